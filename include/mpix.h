@@ -1,0 +1,73 @@
+/* Weft's extensions to MPI. spec/extensions.md is their reference. */
+#ifndef WEFT_MPIX_H
+#define WEFT_MPIX_H
+
+#include "mpi.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct MPIX_ABI_Endpoint *MPIX_Endpoint;
+typedef struct MPIX_ABI_Schedule *MPIX_Schedule;
+typedef int MPIX_Grequest_step_function(MPI_Request request, void *state);
+
+#define MPIX_COMM_ENDPOINTS ((MPI_Comm)0x1001)
+#define MPIX_ENDPOINT_NULL ((MPIX_Endpoint)0)
+#define MPIX_SCHEDULE_NULL ((MPIX_Schedule)0)
+
+/* Endpoints: threads as ranks */
+int MPIX_Init_endpoints(int *argc, char ***argv);
+int MPIX_Get_max_endpoints(int *max);
+int MPIX_Create_endpoints(int count, MPI_Info info, MPIX_Endpoint endpoints[]);
+int MPIX_Attach_endpoint(MPIX_Endpoint endpoint);
+int MPIX_Detach_endpoint(void);
+int MPIX_Get_endpoint(MPIX_Endpoint *endpoint);
+int MPIX_Free_endpoints(int count, MPIX_Endpoint endpoints[]);
+int MPIX_Comm_create_endpoints(MPI_Comm parent, int count, MPI_Info info, MPI_Comm comms[]);
+
+/* Progress, and generalized requests that advance with it */
+int MPIX_Progress(MPI_Comm comm);
+int MPIX_Register_grequest(MPI_Request request, MPI_Comm comm, MPIX_Grequest_step_function *step, void *state);
+
+/* Schedules: collectives of your own */
+int MPIX_Schedule_create(MPI_Comm comm, MPIX_Schedule *schedule);
+int MPIX_Schedule_send(MPIX_Schedule schedule, const void *buf, MPI_Count count, MPI_Datatype type, int dest);
+int MPIX_Schedule_recv(MPIX_Schedule schedule, void *buf, MPI_Count count, MPI_Datatype type, int source);
+int MPIX_Schedule_reduce(MPIX_Schedule schedule, const void *in, void *inout, MPI_Count count, MPI_Datatype type,
+                         MPI_Op op);
+int MPIX_Schedule_copy(MPIX_Schedule schedule, const void *from, void *to, MPI_Count count, MPI_Datatype type);
+int MPIX_Schedule_call(MPIX_Schedule schedule, int (*function)(void *state), void *state);
+int MPIX_Schedule_request(MPIX_Schedule schedule, MPI_Request persistent);
+int MPIX_Schedule_next_round(MPIX_Schedule schedule);
+int MPIX_Schedule_commit(MPIX_Schedule *schedule, MPI_Request *request);
+int MPIX_Schedule_free(MPIX_Schedule *schedule);
+
+/* The profiling twins */
+int PMPIX_Init_endpoints(int *argc, char ***argv);
+int PMPIX_Get_max_endpoints(int *max);
+int PMPIX_Create_endpoints(int count, MPI_Info info, MPIX_Endpoint endpoints[]);
+int PMPIX_Attach_endpoint(MPIX_Endpoint endpoint);
+int PMPIX_Detach_endpoint(void);
+int PMPIX_Get_endpoint(MPIX_Endpoint *endpoint);
+int PMPIX_Free_endpoints(int count, MPIX_Endpoint endpoints[]);
+int PMPIX_Comm_create_endpoints(MPI_Comm parent, int count, MPI_Info info, MPI_Comm comms[]);
+int PMPIX_Progress(MPI_Comm comm);
+int PMPIX_Register_grequest(MPI_Request request, MPI_Comm comm, MPIX_Grequest_step_function *step, void *state);
+int PMPIX_Schedule_create(MPI_Comm comm, MPIX_Schedule *schedule);
+int PMPIX_Schedule_send(MPIX_Schedule schedule, const void *buf, MPI_Count count, MPI_Datatype type, int dest);
+int PMPIX_Schedule_recv(MPIX_Schedule schedule, void *buf, MPI_Count count, MPI_Datatype type, int source);
+int PMPIX_Schedule_reduce(MPIX_Schedule schedule, const void *in, void *inout, MPI_Count count, MPI_Datatype type,
+                          MPI_Op op);
+int PMPIX_Schedule_copy(MPIX_Schedule schedule, const void *from, void *to, MPI_Count count, MPI_Datatype type);
+int PMPIX_Schedule_call(MPIX_Schedule schedule, int (*function)(void *state), void *state);
+int PMPIX_Schedule_request(MPIX_Schedule schedule, MPI_Request persistent);
+int PMPIX_Schedule_next_round(MPIX_Schedule schedule);
+int PMPIX_Schedule_commit(MPIX_Schedule *schedule, MPI_Request *request);
+int PMPIX_Schedule_free(MPIX_Schedule *schedule);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+add_library(weft SHARED ${sources})
+add_library(Weft::Weft ALIAS weft)
+set_target_properties(weft PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 C_VISIBILITY_PRESET hidden)
+target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+target_compile_options(weft PRIVATE -Wall -Wextra -Wconversion -Wstrict-prototypes -Wmissing-prototypes)
+target_link_options(weft PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_libraries(weft PRIVATE PkgConfig::UCX PkgConfig::PMIX PkgConfig::HWLOC Threads::Threads m)

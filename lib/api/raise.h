@@ -1,0 +1,53 @@
+/* Every call checks, calls and raises:
+ *
+ *     #pragma weak MPI_Send = PMPI_Send
+ *     int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+ *     {
+ *         return ON_COMM(comm, BLOCKING(send_and_wait(buf, count, datatype, dest, tag, comm)));
+ *     }
+ *
+ * Raising puts the call's name into the message, runs the object's error handler and returns the code. */
+#pragma once
+
+#include "comm/comm.h"
+
+/* The name that the user called: that of the enclosing PMPI_ function, less its P. */
+#define CALL_NAME (&__func__[1])
+
+/* An invalid handle sends the error to the caller's MPI_COMM_SELF, and without one it is fatal. */
+COLD int raise_on_comm(MPI_Comm comm, const char *call, int code);
+COLD int raise_on_self(const char *call, int code);
+COLD int raise_on_core(struct comm_core *core, const char *call,
+                       int code); /* a communicator's or a window's, or NULL */
+COLD int raise_on_slot(const struct errhandler_slot *slot, enum object_kind kind, void *handle, const char *call,
+                       int code);
+
+static ALWAYS_INLINE int finish_on_comm(MPI_Comm comm, const char *call, int code)
+{
+    return likely(code == MPI_SUCCESS) ? MPI_SUCCESS : raise_on_comm(comm, call, code);
+}
+
+static ALWAYS_INLINE int finish_on_self(const char *call, int code)
+{
+    return likely(code == MPI_SUCCESS) ? MPI_SUCCESS : raise_on_self(call, code);
+}
+
+#define ON_COMM(comm, work) finish_on_comm(comm, CALL_NAME, work)
+#define ON_SELF(work) finish_on_self(CALL_NAME, work)
+
+static ALWAYS_INLINE bool may_block(const char *call)
+{
+    struct thread *self = thread_self();
+    self->call = call;
+    return likely(!self->stepping);
+}
+
+COLD int error_blocking_in_step(void);
+
+/* Goes around the work of every call that may wait for another rank: refuses it in a step, and names it for `weft why`.
+ */
+#define BLOCKING(work) (may_block(CALL_NAME) ? (work) : error_blocking_in_step())
+
+/* For arguments that are written through or read. */
+#define REQUIRE_POINTER(pointer)                                                                                       \
+    TRY(likely(pointer) ? MPI_SUCCESS : fail(MPI_ERR_ARG, "the argument %s is NULL", #pointer))

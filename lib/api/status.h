@@ -1,0 +1,31 @@
+/* The private words of MPI_Status. */
+#pragma once
+
+#include "endpoint/request.h"
+
+#include <string.h>
+
+enum { STATUS_BYTES_WORD = 0, STATUS_CANCELLED_WORD = 2 };
+
+static inline MPI_Count status_bytes(const MPI_Status *status)
+{
+    MPI_Count bytes;
+    memcpy(&bytes, &status->MPI_internal[STATUS_BYTES_WORD], sizeof bytes);
+    return bytes;
+}
+
+static inline void status_set_bytes(MPI_Status *status, MPI_Count bytes)
+{
+    memcpy(&status->MPI_internal[STATUS_BYTES_WORD], &bytes, sizeof bytes);
+}
+
+/* Leaves MPI_ERROR alone, as the standard asks of calls that report one operation. */
+static ALWAYS_INLINE void status_fill(MPI_Status *status, const struct outcome *outcome)
+{
+    if (status == MPI_STATUS_IGNORE)
+        return;
+    status->MPI_SOURCE = outcome->source;
+    status->MPI_TAG = outcome->tag;
+    status_set_bytes(status, (MPI_Count)outcome->bytes);
+    status->MPI_internal[STATUS_CANCELLED_WORD] = outcome->cancelled;
+}

@@ -1,0 +1,101 @@
+/* The arguments that all point-to-point calls share, and their checks. */
+#pragma once
+
+#include "api/raise.h"
+#include "endpoint/message.h"
+
+struct transfer_arguments {
+    const void *buf;
+    MPI_Count count;
+    MPI_Datatype datatype;
+    int rank;
+    int tag;
+    MPI_Comm comm;
+};
+
+#define TRANSFER(...) ((struct transfer_arguments){__VA_ARGS__})
+
+/* The same, checked. */
+struct transfer {
+    struct comm_core *comm;
+    struct buffer buffer;
+    int rank; /* may be MPI_PROC_NULL, and in a receive MPI_ANY_SOURCE */
+    int tag;
+};
+
+COLD int error_bad_rank(const struct comm_core *comm, const char *role, int rank);
+COLD int error_bad_tag(int tag);
+
+static ALWAYS_INLINE int check_destination(const struct comm_core *comm, int dest, int tag)
+{
+    if (unlikely((unsigned)dest >= (unsigned)comm->remote_size) && dest != MPI_PROC_NULL)
+        return error_never_success(error_bad_rank(comm, "destination", dest));
+    return likely(tag >= 0) ? MPI_SUCCESS : error_never_success(error_bad_tag(tag));
+}
+
+static ALWAYS_INLINE int check_source(const struct comm_core *comm, int source, int tag)
+{
+    if (unlikely((unsigned)source >= (unsigned)comm->remote_size) && source != MPI_ANY_SOURCE &&
+        source != MPI_PROC_NULL)
+        return error_never_success(error_bad_rank(comm, "source", source));
+    return likely(tag >= 0) || tag == MPI_ANY_TAG ? MPI_SUCCESS : error_never_success(error_bad_tag(tag));
+}
+
+static ALWAYS_INLINE int resolve_transfer(struct transfer_arguments given, struct transfer *transfer)
+{
+    struct comm *comm;
+    TRY(comm_resolve(given.comm, &comm));
+    transfer->comm = &comm->core;
+    transfer->rank = given.rank;
+    transfer->tag = given.tag;
+    return buffer_resolve(given.buf, given.count, given.datatype, &transfer->buffer);
+}
+
+static ALWAYS_INLINE int check_send(struct transfer_arguments given, struct transfer *send)
+{
+    TRY(resolve_transfer(given, send));
+    return check_destination(send->comm, given.rank, given.tag);
+}
+
+static ALWAYS_INLINE int check_receive(struct transfer_arguments given, struct transfer *receive)
+{
+    TRY(resolve_transfer(given, receive));
+    return check_source(receive->comm, given.rank, given.tag);
+}
+
+static ALWAYS_INLINE struct envelope envelope_of_send(const struct transfer *send)
+{
+    return (struct envelope){send->comm->context, send->comm->rank, send->tag};
+}
+
+static ALWAYS_INLINE struct envelope pattern_of_receive(const struct transfer *receive)
+{
+    return (struct envelope){receive->comm->context, receive->rank, receive->tag};
+}
+
+/* The rest need the lock. */
+
+static ALWAYS_INLINE struct peer *peer_of_send(const struct transfer *send)
+{
+    return likely(send->rank != MPI_PROC_NULL) ? comm_core_peer(send->comm, send->rank) : NULL;
+}
+
+/* Each gives an aimed request from the pool, which keeps the communicator and the type alive. */
+static ALWAYS_INLINE struct request *new_send(const struct transfer *send)
+{
+    struct request *request = request_new(send->comm->endpoint, send->comm, &send_class);
+    send_aim(request, peer_of_send(send), envelope_of_send(send), &send->buffer);
+    datatype_retain(send->buffer.type);
+    return request;
+}
+
+static ALWAYS_INLINE struct request *new_receive(const struct transfer *receive)
+{
+    struct request *request = request_new(receive->comm->endpoint, receive->comm, &receive_class);
+    receive_aim(request, pattern_of_receive(receive), &receive->buffer);
+    datatype_retain(receive->buffer.type);
+    return request;
+}
+
+/* Refuses MPI_REQUEST_NULL and other handles that are no request. Needs no lock. */
+int request_resolve(MPI_Request handle, struct request **request);

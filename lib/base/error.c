@@ -1,0 +1,191 @@
+#include "base/error.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    CLASS_BITS = 6,
+    FIRST_PLACE = 16, /* puts every code with a message above the tool interface's classes */
+    PLACES = (MPI_ERR_LASTCODE >> CLASS_BITS) + 1 - FIRST_PLACE,
+};
+
+static const char *const class_texts[] = {
+    [MPI_SUCCESS] = "no error",
+    [MPI_ERR_BUFFER] = "invalid buffer",
+    [MPI_ERR_COUNT] = "invalid count",
+    [MPI_ERR_TYPE] = "invalid datatype",
+    [MPI_ERR_TAG] = "invalid tag",
+    [MPI_ERR_COMM] = "invalid communicator",
+    [MPI_ERR_RANK] = "invalid rank",
+    [MPI_ERR_REQUEST] = "invalid request",
+    [MPI_ERR_ROOT] = "invalid root",
+    [MPI_ERR_GROUP] = "invalid group",
+    [MPI_ERR_OP] = "invalid operation",
+    [MPI_ERR_TOPOLOGY] = "invalid topology",
+    [MPI_ERR_DIMS] = "invalid dimensions",
+    [MPI_ERR_ARG] = "invalid argument",
+    [MPI_ERR_UNKNOWN] = "unknown error",
+    [MPI_ERR_TRUNCATE] = "message truncated",
+    [MPI_ERR_OTHER] = "other error",
+    [MPI_ERR_INTERN] = "internal error",
+    [MPI_ERR_PENDING] = "request still pending",
+    [MPI_ERR_IN_STATUS] = "the errors are in the statuses",
+    [MPI_ERR_ACCESS] = "permission denied",
+    [MPI_ERR_AMODE] = "invalid file mode",
+    [MPI_ERR_ASSERT] = "invalid assertion",
+    [MPI_ERR_BAD_FILE] = "invalid file name",
+    [MPI_ERR_BASE] = "invalid base address",
+    [MPI_ERR_CONVERSION] = "data conversion failed",
+    [MPI_ERR_DISP] = "invalid displacement",
+    [MPI_ERR_DUP_DATAREP] = "data representation already defined",
+    [MPI_ERR_FILE_EXISTS] = "file exists",
+    [MPI_ERR_FILE_IN_USE] = "file in use",
+    [MPI_ERR_FILE] = "invalid file handle",
+    [MPI_ERR_INFO_KEY] = "invalid info key",
+    [MPI_ERR_INFO_NOKEY] = "no such info key",
+    [MPI_ERR_INFO_VALUE] = "invalid info value",
+    [MPI_ERR_INFO] = "invalid info",
+    [MPI_ERR_IO] = "input or output failed",
+    [MPI_ERR_KEYVAL] = "invalid keyval",
+    [MPI_ERR_LOCKTYPE] = "invalid lock type",
+    [MPI_ERR_NAME] = "no such service name",
+    [MPI_ERR_NO_MEM] = "out of memory",
+    [MPI_ERR_NOT_SAME] = "ranks disagree on an argument",
+    [MPI_ERR_NO_SPACE] = "no space left",
+    [MPI_ERR_NO_SUCH_FILE] = "no such file",
+    [MPI_ERR_PORT] = "invalid port",
+    [MPI_ERR_QUOTA] = "quota exceeded",
+    [MPI_ERR_READ_ONLY] = "read-only file",
+    [MPI_ERR_RMA_ATTACH] = "memory cannot be attached",
+    [MPI_ERR_RMA_CONFLICT] = "conflicting accesses to a window",
+    [MPI_ERR_RMA_RANGE] = "access outside the window",
+    [MPI_ERR_RMA_SHARED] = "memory cannot be shared",
+    [MPI_ERR_RMA_SYNC] = "wrong synchronization of a window",
+    [MPI_ERR_SERVICE] = "invalid service name",
+    [MPI_ERR_SIZE] = "invalid size",
+    [MPI_ERR_SPAWN] = "processes cannot be spawned",
+    [MPI_ERR_UNSUPPORTED_DATAREP] = "unsupported data representation",
+    [MPI_ERR_UNSUPPORTED_OPERATION] = "unsupported operation",
+    [MPI_ERR_WIN] = "invalid window",
+    [MPI_ERR_RMA_FLAVOR] = "wrong flavor of window",
+    [MPI_ERR_PROC_ABORTED] = "a process has aborted",
+    [MPI_ERR_VALUE_TOO_LARGE] = "value too large for its argument",
+    [MPI_ERR_SESSION] = "invalid session",
+    [MPI_ERR_ERRHANDLER] = "invalid error handler",
+    [MPI_ERR_ABI] = "ABI error",
+};
+
+struct message {
+    int code;
+    bool names_call;
+    char text[MPI_MAX_ERROR_STRING];
+};
+
+static pthread_mutex_t messages_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct message messages[PLACES];
+static int next_place;
+static int own_process = -1;
+
+/* NULL if the code has no message, or has lost it. Needs messages_lock. */
+static struct message *message_of(int code)
+{
+    int place = (code >> CLASS_BITS) - FIRST_PLACE;
+    return place >= 0 && place < PLACES && messages[place].code == code ? &messages[place] : NULL;
+}
+
+int error_record(int error_class, const char *format, ...)
+{
+    pthread_mutex_lock(&messages_lock);
+    struct message *message = &messages[next_place];
+    int code = message->code = (FIRST_PLACE + next_place) << CLASS_BITS | error_class;
+    next_place = (next_place + 1) % PLACES;
+    message->names_call = false;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message->text, sizeof message->text, format, arguments);
+    va_end(arguments);
+    pthread_mutex_unlock(&messages_lock);
+    return code;
+}
+
+int error_class_of(int code)
+{
+    if (code >= MPI_T_ERR_CANNOT_INIT && code <= MPI_T_ERR_PVAR_NO_ATOMIC)
+        return code;
+    int error_class = code & ((1 << CLASS_BITS) - 1);
+    bool is_ours = code == error_class || (code >> CLASS_BITS >= FIRST_PLACE && error_class != MPI_SUCCESS);
+    return is_ours && error_class <= MPI_ERR_ABI ? error_class : MPI_ERR_UNKNOWN;
+}
+
+void error_describe(int code, char text[MPI_MAX_ERROR_STRING])
+{
+    int error_class = error_class_of(code);
+    const char *general = error_class <= MPI_ERR_ABI ? class_texts[error_class] : "error in the tool interface";
+    pthread_mutex_lock(&messages_lock);
+    const struct message *message = message_of(code);
+    snprintf(text, MPI_MAX_ERROR_STRING, "%s", message ? message->text : general);
+    pthread_mutex_unlock(&messages_lock);
+}
+
+int error_name_call(int code, const char *call)
+{
+    pthread_mutex_lock(&messages_lock);
+    struct message *message = message_of(code);
+    if (message && !message->names_call) {
+        char named[2 * MPI_MAX_ERROR_STRING];
+        snprintf(named, sizeof named, "%s: %s", call, message->text);
+        memcpy(message->text, named, sizeof message->text - 1);
+        message->names_call = true;
+    }
+    pthread_mutex_unlock(&messages_lock);
+    return code;
+}
+
+void error_set_process(int process)
+{
+    own_process = process;
+}
+
+/* One write, so that the lines of several ranks do not mix. Control characters in users' text are not passed on. */
+static void print_line(const char *kind, const char *format, va_list arguments)
+{
+    char text[2 * MPI_MAX_ERROR_STRING];
+    vsnprintf(text, sizeof text, format, arguments);
+    for (char *letter = text; *letter; letter++)
+        if ((unsigned char)*letter < ' ' || *letter == '\x7f')
+            *letter = '?';
+    if (own_process >= 0)
+        fprintf(stderr, "weft: process %d: %s%s\n", own_process, kind, text);
+    else
+        fprintf(stderr, "weft: %s%s\n", kind, text);
+}
+
+void warning(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("warning: ", format, arguments);
+    va_end(arguments);
+}
+
+void error_print(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("", format, arguments);
+    va_end(arguments);
+}
+
+void die(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("", format, arguments);
+    va_end(arguments);
+    fflush(stdout);
+    _exit(EXIT_FAILURE);
+}

@@ -1,0 +1,44 @@
+/* Errors are described where they are found and raised once, at the MPI call.
+ *
+ * An error code is its class in the low six bits and, above them, the place of its message in a ring of recent ones.
+ * A code that has dropped out of the ring still gives its class. */
+#pragma once
+
+#include "base/abi.h"
+#include "base/compiler.h"
+
+COLD PRINTF_LIKE(2) int error_record(int error_class, const char *format, ...);
+
+static inline int error_never_success(int code)
+{
+    if (code == MPI_SUCCESS)
+        __builtin_unreachable();
+    return code;
+}
+
+/* Makes an error code that carries a message: return fail(MPI_ERR_ROOT, "root %d is outside 0..%d", root, last); */
+#define fail(...) error_never_success(error_record(__VA_ARGS__))
+
+/* Returns from the calling function if `call` gives an error. */
+#define TRY(call)                                                                                                      \
+    do {                                                                                                               \
+        int tried_code = (call);                                                                                       \
+        if (unlikely(tried_code != MPI_SUCCESS))                                                                       \
+            return tried_code;                                                                                         \
+    } while (0)
+
+/* These take the library's own codes, 0 to MPI_ERR_LASTCODE. */
+int error_class_of(int code);
+void error_describe(int code, char text[MPI_MAX_ERROR_STRING]);
+
+/* The same error with the MPI call's name in front of its message. A code without a message is returned as it is. */
+int error_name_call(int code, const char *call);
+
+/* Sets the process's rank in the lines that the next three print. */
+void error_set_process(int process);
+
+COLD PRINTF_LIKE(1) void warning(const char *format, ...);
+COLD PRINTF_LIKE(1) void error_print(const char *format, ...);
+
+/* For a failure that no call could return: prints the cause and exits, upon which the launcher ends the job. */
+COLD PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);

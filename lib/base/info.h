@@ -1,0 +1,26 @@
+/* Info objects: keys and values in the order they were set. Safe to use from any thread. */
+#pragma once
+
+#include "base/abi.h"
+
+struct info;
+
+/* MPI_INFO_NULL gives NULL, which the functions that read take as an info with no keys. */
+int info_resolve(MPI_Info handle, struct info **info);
+
+static inline MPI_Info info_handle(struct info *info)
+{
+    return (MPI_Info)info;
+}
+
+struct info *info_create(void);
+struct info *info_duplicate(const struct info *info);
+void info_free(struct info *info);
+
+int info_set(struct info *info, const char *key, const char *value);
+bool info_get(const struct info *info, const char *key, char value[MPI_MAX_INFO_VAL + 1]);
+
+/* Reads a hint that takes one of `words`, a list that ends in NULL, in any letter case and with spaces around it.
+ * Leaves *choice alone if the key is absent; any other value is MPI_ERR_INFO_VALUE. */
+int info_get_choice(const struct info *info, const char *key, const char *const words[], int *choice);
+int info_get_flag(const struct info *info, const char *key, bool *flag);

@@ -1,0 +1,44 @@
+/* The WEFT_ environment variables. One row of `setting_table` gives each its parser, its help and its reference. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { MAX_FIFOS = 1024, MAX_STRIPES = 16, SETTING_AUTO = 0 };
+
+enum transport_setting { TRANSPORT_AUTO, TRANSPORT_UCX };
+enum progress_setting { PROGRESS_AUTO, PROGRESS_THREAD };
+enum switch_setting { SWITCH_ON, SWITCH_OFF };
+
+struct settings {
+    int fifos; /* or SETTING_AUTO */
+    int transport;
+    int progress;
+    int stripes; /* or SETTING_AUTO */
+    int help;
+    int safety_net_ms;
+    char *algorithms; /* lower case, without spaces; coll/ gives it its meaning */
+};
+
+extern struct settings settings;
+
+struct setting {
+    const char *name;
+    const char *preset;  /* the default, as a user would type it */
+    const char *accepts; /* completes "it accepts ..." */
+    const char *meaning;
+    const char *words[3]; /* the words it takes; each stands for its index */
+    int least, most;      /* the numbers it takes, if most > 0 */
+    int *number;          /* where the value goes, or */
+    char **text;          /* where free text goes */
+    bool must_agree;      /* all processes of a job need the same value */
+};
+
+extern const struct setting setting_table[];
+extern const size_t setting_count;
+
+/* Reads the environment into `settings`. A bad value is an error; an unknown name gets a warning if `warn` is set. */
+int settings_read(bool warn);
+
+/* Writes the value in effect as a user would type it. */
+void setting_format(const struct setting *setting, char *text, size_t capacity);

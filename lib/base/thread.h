@@ -1,0 +1,40 @@
+/* What Weft knows about a thread. A record outlives its thread and goes to a later one, so pointers to it stay good. */
+#pragma once
+
+#include "base/compiler.h"
+#include "base/settings.h"
+
+struct endpoint;
+struct owner_lock;
+
+struct thread {
+    /* The thread writes these, and others read them; MPIX_Free_endpoints also clears `attached`. */
+    _Atomic(struct owner_lock *) holding; /* the lock it holds by bias */
+    _Atomic(struct endpoint *) attached;
+
+    /* Only the thread itself uses these. */
+    struct endpoint *stepping;           /* the endpoint whose step, schedule call or reduction it is running */
+    const char *call;                    /* the latest MPI call of its that may block */
+    unsigned spin_turns;                 /* how long it spins before it yields; learnt from past waits */
+    bool started_user_code;              /* some bit of `started_on` is set */
+    uint64_t started_on[MAX_FIFOS / 64]; /* endpoints where it started operations that need the user's code */
+
+    /* Under the registry's lock. */
+    bool alive;
+    struct thread *next;
+};
+
+extern THREAD_LOCAL struct thread *current_thread;
+
+COLD __attribute__((returns_nonnull)) struct thread *thread_enrol(void);
+
+static ALWAYS_INLINE struct thread *thread_self(void)
+{
+    struct thread *self = current_thread;
+    return likely(self) ? self : thread_enrol();
+}
+
+/* `detach` runs on each thread that exits while attached. */
+void thread_on_exit(void (*detach)(void));
+
+void thread_detach_all(void);

@@ -1,0 +1,64 @@
+/* What the engine needs of a communicator. comm/ builds the rest on it, and a window has a private one. */
+#pragma once
+
+#include "base/errhandler.h"
+#include "endpoint/peer.h"
+#include "endpoint/roster.h"
+
+enum { PEER_CACHE_SIZE = 8 };
+
+struct comm_core {
+    struct endpoint *endpoint;
+    uint64_t context;
+    int rank;
+    int size;        /* of the local group */
+    int remote_size; /* the same, unless it is an intercommunicator */
+    bool is_inter;
+    long references; /* the handle's, and one for each request */
+    struct {
+        int rank;
+        struct peer *peer;
+    } peer_cache[PEER_CACHE_SIZE];
+    struct roster *local;
+    struct roster *remote; /* whom ranks name in point-to-point calls: `local`, unless it is an intercommunicator */
+
+    /* Where its errors are raised, and what `weft why` calls it. */
+    enum object_kind kind;
+    void *handle;
+    struct errhandler_slot errhandler;
+    char name[MPI_MAX_OBJECT_NAME]; /* written under the endpoint's lock */
+
+    struct extension *extensions[EXTENSION_KINDS];
+
+    /* Frees the enclosing object after the last reference. The lock is held. */
+    void (*destroy)(struct comm_core *core);
+};
+
+/* Takes references of its own to the rosters. `remote` is NULL for an intracommunicator. Needs no lock.
+ * The caller then sets `kind`, `handle`, `errhandler` (MPI_ERRORS_ARE_FATAL until then), `name` and `destroy`. */
+void comm_core_init(struct comm_core *core, struct endpoint *endpoint, uint64_t context, struct roster *local,
+                    struct roster *remote);
+
+/* The rest need the endpoint's lock. */
+void comm_core_destroy(struct comm_core *core);
+
+static ALWAYS_INLINE void comm_core_retain(struct comm_core *core)
+{
+    core->references++;
+}
+
+static ALWAYS_INLINE void comm_core_release(struct comm_core *core)
+{
+    if (unlikely(--core->references == 0))
+        comm_core_destroy(core);
+}
+
+__attribute__((returns_nonnull)) struct peer *comm_core_find_peer(struct comm_core *core, int rank);
+
+/* The peer at a valid rank of `remote`. */
+static ALWAYS_INLINE struct peer *comm_core_peer(struct comm_core *core, int rank)
+{
+    unsigned place = (unsigned)rank % PEER_CACHE_SIZE;
+    return likely(core->peer_cache[place].rank == rank) ? core->peer_cache[place].peer
+                                                        : comm_core_find_peer(core, rank);
+}

@@ -1,0 +1,111 @@
+/* An endpoint is one rank's engine. Everything in it, and in its communicators and requests, is under its lock, unless
+ * marked atomic. A thread holds one endpoint's lock at most, and never while it sleeps or runs the user's code.
+ * An endpoint is made on first use and lives until the library stops. */
+#pragma once
+
+#include "base/error.h"
+#include "base/owner_lock.h"
+#include "endpoint/extension.h"
+#include "endpoint/matching.h"
+#include "fifo/segment.h"
+
+enum { MAX_LANES = 32 };
+
+struct comm_core;
+struct peer;
+struct request;
+
+struct inbound_lane {
+    struct ring_cursor reader;
+    struct peer *from;
+};
+
+struct endpoint {
+    /* What a small message touches. */
+    struct owner_lock lock;
+    struct matcher matcher;
+    struct request *spare_requests;
+    struct request *finished; /* the one request for all that completed at once and have nothing to report */
+    struct fifo_slot *slot;
+    _Atomic uint64_t turns; /* the helper samples it to see whether anyone attends */
+    bool has_chores;        /* a turn has more to do than to poll the rings */
+    _Atomic bool has_user_tasks;
+    int lane_count;
+    struct ring_cursor inbox;
+    struct inbound_lane lanes[MAX_LANES];
+
+    int index;
+    address_t address;
+    struct comm_core *self;     /* its MPI_COMM_SELF, or NULL; changes only in Create and Free */
+    struct comm_core *everyone; /* its MPIX_COMM_ENDPOINTS, likewise */
+    _Atomic long comm_count;    /* it is in use while it has a communicator */
+
+    struct table peers;     /* by address */
+    struct list backlogged; /* peers with packets that wait for room */
+    struct list throttled;  /* peers we have asked to keep their payloads */
+    struct list tasks;
+    size_t unexpected_bytes;
+    uint32_t claims_in_use; /* a bit for each of slot->copy_claims */
+    unsigned sends_since_turn;
+    struct request_block *request_blocks;
+    struct network *network; /* NULL in a job that needs none */
+
+    struct list user_tasks;
+    bool running_user_code;
+    _Atomic int user_operations; /* pending ones that will need the user's code */
+
+    _Atomic int sleepers;
+    _Atomic bool adopted; /* the helper answers for it */
+
+    struct extension *extensions[EXTENSION_KINDS];
+};
+
+void endpoint_lock_by_mutex(struct endpoint *endpoint);
+
+static ALWAYS_INLINE void endpoint_lock(struct endpoint *endpoint)
+{
+    if (unlikely(!owner_lock_enter_by_bias(&endpoint->lock)))
+        endpoint_lock_by_mutex(endpoint);
+}
+
+static ALWAYS_INLINE void endpoint_unlock(struct endpoint *endpoint)
+{
+    owner_lock_leave(&endpoint->lock);
+}
+
+/* Makes the endpoint's sleepers look at their conditions again. A turn that did anything does this by itself, so it is
+ * for changes made outside a turn that another thread may be waiting for. Needs no lock. */
+static ALWAYS_INLINE void endpoint_wake(struct endpoint *endpoint)
+{
+    doorbell_ring(&endpoint->slot->doorbell);
+}
+
+/* Work for later, run once and under the lock: at the end of the current turn if there is one, else in the next. */
+struct task {
+    struct list link;
+    void (*run)(struct task *task);
+};
+
+void endpoint_defer(struct endpoint *endpoint, struct task *task);
+
+/* Endpoint `index` of this process, or NULL if it was never made. Endpoint 0 exists while the library runs. */
+struct endpoint *endpoint_at(int index);
+
+/* The endpoint that MPI_COMM_SELF and MPIX_COMM_ENDPOINTS mean on this thread, or NULL if it is not attached. */
+static ALWAYS_INLINE struct endpoint *endpoint_attached(void)
+{
+    struct thread *self = thread_self();
+    /* Relaxed: the program orders its own calls against MPIX_Free_endpoints. */
+    return unlikely(self->stepping) ? self->stepping : atomic_load_explicit(&self->attached, memory_order_relaxed);
+}
+
+/* The attached endpoint, or else endpoint 0. */
+static inline struct endpoint *endpoint_of_caller(void)
+{
+    struct endpoint *attached = endpoint_attached();
+    return attached ? attached : endpoint_at(0);
+}
+
+/* For the dealer, which alone calls these. */
+int endpoint_make(int index);
+void endpoints_destroy(void);

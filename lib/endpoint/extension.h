@@ -1,0 +1,22 @@
+/* State that an upper folder hangs on an endpoint or a communicator, which destroys it without knowing what it is. */
+#pragma once
+
+struct extension {
+    /* Runs no code of the user's and takes no endpoint's lock, for one may be held. */
+    void (*destroy)(struct extension *extension);
+};
+
+enum extension_kind {
+    EXTENSION_COLLECTIVES,
+    EXTENSION_SEND_BUFFER,
+    EXTENSION_PARTITIONS,
+    EXTENSION_WINDOWS,
+    EXTENSION_KINDS
+};
+
+static inline void extensions_destroy(struct extension *extensions[EXTENSION_KINDS])
+{
+    for (int kind = 0; kind < EXTENSION_KINDS; kind++)
+        if (extensions[kind])
+            extensions[kind]->destroy(extensions[kind]);
+}

@@ -1,0 +1,136 @@
+/* Sending and receiving. All of these need the endpoint's lock, and any may complete its request before it returns. */
+#pragma once
+
+#include "endpoint/request.h"
+
+#include <string.h>
+
+/* Their `start` restarts the transfer as it was aimed. */
+extern const struct request_class send_class, receive_class;
+
+/* memcpy for up to 64 bytes, without a call. */
+static ALWAYS_INLINE void copy_small(char *to, const char *from, size_t bytes)
+{
+    if (likely(bytes >= 8)) {
+        if (unlikely(bytes > 16)) {
+            if (bytes > 32) {
+                memcpy(to, from, 32);
+                memcpy(to + bytes - 32, from + bytes - 32, 32);
+            } else {
+                memcpy(to, from, 16);
+                memcpy(to + bytes - 16, from + bytes - 16, 16);
+            }
+            return;
+        }
+        memcpy(to, from, 8);
+        memcpy(to + bytes - 8, from + bytes - 8, 8);
+    } else if (bytes >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + bytes - 4, from + bytes - 4, 4);
+    } else if (bytes) {
+        to[0] = from[0];
+        to[bytes / 2] = from[bytes / 2];
+        to[bytes - 1] = from[bytes - 1];
+    }
+}
+
+enum { ONE_LINE_MESSAGE = ONE_LINE_BODY - sizeof(struct envelope) };
+
+/* The whole of a small send to a busy peer on the node. False if the message is not of that kind. */
+static ALWAYS_INLINE bool send_in_one_line(struct peer *peer, struct envelope envelope, const void *data, size_t bytes)
+{
+    struct ring_writer *writer = &peer->writer;
+    if (unlikely(bytes > ONE_LINE_MESSAGE || !peer->express || !ring_has_room(writer, ONE_LINE_BODY)))
+        return false;
+    char *body = ring_packet(&writer->at, writer->at.position)->body;
+    *(struct envelope *)(void *)body = envelope;
+    copy_small(body + sizeof envelope, data, bytes);
+    lane_publish(writer, PACKET_MESSAGE, sizeof envelope + bytes);
+    doorbell_ring(peer->doorbell);
+    struct traffic *sent = &peer->endpoint->slot->sent;
+    counter_add(&sent->packets, 1);
+    counter_add(&sent->bytes, sizeof envelope + bytes);
+    return true;
+}
+
+bool send_in_one_packet(struct peer *peer, struct envelope envelope, struct buffer buffer);
+
+/* Sends a standard-mode message with no request, if it can go at once. If not, use send_start(). */
+static ALWAYS_INLINE bool send_now(struct peer *peer, struct envelope envelope, const struct buffer *buffer)
+{
+    if (likely(buffer_is_contiguous(buffer) &&
+               send_in_one_line(peer, envelope, buffer_start(buffer), buffer_bytes(buffer))))
+        return true;
+    return send_in_one_packet(peer, envelope, *buffer);
+}
+
+/* Aiming takes no reference to the type. A NULL peer, or MPI_PROC_NULL as the source, makes a transfer that does
+ * nothing. */
+static ALWAYS_INLINE void send_aim(struct request *request, struct peer *peer, struct envelope envelope,
+                                   const struct buffer *buffer)
+{
+    request->peer = peer;
+    request->envelope = envelope;
+    request->buffer = *buffer;
+}
+
+static ALWAYS_INLINE void receive_aim(struct request *request, struct envelope pattern, const struct buffer *buffer)
+{
+    request->posted.pattern = pattern;
+    request->buffer = *buffer;
+}
+
+/* Each makes an aimed request active, with a fresh outcome. It may be started again once it is done. */
+void send_start(struct request *request);
+static ALWAYS_INLINE void receive_start(struct request *request);
+
+/* A message that came before its receive. */
+struct arrival {
+    struct unexpected unexpected; /* holds the envelope */
+    struct peer *from;
+    struct comm_core *comm; /* for whoever takes it out of the queue to keep it as an MPI_Message */
+    size_t bytes;           /* of the message */
+    size_t body_bytes;
+    bool announced;
+    alignas(8) char body[]; /* the data, or else the announcement */
+};
+
+/* The oldest message that fits, left in the queue, or NULL. */
+static ALWAYS_INLINE struct arrival *arrival_find(struct endpoint *endpoint, const struct envelope *pattern)
+{
+    return (struct arrival *)(void *)matcher_find_unexpected(&endpoint->matcher, pattern);
+}
+
+static inline void arrival_take(struct endpoint *endpoint, struct arrival *arrival)
+{
+    matcher_remove(&endpoint->matcher, &arrival->unexpected);
+}
+
+/* Starts a request that has its buffer on a message that was taken, and frees the arrival. */
+void receive_arrival(struct request *request, struct arrival *arrival);
+
+void receive_from_nobody(struct request *request);
+
+static ALWAYS_INLINE void receive_start(struct request *request)
+{
+    struct endpoint *endpoint = request->endpoint;
+    if (unlikely(request->posted.pattern.source == MPI_PROC_NULL)) {
+        receive_from_nobody(request);
+        return;
+    }
+    struct arrival *arrival = arrival_find(endpoint, &request->posted.pattern);
+    if (unlikely(arrival)) {
+        arrival_take(endpoint, arrival);
+        receive_arrival(request, arrival);
+        return;
+    }
+    request->stage = STAGE_POSTED;
+    request_set_state(request, REQUEST_ACTIVE);
+    matcher_post(&endpoint->matcher, &request->posted);
+}
+
+/* Each withdraws an active request if it can still be withdrawn; it then completes as cancelled. */
+void send_cancel(struct request *request);
+void receive_cancel(struct request *request);
+
+void messages_register_handlers(void);

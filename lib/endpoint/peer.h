@@ -1,0 +1,85 @@
+/* A peer is one endpoint's connection to another, made on first use. Packets to a peer arrive in the order sent, on
+ * every path, and are handled under the receiving endpoint's lock. All of these need the sending endpoint's lock. */
+#pragma once
+
+#include "endpoint/endpoint.h"
+#include "fifo/neighbour.h"
+
+enum path { PATH_THREAD, PATH_PROCESS, PATH_NETWORK };
+
+enum packet_kind {
+    PACKET_MESSAGE, /* an envelope and its data */
+    PACKET_LANE,    /* later packets come by a new lane */
+    PACKET_THROTTLE,
+    PACKET_ANNOUNCE,
+    PACKET_CLEAR,
+    PACKET_DATA,
+    PACKET_SHARE_COPY,
+    PACKET_COPIED,
+    PACKET_RECEIVED,
+    PACKET_CANCEL,
+    PACKET_CANCELLED,
+    PACKET_STRIPES,
+    PACKET_STRIPES_DONE,
+    FIRST_PARTITION_PACKET = 24, /* eight kinds */
+    FIRST_ONE_SIDED_PACKET = 32, /* the rest */
+    PACKET_KINDS = 64,
+};
+
+struct peer {
+    /* What a small message touches. */
+    struct ring_writer writer; /* in our lane to it, or else in its inbox */
+    struct doorbell *doorbell;
+    bool express; /* it has a lane, no backlog and no throttle */
+
+    bool has_lane;
+    bool throttled; /* it has asked us to keep our payloads */
+    enum path path;
+    address_t address;
+    struct endpoint *endpoint;   /* ours */
+    struct neighbour *neighbour; /* its process, unless over the network */
+    size_t body_limit;           /* of one packet: a power of two, at least 8 KiB, and 56 bytes for a header */
+    uint64_t sent_by_ring;       /* bytes through the current ring, towards a better one */
+    struct list backlog;
+    struct list backlogged_link;
+    struct list throttled_link;    /* NULL unless we have throttled it */
+    struct connection *connection; /* over the network */
+};
+
+__attribute__((returns_nonnull)) struct peer *peer_at(struct endpoint *endpoint, address_t address);
+void peers_destroy(struct endpoint *endpoint);
+
+/* The body is aligned to 8 and is gone when the handler returns. A handler may send, and must not wait. */
+typedef void packet_handler(struct peer *from, const void *body, size_t bytes);
+
+/* Register before the first packet of that kind can arrive. Registering again is harmless. */
+void packet_register(enum packet_kind kind, packet_handler *handler);
+
+/* Sends a packet, whose body is `head` and then `tail`. If there is no room it queues a copy. */
+void packet_send(struct peer *peer, enum packet_kind kind, const void *head, size_t head_bytes, const void *tail,
+                 size_t tail_bytes);
+
+/* Packets that are built in place, when there is room. `push` sends what it can and returns true when it has sent all,
+ * after which it is never touched again, so it may free itself; otherwise it is called again in a later turn.
+ * What is submitted or sent meanwhile waits behind it. */
+struct outgoing {
+    struct list link;
+    bool (*push)(struct outgoing *outgoing, struct peer *peer);
+};
+
+void outgoing_submit(struct peer *peer, struct outgoing *outgoing);
+
+static inline bool peer_has_backlog(const struct peer *peer)
+{
+    return !list_is_empty(&peer->backlog);
+}
+
+/* For `push`, and for anyone while there is no backlog. Reserve gives NULL if there is no room; otherwise fill the
+ * body and publish just that many bytes, with nothing sent in between. */
+void *packet_reserve(struct peer *peer, size_t bytes);
+void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes);
+
+/* Over the network, packets sent in a row share one write, which leaves with the next turn. Between these two calls
+ * nothing leaves early, and the second sends at once. */
+void peer_cork(struct peer *peer);
+void peer_flush(struct peer *peer);

@@ -1,0 +1,180 @@
+/* Requests. A request belongs to one endpoint and is changed under its lock; only `state` may be read without it.
+ *
+ * Those with a handle come from the endpoint's pool, or are the first member of a larger object whose class frees it.
+ * A blocking call keeps its own on the stack, and a schedule embeds one for each transfer. */
+#pragma once
+
+#include "base/handle_numbers.h"
+#include "datatype/buffer.h"
+#include "endpoint/comm_core.h"
+
+enum request_state { REQUEST_INACTIVE, REQUEST_ACTIVE, REQUEST_DONE };
+
+/* What a status reports. */
+struct outcome {
+    int source;
+    int tag;
+    int error;
+    bool cancelled;
+    size_t bytes;
+};
+
+#define EMPTY_OUTCOME ((struct outcome){.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG})
+
+/* Told what a request still waits for: `peer` is NULL for a receive from any source. */
+typedef void awaited_visitor(void *state, const struct peer *peer, const struct envelope *envelope, bool sending);
+
+/* What differs between kinds of request. Any member may be NULL. */
+struct request_class {
+    /* With the lock. */
+    int (*start)(struct request *request);    /* begins a persistent request, which is already marked active */
+    void (*destroy)(struct request *request); /* frees the enclosing object; without it, the pool takes it back */
+    void (*visit_awaited)(const struct request *request, awaited_visitor *visit, void *state);
+
+    /* Without the lock, so they may run the user's code. */
+    int (*cancel)(struct request *request);
+    int (*query)(struct request *request, MPI_Status *status); /* fills the status in place of `outcome` */
+    int (*retire)(struct request *request);                    /* after the query in a Wait or Test that completes it */
+    int (*free)(struct request *request);                      /* stands in for MPI_Request_free */
+
+    bool is_collective;
+};
+
+enum transfer_stage { STAGE_POSTED, STAGE_QUEUED, STAGE_ANNOUNCED, STAGE_MOVING };
+
+struct request {
+    _Atomic uint8_t state;
+    bool persistent;
+    bool synchronous; /* a send that completes only once it is matched */
+    uint8_t stage;
+    int references; /* the handle's, and one for each schedule that nests it */
+    const struct request_class *class;
+    struct endpoint *endpoint;
+    struct comm_core *comm; /* may be NULL */
+    struct outcome outcome;
+
+    /* If set, runs under the lock when it completes. It may start other operations, and it may destroy the request. */
+    void (*on_complete)(struct request *request);
+    void *owner; /* for whoever set on_complete */
+
+    /* A send or a receive. Other kinds leave buffer.type NULL. */
+    struct buffer buffer;
+    union {
+        struct posted posted; /* a receive */
+        struct {              /* a send; a receive leaves the envelope as it is, so that it can start again */
+            struct list queue_link;
+            struct envelope envelope;
+        };
+        struct request *next_spare;
+    };
+    struct peer *peer; /* a send's destination; a receive's source once it is known */
+
+    /* The state of a transfer in several packets. */
+    struct outgoing outgoing;
+    uint64_t partner; /* the other side's request */
+    size_t wanted;    /* the bytes that will move */
+    size_t moved;
+    int claim; /* which of the sender's copy_claims, or -1 */
+};
+
+static inline MPI_Request request_handle(struct request *request)
+{
+    return (MPI_Request)request;
+}
+
+/* Prepares an inactive request in the caller's memory. It takes no references, and must not be released. */
+static ALWAYS_INLINE void request_init(struct request *request, struct endpoint *endpoint, struct comm_core *comm,
+                                       const struct request_class *class)
+{
+    atomic_store_explicit(&request->state, REQUEST_INACTIVE, memory_order_relaxed); /* nobody else has it yet */
+    request->persistent = false;
+    request->synchronous = false;
+    request->stage = STAGE_POSTED;
+    request->references = 1;
+    request->class = class;
+    request->endpoint = endpoint;
+    request->comm = comm;
+    request->outcome = EMPTY_OUTCOME;
+    request->on_complete = NULL;
+    request->buffer.type = NULL;
+}
+
+static ALWAYS_INLINE enum request_state request_state(const struct request *request)
+{
+    /* Takes the outcome and the data from the release in request_complete(). */
+    return atomic_load_explicit(&request->state, memory_order_acquire);
+}
+
+static ALWAYS_INLINE bool request_is_done(const struct request *request)
+{
+    return request_state(request) == REQUEST_DONE;
+}
+
+/* The rest need the lock. */
+
+/* Prepares a request that will be released. It holds a reference to `comm`, and whoever sets `buffer` adds one to its
+ * type. */
+static ALWAYS_INLINE void request_init_counted(struct request *request, struct endpoint *endpoint,
+                                               struct comm_core *comm, const struct request_class *class)
+{
+    request_init(request, endpoint, comm, class);
+    if (comm)
+        comm_core_retain(comm);
+}
+
+COLD __attribute__((returns_nonnull)) struct request *request_pool_grow(struct endpoint *endpoint);
+void request_pool_destroy(struct endpoint *endpoint);
+
+/* The same, from the pool. */
+static ALWAYS_INLINE struct request *request_new(struct endpoint *endpoint, struct comm_core *comm,
+                                                 const struct request_class *class)
+{
+    struct request *request = likely(endpoint->spare_requests) ? endpoint->spare_requests : request_pool_grow(endpoint);
+    endpoint->spare_requests = request->next_spare;
+    request_init_counted(request, endpoint, comm, class);
+    return request;
+}
+
+static ALWAYS_INLINE void request_destroy(struct request *request)
+{
+    struct comm_core *comm = request->comm;
+    handle_forget(request);
+    if (request->buffer.type)
+        datatype_release(request->buffer.type);
+    if (unlikely(request->class->destroy)) {
+        request->class->destroy(request);
+    } else {
+        request->next_spare = request->endpoint->spare_requests;
+        request->endpoint->spare_requests = request;
+    }
+    if (comm)
+        comm_core_release(comm);
+}
+
+/* Drops a reference. An active request goes on without any, and is destroyed when it completes. */
+static inline void request_release(struct request *request)
+{
+    if (--request->references == 0 && request_state(request) != REQUEST_ACTIVE)
+        request_destroy(request);
+}
+
+static ALWAYS_INLINE void request_set_state(struct request *request, enum request_state state)
+{
+    atomic_store_explicit(&request->state, (uint8_t)state, memory_order_release);
+}
+
+/* Set `outcome` first, and do not touch the request afterwards: its waiter may already have left with it.
+ * Outside a turn, follow it with endpoint_wake() if another thread could be waiting for it. */
+static ALWAYS_INLINE void request_complete(struct request *request)
+{
+    void (*on_complete)(struct request *) = request->on_complete;
+    bool abandoned = request->references == 0;
+    request_set_state(request, REQUEST_DONE);
+    if (on_complete)
+        on_complete(request);
+    else if (unlikely(abandoned))
+        request_destroy(request);
+}
+
+/* Starts a persistent request, or says why it cannot be started. */
+int request_start(struct request *request);

@@ -1,0 +1,23 @@
+/* The user's code (steps, schedule calls, reduction functions) as part of progress.
+ *
+ * It runs without the lock, one piece at a time for each endpoint, and only in an MPI call made on that endpoint, in
+ * one made by the thread that started the operation, or on the progress thread. Meanwhile the thread is `stepping`. */
+#pragma once
+
+#include "endpoint/endpoint.h"
+
+struct user_task {
+    struct list link;
+    struct thread *starter;
+    bool (*run)(struct user_task *task); /* false if it only polled and saw nothing; it may submit itself again */
+};
+
+/* These three need the lock. Begin and end bracket an operation that will submit tasks, and begin is called on the
+ * thread that starts it. A task that is submitted runs once, in a later call; while one is queued, waiters only nap. */
+void user_operation_begin(struct endpoint *endpoint, struct user_task *task);
+void user_operation_end(struct endpoint *endpoint);
+void user_task_submit(struct endpoint *endpoint, struct user_task *task);
+
+/* Without the lock. Each returns whether anything happened. */
+bool user_tasks_run(struct endpoint *endpoint);
+bool user_tasks_run_elsewhere(const struct endpoint *here); /* what this thread started on other endpoints */

@@ -1,0 +1,25 @@
+/* An address names a FIFO, and so the endpoint whose inbox it is: (process, index) in one word that sorts that way. */
+#pragma once
+
+#include "base/compiler.h"
+#include "base/settings.h"
+
+typedef uint32_t address_t;
+
+enum { ADDRESS_INDEX_BITS = 10, MAX_PROCESSES = 1 << (32 - ADDRESS_INDEX_BITS) };
+static_assert(MAX_FIFOS == 1 << ADDRESS_INDEX_BITS, "every FIFO has an address");
+
+static inline address_t address_of(int process, int index)
+{
+    return (address_t)process << ADDRESS_INDEX_BITS | (address_t)index;
+}
+
+static inline int address_process(address_t address)
+{
+    return (int)(address >> ADDRESS_INDEX_BITS);
+}
+
+static inline int address_index(address_t address)
+{
+    return (int)(address & (MAX_FIFOS - 1));
+}

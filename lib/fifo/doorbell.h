@@ -1,0 +1,43 @@
+/* How a sleeper is woken, at no cost to senders while nobody sleeps.
+ *
+ *     sleeper: arm; barrier on every core; look for work; sleep       sender: publish; load the word; ring if armed
+ *
+ * The sleeper's barrier stands in for the fence that the sender leaves out. Where the kernel has none, both fence. */
+#pragma once
+
+#include "base/compiler.h"
+
+enum listener {
+    LISTENER_WAITER = 1, /* a thread inside an MPI call, asleep on the word */
+    LISTENER_HELPER = 2, /* the process's helper, asleep on its pipe */
+    ANY_LISTENER = 3,
+};
+
+struct doorbell {
+    _Atomic uint32_t word; /* the listeners, below a count of rings */
+    int32_t process;
+};
+
+extern bool doorbell_ringers_fence;
+
+COLD void doorbell_wake(struct doorbell *bell);
+
+/* Call after making visible whatever the other side may be waiting for. */
+static ALWAYS_INLINE void doorbell_ring(struct doorbell *bell)
+{
+    if (unlikely(doorbell_ringers_fence))
+        atomic_thread_fence(memory_order_seq_cst);
+    atomic_signal_fence(memory_order_seq_cst);
+    /* Relaxed: doorbell_barrier() orders it after what was published. */
+    if (unlikely(atomic_load_explicit(&bell->word, memory_order_relaxed) & ANY_LISTENER))
+        doorbell_wake(bell);
+}
+
+/* Returns the ticket for doorbell_sleep(). Run doorbell_barrier() next, and then look for work once more. */
+uint32_t doorbell_arm(struct doorbell *bell, enum listener listener);
+void doorbell_barrier(void);
+void doorbell_disarm(struct doorbell *bell, enum listener listener);
+bool doorbell_is_armed(const struct doorbell *bell, enum listener listener);
+
+/* Returns at once if the bell has rung since the ticket. */
+void doorbell_sleep(struct doorbell *bell, uint32_t ticket, uint64_t nanoseconds);

@@ -1,0 +1,76 @@
+/* The layout of a process's shared segment, which its peers on the node map and which `weft` reads.
+ *
+ *     | header | slot of FIFO 0 | slot of FIFO 1 | ... | inbox 0 | inbox 1 | ... | lanes, made on demand |
+ *
+ * Only the pages in use take memory. */
+#pragma once
+
+#include "fifo/doorbell.h"
+#include "fifo/ring.h"
+#include "fifo/wait_record.h"
+
+#define SEGMENT_LABEL "weft-fifos" /* /proc/PID/fd shows it as "/memfd:weft-fifos (deleted)" */
+#define SEGMENT_MAGIC UINT64_C(0x736f666974666577)
+
+enum {
+    SEGMENT_VERSION = 1, /* rises with every change of layout */
+    SEGMENT_PAGE = 4 * KIB,
+    COPY_CLAIMS = 32,
+};
+
+enum phase { PHASE_STARTING, PHASE_ONE, PHASE_TWO, PHASE_FINALIZING };
+
+struct segment_header {
+    _Atomic uint64_t magic; /* written last */
+    uint32_t version;
+    int32_t pid;
+    int32_t process;
+    int32_t job_size;
+    int32_t fifo_count;
+    int32_t helper_pipe;  /* the descriptor through which others wake the helper */
+    uint64_t own_address; /* where the owner has this header, for others to test cross-process copies on */
+    uint64_t started_at;  /* by clock_nanoseconds() */
+    char job[256];
+    char cpus[256]; /* in hwloc's list syntax */
+    _Atomic uint32_t phase;
+    _Atomic int32_t dealt_endpoints;   /* the highest endpoint in use, plus one */
+    _Atomic int32_t created_endpoints; /* our ranks in MPIX_COMM_ENDPOINTS; 0 while there is none */
+    _Atomic int32_t first_rank;        /* endpoint 0's rank in it */
+};
+
+/* Packets and their bodies, and the bytes of large messages however they moved. */
+struct traffic {
+    _Atomic uint64_t packets;
+    _Atomic uint64_t bytes;
+};
+
+struct fifo_slot {
+    /* Senders read this line for every packet, and it is rarely written. */
+    alignas(2 * CACHE_LINE) struct doorbell doorbell;
+    _Atomic uint32_t lanes_granted;
+    _Atomic bool wants_room; /* its endpoint sleeps until a ring it writes to drains */
+
+    /* Only the endpoint that owns the FIFO writes these. */
+    alignas(2 * CACHE_LINE) struct traffic sent;
+    struct traffic received;
+
+    /* For `weft`. All but `owner` describe the endpoint whose inbox this is. */
+    alignas(2 * CACHE_LINE) _Atomic int32_t owner;
+    _Atomic int32_t attached_threads;
+    _Atomic bool ever_attached; /* since the latest Create */
+    struct wait_records waits;
+
+    /* Both sides of a large message that this endpoint sends take their pieces from one of these. */
+    alignas(2 * CACHE_LINE) _Atomic uint64_t copy_claims[COPY_CLAIMS];
+};
+
+static inline size_t segment_slot_offset(int fifo)
+{
+    return round_up(sizeof(struct segment_header), SEGMENT_PAGE) + (size_t)fifo * sizeof(struct fifo_slot);
+}
+
+static inline size_t segment_inbox_offset(int fifo_count, int fifo)
+{
+    return round_up(segment_slot_offset(fifo_count), SEGMENT_PAGE) +
+           (size_t)fifo * round_up(ring_bytes(INBOX_CAPACITY), SEGMENT_PAGE);
+}

@@ -1,0 +1,30 @@
+/* Where we run, from hwloc. */
+#pragma once
+
+#include "base/abi.h"
+
+#include <hwloc.h>
+
+struct machine {
+    hwloc_topology_t topology;  /* read-only once loaded */
+    hwloc_bitmap_t cpus;        /* what the process may use, whatever OpenMP did to the first thread */
+    size_t private_cache_bytes; /* the largest cache that a core has to itself */
+    size_t shared_cache_bytes;
+};
+
+extern struct machine machine;
+
+int machine_load(void);
+void machine_unload(void);
+
+/* The size of the team that an OpenMP parallel region would get, or 0 in a program without OpenMP. */
+int machine_openmp_team(void);
+
+/* Pins the calling thread to one of the process's cores, counted round and round. */
+int machine_pin_thread(int turn);
+
+/* Frees a thread of the library's from the binding it inherited. */
+void machine_unpin_thread(void);
+
+/* Moves memory next to the calling thread, where the system lets us. */
+void machine_place_near_thread(void *memory, size_t bytes);
