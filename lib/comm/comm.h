@@ -12,7 +12,12 @@ struct comm {
     struct attributes attributes;
     struct topology *topology; /* or NULL */
     struct session *session;   /* or NULL */
-    struct info *hints;        /* or NULL */
+
+    /* Its hints, under the endpoint's lock. */
+    unsigned assertions;         /* a bit for each mpi_assert_ flag that is true */
+    char *asserted_memory_kinds; /* or NULL */
+
+    struct list live_link; /* among those with a valid handle */
 };
 
 static inline struct comm *comm_of_core(struct comm_core *core)
@@ -53,3 +58,27 @@ struct comm *comm_new(struct endpoint *endpoint, uint64_t context, struct roster
 
 /* Deletes the attributes and gives up the handle; pending operations keep the rest alive. Never waits for a rank. */
 int comm_free(struct comm *comm);
+
+/* For when the library stops: a handle that the program never freed gets a message from now on. */
+void comms_expire(void);
+
+static inline MPI_Comm comm_handle(const struct comm *comm)
+{
+    return comm ? (MPI_Comm)comm->core.handle : MPI_COMM_NULL;
+}
+
+static inline struct attribute_holder comm_attribute_holder(struct comm *comm)
+{
+    return (struct attribute_holder){OBJECT_COMM, comm->core.handle, &comm->attributes};
+}
+
+/* Each resolves a handle that must be of that kind. */
+int comm_resolve_intra(MPI_Comm handle, struct comm **comm);
+int comm_resolve_inter(MPI_Comm handle, struct comm **comm);
+
+/* MPI_IDENT, MPI_CONGRUENT, MPI_SIMILAR or MPI_UNEQUAL. */
+int comm_compare(const struct comm *first, const struct comm *second);
+
+/* A name that is too long is cut, and loses its trailing spaces. Both take the lock, and serve windows too. */
+void comm_core_set_name(struct comm_core *core, const char *name);
+int comm_core_get_name(struct comm_core *core, char name[MPI_MAX_OBJECT_NAME]); /* returns its length */

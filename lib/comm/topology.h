@@ -1,7 +1,8 @@
-/* The process topology of a communicator. */
+/* The process topology of a communicator. It is one allocation, which never changes and which free() releases. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct topology {
     int kind; /* MPI_CART, MPI_GRAPH or MPI_DIST_GRAPH */
@@ -12,4 +13,24 @@ struct topology {
     int destination_count;
     int *sources;
     int *destinations;
+
+    union {
+        struct {
+            int dimension_count;
+            int *dimensions;
+            int *periodic;
+        } grid;
+        struct {
+            int node_count;
+            int *edge_ends; /* for each node, the number of edges up to and including its own */
+            int *edges;
+        } graph;
+        struct {
+            bool weighted;
+            int *source_weights;
+            int *destination_weights;
+        } distributed;
+    };
+
+    int storage[]; /* what the arrays above point into */
 };

@@ -1,0 +1,178 @@
+/* The life of a communicator, and what its handle means. */
+#include "comm/comm.h"
+
+#include "base/handle_numbers.h"
+#include "base/memory.h"
+#include "comm/group.h"
+#include "comm/lifetime.h"
+#include "comm/quarantine.h"
+
+#include <pthread.h>
+#include <string.h>
+
+struct comm *comm_world;
+
+static pthread_mutex_t live_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct list live_comms = {&live_comms, &live_comms};
+
+static int require_world(const char *name)
+{
+    switch (world_state()) {
+    case WORLD_UNBORN:
+        return fail(MPI_ERR_COMM, "%s does not exist before MPI_Init; with a session, use MPI_Comm_create_from_group",
+                    name);
+    case WORLD_FINALIZED:
+        return fail(MPI_ERR_COMM, "%s no longer exists after MPI_Finalize", name);
+    default:
+        return fail(MPI_ERR_COMM, "%s does not exist while MPI_Init or MPI_Finalize runs", name);
+    }
+}
+
+static int resolve_self(struct comm **comm)
+{
+    struct comm_core *self = endpoint_of_caller()->self;
+    if (!self) /* a step on an endpoint that only MPIX_Comm_create_endpoints has dealt */
+        self = endpoint_at(0)->self;
+    if (!self)
+        return require_world("MPI_COMM_SELF");
+    *comm = comm_of_core(self);
+    return MPI_SUCCESS;
+}
+
+static int explain_missing_endpoints(void)
+{
+    if (world_state() != WORLD_RUNNING)
+        return require_world("MPIX_COMM_ENDPOINTS");
+    if (!endpoint_at(0)->everyone)
+        return fail(MPI_ERR_COMM, "MPIX_COMM_ENDPOINTS does not exist now; call MPIX_Create_endpoints, and then attach "
+                                  "this thread with MPIX_Attach_endpoint");
+    return fail(MPI_ERR_COMM, "this thread has no rank in MPIX_COMM_ENDPOINTS; attach it with MPIX_Attach_endpoint");
+}
+
+int comm_resolve_rare(MPI_Comm handle, struct comm **comm)
+{
+    TRY(library_require());
+    if (handle == MPI_COMM_SELF)
+        return resolve_self(comm);
+    if (handle == MPI_COMM_WORLD)
+        return require_world("MPI_COMM_WORLD");
+    if (handle == MPIX_COMM_ENDPOINTS)
+        return explain_missing_endpoints();
+    if (handle == MPI_COMM_NULL)
+        return fail(MPI_ERR_COMM, "the communicator is MPI_COMM_NULL");
+    if (!handle)
+        return fail(MPI_ERR_COMM, "the communicator is a null pointer; it was never set");
+    if (handle_is_predefined(handle))
+        return fail(MPI_ERR_COMM, "the handle %p is not a communicator", (void *)handle);
+    return fail(MPI_ERR_COMM, "the communicator %p was freed, or never was one", (void *)handle);
+}
+
+int comm_resolve_intra(MPI_Comm handle, struct comm **comm)
+{
+    TRY(comm_resolve(handle, comm));
+    if ((*comm)->core.is_inter)
+        return fail(MPI_ERR_COMM, "an intracommunicator is needed, but this is an intercommunicator");
+    return MPI_SUCCESS;
+}
+
+int comm_resolve_inter(MPI_Comm handle, struct comm **comm)
+{
+    TRY(comm_resolve(handle, comm));
+    if (!(*comm)->core.is_inter)
+        return fail(MPI_ERR_COMM, "an intercommunicator is needed, but this is an intracommunicator");
+    return MPI_SUCCESS;
+}
+
+static void destroy(struct comm_core *core)
+{
+    struct comm *comm = comm_of_core(core);
+    free(comm->topology);
+    free(comm->asserted_memory_kinds);
+    quarantine(comm);
+}
+
+struct comm *comm_new(struct endpoint *endpoint, uint64_t context, struct roster *local, struct roster *remote,
+                      const struct comm *parent)
+{
+    struct comm *comm = allocate_lines(sizeof *comm);
+    comm_core_init(&comm->core, endpoint, context, local, remote);
+    comm->core.kind = OBJECT_COMM;
+    comm->core.handle = comm;
+    comm->core.destroy = destroy;
+    comm->magic = COMM_MAGIC;
+    if (parent) {
+        errhandler_slot_inherit(&comm->core.errhandler, &parent->core.errhandler);
+        comm->session = parent->session;
+    }
+    pthread_mutex_lock(&live_lock);
+    list_append(&live_comms, &comm->live_link);
+    pthread_mutex_unlock(&live_lock);
+    return comm;
+}
+
+/* Needs `live_lock`. */
+static void invalidate_handle(struct comm *comm)
+{
+    list_remove(&comm->live_link);
+    list_init(&comm->live_link);
+    comm->magic = 0;
+}
+
+int comm_free(struct comm *comm)
+{
+    TRY(attributes_delete_all(comm_attribute_holder(comm)));
+    pthread_mutex_lock(&live_lock);
+    invalidate_handle(comm);
+    pthread_mutex_unlock(&live_lock);
+    handle_forget(comm);
+
+    struct endpoint *endpoint = comm->core.endpoint;
+    endpoint_lock(endpoint);
+    comm_core_release(&comm->core);
+    endpoint_unlock(endpoint);
+    return MPI_SUCCESS;
+}
+
+void comms_expire(void)
+{
+    pthread_mutex_lock(&live_lock);
+    LIST_FOR_EACH (link, &live_comms)
+        invalidate_handle(CONTAINER_OF(link, struct comm, live_link));
+    pthread_mutex_unlock(&live_lock);
+}
+
+int comm_compare(const struct comm *first, const struct comm *second)
+{
+    const struct comm_core *one = &first->core, *other = &second->core;
+    if (one->is_inter != other->is_inter)
+        return MPI_UNEQUAL;
+    int local = roster_compare(one->local, other->local);
+    int remote = one->is_inter ? roster_compare(one->remote, other->remote) : local;
+    if (local == MPI_UNEQUAL || remote == MPI_UNEQUAL)
+        return MPI_UNEQUAL;
+    if (local == MPI_SIMILAR || remote == MPI_SIMILAR)
+        return MPI_SIMILAR;
+    /* The handles that several endpoints of a process have to one communicator are identical too. */
+    return first == second || (one->context == other->context && one->endpoint != other->endpoint) ? MPI_IDENT
+                                                                                                   : MPI_CONGRUENT;
+}
+
+void comm_core_set_name(struct comm_core *core, const char *name)
+{
+    size_t length = strnlen(name, MPI_MAX_OBJECT_NAME - 1);
+    while (length > 0 && name[length - 1] == ' ')
+        length--;
+    endpoint_lock(core->endpoint);
+    memcpy(core->name, name, length);
+    core->name[length] = '\0';
+    endpoint_unlock(core->endpoint);
+}
+
+int comm_core_get_name(struct comm_core *core, char name[MPI_MAX_OBJECT_NAME])
+{
+    endpoint_lock(core->endpoint);
+    size_t length = strlen(core->name);
+    memcpy(name, core->name, length + 1);
+    endpoint_unlock(core->endpoint);
+    return (int)length;
+}
