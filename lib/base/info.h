@@ -24,3 +24,19 @@ bool info_get(const struct info *info, const char *key, char value[MPI_MAX_INFO_
  * Leaves *choice alone if the key is absent; any other value is MPI_ERR_INFO_VALUE. */
 int info_get_choice(const struct info *info, const char *key, const char *const words[], int *choice);
 int info_get_flag(const struct info *info, const char *key, bool *flag);
+
+/* For MPI_Info_delete and the calls that list keys. */
+int info_delete(struct info *info, const char *key);
+int info_key_count(const struct info *info);
+int info_nth_key(const struct info *info, int n, char key[MPI_MAX_INFO_KEY]);
+
+/* Refuses what no info could hold: NULL, the empty key, and one that would not fit in MPI_MAX_INFO_KEY bytes. */
+int info_check_key(const char *key);
+
+/* Sets every key of `from` in `to`. */
+void info_merge(struct info *to, const struct info *from);
+
+void info_set_number(struct info *info, const char *key, long long number);
+
+/* Sets the keys of MPI_INFO_ENV that need no launcher. With no arguments it takes the process's own. */
+void info_describe_program(struct info *info, int argc, char *const argv[]);

@@ -1,0 +1,91 @@
+/* What a program may ask about the library, the machine and the time. */
+#include "api/raise.h"
+#include "base/clock.h"
+#include "comm/lifetime.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+
+static int get_version(int *version, int *subversion)
+{
+    REQUIRE_POINTER(version);
+    REQUIRE_POINTER(subversion);
+    *version = MPI_VERSION;
+    *subversion = MPI_SUBVERSION;
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPI_Get_version = PMPI_Get_version
+int PMPI_Get_version(int *version, int *subversion)
+{
+    return ON_SELF(get_version(version, subversion));
+}
+
+static int get_library_version(char *version, int *resultlen)
+{
+    REQUIRE_POINTER(version);
+    REQUIRE_POINTER(resultlen);
+    *resultlen = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "Weft %s (MPI %d.%d, standard ABI %d.%d)",
+                          WEFT_VERSION, MPI_VERSION, MPI_SUBVERSION, MPI_ABI_VERSION, MPI_ABI_SUBVERSION);
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPI_Get_library_version = PMPI_Get_library_version
+int PMPI_Get_library_version(char *version, int *resultlen)
+{
+    return ON_SELF(get_library_version(version, resultlen));
+}
+
+static int get_processor_name(char *name, int *resultlen)
+{
+    REQUIRE_POINTER(name);
+    REQUIRE_POINTER(resultlen);
+    struct utsname system;
+    static_assert(sizeof system.nodename <= MPI_MAX_PROCESSOR_NAME, "a host name is never cut");
+    uname(&system);
+    *resultlen = snprintf(name, MPI_MAX_PROCESSOR_NAME, "%s", system.nodename);
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPI_Get_processor_name = PMPI_Get_processor_name
+int PMPI_Get_processor_name(char *name, int *resultlen)
+{
+    return ON_SELF(get_processor_name(name, resultlen));
+}
+
+/* No process is ever spawned, so none has a parent. */
+static int get_parent(MPI_Comm *parent)
+{
+    TRY(library_require());
+    REQUIRE_POINTER(parent);
+    *parent = MPI_COMM_NULL;
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPI_Comm_get_parent = PMPI_Comm_get_parent
+int PMPI_Comm_get_parent(MPI_Comm *parent)
+{
+    return ON_SELF(get_parent(parent));
+}
+
+#pragma weak MPI_Wtime = PMPI_Wtime
+double PMPI_Wtime(void)
+{
+    return (double)clock_nanoseconds() / (double)SECONDS;
+}
+
+#pragma weak MPI_Wtick = PMPI_Wtick
+double PMPI_Wtick(void)
+{
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC, &tick);
+    return (double)tick.tv_sec + (double)tick.tv_nsec / (double)SECONDS;
+}
+
+/* It exists for a profiler to replace. */
+#pragma weak MPI_Pcontrol = PMPI_Pcontrol
+int PMPI_Pcontrol(const int level, ...)
+{
+    (void)level;
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,89 @@
+/* Finds the handler that an error goes to, and ends the job for those that are fatal. Such a line reads:
+ *
+ *     MPI_Send: rank 9 is outside 0..3 (MPI_ERR_RANK on MPI_COMM_WORLD, rank 2) */
+#include "api/raise.h"
+
+#include "base/error_codes.h"
+#include "comm/lifetime.h"
+#include "runtime/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PLACE_BYTES = MPI_MAX_OBJECT_NAME + 64 };
+
+/* `place` follows the name of the class. The job's exit status is the class, if that is one of the standard's. */
+static _Noreturn void end_job(const char *call, int code, const char *place)
+{
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int error_class = MPI_ERR_UNKNOWN;
+    if (error_code_class(code, &error_class) != MPI_SUCCESS || error_code_text(code, text) != MPI_SUCCESS || !*text)
+        snprintf(text, sizeof text, "error code %d", code);
+
+    const char *class_name = error_class_name(error_class);
+    char class_number[sizeof "error class -2147483648"];
+    snprintf(class_number, sizeof class_number, "error class %d", error_class);
+
+    /* A bare class or a code of the user's has no message that could hold the call's name. */
+    bool names_call = strncmp(text, call, strlen(call)) == 0 && text[strlen(call)] == ':';
+    char line[2 * MPI_MAX_ERROR_STRING];
+    snprintf(line, sizeof line, "%s%s%s (%s%s)", names_call ? "" : call, names_call ? "" : ": ", text,
+             class_name ? class_name : class_number, place);
+    job_abort(class_name && error_class != MPI_SUCCESS ? error_class : EXIT_FAILURE, line);
+}
+
+int raise_on_slot(const struct errhandler_slot *slot, enum object_kind kind, void *handle, const char *call, int code)
+{
+    code = error_name_call(code, call);
+    if (errhandler_slot_run(slot, handle, &code))
+        return code;
+    char place[PLACE_BYTES];
+    snprintf(place, sizeof place, " on a %s", object_kind_name(kind));
+    end_job(call, code, place);
+}
+
+/* NULL outside MPI_Init and MPI_Finalize. An endpoint that has none of its own uses the process's. */
+static struct comm_core *self_of_caller(void)
+{
+    if (!library_is_running())
+        return NULL;
+    struct comm_core *self = endpoint_of_caller()->self;
+    return self ? self : endpoint_at(0)->self;
+}
+
+int raise_on_core(struct comm_core *core, const char *call, int code)
+{
+    code = error_name_call(code, call);
+    if (!core)
+        core = self_of_caller();
+    if (!core)
+        end_job(call, code, "; outside MPI_Init and MPI_Finalize, an error with no object is always fatal");
+    if (errhandler_slot_run(&core->errhandler, core->handle, &code))
+        return code;
+
+    /* The name is read without the endpoint's lock, so that nothing can delay the end. */
+    char place[PLACE_BYTES];
+    if (core->name[0])
+        snprintf(place, sizeof place, " on %.*s, rank %d", MPI_MAX_OBJECT_NAME - 1, core->name, core->rank);
+    else
+        snprintf(place, sizeof place, " on an unnamed %s, rank %d", object_kind_name(core->kind), core->rank);
+    end_job(call, code, place);
+}
+
+int raise_on_self(const char *call, int code)
+{
+    return raise_on_core(NULL, call, code);
+}
+
+int raise_on_comm(MPI_Comm comm, const char *call, int code)
+{
+    struct comm *found;
+    return raise_on_core(comm_resolve(comm, &found) == MPI_SUCCESS ? &found->core : NULL, call, code);
+}
+
+int error_blocking_in_step(void)
+{
+    return fail(MPI_ERR_OTHER, "a call that may block is not allowed in a step, a schedule's call or a reduction "
+                               "function, because progress is waiting for that to return; use its nonblocking form");
+}

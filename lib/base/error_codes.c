@@ -1,0 +1,220 @@
+/* The program's classes and codes share one array, and each takes the first free place in it. So processes that make
+ * the same calls get the same numbers. A class is an entry that is its own class. */
+#include "base/error_codes.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { FIRST_USER_CODE = MPI_ERR_LASTCODE + 1 };
+
+struct user_error {
+    int error_class; /* MPI_SUCCESS in a free place */
+    int code_count;  /* of a class */
+    char *text;      /* or NULL */
+};
+
+int last_used_error_class = MPI_ERR_LASTCODE;
+
+static pthread_mutex_t user_errors_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct user_error *user_errors;
+static int place_count;
+static int full_below; /* no place before this one is free */
+
+#define NAMED(error_class) [error_class] = #error_class
+
+const char *error_class_name(int error_class)
+{
+    /* clang-format off */
+    static const char *const names[] = {
+        NAMED(MPI_SUCCESS), NAMED(MPI_ERR_BUFFER), NAMED(MPI_ERR_COUNT), NAMED(MPI_ERR_TYPE), NAMED(MPI_ERR_TAG),
+        NAMED(MPI_ERR_COMM), NAMED(MPI_ERR_RANK), NAMED(MPI_ERR_REQUEST), NAMED(MPI_ERR_ROOT), NAMED(MPI_ERR_GROUP),
+        NAMED(MPI_ERR_OP), NAMED(MPI_ERR_TOPOLOGY), NAMED(MPI_ERR_DIMS), NAMED(MPI_ERR_ARG), NAMED(MPI_ERR_UNKNOWN),
+        NAMED(MPI_ERR_TRUNCATE), NAMED(MPI_ERR_OTHER), NAMED(MPI_ERR_INTERN), NAMED(MPI_ERR_PENDING),
+        NAMED(MPI_ERR_IN_STATUS), NAMED(MPI_ERR_ACCESS), NAMED(MPI_ERR_AMODE), NAMED(MPI_ERR_ASSERT),
+        NAMED(MPI_ERR_BAD_FILE), NAMED(MPI_ERR_BASE), NAMED(MPI_ERR_CONVERSION), NAMED(MPI_ERR_DISP),
+        NAMED(MPI_ERR_DUP_DATAREP), NAMED(MPI_ERR_FILE_EXISTS), NAMED(MPI_ERR_FILE_IN_USE), NAMED(MPI_ERR_FILE),
+        NAMED(MPI_ERR_INFO_KEY), NAMED(MPI_ERR_INFO_NOKEY), NAMED(MPI_ERR_INFO_VALUE), NAMED(MPI_ERR_INFO),
+        NAMED(MPI_ERR_IO), NAMED(MPI_ERR_KEYVAL), NAMED(MPI_ERR_LOCKTYPE), NAMED(MPI_ERR_NAME), NAMED(MPI_ERR_NO_MEM),
+        NAMED(MPI_ERR_NOT_SAME), NAMED(MPI_ERR_NO_SPACE), NAMED(MPI_ERR_NO_SUCH_FILE), NAMED(MPI_ERR_PORT),
+        NAMED(MPI_ERR_QUOTA), NAMED(MPI_ERR_READ_ONLY), NAMED(MPI_ERR_RMA_ATTACH), NAMED(MPI_ERR_RMA_CONFLICT),
+        NAMED(MPI_ERR_RMA_RANGE), NAMED(MPI_ERR_RMA_SHARED), NAMED(MPI_ERR_RMA_SYNC), NAMED(MPI_ERR_SERVICE),
+        NAMED(MPI_ERR_SIZE), NAMED(MPI_ERR_SPAWN), NAMED(MPI_ERR_UNSUPPORTED_DATAREP),
+        NAMED(MPI_ERR_UNSUPPORTED_OPERATION), NAMED(MPI_ERR_WIN), NAMED(MPI_ERR_RMA_FLAVOR),
+        NAMED(MPI_ERR_PROC_ABORTED), NAMED(MPI_ERR_VALUE_TOO_LARGE), NAMED(MPI_ERR_SESSION), NAMED(MPI_ERR_ERRHANDLER),
+        NAMED(MPI_ERR_ABI),
+    };
+    /* clang-format on */
+    return error_class >= 0 && error_class <= MPI_ERR_ABI ? names[error_class] : NULL;
+}
+
+/* From here to with_lock(), the lock is needed. */
+static struct user_error *entry_of(int code)
+{
+    bool in_range = code >= FIRST_USER_CODE && code - FIRST_USER_CODE < place_count;
+    return in_range && user_errors[code - FIRST_USER_CODE].error_class ? &user_errors[code - FIRST_USER_CODE] : NULL;
+}
+
+static bool is_user_class(int code)
+{
+    const struct user_error *entry = entry_of(code);
+    return entry && entry->error_class == code;
+}
+
+/* Gives the code of a free place. */
+static int make_room(void)
+{
+    while (full_below < place_count && user_errors[full_below].error_class)
+        full_below++;
+    if (full_below == place_count)
+        user_errors = reallocate(user_errors, (size_t)++place_count, sizeof *user_errors);
+    user_errors[full_below] = (struct user_error){0};
+    return FIRST_USER_CODE + full_below;
+}
+
+static void vacate(int code)
+{
+    int place = code - FIRST_USER_CODE;
+    free(user_errors[place].text);
+    user_errors[place] = (struct user_error){0};
+    if (place < full_below)
+        full_below = place;
+}
+
+static int remove_class(int error_class)
+{
+    if (!is_user_class(error_class))
+        return fail(MPI_ERR_ARG, "%d is not a class from MPI_Add_error_class", error_class);
+    int code_count = user_errors[error_class - FIRST_USER_CODE].code_count;
+    if (code_count > 0)
+        return fail(MPI_ERR_ARG, "class %d still has codes (%d); remove them first", error_class, code_count);
+    vacate(error_class);
+    while (last_used_error_class > MPI_ERR_LASTCODE && !is_user_class(last_used_error_class))
+        last_used_error_class--;
+    return MPI_SUCCESS;
+}
+
+static int remove_code(int code)
+{
+    const struct user_error *entry = entry_of(code);
+    if (!entry || entry->error_class == code)
+        return fail(MPI_ERR_ARG, "%d is not a code from MPI_Add_error_code", code);
+    if (entry->text)
+        return fail(MPI_ERR_ARG, "code %d still has a string; remove that first", code);
+    struct user_error *its_class = entry_of(entry->error_class);
+    if (its_class)
+        its_class->code_count--;
+    vacate(code);
+    return MPI_SUCCESS;
+}
+
+static int remove_text(int code)
+{
+    struct user_error *entry = entry_of(code);
+    if (!entry || !entry->text)
+        return fail(MPI_ERR_ARG, "code %d has no string from MPI_Add_error_string", code);
+    free(entry->text);
+    entry->text = NULL;
+    return MPI_SUCCESS;
+}
+
+static int with_lock(int (*change)(int code), int code)
+{
+    pthread_mutex_lock(&user_errors_lock);
+    int result = change(code);
+    pthread_mutex_unlock(&user_errors_lock);
+    return result;
+}
+
+int user_error_remove_class(int error_class)
+{
+    return with_lock(remove_class, error_class);
+}
+
+int user_error_remove_code(int code)
+{
+    return with_lock(remove_code, code);
+}
+
+int user_error_remove_text(int code)
+{
+    return with_lock(remove_text, code);
+}
+
+int user_error_add_class(void)
+{
+    pthread_mutex_lock(&user_errors_lock);
+    int error_class = make_room();
+    user_errors[error_class - FIRST_USER_CODE].error_class = error_class;
+    if (error_class > last_used_error_class)
+        last_used_error_class = error_class;
+    pthread_mutex_unlock(&user_errors_lock);
+    return error_class;
+}
+
+int user_error_add_code(int error_class, int *code)
+{
+    pthread_mutex_lock(&user_errors_lock);
+    bool added_by_user = is_user_class(error_class);
+    bool valid = added_by_user || (error_class > MPI_SUCCESS && error_class <= MPI_ERR_ABI);
+    if (valid) {
+        *code = make_room();
+        user_errors[*code - FIRST_USER_CODE].error_class = error_class;
+    }
+    if (added_by_user)
+        user_errors[error_class - FIRST_USER_CODE].code_count++;
+    pthread_mutex_unlock(&user_errors_lock);
+    return valid ? MPI_SUCCESS : fail(MPI_ERR_ARG, "%d is not an error class", error_class);
+}
+
+int user_error_add_text(int code, const char *text)
+{
+    if (strlen(text) >= MPI_MAX_ERROR_STRING)
+        return fail(MPI_ERR_ARG, "the string has %zu characters, and the limit is %d", strlen(text),
+                    MPI_MAX_ERROR_STRING - 1);
+    pthread_mutex_lock(&user_errors_lock);
+    struct user_error *entry = entry_of(code);
+    if (entry) {
+        free(entry->text);
+        entry->text = duplicate_text(text);
+    }
+    pthread_mutex_unlock(&user_errors_lock);
+    return entry ? MPI_SUCCESS : fail(MPI_ERR_ARG, "%d is not a class or code that the program added", code);
+}
+
+static bool is_library_code(int code)
+{
+    return code >= MPI_SUCCESS && code <= MPI_ERR_LASTCODE;
+}
+
+/* Either result may be NULL. */
+static int read_user_error(int code, int *error_class, char *text)
+{
+    pthread_mutex_lock(&user_errors_lock);
+    const struct user_error *entry = entry_of(code);
+    if (entry && error_class)
+        *error_class = entry->error_class;
+    if (entry && text)
+        snprintf(text, MPI_MAX_ERROR_STRING, "%s", entry->text ? entry->text : "");
+    pthread_mutex_unlock(&user_errors_lock);
+    return entry ? MPI_SUCCESS : fail(MPI_ERR_ARG, "%d is not an error code, or it was removed", code);
+}
+
+int error_code_class(int code, int *error_class)
+{
+    if (!is_library_code(code))
+        return read_user_error(code, error_class, NULL);
+    *error_class = error_class_of(code);
+    return MPI_SUCCESS;
+}
+
+int error_code_text(int code, char text[MPI_MAX_ERROR_STRING])
+{
+    if (!is_library_code(code))
+        return read_user_error(code, NULL, text);
+    error_describe(code, text);
+    return MPI_SUCCESS;
+}
