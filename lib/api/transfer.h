@@ -97,5 +97,34 @@ static ALWAYS_INLINE struct request *new_receive(const struct transfer *receive)
     return request;
 }
 
+/* A blocking call's request takes no references, yet another thread may free its communicator or its type meanwhile.
+ * Predefined ones need no keeping. */
+static ALWAYS_INLINE bool transfer_needs_keeping(const struct transfer *transfer)
+{
+    return !handle_is_predefined(transfer->comm->handle) || !transfer->buffer.type->predefined;
+}
+
+static inline void transfer_keep(const struct transfer *transfer)
+{
+    comm_core_retain(transfer->comm);
+    datatype_retain(transfer->buffer.type);
+}
+
+static inline void transfer_let_go(const struct transfer *transfer)
+{
+    datatype_release(transfer->buffer.type);
+    comm_core_release(transfer->comm);
+}
+
+/* send_now() for a call that is not followed by a Wait, and so must leave nothing behind for a later write. */
+static ALWAYS_INLINE bool send_at_once(struct peer *peer, const struct transfer *send)
+{
+    if (unlikely(!send_now(peer, envelope_of_send(send), &send->buffer)))
+        return false;
+    if (unlikely(peer->path == PATH_NETWORK))
+        peer_flush(peer);
+    return true;
+}
+
 /* Refuses MPI_REQUEST_NULL and other handles that are no request. Needs no lock. */
 int request_resolve(MPI_Request handle, struct request **request);

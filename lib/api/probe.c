@@ -1,0 +1,219 @@
+/* Probes, and the receives of messages that a probe has matched. An MPI_Message is an arrival taken out of its queue,
+ * with a reference to its communicator. */
+#include "api/retire.h"
+#include "api/transfer.h"
+#include "comm/lifetime.h"
+#include "endpoint/wait.h"
+
+static const struct outcome from_nobody = {.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
+
+struct probe {
+    struct comm_core *comm;
+    struct envelope pattern;
+    MPI_Message *message; /* NULL leaves the message in its queue */
+    MPI_Status *status;
+};
+
+static int check_probe(int source, int tag, MPI_Comm handle, struct probe *probe)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    probe->comm = &comm->core;
+    probe->pattern = (struct envelope){comm->core.context, source, tag};
+    return check_source(probe->comm, source, tag);
+}
+
+static bool probe_finds(const struct probe *probe)
+{
+    if (probe->pattern.source == MPI_PROC_NULL) {
+        status_fill(probe->status, &from_nobody);
+        if (probe->message)
+            *probe->message = MPI_MESSAGE_NO_PROC;
+        return true;
+    }
+    struct endpoint *endpoint = probe->comm->endpoint;
+    endpoint_lock(endpoint);
+    struct arrival *arrival = arrival_find(endpoint, &probe->pattern);
+    if (arrival) {
+        const struct envelope *envelope = &arrival->unexpected.envelope;
+        status_fill(probe->status,
+                    &(struct outcome){.source = envelope->source, .tag = envelope->tag, .bytes = arrival->bytes});
+        if (probe->message) {
+            arrival_take(endpoint, arrival);
+            arrival->comm = probe->comm;
+            comm_core_retain(probe->comm);
+            *probe->message = (MPI_Message)arrival;
+        }
+    }
+    endpoint_unlock(endpoint);
+    return arrival != NULL;
+}
+
+static int probe_and_wait(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
+{
+    struct probe probe = {.message = message, .status = status};
+    TRY(check_probe(source, tag, comm, &probe));
+    if (probe_finds(&probe))
+        return MPI_SUCCESS;
+
+    struct endpoint *endpoint = probe.comm->endpoint;
+    endpoint_lock(endpoint);
+    comm_core_retain(probe.comm); /* another thread may free it meanwhile */
+    endpoint_unlock(endpoint);
+
+    struct awaited awaited = {.comm = probe.comm, .peer = source, .tag = tag};
+    struct wait wait = wait_on(endpoint, &awaited);
+    do
+        wait_turn(&wait);
+    while (!probe_finds(&probe));
+    wait_end(&wait);
+
+    endpoint_lock(endpoint);
+    comm_core_release(probe.comm);
+    endpoint_unlock(endpoint);
+    return MPI_SUCCESS;
+}
+
+static int probe_and_return(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
+{
+    struct probe probe = {.message = message, .status = status};
+    TRY(check_probe(source, tag, comm, &probe));
+    REQUIRE_POINTER(flag);
+    bool progressed = progress(probe.comm->endpoint);
+    *flag = probe_finds(&probe);
+    if (!*flag && !progressed)
+        progress_found_nothing();
+    return MPI_SUCCESS;
+}
+
+static int match_and_wait(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
+{
+    REQUIRE_POINTER(message);
+    return probe_and_wait(source, tag, comm, message, status);
+}
+
+static int match_and_return(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
+{
+    REQUIRE_POINTER(message);
+    *message = MPI_MESSAGE_NULL;
+    return probe_and_return(source, tag, comm, flag, message, status);
+}
+
+struct matched_arguments {
+    void *buf;
+    MPI_Count count;
+    MPI_Datatype datatype;
+    MPI_Message *message;
+};
+
+#define MATCHED(...) ((struct matched_arguments){__VA_ARGS__})
+
+/* Gives NULL for MPI_MESSAGE_NO_PROC. */
+static int message_resolve(const MPI_Message *message, struct arrival **arrival)
+{
+    TRY(library_require());
+    REQUIRE_POINTER(message);
+    if (*message == MPI_MESSAGE_NULL)
+        return fail(MPI_ERR_REQUEST, "the message is MPI_MESSAGE_NULL");
+    if (*message != MPI_MESSAGE_NO_PROC && handle_is_predefined(*message))
+        return fail(MPI_ERR_REQUEST, "the handle %#lx is no message", (unsigned long)(uintptr_t)*message);
+    *arrival = *message == MPI_MESSAGE_NO_PROC ? NULL : (struct arrival *)*message;
+    return MPI_SUCCESS;
+}
+
+static int check_matched(struct matched_arguments given, const MPI_Request *request, struct buffer *buffer)
+{
+    REQUIRE_POINTER(request);
+    return buffer_resolve(given.buf, given.count, given.datatype, buffer);
+}
+
+static int receive_matched(struct matched_arguments given, MPI_Request *request, struct blame *blame)
+{
+    struct arrival *arrival;
+    TRY(message_resolve(given.message, &arrival));
+    struct comm_core *comm = arrival ? arrival->comm : NULL;
+    struct buffer buffer;
+    int code = check_matched(given, request, &buffer);
+    if (code != MPI_SUCCESS)
+        return blame_on(blame, comm, code);
+
+    struct endpoint *endpoint = comm ? comm->endpoint : endpoint_of_caller();
+    endpoint_lock(endpoint);
+    struct request *started = request_new(endpoint, comm, &receive_class);
+    datatype_retain(buffer.type);
+    if (arrival) {
+        handle_forget(arrival);
+        receive_aim(started, arrival->unexpected.envelope, &buffer);
+        receive_arrival(started, arrival);
+        comm_core_release(comm);
+    } else {
+        receive_aim(started, (struct envelope){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG}, &buffer);
+        receive_start(started);
+    }
+    endpoint_unlock(endpoint);
+    *given.message = MPI_MESSAGE_NULL;
+    *request = request_handle(started);
+    return MPI_SUCCESS;
+}
+
+static int receive_matched_and_wait(struct matched_arguments given, MPI_Status *status, struct blame *blame)
+{
+    MPI_Request handle;
+    TRY(receive_matched(given, &handle, blame));
+    request_wait((struct request *)handle);
+    return request_retire(&handle, status, blame);
+}
+
+#pragma weak MPI_Probe = PMPI_Probe
+int PMPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
+{
+    return ON_COMM(comm, BLOCKING(probe_and_wait(source, tag, comm, NULL, status)));
+}
+
+#pragma weak MPI_Iprobe = PMPI_Iprobe
+int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
+{
+    return ON_COMM(comm, probe_and_return(source, tag, comm, flag, NULL, status));
+}
+
+#pragma weak MPI_Mprobe = PMPI_Mprobe
+int PMPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
+{
+    return ON_COMM(comm, BLOCKING(match_and_wait(source, tag, comm, message, status)));
+}
+
+#pragma weak MPI_Improbe = PMPI_Improbe
+int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
+{
+    return ON_COMM(comm, match_and_return(source, tag, comm, flag, message, status));
+}
+
+#pragma weak MPI_Mrecv = PMPI_Mrecv
+int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
+{
+    struct blame blame = {0};
+    return ON_BLAMED(&blame,
+                     BLOCKING(receive_matched_and_wait(MATCHED(buf, count, datatype, message), status, &blame)));
+}
+
+#pragma weak MPI_Mrecv_c = PMPI_Mrecv_c
+int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
+{
+    struct blame blame = {0};
+    return ON_BLAMED(&blame,
+                     BLOCKING(receive_matched_and_wait(MATCHED(buf, count, datatype, message), status, &blame)));
+}
+
+#pragma weak MPI_Imrecv = PMPI_Imrecv
+int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
+{
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, receive_matched(MATCHED(buf, count, datatype, message), request, &blame));
+}
+
+#pragma weak MPI_Imrecv_c = PMPI_Imrecv_c
+int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
+{
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, receive_matched(MATCHED(buf, count, datatype, message), request, &blame));
+}

@@ -1,0 +1,97 @@
+/* Receives. A blocking one keeps its request on the stack. */
+#include "api/status.h"
+#include "api/transfer.h"
+#include "endpoint/wait.h"
+
+static ALWAYS_INLINE int receive_and_wait(struct transfer_arguments given, MPI_Status *status)
+{
+    struct transfer receive;
+    TRY(check_receive(given, &receive));
+    struct endpoint *endpoint = receive.comm->endpoint;
+    struct request request;
+    request_init(&request, endpoint, receive.comm, &receive_class);
+    receive_aim(&request, pattern_of_receive(&receive), &receive.buffer);
+    bool keeps = transfer_needs_keeping(&receive);
+    endpoint_lock(endpoint);
+    if (keeps)
+        transfer_keep(&receive);
+    receive_start(&request);
+    endpoint_unlock(endpoint);
+
+    request_wait(&request);
+
+    if (keeps) {
+        endpoint_lock(endpoint);
+        transfer_let_go(&receive);
+        endpoint_unlock(endpoint);
+    }
+    status_fill(status, &request.outcome);
+    return request.outcome.error;
+}
+
+static ALWAYS_INLINE int receive_and_return(struct transfer_arguments given, MPI_Request *request)
+{
+    struct transfer receive;
+    TRY(check_receive(given, &receive));
+    REQUIRE_POINTER(request);
+    struct endpoint *endpoint = receive.comm->endpoint;
+    endpoint_lock(endpoint);
+    struct request *started = new_receive(&receive);
+    *request = request_handle(started);
+    receive_start(started);
+    endpoint_unlock(endpoint);
+    return MPI_SUCCESS;
+}
+
+static int prepare_receive(struct transfer_arguments given, MPI_Request *request)
+{
+    struct transfer receive;
+    TRY(check_receive(given, &receive));
+    REQUIRE_POINTER(request);
+    endpoint_lock(receive.comm->endpoint);
+    struct request *prepared = new_receive(&receive);
+    prepared->persistent = true;
+    endpoint_unlock(receive.comm->endpoint);
+    *request = request_handle(prepared);
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPI_Recv = PMPI_Recv
+int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status *status)
+{
+    return ON_COMM(comm, BLOCKING(receive_and_wait(TRANSFER(buf, count, datatype, source, tag, comm), status)));
+}
+
+#pragma weak MPI_Recv_c = PMPI_Recv_c
+int PMPI_Recv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                MPI_Status *status)
+{
+    return ON_COMM(comm, BLOCKING(receive_and_wait(TRANSFER(buf, count, datatype, source, tag, comm), status)));
+}
+
+#pragma weak MPI_Irecv = PMPI_Irecv
+int PMPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request)
+{
+    return ON_COMM(comm, receive_and_return(TRANSFER(buf, count, datatype, source, tag, comm), request));
+}
+
+#pragma weak MPI_Irecv_c = PMPI_Irecv_c
+int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                 MPI_Request *request)
+{
+    return ON_COMM(comm, receive_and_return(TRANSFER(buf, count, datatype, source, tag, comm), request));
+}
+
+#pragma weak MPI_Recv_init = PMPI_Recv_init
+int PMPI_Recv_init(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                   MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_receive(TRANSFER(buf, count, datatype, source, tag, comm), request));
+}
+
+#pragma weak MPI_Recv_init_c = PMPI_Recv_init_c
+int PMPI_Recv_init_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                     MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_receive(TRANSFER(buf, count, datatype, source, tag, comm), request));
+}

@@ -1,0 +1,198 @@
+/* Standard, synchronous and ready sends. A ready send is a standard one: knowing of the receive would save nothing.
+ *
+ * A small message goes straight into the peer's ring and needs no request. Only one that cannot go at once gets one. */
+#include "api/transfer.h"
+#include "endpoint/wait.h"
+
+enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
+
+/* Enters with the lock, and leaves without it. */
+static OUT_OF_LINE int send_by_request(struct transfer send, enum send_mode mode)
+{
+    struct endpoint *endpoint = send.comm->endpoint;
+    struct request request;
+    request_init(&request, endpoint, send.comm, &send_class);
+    request.synchronous = mode == SEND_SYNCHRONOUS;
+    send_aim(&request, peer_of_send(&send), envelope_of_send(&send), &send.buffer);
+    transfer_keep(&send);
+    send_start(&request);
+    endpoint_unlock(endpoint);
+
+    request_wait(&request);
+
+    endpoint_lock(endpoint);
+    if (request.peer && request.peer->path == PATH_NETWORK)
+        peer_flush(request.peer);
+    transfer_let_go(&send);
+    endpoint_unlock(endpoint);
+    return request.outcome.error;
+}
+
+static ALWAYS_INLINE int send_and_wait(struct transfer_arguments given, enum send_mode mode)
+{
+    struct transfer send;
+    TRY(check_send(given, &send));
+    struct endpoint *endpoint = send.comm->endpoint;
+    endpoint_lock(endpoint);
+    struct peer *peer = peer_of_send(&send);
+    if (unlikely(mode != SEND_STANDARD || !peer || !send_at_once(peer, &send)))
+        return send_by_request(send, mode);
+    endpoint_unlock(endpoint);
+    return MPI_SUCCESS;
+}
+
+static OUT_OF_LINE struct request *start_new_send(struct transfer send, enum send_mode mode)
+{
+    struct request *request = new_send(&send);
+    request->synchronous = mode == SEND_SYNCHRONOUS;
+    send_start(request);
+    return request;
+}
+
+static ALWAYS_INLINE int send_and_return(struct transfer_arguments given, enum send_mode mode, MPI_Request *request)
+{
+    struct transfer send;
+    TRY(check_send(given, &send));
+    REQUIRE_POINTER(request);
+    struct endpoint *endpoint = send.comm->endpoint;
+    endpoint_lock(endpoint);
+    struct peer *peer = peer_of_send(&send);
+    bool went = mode == SEND_STANDARD && likely(peer) && send_now(peer, envelope_of_send(&send), &send.buffer);
+    *request = request_handle(likely(went) ? endpoint->finished : start_new_send(send, mode));
+    endpoint_unlock(endpoint);
+    return MPI_SUCCESS;
+}
+
+static int prepare_send(struct transfer_arguments given, enum send_mode mode, MPI_Request *request)
+{
+    struct transfer send;
+    TRY(check_send(given, &send));
+    REQUIRE_POINTER(request);
+    endpoint_lock(send.comm->endpoint);
+    struct request *prepared = new_send(&send);
+    prepared->persistent = true;
+    prepared->synchronous = mode == SEND_SYNCHRONOUS;
+    endpoint_unlock(send.comm->endpoint);
+    *request = request_handle(prepared);
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPI_Send = PMPI_Send
+int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
+}
+
+#pragma weak MPI_Send_c = PMPI_Send_c
+int PMPI_Send_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
+}
+
+#pragma weak MPI_Isend = PMPI_Isend
+int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+               MPI_Request *request)
+{
+    return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}
+
+#pragma weak MPI_Isend_c = PMPI_Isend_c
+int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                 MPI_Request *request)
+{
+    return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}
+
+#pragma weak MPI_Send_init = PMPI_Send_init
+int PMPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                   MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}
+
+#pragma weak MPI_Send_init_c = PMPI_Send_init_c
+int PMPI_Send_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                     MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}
+
+#pragma weak MPI_Ssend = PMPI_Ssend
+int PMPI_Ssend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS)));
+}
+
+#pragma weak MPI_Ssend_c = PMPI_Ssend_c
+int PMPI_Ssend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS)));
+}
+
+#pragma weak MPI_Issend = PMPI_Issend
+int PMPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                MPI_Request *request)
+{
+    return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
+}
+
+#pragma weak MPI_Issend_c = PMPI_Issend_c
+int PMPI_Issend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                  MPI_Request *request)
+{
+    return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
+}
+
+#pragma weak MPI_Ssend_init = PMPI_Ssend_init
+int PMPI_Ssend_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                    MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
+}
+
+#pragma weak MPI_Ssend_init_c = PMPI_Ssend_init_c
+int PMPI_Ssend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                      MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
+}
+
+#pragma weak MPI_Rsend = PMPI_Rsend
+int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
+}
+
+#pragma weak MPI_Rsend_c = PMPI_Rsend_c
+int PMPI_Rsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
+}
+
+#pragma weak MPI_Irsend = PMPI_Irsend
+int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                MPI_Request *request)
+{
+    return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}
+
+#pragma weak MPI_Irsend_c = PMPI_Irsend_c
+int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                  MPI_Request *request)
+{
+    return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}
+
+#pragma weak MPI_Rsend_init = PMPI_Rsend_init
+int PMPI_Rsend_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                    MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}
+
+#pragma weak MPI_Rsend_init_c = PMPI_Rsend_init_c
+int PMPI_Rsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                      MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}

@@ -1,0 +1,84 @@
+/* The request behind the Sendrecv calls, when their send cannot go at once. */
+#include "endpoint/exchange.h"
+
+#include "base/memory.h"
+#include "endpoint/message.h"
+
+struct exchange {
+    struct request request;
+    struct request *send;
+    struct request *receive;
+    int unfinished;
+    char copy[]; /* of the outgoing data, if the incoming replaces it */
+};
+
+static struct exchange *exchange_of(const struct request *request)
+{
+    return CONTAINER_OF(request, struct exchange, request);
+}
+
+static void part_completed(struct request *part)
+{
+    struct exchange *exchange = part->owner;
+    if (--exchange->unfinished > 0)
+        return;
+    exchange->request.outcome = exchange->receive->outcome;
+    if (exchange->request.outcome.error == MPI_SUCCESS)
+        exchange->request.outcome.error = exchange->send->outcome.error;
+    request_complete(&exchange->request);
+}
+
+static void destroy(struct request *request)
+{
+    struct exchange *exchange = exchange_of(request);
+    request_release(exchange->send);
+    request_release(exchange->receive);
+    free(exchange);
+}
+
+static void visit_awaited(const struct request *request, awaited_visitor *visit, void *state)
+{
+    const struct request *parts[] = {exchange_of(request)->receive, exchange_of(request)->send};
+    for (size_t i = 0; i < LENGTH_OF(parts); i++)
+        if (!request_is_done(parts[i]))
+            parts[i]->class->visit_awaited(parts[i], visit, state);
+}
+
+/* The status tells of the receive alone, so that is the half which is withdrawn. */
+static int cancel(struct request *request)
+{
+    struct request *receive = exchange_of(request)->receive;
+    return receive->class->cancel(receive);
+}
+
+static const struct request_class exchange_class = {
+    .destroy = destroy, .visit_awaited = visit_awaited, .cancel = cancel};
+
+int exchange_start(struct request *send, struct request *receive, bool replaces, struct request **both)
+{
+    size_t copied = replaces ? buffer_bytes(&send->buffer) : 0;
+    void *memory;
+    int code = try_allocate(sizeof(struct exchange) + copied, "a copy of the data to be replaced", &memory);
+    if (code != MPI_SUCCESS) {
+        request_release(send);
+        request_release(receive);
+        return code;
+    }
+    struct exchange *exchange = memory;
+    if (replaces) {
+        buffer_pack(&send->buffer, 0, exchange->copy, copied);
+        datatype_release(send->buffer.type);
+        send->buffer = buffer_of_bytes(exchange->copy, copied);
+    }
+    request_init_counted(&exchange->request, receive->endpoint, receive->comm, &exchange_class);
+    request_set_state(&exchange->request, REQUEST_ACTIVE);
+    exchange->send = send;
+    exchange->receive = receive;
+    exchange->unfinished = 2;
+    send->on_complete = receive->on_complete = part_completed;
+    send->owner = receive->owner = exchange;
+    send_start(send);
+    receive_start(receive);
+    *both = &exchange->request;
+    return MPI_SUCCESS;
+}
