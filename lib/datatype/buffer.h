@@ -9,6 +9,9 @@ struct buffer {
     struct datatype *type;
 };
 
+/* Refuses a count that is negative, or whose bytes or addresses overflow. */
+int buffer_check_count(MPI_Count count, const struct datatype *type);
+
 int buffer_resolve_any(const void *base, MPI_Count count, MPI_Datatype handle, struct buffer *buffer);
 
 /* Checks a call's arguments: a committed type, a count that is not negative and does not overflow, a usable address. */

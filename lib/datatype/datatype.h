@@ -3,8 +3,26 @@
 
 #include "base/attributes.h"
 #include "base/error.h"
+#include "datatype/layout.h"
+#include "datatype/scalar.h"
 
-enum { FIRST_PREDEFINED_TYPE = 0x200, PREDEFINED_TYPE_SLOTS = 0x100 };
+enum { FIRST_PREDEFINED_TYPE = 0x200, PREDEFINED_TYPE_SLOTS = 0x100, MAX_DATATYPE_DEPTH = 4096 };
+
+/* `length` elements of `type`, one extent apart. */
+struct block {
+    MPI_Count displacement;
+    MPI_Count length;
+    struct datatype *type;
+};
+
+/* What every constructor comes down to: a list of blocks, repeated at a stride. It has only blocks that hold data, and
+ * owns a reference for each. Of the predefined types, only the pairs have blocks. */
+struct definition {
+    MPI_Count repeats;
+    MPI_Count stride;
+    size_t block_count;
+    struct block *blocks;
+};
 
 struct datatype {
     MPI_Count size; /* bytes of data in one element */
@@ -13,11 +31,23 @@ struct datatype {
     bool committed;
     bool contiguous; /* any number of elements is one run of bytes, in order, from true_lb */
     bool predefined;
+    struct layout layout; /* this and `contiguous` are set by commit */
     MPI_Count lb;
     MPI_Count true_extent;
     MPI_Datatype handle;
     struct datatype *basic; /* the one predefined type that it is made of, or NULL if there are several */
+    enum scalar scalar;     /* of a predefined type: how its value is represented */
+    enum family family;     /* of a predefined type: which operations it allows */
+    MPI_Count elements;     /* entries of the type map */
+    MPI_Count external_size;
+    int alignment;     /* the strictest of its entries */
+    int depth;         /* of nested definitions */
+    bool fixed_bounds; /* the type map has lower and upper bound markers */
+    struct definition definition;
+    struct contents *contents; /* the constructor's arguments, if a call of the user's made it */
+    struct datatype *next;     /* in the list of Fortran kinds, or of types being destroyed */
     _Atomic long references;
+    _Atomic long user_handles; /* each is also a reference */
     struct attributes attributes;
     char name[MPI_MAX_OBJECT_NAME];
 };
@@ -32,6 +62,22 @@ static inline struct datatype *datatype_predefined(MPI_Datatype handle)
 
 /* Refuses null and invalid handles. The type need not be committed. */
 int datatype_resolve(MPI_Datatype handle, struct datatype **type);
+int datatype_resolve_committed(MPI_Datatype handle, struct datatype **type);
+
+/* Threads may call these at once on one type. */
+void datatype_commit(struct datatype *type);
+bool datatype_is_committed(const struct datatype *type);
+void datatype_set_name(struct datatype *type, const char *name);
+void datatype_get_name(const struct datatype *type, char name[MPI_MAX_OBJECT_NAME]);
+
+/* An empty derived type with one reference. */
+struct datatype *datatype_new(void);
+
+/* The entries of the type map in the first `bytes` of a stream, or MPI_UNDEFINED if that ends inside one. */
+MPI_Count datatype_elements_in(const struct datatype *type, MPI_Count bytes);
+
+/* The reverse. */
+int datatype_bytes_of_elements(const struct datatype *type, MPI_Count elements, MPI_Count *bytes);
 
 /* Runs no code of the user's, so a lock may be held. */
 void datatype_destroy(struct datatype *type);

@@ -2,13 +2,22 @@
 #pragma once
 
 #include "datatype/buffer.h"
+#include "datatype/kernels.h"
 
 struct op {
     MPI_Op handle;
     bool commutes;
-    bool predefined; /* if not, applying it runs the user's code */
+    bool predefined;          /* if not, applying it runs the user's code */
+    enum operation operation; /* of a predefined one */
+    unsigned families;        /* of a predefined one: a bit for each family of types that it allows */
+    const char *name;
+    MPI_User_function *function; /* the user's has one of these two */
+    MPI_User_function_c *large_function;
     _Atomic long references;
 };
+
+/* Takes one function and NULL. The caller releases the result. */
+struct op *op_new(MPI_User_function *function, MPI_User_function_c *large_function, bool commutes);
 
 int op_resolve(MPI_Op handle, struct op **op);
 struct op *op_predefined(MPI_Op handle);
@@ -22,9 +31,6 @@ int op_check_for_accumulate(const struct op *op, const struct datatype *type);
 
 /* inout = in op inout, where `in` is laid out like `inout`. */
 void op_apply(const struct op *op, const void *in, const struct buffer *inout);
-
-/* result = left op right for `count` elements. `result` may be the same as either operand. */
-typedef void op_kernel(const void *left, const void *right, void *result, size_t count);
 
 /* The kernel of a predefined operation on a predefined type, or NULL for anything else. */
 op_kernel *op_kernel_for(const struct op *op, const struct datatype *type);

@@ -1,0 +1,126 @@
+/* The life of a datatype: handles, commit, names and destruction. */
+#include "datatype/datatype.h"
+
+#include "base/handle_numbers.h"
+#include "base/memory.h"
+#include "datatype/contents.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* Guards the two things that change after construction: the step to committed, and the name. */
+static pthread_mutex_t changes = PTHREAD_MUTEX_INITIALIZER;
+
+int datatype_resolve(MPI_Datatype handle, struct datatype **type)
+{
+    uintptr_t slot = (uintptr_t)handle - FIRST_PREDEFINED_TYPE;
+    if (handle == MPI_DATATYPE_NULL)
+        return fail(MPI_ERR_TYPE, "the datatype is MPI_DATATYPE_NULL");
+    struct datatype *found = slot < PREDEFINED_TYPE_SLOTS ? &predefined_types[slot] : NULL;
+    if (!handle_is_predefined(handle) && (uintptr_t)handle % alignof(struct datatype) == 0)
+        found = (struct datatype *)handle;
+    if (!found || found->handle != handle)
+        return fail(MPI_ERR_TYPE, "the handle %p is not a datatype", (void *)handle);
+    *type = found;
+    return MPI_SUCCESS;
+}
+
+int datatype_resolve_committed(MPI_Datatype handle, struct datatype **type)
+{
+    TRY(datatype_resolve(handle, type));
+    if (!(*type)->committed)
+        return fail(MPI_ERR_TYPE, "the datatype %p is not committed; call MPI_Type_commit first", (void *)handle);
+    return MPI_SUCCESS;
+}
+
+struct datatype *datatype_new(void)
+{
+    struct datatype *type = allocate_zeroed(1, sizeof *type);
+    type->handle = (MPI_Datatype)type;
+    type->alignment = 1;
+    atomic_init(&type->references, 1);
+    return type;
+}
+
+bool datatype_is_committed(const struct datatype *type)
+{
+    pthread_mutex_lock(&changes);
+    bool committed = type->committed;
+    pthread_mutex_unlock(&changes);
+    return committed;
+}
+
+/* Flattens outside the lock, so that threads commit side by side. Of two that race for one type, the first wins. */
+void datatype_commit(struct datatype *type)
+{
+    if (datatype_is_committed(type))
+        return;
+    struct layout layout = layout_of(type);
+    pthread_mutex_lock(&changes);
+    bool first = !type->committed;
+    if (first) {
+        type->layout = layout;
+        type->contiguous =
+            type->size == 0 || (loop_is_one_run(layout_outermost(&layout)) && type->extent == type->size);
+        type->committed = true;
+    }
+    pthread_mutex_unlock(&changes);
+    if (!first)
+        free((void *)layout.loops);
+}
+
+void datatype_set_name(struct datatype *type, const char *name)
+{
+    size_t length = strnlen(name, MPI_MAX_OBJECT_NAME - 1);
+    while (length > 0 && name[length - 1] == ' ') /* the standard drops trailing spaces */
+        length--;
+    pthread_mutex_lock(&changes);
+    memcpy(type->name, name, length);
+    type->name[length] = '\0';
+    pthread_mutex_unlock(&changes);
+}
+
+void datatype_get_name(const struct datatype *type, char name[MPI_MAX_OBJECT_NAME])
+{
+    pthread_mutex_lock(&changes);
+    memcpy(name, type->name, strlen(type->name) + 1);
+    pthread_mutex_unlock(&changes);
+}
+
+/* Like datatype_release(), but queues the type, so that a deep nest is destroyed without recursion. */
+static void release_onto(struct datatype **doomed, struct datatype *type)
+{
+    /* Each holder's uses come before the last one's destroy. */
+    if (!type->predefined && atomic_fetch_sub_explicit(&type->references, 1, memory_order_acq_rel) == 1) {
+        type->next = *doomed;
+        *doomed = type;
+    }
+}
+
+static void free_contents(struct contents *contents, struct datatype **doomed)
+{
+    for (size_t i = 0; i < contents->type_count; i++)
+        release_onto(doomed, contents->types[i]);
+    for (int kind = 0; kind < NUMBER_KINDS; kind++)
+        free(contents->numbers[kind].values);
+    free(contents);
+}
+
+void datatype_destroy(struct datatype *type)
+{
+    type->next = NULL;
+    while (type) {
+        struct datatype *doomed = type->next;
+        for (size_t i = 0; i < type->definition.block_count; i++)
+            release_onto(&doomed, type->definition.blocks[i].type);
+        if (type->contents) {
+            handle_forget(type->handle);
+            free_contents(type->contents, &doomed);
+        }
+        free(type->definition.blocks);
+        free((void *)type->layout.loops);
+        explicit_bzero(&type->handle, sizeof type->handle); /* so that a stale handle is likely to be refused */
+        free(type);
+        type = doomed;
+    }
+}

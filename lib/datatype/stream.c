@@ -1,0 +1,240 @@
+/* Moves a part of a buffer's stream by walking its layout.
+ *
+ * A part of a loop is the end of one turn, whole turns, and the start of another. Finding it takes a division for each
+ * loop and a bisection for each list, so a piece costs the same wherever in the stream it lies. */
+#include "datatype/buffer.h"
+#include "datatype/strided.h"
+
+#include <string.h>
+
+enum {
+    STAGING_BYTES = 4 * KIB,
+    TILE_BYTES = 8 * KIB, /* stays in the first cache while each field of its records is copied */
+    FEWEST_TILE_TURNS = 4,
+};
+
+struct walk {
+    enum { PACK, UNPACK, VISIT } action;
+    const struct loop *loops;
+    char *packed; /* moves on with the walk */
+    run_visitor *visit;
+    void *state;
+};
+
+static ALWAYS_INLINE char *turn_at(const struct loop *loop, const char *start, size_t turn)
+{
+    return address_plus(start, (MPI_Count)(turn * (size_t)loop->stride));
+}
+
+static ALWAYS_INLINE void copy_runs(const struct walk *walk, char *packed, size_t packed_stride, char *start,
+                                    MPI_Count stride, size_t bytes, size_t count)
+{
+    if (walk->action == PACK)
+        copy_strided(packed, (ptrdiff_t)packed_stride, start, stride, bytes, count);
+    else
+        copy_strided(start, stride, packed, (ptrdiff_t)packed_stride, bytes, count);
+}
+
+static ALWAYS_INLINE void move_run(struct walk *walk, char *start, size_t bytes)
+{
+    if (walk->action == VISIT) {
+        walk->visit(walk->state, start, bytes);
+        return;
+    }
+    if (walk->action == PACK)
+        memcpy(walk->packed, start, bytes);
+    else
+        memcpy(start, walk->packed, bytes);
+    walk->packed += bytes;
+}
+
+static ALWAYS_INLINE void move_runs(struct walk *walk, const struct loop *loop, char *start, size_t turns)
+{
+    if (turns == 1 || walk->action == VISIT) {
+        for (size_t turn = 0; turn < turns; turn++)
+            move_run(walk, turn_at(loop, start, turn), loop->bytes);
+        return;
+    }
+    copy_runs(walk, walk->packed, loop->bytes, start, loop->stride, loop->bytes, turns);
+    walk->packed += turns * loop->bytes;
+}
+
+/* An array of small records is copied field by field, a tile at a time, since each field is then one long stride. */
+static OUT_OF_LINE bool move_by_fields(struct walk *walk, const struct loop *loop, char *start, size_t turns)
+{
+    const struct loop *fields = &walk->loops[loop->first_inner];
+    size_t reach = loop->stride < 0 ? -(size_t)loop->stride : (size_t)loop->stride;
+    size_t tile = TILE_BYTES / max_size(reach, loop->bytes);
+    if (tile < FEWEST_TILE_TURNS)
+        return false;
+    for (size_t i = 0; i < loop->inner_count; i++)
+        if (fields[i].inner_count > 0 || fields[i].count > min_size(tile, turns))
+            return false;
+
+    for (size_t turn = 0; turn < turns; turn += tile) {
+        size_t count = min_size(tile, turns - turn);
+        for (const struct loop *field = fields; field < fields + loop->inner_count; field++) {
+            char *first = address_plus(turn_at(loop, start, turn), field->offset);
+            for (size_t i = 0; i < field->count; i++)
+                copy_runs(walk, walk->packed + field->before + i * field->bytes, loop->bytes, turn_at(field, first, i),
+                          loop->stride, field->bytes, count);
+        }
+        walk->packed += count * loop->bytes;
+    }
+    return true;
+}
+
+static void move_lists(struct walk *walk, const struct loop *loop, char *start, size_t turns);
+
+/* Here and below, `start` is where the loop's turn starts: its offset has been added. */
+static ALWAYS_INLINE void move_turns(struct walk *walk, const struct loop *loop, char *start, size_t turns)
+{
+    if (loop->inner_count == 0)
+        move_runs(walk, loop, start, turns);
+    else
+        move_lists(walk, loop, start, turns);
+}
+
+static void move_lists(struct walk *walk, const struct loop *loop, char *start, size_t turns)
+{
+    if (turns >= FEWEST_TILE_TURNS && walk->action != VISIT && move_by_fields(walk, loop, start, turns))
+        return;
+    const struct loop *first = &walk->loops[loop->first_inner], *end = first + loop->inner_count;
+    for (; turns > 0; turns--, start = turn_at(loop, start, 1))
+        for (const struct loop *inner = first; inner < end; inner++)
+            move_turns(walk, inner, address_plus(start, inner->offset), inner->count);
+}
+
+/* The loop of a list that holds the byte at `offset`. */
+static const struct loop *seek(const struct loop *list, size_t length, size_t offset)
+{
+    while (length > 1) {
+        size_t half = length / 2;
+        if (list[half].before <= offset)
+            list += half;
+        length -= half;
+    }
+    return list;
+}
+
+static void move_part(struct walk *walk, const struct loop *loop, char *start, size_t offset, size_t bytes);
+
+static void move_part_of_turn(struct walk *walk, const struct loop *loop, char *start, size_t offset, size_t bytes)
+{
+    if (loop->inner_count == 0) {
+        move_run(walk, address_plus(start, (MPI_Count)offset), bytes);
+        return;
+    }
+    const struct loop *inner = seek(&walk->loops[loop->first_inner], loop->inner_count, offset);
+    for (offset -= inner->before; bytes > 0; inner++, offset = 0) {
+        size_t whole = inner->count * inner->bytes, part = min_size(bytes, whole - offset);
+        if (part == whole)
+            move_turns(walk, inner, address_plus(start, inner->offset), inner->count);
+        else
+            move_part(walk, inner, address_plus(start, inner->offset), offset, part);
+        bytes -= part;
+    }
+}
+
+static void move_part(struct walk *walk, const struct loop *loop, char *start, size_t offset, size_t bytes)
+{
+    if (offset > 0) {
+        start = turn_at(loop, start, offset / loop->bytes);
+        offset %= loop->bytes;
+    }
+    if (offset > 0) {
+        size_t part = min_size(bytes, loop->bytes - offset);
+        move_part_of_turn(walk, loop, start, offset, part);
+        start = turn_at(loop, start, 1);
+        bytes -= part;
+    }
+    size_t turns = bytes / loop->bytes, rest = bytes % loop->bytes;
+    if (turns > 0)
+        move_turns(walk, loop, start, turns);
+    if (rest > 0)
+        move_part_of_turn(walk, loop, turn_at(loop, start, turns), 0, rest);
+}
+
+static ALWAYS_INLINE void walk_buffer(struct walk *walk, const struct buffer *buffer, size_t offset, size_t bytes)
+{
+    const struct datatype *type = buffer->type;
+    if (bytes == 0)
+        return;
+    if (type->contiguous) {
+        move_run(walk, address_plus(buffer_start(buffer), (MPI_Count)offset), bytes);
+        return;
+    }
+    struct loop elements = *layout_outermost(&type->layout);
+    if (!loop_absorb(&elements, (size_t)buffer->count, type->extent))
+        elements = (struct loop){.stride = type->extent,
+                                 .count = (size_t)buffer->count,
+                                 .bytes = (size_t)type->size,
+                                 .first_inner = (uint32_t)type->layout.length - 1,
+                                 .inner_count = 1};
+    walk->loops = type->layout.loops;
+    move_part(walk, &elements, address_plus(buffer->base, elements.offset), offset, bytes);
+}
+
+void buffer_pack(const struct buffer *from, size_t offset, void *packed, size_t bytes)
+{
+    walk_buffer(&(struct walk){.action = PACK, .packed = packed}, from, offset, bytes);
+}
+
+void buffer_unpack(const struct buffer *to, size_t offset, const void *packed, size_t bytes)
+{
+    walk_buffer(&(struct walk){.action = UNPACK, .packed = (char *)packed}, to, offset, bytes);
+}
+
+/* The layout may give touching runs one by one, such as the end of an element and the start of the next. */
+struct joiner {
+    char *start;
+    size_t bytes;
+    run_visitor *visit;
+    void *state;
+};
+
+static void join_run(void *state, char *start, size_t bytes)
+{
+    struct joiner *joiner = state;
+    if (start != address_plus(joiner->start, (MPI_Count)joiner->bytes)) {
+        if (joiner->bytes > 0)
+            joiner->visit(joiner->state, joiner->start, joiner->bytes);
+        joiner->start = start;
+        joiner->bytes = 0;
+    }
+    joiner->bytes += bytes;
+}
+
+void buffer_visit_runs(const struct buffer *buffer, size_t offset, size_t bytes, run_visitor *visit, void *state)
+{
+    struct joiner joiner = {.visit = visit, .state = state};
+    walk_buffer(&(struct walk){.action = VISIT, .visit = join_run, .state = &joiner}, buffer, offset, bytes);
+    if (joiner.bytes > 0)
+        visit(state, joiner.start, joiner.bytes);
+}
+
+static OUT_OF_LINE void copy_scattered(const struct buffer *from, const struct buffer *to, size_t offset, size_t bytes)
+{
+    alignas(CACHE_LINE) char staging[STAGING_BYTES];
+    for (size_t end = offset + bytes; offset < end; offset += sizeof staging) {
+        size_t part = min_size(sizeof staging, end - offset);
+        buffer_pack(from, offset, staging, part);
+        buffer_unpack(to, offset, staging, part);
+    }
+}
+
+void buffer_copy(const struct buffer *from, const struct buffer *to, size_t offset, size_t bytes)
+{
+    if (bytes == 0)
+        return;
+    char *source = address_plus(buffer_start(from), (MPI_Count)offset);
+    char *target = address_plus(buffer_start(to), (MPI_Count)offset);
+    if (buffer_is_contiguous(from) && buffer_is_contiguous(to))
+        memmove(target, source, bytes);
+    else if (buffer_is_contiguous(from))
+        buffer_unpack(to, offset, source, bytes);
+    else if (buffer_is_contiguous(to))
+        buffer_pack(from, offset, target, bytes);
+    else
+        copy_scattered(from, to, offset, bytes);
+}
