@@ -1,8 +1,26 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 add_library(weft SHARED ${sources})
 add_library(Weft::Weft ALIAS weft)
-set_target_properties(weft PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 C_VISIBILITY_PRESET hidden)
+set_target_properties(weft PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 EXPORT_NAME Weft C_VISIBILITY_PRESET hidden)
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
-target_compile_options(weft PRIVATE -Wall -Wextra -Wconversion -Wstrict-prototypes -Wmissing-prototypes)
+target_compile_options(weft PRIVATE ${WEFT_WARNINGS})
 target_link_options(weft PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_libraries(weft PRIVATE PkgConfig::UCX PkgConfig::PMIX PkgConfig::HWLOC Threads::Threads m)
+set_target_properties(weft PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# Once installed, it loads the UCX, PMIx and hwloc that it was built with, and not ones that happen to share its prefix.
+set_target_properties(weft PROPERTIES INSTALL_RPATH "" INSTALL_RPATH_USE_LINK_PATH ON)
+
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT WEFT_SANITIZE)
+    # The path of a small message crosses files, so it is inlined at link time.
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT link_time_optimisation LANGUAGES C)
+    if(NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+        set_target_properties(weft PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${link_time_optimisation})
+    endif()
+    target_compile_options(weft PRIVATE -fno-plt -fno-semantic-interposition)
+    target_link_options(weft PRIVATE LINKER:--no-undefined $<$<BOOL:${WEFT_STRICT}>:-Werror>)
+
+    # A project that fetches Weft and names no build type still gets a fast library.
+    target_compile_options(weft PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
+endif()

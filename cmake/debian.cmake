@@ -1,0 +1,21 @@
+# The Debian package. It keeps to /opt/weft, so that its mpi.h, mpicc and library meet no other MPI's.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME weft)
+set(CPACK_PACKAGE_CONTACT "The Weft developers")
+set(CPACK_PACKAGING_INSTALL_PREFIX /opt/weft)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "MPI 5.0 with the standard ABI, on UCX, PMIx and hwloc.
+The commands are weft, mpicc.weft, mpicxx.weft and mpiexec.weft.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, gcc | c-compiler, libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS g++)
+
+set(pkg_config_prefix ${CPACK_PACKAGING_INSTALL_PREFIX})
+configure_file(cmake/weft.pc.in cmake/weft.pc @ONLY)
+set(CPACK_WEFT_PKG_CONFIG_FILE ${PROJECT_BINARY_DIR}/cmake/weft.pc)
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/debian_links.cmake)
+
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)

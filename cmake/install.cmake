@@ -1,0 +1,16 @@
+# The installed tree. Every file in it finds the others from its own place, so the tree can be moved.
+
+include(CMakePackageConfigHelpers)
+
+install(TARGETS weft EXPORT Weft LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+install(FILES include/mpi.h include/mpix.h DESTINATION include)
+install(PROGRAMS tools/mpicc tools/mpiexec DESTINATION bin)
+install(PROGRAMS tools/mpicc DESTINATION bin RENAME mpicxx)
+
+set(pkg_config_prefix [[${pcfiledir}/../..]])
+configure_file(cmake/weft.pc.in lib/pkgconfig/weft.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/weft.pc DESTINATION lib/pkgconfig)
+
+write_basic_package_version_file(cmake/WeftConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT Weft NAMESPACE Weft:: FILE WeftTargets.cmake DESTINATION lib/cmake/Weft)
+install(FILES cmake/WeftConfig.cmake ${PROJECT_BINARY_DIR}/cmake/WeftConfigVersion.cmake DESTINATION lib/cmake/Weft)
