@@ -2,6 +2,7 @@
 #include "api/raise.h"
 #include "base/clock.h"
 #include "comm/lifetime.h"
+#include "runtime/machine.h"
 
 #include <stdio.h>
 #include <sys/utsname.h>
@@ -51,6 +52,44 @@ static int get_processor_name(char *name, int *resultlen)
 int PMPI_Get_processor_name(char *name, int *resultlen)
 {
     return ON_SELF(get_processor_name(name, resultlen));
+}
+
+static bool lies_within_one(hwloc_obj_type_t type, hwloc_const_cpuset_t cpus)
+{
+    for (hwloc_obj_t part = NULL; (part = hwloc_get_next_obj_by_type(machine.topology, type, part));)
+        if (hwloc_bitmap_isincluded(cpus, part->cpuset))
+            return true;
+    return false;
+}
+
+/* Says of each kind of resource whether the caller is confined to one of them. A thread that is a rank speaks for
+ * itself, and any other for the process. */
+static int get_hardware(MPI_Info *hw_info)
+{
+    static const hwloc_obj_type_t types[] = {HWLOC_OBJ_MACHINE, HWLOC_OBJ_PACKAGE, HWLOC_OBJ_NUMANODE,
+                                             HWLOC_OBJ_DIE,     HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L2CACHE,
+                                             HWLOC_OBJ_L1CACHE, HWLOC_OBJ_CORE,    HWLOC_OBJ_PU};
+    TRY(library_require());
+    REQUIRE_POINTER(hw_info);
+    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+    if (!endpoint_attached() || hwloc_get_cpubind(machine.topology, cpus, HWLOC_CPUBIND_THREAD) != 0)
+        hwloc_bitmap_copy(cpus, machine.cpus);
+    struct info *resources = info_create();
+    for (size_t i = 0; i < LENGTH_OF(types); i++) {
+        char key[MPI_MAX_INFO_KEY];
+        snprintf(key, sizeof key, "hwloc://%s", hwloc_obj_type_string(types[i]));
+        if (hwloc_get_nbobjs_by_type(machine.topology, types[i]) > 0)
+            info_set(resources, key, lies_within_one(types[i], cpus) ? "true" : "false");
+    }
+    hwloc_bitmap_free(cpus);
+    *hw_info = info_handle(resources);
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPI_Get_hw_resource_info = PMPI_Get_hw_resource_info
+int PMPI_Get_hw_resource_info(MPI_Info *hw_info)
+{
+    return ON_SELF(get_hardware(hw_info));
 }
 
 /* No process is ever spawned, so none has a parent. */

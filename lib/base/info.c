@@ -7,6 +7,7 @@
 #include "base/memory.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -225,6 +226,31 @@ int info_get_flag(const struct info *info, const char *key, bool *flag)
     TRY(info_get_choice(info, key, (const char *const[]){"true", "false", NULL}, &choice));
     if (choice >= 0)
         *flag = choice == 0;
+    return MPI_SUCCESS;
+}
+
+int info_get_size(const struct info *info, const char *key, size_t *size)
+{
+    char value[MPI_MAX_INFO_VAL + 1];
+    if (!info_get(info, key, value))
+        return MPI_SUCCESS;
+    char *given = trim(value), *end;
+    errno = 0;
+    long long number = strtoll(given, &end, 10);
+    if (*end || errno || number <= 0)
+        return fail(MPI_ERR_INFO_VALUE, "the hint %s is \"%.64s\"; it accepts a whole number above 0", key, given);
+    *size = (size_t)number;
+    return MPI_SUCCESS;
+}
+
+int info_get_alignment(const struct info *info, size_t *alignment)
+{
+    const char *key = "mpi_minimum_memory_alignment";
+    size_t asked = 1;
+    TRY(info_get_size(info, key, &asked));
+    if (asked & (asked - 1))
+        return fail(MPI_ERR_INFO_VALUE, "the hint %s is %zu; it accepts a power of two", key, asked);
+    *alignment = max_size(*alignment, asked);
     return MPI_SUCCESS;
 }
 

@@ -25,6 +25,12 @@ bool info_get(const struct info *info, const char *key, char value[MPI_MAX_INFO_
 int info_get_choice(const struct info *info, const char *key, const char *const words[], int *choice);
 int info_get_flag(const struct info *info, const char *key, bool *flag);
 
+/* Reads a decimal number above 0 in the same way. */
+int info_get_size(const struct info *info, const char *key, size_t *size);
+
+/* Raises *alignment to the hint mpi_minimum_memory_alignment, which must be a power of two. */
+int info_get_alignment(const struct info *info, size_t *alignment);
+
 /* For MPI_Info_delete and the calls that list keys. */
 int info_delete(struct info *info, const char *key);
 int info_key_count(const struct info *info);

@@ -1,0 +1,80 @@
+/* All sessions and MPI_Init share one running library. A session adds only an error handler and a send buffer. */
+#include "comm/session.h"
+
+#include "base/handle_numbers.h"
+#include "base/memory.h"
+#include "comm/group.h"
+#include "comm/lifetime.h"
+#include "comm/quarantine.h"
+
+#include <strings.h>
+
+enum { SESSION_MAGIC = 0x53657373 };
+
+const char *const pset_names[PSET_COUNT] = {[PSET_WORLD] = "mpi://WORLD", [PSET_SELF] = "mpi://SELF"};
+
+int session_resolve(MPI_Session handle, struct session **session)
+{
+    if (handle == MPI_SESSION_NULL)
+        return fail(MPI_ERR_SESSION, "the session is MPI_SESSION_NULL");
+    if (handle_is_predefined(handle) || ((struct session *)handle)->magic != SESSION_MAGIC)
+        return fail(MPI_ERR_SESSION, "the handle %#zx is not a session, or it was finalized", (size_t)handle);
+    *session = (struct session *)handle;
+    return MPI_SUCCESS;
+}
+
+int session_create(const struct info *hints, MPI_Errhandler errhandler, struct session **session)
+{
+    static const char *const levels[] = {"MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED",
+                                         "MPI_THREAD_MULTIPLE", NULL};
+    int level; /* only checked, for the highest is always provided */
+    TRY(info_get_choice(hints, "thread_level", levels, &level));
+    TRY(library_start_for_session());
+    *session = allocate_zeroed(1, sizeof **session);
+    (*session)->magic = SESSION_MAGIC;
+    errhandler_slot_init(&(*session)->errhandler, errhandler);
+    return MPI_SUCCESS;
+}
+
+void session_free(struct session *session)
+{
+    if (session->send_buffer)
+        session->send_buffer->destroy(session->send_buffer);
+    errhandler_slot_clear(&session->errhandler);
+    handle_forget(session);
+    *session = (struct session){0};
+    quarantine(session);
+}
+
+struct info *session_hints(void)
+{
+    struct info *hints = info_create();
+    info_set(hints, "thread_level", "MPI_THREAD_MULTIPLE");
+    info_set(hints, "mpi_memory_alloc_kinds", "mpi,system");
+    return hints;
+}
+
+int pset_find(const char *name, enum process_set *set)
+{
+    if (!name)
+        return fail(MPI_ERR_ARG, "the argument pset_name is NULL");
+    for (*set = 0; *set < PSET_COUNT; ++*set)
+        if (strcasecmp(name, pset_names[*set]) == 0)
+            return MPI_SUCCESS;
+    return fail(MPI_ERR_ARG, "there is no process set \"%.128s\"; there are %s and %s", name, pset_names[PSET_WORLD],
+                pset_names[PSET_SELF]);
+}
+
+int pset_size(enum process_set set)
+{
+    return set == PSET_WORLD ? roster_of_world()->size : 1;
+}
+
+MPI_Group pset_group(enum process_set set, struct session *session)
+{
+    struct endpoint *process = endpoint_at(0);
+    struct roster *members = set == PSET_WORLD ? roster_retain(roster_of_world()) : roster_of(&process->address, 1);
+    MPI_Group group = group_new(members, process, session);
+    roster_release(members);
+    return group;
+}
