@@ -9,7 +9,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "MPI 5.0 with the standard ABI, on UCX, PMIx and hwloc.
 The commands are weft, mpicc.weft, mpicxx.weft and mpiexec.weft.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, gcc | c-compiler, libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, hwloc-nox | hwloc, gcc | c-compiler, libc6-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS g++)
 
 set(pkg_config_prefix ${CPACK_PACKAGING_INSTALL_PREFIX})
