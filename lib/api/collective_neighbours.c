@@ -1,0 +1,259 @@
+/* The collectives among the neighbours of a process topology.
+ *
+ * Each has one description, in terms of the parameters that the standard gives all of its forms. */
+#include "api/collective_forms.h"
+
+#define NEIGHBOR_ALLGATHER_CALL                                                                                        \
+    CALL(COLL_NEIGHBOR_ALLGATHER, .send = UNIFORM(sendbuf, sendcount, sendtype),                                       \
+         .receive = UNIFORM(recvbuf, recvcount, recvtype))
+
+#pragma weak MPI_Neighbor_allgather = PMPI_Neighbor_allgather
+int PMPI_Neighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
+                            MPI_Datatype recvtype, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLGATHER_CALL, comm)));
+}
+
+#pragma weak MPI_Neighbor_allgather_c = PMPI_Neighbor_allgather_c
+int PMPI_Neighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                              MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLGATHER_CALL, comm)));
+}
+
+#pragma weak MPI_Ineighbor_allgather = PMPI_Ineighbor_allgather
+int PMPI_Ineighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
+                             MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    return ON_COMM(comm, start(NEIGHBOR_ALLGATHER_CALL, comm, request));
+}
+
+#pragma weak MPI_Ineighbor_allgather_c = PMPI_Ineighbor_allgather_c
+int PMPI_Ineighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                               MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    return ON_COMM(comm, start(NEIGHBOR_ALLGATHER_CALL, comm, request));
+}
+
+#pragma weak MPI_Neighbor_allgather_init = PMPI_Neighbor_allgather_init
+int PMPI_Neighbor_allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
+                                 int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+                                 MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(NEIGHBOR_ALLGATHER_CALL, comm, info, request));
+}
+
+#pragma weak MPI_Neighbor_allgather_init_c = PMPI_Neighbor_allgather_init_c
+int PMPI_Neighbor_allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                                   MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+                                   MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(NEIGHBOR_ALLGATHER_CALL, comm, info, request));
+}
+
+#define NEIGHBOR_ALLGATHERV_CALL                                                                                       \
+    CALL(COLL_NEIGHBOR_ALLGATHER, .varies = true, .send = UNIFORM(sendbuf, sendcount, sendtype),                       \
+         .receive = DISPLACED(recvbuf, recvcounts, displs, recvtype))
+
+#pragma weak MPI_Neighbor_allgatherv = PMPI_Neighbor_allgatherv
+int PMPI_Neighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
+                             const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLGATHERV_CALL, comm)));
+}
+
+#pragma weak MPI_Neighbor_allgatherv_c = PMPI_Neighbor_allgatherv_c
+int PMPI_Neighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                               const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
+                               MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLGATHERV_CALL, comm)));
+}
+
+#pragma weak MPI_Ineighbor_allgatherv = PMPI_Ineighbor_allgatherv
+int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
+                              const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
+                              MPI_Request *request)
+{
+    return ON_COMM(comm, start(NEIGHBOR_ALLGATHERV_CALL, comm, request));
+}
+
+#pragma weak MPI_Ineighbor_allgatherv_c = PMPI_Ineighbor_allgatherv_c
+int PMPI_Ineighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                                const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
+                                MPI_Comm comm, MPI_Request *request)
+{
+    return ON_COMM(comm, start(NEIGHBOR_ALLGATHERV_CALL, comm, request));
+}
+
+#pragma weak MPI_Neighbor_allgatherv_init = PMPI_Neighbor_allgatherv_init
+int PMPI_Neighbor_allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
+                                  const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
+                                  MPI_Info info, MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(NEIGHBOR_ALLGATHERV_CALL, comm, info, request));
+}
+
+#pragma weak MPI_Neighbor_allgatherv_init_c = PMPI_Neighbor_allgatherv_init_c
+int PMPI_Neighbor_allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                                    const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
+                                    MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(NEIGHBOR_ALLGATHERV_CALL, comm, info, request));
+}
+
+#define NEIGHBOR_ALLTOALL_CALL                                                                                         \
+    CALL(COLL_NEIGHBOR_ALLTOALL, .send = UNIFORM(sendbuf, sendcount, sendtype),                                        \
+         .receive = UNIFORM(recvbuf, recvcount, recvtype))
+
+#pragma weak MPI_Neighbor_alltoall = PMPI_Neighbor_alltoall
+int PMPI_Neighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
+                           MPI_Datatype recvtype, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALL_CALL, comm)));
+}
+
+#pragma weak MPI_Neighbor_alltoall_c = PMPI_Neighbor_alltoall_c
+int PMPI_Neighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                             MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALL_CALL, comm)));
+}
+
+#pragma weak MPI_Ineighbor_alltoall = PMPI_Ineighbor_alltoall
+int PMPI_Ineighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
+                            MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    return ON_COMM(comm, start(NEIGHBOR_ALLTOALL_CALL, comm, request));
+}
+
+#pragma weak MPI_Ineighbor_alltoall_c = PMPI_Ineighbor_alltoall_c
+int PMPI_Ineighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                              MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    return ON_COMM(comm, start(NEIGHBOR_ALLTOALL_CALL, comm, request));
+}
+
+#pragma weak MPI_Neighbor_alltoall_init = PMPI_Neighbor_alltoall_init
+int PMPI_Neighbor_alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
+                                MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALL_CALL, comm, info, request));
+}
+
+#pragma weak MPI_Neighbor_alltoall_init_c = PMPI_Neighbor_alltoall_init_c
+int PMPI_Neighbor_alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                                  MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+                                  MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALL_CALL, comm, info, request));
+}
+
+#define NEIGHBOR_ALLTOALLV_CALL                                                                                        \
+    CALL(COLL_NEIGHBOR_ALLTOALL, .varies = true, .send = DISPLACED(sendbuf, sendcounts, sdispls, sendtype),            \
+         .receive = DISPLACED(recvbuf, recvcounts, rdispls, recvtype))
+
+#pragma weak MPI_Neighbor_alltoallv = PMPI_Neighbor_alltoallv
+int PMPI_Neighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
+                            void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype,
+                            MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALLV_CALL, comm)));
+}
+
+#pragma weak MPI_Neighbor_alltoallv_c = PMPI_Neighbor_alltoallv_c
+int PMPI_Neighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                              MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[],
+                              const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALLV_CALL, comm)));
+}
+
+#pragma weak MPI_Ineighbor_alltoallv = PMPI_Ineighbor_alltoallv
+int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
+                             void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype,
+                             MPI_Comm comm, MPI_Request *request)
+{
+    return ON_COMM(comm, start(NEIGHBOR_ALLTOALLV_CALL, comm, request));
+}
+
+#pragma weak MPI_Ineighbor_alltoallv_c = PMPI_Ineighbor_alltoallv_c
+int PMPI_Ineighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                               MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[],
+                               const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    return ON_COMM(comm, start(NEIGHBOR_ALLTOALLV_CALL, comm, request));
+}
+
+#pragma weak MPI_Neighbor_alltoallv_init = PMPI_Neighbor_alltoallv_init
+int PMPI_Neighbor_alltoallv_init(const void *sendbuf, const int sendcounts[], const int sdispls[],
+                                 MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
+                                 MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALLV_CALL, comm, info, request));
+}
+
+#pragma weak MPI_Neighbor_alltoallv_init_c = PMPI_Neighbor_alltoallv_init_c
+int PMPI_Neighbor_alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                                   MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[],
+                                   const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+                                   MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALLV_CALL, comm, info, request));
+}
+
+#define NEIGHBOR_ALLTOALLW_CALL                                                                                        \
+    CALL(COLL_NEIGHBOR_ALLTOALL, .varies = true, .send = TYPED(sendbuf, sendcounts, sdispls, sendtypes),               \
+         .receive = TYPED(recvbuf, recvcounts, rdispls, recvtypes))
+
+#pragma weak MPI_Neighbor_alltoallw = PMPI_Neighbor_alltoallw
+int PMPI_Neighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[],
+                            const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
+                            const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALLW_CALL, comm)));
+}
+
+#pragma weak MPI_Neighbor_alltoallw_c = PMPI_Neighbor_alltoallw_c
+int PMPI_Neighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                              const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
+                              const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALLW_CALL, comm)));
+}
+
+#pragma weak MPI_Ineighbor_alltoallw = PMPI_Ineighbor_alltoallw
+int PMPI_Ineighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[],
+                             const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
+                             const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm,
+                             MPI_Request *request)
+{
+    return ON_COMM(comm, start(NEIGHBOR_ALLTOALLW_CALL, comm, request));
+}
+
+#pragma weak MPI_Ineighbor_alltoallw_c = PMPI_Ineighbor_alltoallw_c
+int PMPI_Ineighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                               const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
+                               const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm,
+                               MPI_Request *request)
+{
+    return ON_COMM(comm, start(NEIGHBOR_ALLTOALLW_CALL, comm, request));
+}
+
+#pragma weak MPI_Neighbor_alltoallw_init = PMPI_Neighbor_alltoallw_init
+int PMPI_Neighbor_alltoallw_init(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[],
+                                 const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
+                                 const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info,
+                                 MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALLW_CALL, comm, info, request));
+}
+
+#pragma weak MPI_Neighbor_alltoallw_init_c = PMPI_Neighbor_alltoallw_init_c
+int PMPI_Neighbor_alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                                   const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
+                                   const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm,
+                                   MPI_Info info, MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALLW_CALL, comm, info, request));
+}

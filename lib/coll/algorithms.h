@@ -1,0 +1,98 @@
+/* The algorithms, and the stages that several of them share. algorithms.c says when each is used.
+ *
+ * A stage starts from data that is ready, and may leave its last round open, so that the next stage's transfers can
+ * join it. One that gives a result ends with that result in place. */
+#pragma once
+
+#include "coll/check.h"
+#include "coll/team.h"
+
+/* These are constants, and not the sizes of this machine's caches, because all ranks must agree on them. */
+enum {
+    SHORT_BYTES = 2 * KIB,   /* up to here a message costs little more than an empty one */
+    PIECE_BYTES = 128 * KIB, /* what is received, reduced and sent on while it is in a core's own cache */
+    WINDOW = 32,             /* the most peers with which a rank has transfers under way */
+};
+
+/* Reads a list such as "allreduce=ring,bcast=binomial". */
+int algorithms_force(const char *list);
+
+/* Chooses an algorithm, and adds its steps. */
+void algorithm_plan(struct plan *plan, const struct collective *coll);
+
+typedef void algorithm(struct plan *plan, const struct collective *coll);
+
+algorithm barrier_hierarchical, barrier_dissemination;
+algorithm bcast_hierarchical, bcast_binomial, bcast_scatter_ring;
+algorithm gather_linear, gather_binomial, scatter_linear, scatter_binomial;
+algorithm allgather_hierarchical, allgather_bruck, allgather_ring;
+algorithm alltoall_pairwise, alltoall_bruck, neighbourhood_direct;
+algorithm reduce_hierarchical, reduce_binomial, reduce_halving;
+algorithm allreduce_hierarchical, allreduce_doubling, allreduce_halving, allreduce_ring;
+algorithm reduce_scatter_hierarchical, reduce_scatter_pairwise;
+algorithm scan_doubling, scan_pipeline;
+algorithm between_groups;
+
+/* Few ranks that share memory may well share cores too, and then each round costs a context switch for every rank. A
+ * leader that hears from all and answers all takes two rounds and the fewest messages. */
+static inline bool suits_one_leader(const struct team *team, size_t bytes)
+{
+    return team->on_one_node && team->size > 2 && team->size <= FLAT_LIMIT && bytes <= SHORT_BYTES;
+}
+
+static inline int radix_for(const struct team *team, size_t bytes)
+{
+    return bytes > SHORT_BYTES ? 2 : team->on_one_node ? FLAT_LIMIT : 4;
+}
+
+/* How many elements of `region` make about `bytes`; at least one. */
+static inline MPI_Count elements_in(struct region region, size_t bytes)
+{
+    return (MPI_Count)max_size(bytes / max_size((size_t)region.type->size, 1), 1);
+}
+
+/* At most `most` elements from `first` on. */
+static inline struct region region_piece(struct region region, MPI_Count first, MPI_Count most)
+{
+    return region_slice(region, first, region.count - first < most ? region.count - first : most);
+}
+
+/* The root of the team, or of the lowest `levels` teams of a ladder, gives `data` to the others. */
+void spread_in_team(struct plan *plan, const struct team *team, int radix, struct region data);
+void spread_down(struct plan *plan, const struct ladder *ladder, int levels, struct region data);
+void spread_by_hierarchy(struct plan *plan, struct region data, int root);
+
+/* The roots of the lowest `levels` teams hear that all below them have arrived. */
+void arrive_up(struct plan *plan, const struct ladder *ladder, int levels);
+
+/* Member i has block i + shift, and all get all. If `root_has_all`, nothing is sent to the root. */
+void circulate(struct plan *plan, const struct team *team, const struct blocks *blocks, int shift, bool root_has_all);
+
+/* The root of the team gets every member's blocks. `own` holds this member's, which are also in their place if it has
+ * children. */
+void gather_in_team(struct plan *plan, const struct team *team, const struct tree *tree, const struct blocks *blocks,
+                    struct region own);
+
+/* A reduction under way on one rank. */
+struct reduction {
+    struct op *op;
+    struct region partial; /* what it has so far, at first its input */
+    struct region total;   /* where results go; a NULL type asks for scratch when the first one comes */
+};
+
+enum operand_order { THEIRS_FIRST, OURS_FIRST, EITHER_FIRST };
+
+/* Ends the round with a receive from `rank`, and combines that with the partial result. */
+void receive_and_reduce(struct plan *plan, struct reduction *reduction, int rank, enum operand_order order);
+
+/* The hierarchy if it keeps the order that `op` needs, and else one team of everyone. */
+struct ladder ladder_for_op(const struct comm_core *comm, int root, const struct op *op);
+
+/* Leaves the result of the lowest `levels` teams as the partial result of their roots. */
+void reduce_up(struct plan *plan, const struct ladder *ladder, int levels, struct reduction *reduction);
+
+/* Gives the local group's result on its rank 0. */
+struct region reduce_to_first(struct plan *plan, const struct collective *coll);
+
+/* Rank 0 of the local group gives each rank its block of a reduce-scatter's `result`. */
+void scatter_result(struct plan *plan, const struct collective *coll, struct region result);

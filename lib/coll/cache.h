@@ -1,0 +1,88 @@
+/* What a communicator remembers of its collectives: how many there were, and the schedules of the latest few.
+ *
+ * A call that repeats one of those, perhaps with other buffers, is neither checked nor planned again. All of this is
+ * under the endpoint's lock, unless marked atomic. */
+#pragma once
+
+#include "coll/check.h"
+
+enum { CACHED_PER_COMM = 8, HALF_OF_TAGS = 1 << 30 };
+
+/* The schedule of a blocking or nonblocking call. */
+struct cached {
+    struct schedule schedule;
+    _Atomic bool lent; /* a call is using it; a blocking one gives it back without the lock */
+    struct call call;  /* what it was made for; its bases are not kept up to date */
+    uintptr_t aliasing_distance;
+    struct history *keeper; /* NULL if it is used only once */
+
+    /* While it is kept. */
+    struct list age_link;
+    struct datatype *types[2]; /* held, as is `op`, so that no other object can get their handles */
+    struct op *op;
+};
+
+struct history {
+    struct extension extension;
+    _Atomic bool blocked;                 /* a thread is in a blocking collective */
+    uint32_t started, started_locally;    /* blocking and nonblocking ones */
+    uint32_t prepared, user_schedules;    /* the other two matching spaces */
+    struct cached *kept[CACHED_PER_COMM]; /* the latest first, and then NULLs */
+};
+
+COLD __attribute__((returns_nonnull)) struct history *history_create(struct comm_core *comm);
+
+static ALWAYS_INLINE struct history *history_of(struct comm_core *comm)
+{
+    struct extension *extension = comm->extensions[EXTENSION_COLLECTIVES];
+    return likely(extension) ? (struct history *)extension : history_create(comm);
+}
+
+/* Makes a schedule the communicator's next blocking or nonblocking collective. One group of an intercommunicator may
+ * run some by itself, so those are counted apart and have the upper half of the tags. */
+static ALWAYS_INLINE void history_enter(struct history *history, struct schedule *schedule, bool local_side)
+{
+    struct envelope *envelope = &schedule->envelope;
+    if (unlikely(local_side)) {
+        envelope->tag = (int)(history->started_locally++ % HALF_OF_TAGS + HALF_OF_TAGS);
+        return;
+    }
+    envelope->tag = (int)(history->started++ % HALF_OF_TAGS);
+    wait_records_note_entry(&schedule->request.endpoint->slot->waits, envelope->context, envelope->tag);
+}
+
+static ALWAYS_INLINE bool cached_is_lent(const struct cached *cached)
+{
+    /* The borrower's last look at it came before the release in cached_give_back(). */
+    return atomic_load_explicit(&cached->lent, memory_order_acquire);
+}
+
+static ALWAYS_INLINE void cached_give_back(struct cached *cached)
+{
+    atomic_store_explicit(&cached->lent, false, memory_order_release);
+}
+
+static ALWAYS_INLINE bool cached_serves(const struct cached *cached, const struct call *call)
+{
+    const struct call *own = &cached->call;
+    return own->kind == call->kind && own->varies == call->varies && own->local_side == call->local_side &&
+           own->root == call->root && own->op == call->op && own->send.count == call->send.count &&
+           own->send.type == call->send.type && own->receive.count == call->receive.count &&
+           own->receive.type == call->receive.type && !cached_is_lent(cached);
+}
+
+struct cached *cache_search(struct history *history, const struct call *call);
+
+/* A kept schedule that is ready for this call, or NULL. */
+static ALWAYS_INLINE struct cached *cache_find(struct history *history, const struct call *call)
+{
+    struct cached *latest = history->kept[0];
+    if (likely(latest && cached_serves(latest, call) && latest->schedule.areas[AREA_SEND] == call->send.base &&
+               latest->schedule.areas[AREA_RECEIVE] == call->receive.base))
+        return latest;
+    return cache_search(history, call);
+}
+
+/* Sets `keeper`, and keeps the new schedule if there is room or room can be made. */
+void cache_offer(struct history *history, struct cached *cached, const struct call *call,
+                 const struct collective *coll);

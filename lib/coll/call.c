@@ -1,0 +1,147 @@
+/* The three forms of a collective. Each finds or plans a schedule, and they differ in who waits and who keeps it. */
+#include "coll/call.h"
+
+#include "coll/algorithms.h"
+#include "coll/cache.h"
+#include "endpoint/wait.h"
+
+static void destroy_nonblocking(struct request *request)
+{
+    struct cached *cached = (struct cached *)request;
+    if (likely(cached->keeper))
+        cached_give_back(cached);
+    else
+        schedule_free(&cached->schedule);
+}
+
+static const struct request_class collective_class = {
+    .destroy = destroy_nonblocking,
+    .visit_awaited = schedule_visit_awaited,
+    .is_collective = true,
+};
+
+/* With the lock. */
+static int build(const struct call *call, const struct collective *coll, size_t object_bytes,
+                 const struct request_class *class, struct schedule **schedule)
+{
+    struct plan plan = {.comm = coll->comm};
+    algorithm_plan(&plan, coll);
+    int code = plan_finish(&plan, object_bytes, class, schedule);
+    if (code != MPI_SUCCESS) {
+        plan_discard(&plan);
+        return code;
+    }
+    (*schedule)->areas[AREA_SEND] = (void *)call->send.base;
+    (*schedule)->areas[AREA_RECEIVE] = (void *)call->receive.base;
+    return MPI_SUCCESS;
+}
+
+static OUT_OF_LINE int build_and_offer(struct comm_core *comm, const struct call *call, struct cached **cached)
+{
+    struct collective coll;
+    struct schedule *schedule;
+    TRY(collective_check(comm, call, &coll));
+    TRY(build(call, &coll, sizeof(struct cached), &collective_class, &schedule));
+    *cached = (struct cached *)schedule;
+    cache_offer(history_of(comm), *cached, call, &coll);
+    return MPI_SUCCESS;
+}
+
+/* With the lock. A call that fails here takes no place in the communicator's order of collectives. */
+static ALWAYS_INLINE int borrow(struct comm_core *comm, struct history *history, const struct call *call,
+                                struct cached **borrowed)
+{
+    struct cached *cached = cache_find(history, call);
+    if (unlikely(!cached)) {
+        struct cached *built; /* apart, so that the other can stay in a register */
+        TRY(build_and_offer(comm, call, &built));
+        cached = built;
+    }
+    atomic_store_explicit(&cached->lent, true, memory_order_relaxed); /* read only under the lock */
+    cached->schedule.request.references = 1;
+    history_enter(history, &cached->schedule, call->local_side);
+    *borrowed = cached;
+    return MPI_SUCCESS;
+}
+
+static COLD int error_entered_twice(void)
+{
+    return fail(MPI_ERR_OTHER,
+                "another thread is in a blocking collective on this communicator, where the two are one "
+                "rank; to make each thread a rank, attach it to an endpoint and use MPIX_COMM_ENDPOINTS");
+}
+
+static OUT_OF_LINE void discard(struct cached *cached)
+{
+    struct endpoint *endpoint = cached->schedule.request.endpoint;
+    endpoint_lock(endpoint);
+    schedule_free(&cached->schedule);
+    endpoint_unlock(endpoint);
+}
+
+int call_run(struct comm_core *comm, const struct call *call)
+{
+    struct endpoint *endpoint = comm->endpoint;
+    endpoint_lock(endpoint);
+    struct history *history = history_of(comm);
+    struct cached *cached;
+    /* Relaxed, here and below: the flag guards no data, and a correct program orders its threads' collectives itself.
+     */
+    int code = unlikely(atomic_load_explicit(&history->blocked, memory_order_relaxed))
+                   ? error_never_success(error_entered_twice())
+                   : borrow(comm, history, call, &cached);
+    if (unlikely(code != MPI_SUCCESS)) {
+        endpoint_unlock(endpoint);
+        return code;
+    }
+    struct request *request = &cached->schedule.request;
+    schedule_start(&cached->schedule);
+    if (request_is_done(request)) {
+        endpoint_unlock(endpoint);
+    } else {
+        atomic_store_explicit(&history->blocked, true, memory_order_relaxed);
+        endpoint_unlock(endpoint);
+        request_wait(request);
+        atomic_store_explicit(&history->blocked, false, memory_order_relaxed);
+    }
+    code = request->outcome.error;
+    if (likely(cached->keeper))
+        cached_give_back(cached);
+    else
+        discard(cached);
+    return code;
+}
+
+int call_start(struct comm_core *comm, const struct call *call, MPI_Request *request)
+{
+    struct endpoint *endpoint = comm->endpoint;
+    endpoint_lock(endpoint);
+    struct cached *cached;
+    int code = borrow(comm, history_of(comm), call, &cached);
+    if (likely(code == MPI_SUCCESS)) {
+        comm_core_retain(comm);
+        *request = request_handle(&cached->schedule.request);
+        schedule_start(&cached->schedule);
+    }
+    endpoint_unlock(endpoint);
+    return code;
+}
+
+/* Ranks prepare persistent collectives in the same order but may start them in any, so each has a tag for life. */
+int call_prepare(struct comm_core *comm, const struct call *call, MPI_Request *request)
+{
+    struct collective coll;
+    struct schedule *schedule;
+    TRY(collective_check(comm, call, &coll));
+    endpoint_lock(comm->endpoint);
+    int code = build(call, &coll, sizeof *schedule, &schedule_class, &schedule);
+    if (code == MPI_SUCCESS) {
+        comm_core_retain(comm);
+        schedule->request.persistent = true;
+        schedule->envelope.context = comm->context + SPACE_PERSISTENT_COLLECTIVES;
+        schedule->envelope.tag = (int)(history_of(comm)->prepared++ & INT32_MAX);
+        *request = request_handle(&schedule->request);
+    }
+    endpoint_unlock(comm->endpoint);
+    return code;
+}

@@ -1,0 +1,105 @@
+/* A call is a collective's arguments just as the user gave them. The blocking, nonblocking, persistent and large-count
+ * forms all make the same one, and it is checked only when no schedule is at hand for it. */
+#pragma once
+
+#include "endpoint/request.h"
+
+enum collective_kind {
+    COLL_BARRIER,
+    COLL_BCAST,
+    COLL_GATHER,
+    COLL_SCATTER,
+    COLL_ALLGATHER,
+    COLL_ALLTOALL,
+    COLL_REDUCE,
+    COLL_ALLREDUCE,
+    COLL_REDUCE_SCATTER,
+    COLL_SCAN,
+    COLL_EXSCAN,
+    COLL_NEIGHBOR_ALLGATHER,
+    COLL_NEIGHBOR_ALLTOALL,
+    COLLECTIVE_COUNT,
+};
+
+/* An array of int, MPI_Aint or MPI_Count. */
+struct numbers {
+    const void *array;
+    size_t width; /* 0 where the call has no such argument */
+};
+
+#define NUMBERS(array)                                                                                                 \
+    {                                                                                                                  \
+        array, sizeof *(array)                                                                                         \
+    }
+
+static inline MPI_Count number_at(struct numbers numbers, int index)
+{
+    return numbers.width == sizeof(int) ? ((const int *)numbers.array)[index]
+                                        : ((const MPI_Count *)numbers.array)[index];
+}
+
+/* What the v and w forms have for each rank. */
+struct block_lists {
+    struct numbers counts;
+    struct numbers displacements; /* in elements, but in bytes if `typed` */
+    const MPI_Datatype *types;
+    bool typed;
+};
+
+struct call_buffer {
+    const void *base;
+    MPI_Count count;
+    MPI_Datatype type;
+    const struct block_lists *lists; /* NULL if all blocks are alike */
+};
+
+/* A rank's neighbours in a process topology. */
+struct neighbours {
+    int source_count, destination_count;
+    const int *sources, *destinations;
+    bool cartesian;
+};
+
+struct call {
+    uint8_t kind;
+    bool varies;     /* a v or w form */
+    bool local_side; /* one group of an intercommunicator, as if it were alone */
+    int root;
+    MPI_Op op;
+    struct call_buffer send, receive;    /* a broadcast has only `receive` */
+    const struct neighbours *neighbours; /* NULL without a topology */
+};
+
+/* The ways to give one side of a call. Like CALL, they last until the enclosing block ends. */
+#define UNIFORM(buf, count, type)                                                                                      \
+    {                                                                                                                  \
+        buf, count, type, NULL                                                                                         \
+    }
+#define COUNTED(buf, counts, type)                                                                                     \
+    {                                                                                                                  \
+        buf, 0, type, &(struct block_lists)                                                                            \
+        {                                                                                                              \
+            NUMBERS(counts), {NULL, 0}, NULL, false                                                                    \
+        }                                                                                                              \
+    }
+#define DISPLACED(buf, counts, displs, type)                                                                           \
+    {                                                                                                                  \
+        buf, 0, type, &(struct block_lists)                                                                            \
+        {                                                                                                              \
+            NUMBERS(counts), NUMBERS(displs), NULL, false                                                              \
+        }                                                                                                              \
+    }
+#define TYPED(buf, counts, displs, types)                                                                              \
+    {                                                                                                                  \
+        buf, 0, NULL, &(struct block_lists)                                                                            \
+        {                                                                                                              \
+            NUMBERS(counts), NUMBERS(displs), types, true                                                              \
+        }                                                                                                              \
+    }
+
+#define CALL(collective, ...) (&(struct call){.kind = collective, __VA_ARGS__})
+
+/* The three forms. None is called with the lock. */
+int call_run(struct comm_core *comm, const struct call *call);
+int call_start(struct comm_core *comm, const struct call *call, MPI_Request *request);
+int call_prepare(struct comm_core *comm, const struct call *call, MPI_Request *request);

@@ -1,0 +1,311 @@
+/* Reduce and allreduce.
+ *
+ * Partial results always cover consecutive ranks, with the lower ones as the left operand, unless the operation
+ * commutes. Either one rank computes an element for all, or all that compute it use the same operands in the same
+ * order, so every rank gets the same bits. Nothing depends on the order in which messages arrive. */
+#include "coll/algorithms.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+/* For a result that only this rank computes. */
+static enum operand_order order_for(const struct op *op, bool theirs_is_lower)
+{
+    return op->commutes ? EITHER_FIRST : theirs_is_lower ? THEIRS_FIRST : OURS_FIRST;
+}
+
+static void provide_total(struct plan *plan, struct reduction *reduction)
+{
+    if (!reduction->total.type)
+        reduction->total = plan_scratch_like(plan, reduction->partial);
+}
+
+static void combine(struct plan *plan, struct reduction *reduction, struct region theirs, enum operand_order order)
+{
+    /* MPI's operations overwrite their right operand, so that is the best place for the result to be. */
+    if (order == THEIRS_FIRST || (order == EITHER_FIRST && !same_place(theirs, reduction->total)))
+        plan_reduce(plan, reduction->op, theirs, reduction->partial, reduction->total);
+    else
+        plan_reduce(plan, reduction->op, reduction->partial, theirs, reduction->total);
+    reduction->partial = reduction->total;
+}
+
+void receive_and_reduce(struct plan *plan, struct reduction *reduction, int rank, enum operand_order order)
+{
+    provide_total(plan, reduction);
+    size_t scratch_used = plan->scratch_used;
+    bool lands_in_total = !same_place(reduction->partial, reduction->total) &&
+                          (order != THEIRS_FIRST || op_kernel_for(reduction->op, reduction->total.type));
+    struct region theirs = lands_in_total ? reduction->total : plan_scratch_like(plan, reduction->total);
+    plan_receive(plan, theirs, rank);
+    plan_wait(plan);
+    combine(plan, reduction, theirs, order);
+    plan->scratch_used = scratch_used;
+}
+
+/* Short operands all come in one round. Long ones take turns, and so share their scratch. */
+static void reduce_in_team(struct plan *plan, const struct team *team, int radix, struct reduction *reduction)
+{
+    struct tree tree;
+    tree_of(team, radix, &tree);
+    bool together = tree.child_count > 1 && region_bytes(reduction->partial) <= SHORT_BYTES;
+    struct region theirs[MAX_CHILDREN];
+    if (together) {
+        provide_total(plan, reduction);
+        for (int i = 0; i < tree.child_count; i++) {
+            theirs[i] = plan_scratch_like(plan, reduction->total);
+            plan_receive(plan, theirs[i], team_rank(team, tree.children[i].head));
+        }
+        plan_wait(plan);
+    }
+    for (int i = 0; i < tree.child_count; i++) {
+        enum operand_order order = order_for(reduction->op, tree.children[i].head < team->me);
+        if (together)
+            combine(plan, reduction, theirs[i], order);
+        else
+            receive_and_reduce(plan, reduction, team_rank(team, tree.children[i].head), order);
+    }
+    if (tree.parent >= 0)
+        plan_send(plan, reduction->partial, team_rank(team, tree.parent));
+}
+
+struct ladder ladder_for_op(const struct comm_core *comm, int root, const struct op *op)
+{
+    return op->commutes || hierarchy_is_in_rank_order(comm) ? ladder_of(comm, root) : ladder_of_one_team(comm, root);
+}
+
+void reduce_up(struct plan *plan, const struct ladder *ladder, int levels, struct reduction *reduction)
+{
+    for (const struct team *team = ladder->teams; team < ladder->teams + levels; team++)
+        reduce_in_team(plan, team, radix_for(team, region_bytes(reduction->partial)), reduction);
+}
+
+struct region reduce_to_first(struct plan *plan, const struct collective *coll)
+{
+    struct ladder ladder = ladder_for_op(coll->comm, 0, coll->op);
+    struct reduction reduction = {.op = coll->op, .partial = coll->send.first};
+    reduce_up(plan, &ladder, ladder.count, &reduction);
+    return reduction.partial;
+}
+
+static bool gets_result(const struct collective *coll)
+{
+    return coll->kind == COLL_ALLREDUCE || coll->rank == coll->root;
+}
+
+static struct reduction reduction_of(const struct collective *coll)
+{
+    struct reduction reduction = {.op = coll->op, .partial = coll->send.first};
+    if (gets_result(coll))
+        reduction.total = coll->receive.first;
+    return reduction;
+}
+
+/* Matters only to a rank that is alone, whose input is the result. */
+static void deliver(struct plan *plan, const struct collective *coll)
+{
+    if (coll->size == 1)
+        plan_copy(plan, coll->send.first, coll->receive.first);
+}
+
+void reduce_hierarchical(struct plan *plan, const struct collective *coll)
+{
+    struct ladder ladder = ladder_of(coll->comm, coll->root);
+    struct reduction reduction = reduction_of(coll);
+    reduce_up(plan, &ladder, ladder.count, &reduction);
+    deliver(plan, coll);
+}
+
+void reduce_binomial(struct plan *plan, const struct collective *coll)
+{
+    struct team everyone = team_of_everyone(coll->comm, coll->root);
+    struct reduction reduction = reduction_of(coll);
+    reduce_in_team(plan, &everyone, 2, &reduction);
+    deliver(plan, coll);
+}
+
+/* A team cut down to a power of two of players. Each of the first `pairs` is two neighbours, of whom one plays. */
+struct fold {
+    const struct team *team;
+    int players, pairs;
+    int me;   /* as a player */
+    int twin; /* the rank of the other in this rank's pair, or MPI_PROC_NULL */
+    bool plays;
+};
+
+static int player_of(const struct fold *fold, int member)
+{
+    return member < 2 * fold->pairs ? member / 2 : member - fold->pairs;
+}
+
+static int rank_of_player(const struct fold *fold, int player)
+{
+    int member = player < fold->pairs ? 2 * player : player + fold->pairs;
+    return team_rank(fold->team, player == player_of(fold, fold->team->root) ? fold->team->root : member);
+}
+
+static struct fold fold_of(const struct team *team)
+{
+    struct fold fold = {.team = team, .players = 1};
+    while (fold.players <= team->size / 2)
+        fold.players *= 2;
+    fold.pairs = team->size - fold.players;
+    fold.me = player_of(&fold, team->me);
+    fold.twin = fold.me < fold.pairs ? team_rank(team, team->me ^ 1) : MPI_PROC_NULL;
+    fold.plays = rank_of_player(&fold, fold.me) == team_rank(team, team->me);
+    return fold;
+}
+
+static void fold_in(struct plan *plan, const struct fold *fold, struct reduction *reduction)
+{
+    if (!fold->plays) {
+        plan_send(plan, reduction->partial, fold->twin);
+        plan_wait(plan);
+    } else if (fold->twin != MPI_PROC_NULL) {
+        receive_and_reduce(plan, reduction, fold->twin, order_for(reduction->op, fold->team->me % 2 == 1));
+    }
+}
+
+static void fold_out(struct plan *plan, const struct fold *fold, struct region result)
+{
+    if (fold->twin == MPI_PROC_NULL)
+        return;
+    plan_wait(plan);
+    (fold->plays ? plan_send : plan_receive)(plan, result, fold->twin);
+    plan_wait(plan);
+}
+
+/* Recursive doubling: in round k, players 2^k apart swap all they have, and both reduce it. */
+static void reduce_by_doubling(struct plan *plan, const struct team *team, struct reduction *reduction)
+{
+    struct fold fold = fold_of(team);
+    fold_in(plan, &fold, reduction);
+    for (int bit = 1; fold.plays && bit < fold.players; bit *= 2) {
+        int partner = rank_of_player(&fold, fold.me ^ bit);
+        plan_send(plan, reduction->partial, partner);
+        receive_and_reduce(plan, reduction, partner, fold.me & bit ? THEIRS_FIRST : OURS_FIRST);
+    }
+    fold_out(plan, &fold, reduction->total);
+}
+
+void allreduce_doubling(struct plan *plan, const struct collective *coll)
+{
+    struct team everyone = team_of_everyone(coll->comm, 0);
+    struct reduction reduction = reduction_of(coll);
+    reduce_by_doubling(plan, &everyone, &reduction);
+    deliver(plan, coll);
+}
+
+void allreduce_hierarchical(struct plan *plan, const struct collective *coll)
+{
+    struct ladder ladder = ladder_of(coll->comm, 0);
+    const struct team *last = &ladder.teams[ladder.count - 1];
+    bool among_equals = ladder.reaches_top && !suits_one_leader(last, coll->bytes);
+    struct reduction reduction = reduction_of(coll);
+    reduce_up(plan, &ladder, ladder.count - among_equals, &reduction);
+    if (same_place(reduction.partial, reduction.total))
+        plan_wait(plan); /* what was sent up is about to be overwritten */
+    if (among_equals)
+        reduce_by_doubling(plan, last, &reduction);
+    spread_down(plan, &ladder, ladder.count - among_equals, reduction.total);
+    deliver(plan, coll);
+}
+
+static struct reduction reduction_piece(const struct reduction *whole, MPI_Count first, MPI_Count most)
+{
+    struct reduction piece = {.op = whole->op, .partial = region_piece(whole->partial, first, most)};
+    if (whole->total.type)
+        piece.total = region_piece(whole->total, first, most);
+    return piece;
+}
+
+/* Rabenseifner's algorithm. In round k, players 2^k apart each reduce one half of what they share, until each has the
+ * result for 1/n of the vector; then the rounds are undone to collect it. A rank moves twice the vector, whatever n. */
+static void reduce_by_halving(struct plan *plan, const struct fold *fold, struct reduction reduction, bool for_all)
+{
+    struct {
+        struct region kept, given;
+    } halves[sizeof(int) * CHAR_BIT];
+    int round = 0;
+    fold_in(plan, fold, &reduction);
+    if (fold->plays)
+        provide_total(plan, &reduction);
+    struct region result = reduction.total;
+    for (; fold->plays && 1 << round < fold->players; round++) {
+        bool upper = fold->me >> round & 1;
+        MPI_Count half = reduction.partial.count / 2, rest = reduction.partial.count - half;
+        struct reduction low = reduction_piece(&reduction, 0, half), high = reduction_piece(&reduction, half, rest);
+        struct reduction given = upper ? low : high;
+        int partner = rank_of_player(fold, fold->me ^ 1 << round);
+        reduction = upper ? high : low;
+        plan_send(plan, given.partial, partner);
+        receive_and_reduce(plan, &reduction, partner, order_for(reduction.op, upper));
+        halves[round].kept = reduction.total;
+        halves[round].given = given.total;
+    }
+    int from_root = fold->me ^ player_of(fold, fold->team->root);
+    while (round-- > 0) {
+        int partner = rank_of_player(fold, fold->me ^ 1 << round);
+        bool hands_over = !for_all && from_root >> round & 1;
+        plan_wait(plan);
+        if (for_all || hands_over)
+            plan_send(plan, halves[round].kept, partner);
+        if (hands_over)
+            break;
+        plan_receive(plan, halves[round].given, partner);
+    }
+    if (for_all)
+        fold_out(plan, fold, result);
+    else
+        plan_wait(plan); /* the next segment takes over the scratch */
+}
+
+/* The vector goes through in segments, so that a result is sent on while it is still in the cache. */
+static void halve_in_segments(struct plan *plan, const struct collective *coll, int root)
+{
+    struct team everyone = team_of_everyone(coll->comm, root);
+    struct fold fold = fold_of(&everyone);
+    struct reduction whole = reduction_of(coll);
+    size_t pieces = fold.players <= 4 ? (size_t)fold.players : max_size(4, (size_t)fold.players / 8);
+    MPI_Count segment = elements_in(whole.partial, pieces * PIECE_BYTES), first = 0;
+    do {
+        size_t scratch_used = plan->scratch_used;
+        reduce_by_halving(plan, &fold, reduction_piece(&whole, first, segment), coll->kind == COLL_ALLREDUCE);
+        plan->scratch_used = scratch_used;
+    } while ((first += segment) < whole.partial.count);
+    deliver(plan, coll);
+}
+
+void reduce_halving(struct plan *plan, const struct collective *coll)
+{
+    halve_in_segments(plan, coll, coll->root);
+}
+
+void allreduce_halving(struct plan *plan, const struct collective *coll)
+{
+    halve_in_segments(plan, coll, 0);
+}
+
+/* Each of n pieces goes round the ring once to be reduced and once to be shared. Pieces start at different ranks, so
+ * the operation must commute. */
+void allreduce_ring(struct plan *plan, const struct collective *coll)
+{
+    struct team ring = team_of_everyone(coll->comm, 0);
+    struct reduction whole = reduction_of(coll);
+    int next = team_shifted(&ring, ring.me, 1), previous = team_shifted(&ring, ring.me, -1);
+    MPI_Count segment = elements_in(whole.partial, PIECE_BYTES) * ring.size, first = 0;
+    do {
+        struct blocks inputs = blocks_split(region_piece(whole.partial, first, segment), ring.size);
+        struct blocks totals = {.first = region_piece(whole.total, first, segment), .starts = inputs.starts};
+        struct reduction piece = {.partial = block_of(&inputs, ring.me)};
+        for (int round = 1; round < ring.size; round++) {
+            int block = team_shifted(&ring, ring.me, -round);
+            plan_send(plan, piece.partial, next);
+            piece = (struct reduction){whole.op, block_of(&inputs, block), block_of(&totals, block)};
+            receive_and_reduce(plan, &piece, previous, EITHER_FIRST);
+        }
+        circulate(plan, &ring, &totals, 1, false);
+        free(inputs.starts);
+    } while ((first += segment) < whole.partial.count);
+    deliver(plan, coll);
+}

@@ -1,0 +1,267 @@
+/* The machine that runs schedules. A failure is noted and the steps go on, so that other ranks get their messages. */
+#include "coll/schedule.h"
+
+#include "base/memory.h"
+#include "coll/nested.h"
+#include "endpoint/message.h"
+
+static ALWAYS_INLINE char *address_at(const struct schedule *schedule, const struct place *place)
+{
+    return address_plus(schedule->areas[place->area], place->offset);
+}
+
+static ALWAYS_INLINE struct buffer buffer_at(const struct schedule *schedule, const struct region *region)
+{
+    return (struct buffer){address_at(schedule, &region->at), region->count, region->type};
+}
+
+static ALWAYS_INLINE void note_outcome(struct schedule *schedule, int code)
+{
+    if (unlikely(code != MPI_SUCCESS) && schedule->request.outcome.error == MPI_SUCCESS)
+        schedule->request.outcome.error = code;
+}
+
+static ALWAYS_INLINE struct envelope envelope_of_step(const struct schedule *schedule, const struct step *step,
+                                                      int source)
+{
+    return (struct envelope){schedule->envelope.context + step->transfer.space, source, schedule->envelope.tag};
+}
+
+static OUT_OF_LINE void start_send(struct schedule *schedule, const struct step *step)
+{
+    struct envelope envelope = envelope_of_step(schedule, step, schedule->envelope.source);
+    struct buffer data = buffer_at(schedule, &step->transfer.data);
+    if (send_in_one_packet(step->transfer.peer, envelope, data))
+        return;
+    struct request *send = step->transfer.request;
+    send->class = &send_class;
+    send_aim(send, step->transfer.peer, envelope, &data);
+    schedule->pending++;
+    send_start(send);
+}
+
+static ALWAYS_INLINE void start_receive(struct schedule *schedule, const struct step *step)
+{
+    struct buffer data = buffer_at(schedule, &step->transfer.data);
+    struct request *receive = step->transfer.request;
+    receive->class = &receive_class;
+    receive_aim(receive, envelope_of_step(schedule, step, step->transfer.rank), &data);
+    schedule->pending++;
+    receive_start(receive);
+}
+
+/* Makes three operands of MPI's two. A result that replaces the left operand goes by way of the right one. */
+static OUT_OF_LINE void reduce_by_op(const struct schedule *schedule, const struct step *step)
+{
+    struct buffer result = buffer_at(schedule, &step->reduce.result), right = result;
+    const char *left = address_at(schedule, &step->reduce.left);
+    right.base = address_at(schedule, &step->reduce.right);
+    if (right.base == result.base) {
+        op_apply(step->reduce.op, left, &result);
+    } else if (left == result.base) {
+        op_apply(step->reduce.op, left, &right);
+        buffer_copy(&right, &result, 0, buffer_bytes(&result));
+    } else {
+        buffer_copy(&right, &result, 0, buffer_bytes(&result));
+        op_apply(step->reduce.op, left, &result);
+    }
+}
+
+static OUT_OF_LINE void copy(struct schedule *schedule, const struct step *step)
+{
+    struct buffer from = buffer_at(schedule, &step->copy.from), to = buffer_at(schedule, &step->copy.to);
+    size_t bytes = buffer_bytes(&from), room = buffer_bytes(&to);
+    if (unlikely(bytes > room)) {
+        note_outcome(schedule,
+                     fail(MPI_ERR_TRUNCATE, "this rank sends itself %zu bytes, but has room for %zu", bytes, room));
+        bytes = room;
+    }
+    if (bytes && buffer_is_contiguous(&from) && buffer_is_contiguous(&to))
+        memmove(buffer_start(&to), buffer_start(&from), bytes);
+    else if (bytes)
+        buffer_copy(&from, &to, 0, bytes);
+}
+
+static ALWAYS_INLINE void finish(struct schedule *schedule)
+{
+    if (unlikely(schedule->runs_user_code))
+        user_operation_end(schedule->request.endpoint);
+    request_complete(&schedule->request);
+}
+
+/* The extra one in `pending` keeps a transfer that completes at once from entering this function again. */
+void schedule_advance(struct schedule *schedule)
+{
+    for (struct step *step = schedule->next;; step++) {
+        switch (step->kind) {
+        case STEP_SEND_LINE:
+            if (likely(
+                    send_in_one_line(step->transfer.peer, envelope_of_step(schedule, step, schedule->envelope.source),
+                                     address_at(schedule, &step->transfer.data.at), (size_t)step->transfer.data.count)))
+                break;
+            /* fall through */
+        case STEP_SEND:
+            start_send(schedule, step);
+            break;
+        case STEP_RECEIVE:
+            start_receive(schedule, step);
+            break;
+        case STEP_WAIT:
+            if (schedule->pending == 1)
+                break;
+            schedule->pending--;
+            schedule->next = step + 1;
+            return;
+        case STEP_KERNEL:
+            step->reduce.kernel(address_at(schedule, &step->reduce.left), address_at(schedule, &step->reduce.right),
+                                address_at(schedule, &step->reduce.result.at), (size_t)step->reduce.result.count);
+            break;
+        case STEP_REDUCE:
+            reduce_by_op(schedule, step);
+            break;
+        case STEP_COPY:
+            copy(schedule, step);
+            break;
+        case STEP_USER_REDUCE:
+        case STEP_USER_CALL:
+            schedule->next = step;
+            user_task_submit(schedule->request.endpoint, &schedule->task);
+            return;
+        case STEP_NOTIFY:
+            step->notify.function(step->notify.state);
+            break;
+        case STEP_NESTED:
+            schedule->pending++;
+            nested_start(schedule, step);
+            break;
+        case STEP_END_IF_FAILED:
+            if (likely(schedule->request.outcome.error == MPI_SUCCESS))
+                break;
+            /* fall through */
+        case STEP_END:
+            finish(schedule);
+            return;
+        default:
+            __builtin_unreachable();
+        }
+    }
+}
+
+static ALWAYS_INLINE void resume(struct schedule *schedule, int code)
+{
+    note_outcome(schedule, code);
+    if (schedule->pending == 1)
+        schedule_advance(schedule); /* the machine takes over the last count as its own */
+    else
+        schedule->pending--;
+}
+
+void schedule_resume(struct schedule *schedule, int code)
+{
+    resume(schedule, code);
+}
+
+void schedule_transfer_done(struct request *transfer)
+{
+    resume(transfer->owner, transfer->outcome.error);
+}
+
+void schedule_exact_transfer_done(struct request *transfer)
+{
+    int code = transfer->outcome.error;
+    size_t expected = buffer_bytes(&transfer->buffer);
+    if (transfer->class == &receive_class && unlikely(transfer->outcome.bytes < expected) && code == MPI_SUCCESS)
+        code = fail(MPI_ERR_OTHER, "%zu bytes came where this rank expects %zu; all ranks must give the same amount",
+                    transfer->outcome.bytes, expected);
+    resume(transfer->owner, code);
+}
+
+/* Runs without the lock. Transfers may complete meanwhile, but they touch neither `next` nor the steps. */
+bool schedule_run_user_steps(struct user_task *task)
+{
+    struct schedule *schedule = CONTAINER_OF(task, struct schedule, task);
+    struct endpoint *endpoint = schedule->request.endpoint;
+    struct step *step = schedule->next;
+    int code = MPI_SUCCESS;
+    if (step->kind == STEP_USER_CALL) {
+        code = step->call.function(step->call.state);
+        step++;
+    } else {
+        for (; step->kind == STEP_USER_REDUCE; step++)
+            reduce_by_op(schedule, step);
+    }
+    endpoint_lock(endpoint);
+    note_outcome(schedule, code);
+    schedule->next = step;
+    schedule_advance(schedule);
+    endpoint_unlock(endpoint);
+    endpoint_wake(endpoint);
+    return true;
+}
+
+static bool is_transfer(const struct step *step)
+{
+    return step->kind == STEP_SEND_LINE || step->kind == STEP_SEND || step->kind == STEP_RECEIVE;
+}
+
+void schedule_visit_awaited(const struct request *request, awaited_visitor *visit, void *state)
+{
+    const struct schedule *schedule = (const struct schedule *)request;
+    const struct step *step = schedule->next;
+    if (step != schedule->steps && step[-1].kind == STEP_WAIT)
+        step--;
+    while (step != schedule->steps && (--step)->kind != STEP_WAIT) {
+        if (step->kind == STEP_NESTED) {
+            nested_visit_awaited(step, visit, state);
+        } else if (is_transfer(step) && request_state(step->transfer.request) == REQUEST_ACTIVE) {
+            bool sending = step->kind != STEP_RECEIVE;
+            struct envelope envelope =
+                envelope_of_step(schedule, step, sending ? schedule->envelope.source : step->transfer.rank);
+            visit(state, peer_at(request->endpoint, step->transfer.address), &envelope, sending);
+        }
+    }
+}
+
+void steps_release(struct endpoint *endpoint, const struct step steps[], size_t count)
+{
+    for (const struct step *step = steps; count > 0; step++, count--) {
+        if (is_transfer(step)) {
+            datatype_release(step->transfer.data.type);
+        } else if (step->kind == STEP_REDUCE || step->kind == STEP_USER_REDUCE) {
+            datatype_release(step->reduce.result.type);
+            op_release(step->reduce.op);
+        } else if (step->kind == STEP_COPY) {
+            datatype_release(step->copy.from.type);
+            datatype_release(step->copy.to.type);
+        } else if (step->kind == STEP_NESTED) {
+            nested_release(endpoint, step);
+        }
+    }
+}
+
+void schedule_free(struct schedule *schedule)
+{
+    size_t count = 0;
+    while (schedule->steps[count].kind != STEP_END)
+        count++;
+    steps_release(schedule->request.endpoint, schedule->steps, count);
+    free(schedule);
+}
+
+static int start_again(struct request *request)
+{
+    schedule_start((struct schedule *)request);
+    return MPI_SUCCESS;
+}
+
+static void destroy(struct request *request)
+{
+    schedule_free((struct schedule *)request);
+}
+
+const struct request_class schedule_class = {
+    .start = start_again,
+    .destroy = destroy,
+    .visit_awaited = schedule_visit_awaited,
+    .is_collective = true,
+};

@@ -1,0 +1,127 @@
+/* A schedule is a collective as data: a list of steps that one small machine runs under the endpoint's lock.
+ *
+ * Steps start in order. Transfers run together until a STEP_WAIT, which ends their round, and the completion of the
+ * last one resumes the machine, so nothing is ever polled. Steps name memory by area and offset, which lets a schedule
+ * run again on other buffers. */
+#pragma once
+
+#include "datatype/op.h"
+#include "endpoint/request.h"
+#include "endpoint/user_code.h"
+
+enum area { AREA_ABSOLUTE, AREA_SEND, AREA_RECEIVE, AREA_SCRATCH, AREA_COUNT };
+
+struct place {
+    MPI_Count offset;
+    enum area area;
+};
+
+/* A buffer whose base is a place. */
+struct region {
+    struct place at;
+    MPI_Count count;
+    struct datatype *type;
+};
+
+enum step_kind {
+    STEP_SEND_LINE, /* bytes that fit one cache line */
+    STEP_SEND,
+    STEP_RECEIVE,
+    STEP_WAIT,
+    STEP_KERNEL, /* a reduction that has one */
+    STEP_REDUCE,
+    STEP_COPY,
+    STEP_USER_REDUCE,
+    STEP_USER_CALL,
+    STEP_NOTIFY, /* the library's own call, under the lock */
+    STEP_NESTED,
+    STEP_END_IF_FAILED,
+    STEP_END,
+};
+
+/* A step holds a reference to each type and operation that it names. */
+struct step {
+    enum step_kind kind;
+    union {
+        struct {
+            struct region data;
+            uint64_t space; /* added to the schedule's context */
+            int rank;
+            address_t address;
+            struct peer *peer; /* a send's */
+            union {
+                size_t place_in_round;   /* while it is planned */
+                struct request *request; /* shared with that place in the other rounds */
+            };
+        } transfer;
+        struct {
+            struct place left, right;
+            struct region result;
+            op_kernel *kernel;
+            struct op *op;
+        } reduce;
+        struct {
+            struct region from, to;
+        } copy;
+        struct {
+            int (*function)(void *state);
+            void *state;
+        } call;
+        struct {
+            void (*function)(void *state);
+            void *state;
+        } notify;
+        struct {
+            struct request *request;
+            struct endpoint *endpoint; /* the request's */
+            struct schedule *parent;
+            bool running;
+        } nested;
+    };
+};
+
+/* One allocation holds this, its steps, the requests of its widest round and its scratch. */
+struct schedule {
+    struct request request; /* its `class` is the maker's to set */
+    struct step *steps;
+    struct step *next;
+    int pending; /* transfers of this round, and one more until the machine reaches the round's STEP_WAIT */
+    bool runs_user_code;
+    struct envelope envelope; /* of its sends */
+    void *areas[AREA_COUNT];
+    struct user_task task;
+    size_t footprint;
+};
+
+/* The rest need the lock. */
+
+void schedule_advance(struct schedule *schedule);
+
+/* Runs it as far as it goes, which may be to completion. The envelope and the areas must be set. */
+static ALWAYS_INLINE void schedule_start(struct schedule *schedule)
+{
+    request_set_state(&schedule->request, REQUEST_ACTIVE);
+    schedule->request.outcome.error = MPI_SUCCESS;
+    schedule->next = schedule->steps;
+    schedule->pending = 1;
+    if (unlikely(schedule->runs_user_code))
+        user_operation_begin(schedule->request.endpoint, &schedule->task);
+    schedule_advance(schedule);
+}
+
+/* Tells a schedule that something it counted in `pending` has ended with `code`. */
+void schedule_resume(struct schedule *schedule, int code);
+
+/* The on_complete hooks of its transfers. The second also refuses a message that is too short. */
+void schedule_transfer_done(struct request *transfer);
+void schedule_exact_transfer_done(struct request *transfer);
+
+bool schedule_run_user_steps(struct user_task *task);
+void schedule_visit_awaited(const struct request *request, awaited_visitor *visit, void *state);
+
+/* Drops the references that steps hold. `endpoint` is the one whose lock is held. */
+void steps_release(struct endpoint *endpoint, const struct step steps[], size_t count);
+void schedule_free(struct schedule *schedule);
+
+/* The class of those that are freed with their request: all but the ones that a communicator may keep. */
+extern const struct request_class schedule_class;

@@ -1,0 +1,75 @@
+/* Who talks to whom. A team is the ranks among which one stage of an algorithm runs: all of a group, or one level of
+ * its hierarchy, which is the threads of a process, then the processes of a node, then one leader for each node. */
+#pragma once
+
+#include "endpoint/comm_core.h"
+
+enum {
+    MAX_LEVELS = 3,
+    FLAT_LIMIT = 16, /* so many ranks of a node are served best by one leader, with no level between */
+};
+
+struct team {
+    int size;
+    int me; /* these two count within the team */
+    int root;
+    int root_rank;      /* the collective's root takes the seat of the leader who stands for it */
+    const int *members; /* their ranks, ascending; NULL in the team of everyone */
+    bool on_one_node;
+};
+
+static inline int team_rank(const struct team *team, int member)
+{
+    return member == team->root ? team->root_rank : team->members ? team->members[member] : member;
+}
+
+/* In a hierarchy that is in rank order, a member stands for the ranks from its own start up to the next one's. */
+static inline int team_start(const struct team *team, int member)
+{
+    return team->members ? team->members[member] : member;
+}
+
+/* The member `distance` places on, round and round. */
+static inline int team_shifted(const struct team *team, int member, int distance)
+{
+    return ((member + distance) % team->size + team->size) % team->size;
+}
+
+struct team team_of_everyone(const struct comm_core *comm, int root);
+
+/* The teams of one rank, from its lowest level up to the first in which another is the root. */
+struct ladder {
+    struct team teams[MAX_LEVELS];
+    int count;
+    bool reaches_top; /* the last is the team of the highest level */
+};
+
+struct ladder ladder_of(const struct comm_core *comm, int root);
+struct ladder ladder_of_one_team(const struct comm_core *comm, int root);
+
+/* Whether each team stands for consecutive ranks. */
+bool hierarchy_is_in_rank_order(const struct comm_core *comm);
+
+/* A tree over a team in which every subtree is consecutive members, wherever the root is. Seven members, radix 2:
+ *
+ *     0 1 2 3 4 5 6      Members pair up, then pairs do, and so on. The head of each range is
+ *     0-' 2-' '-5 6      the root if it lies there, and else the first member.
+ *     0---'     5-'
+ *     '---------5 root
+ */
+struct branch {
+    int head;
+    int first, end;
+};
+
+enum { MAX_CHILDREN = (FLAT_LIMIT - 1) * 8 };
+
+struct tree {
+    int parent; /* a member, or -1 */
+    struct branch own;
+    int child_count;
+    struct branch children[MAX_CHILDREN]; /* each adjoins what this member and the earlier ones cover */
+};
+
+/* The radix is 2 to FLAT_LIMIT. */
+void tree_of(const struct team *team, int radix, struct tree *tree);
