@@ -82,6 +82,43 @@ void nested_register_handler(void)
     packet_register(FIRST_PARTITION_PACKET - 1, handle_errand);
 }
 
+/* Steps do not change once they are committed, so those of other endpoints may be read without their locks. */
+static void mark_siblings(const struct schedule *schedule, bool begins)
+{
+    for (const struct step *step = schedule->steps; step->kind != STEP_END; step++) {
+        if (step->kind != STEP_NESTED)
+            continue;
+        bool is_sibling = step->nested.endpoint != schedule->request.endpoint;
+        if (is_sibling && begins)
+            user_operation_begin(step->nested.endpoint, &(struct user_task){0});
+        else if (is_sibling)
+            user_operation_end(step->nested.endpoint);
+        if (step->nested.request->class == &schedule_class)
+            mark_siblings((const struct schedule *)step->nested.request, begins);
+    }
+}
+
+static const struct schedule *parent_of(const struct schedule *schedule)
+{
+    return schedule->request.on_complete == nested_done ? ((struct step *)schedule->request.owner)->nested.parent
+                                                        : NULL;
+}
+
+void nested_begin(struct schedule *schedule)
+{
+    const struct schedule *parent = parent_of(schedule);
+    if (parent)
+        schedule->task.starter = parent->task.starter;
+    else
+        mark_siblings(schedule, true);
+}
+
+void nested_end(struct schedule *schedule)
+{
+    if (!parent_of(schedule))
+        mark_siblings(schedule, false);
+}
+
 void nested_start(struct schedule *schedule, struct step *step)
 {
     step->nested.parent = schedule;

@@ -3,6 +3,11 @@
 
 #include "coll/schedule.h"
 
+/* Between these two, the thread that started the outermost schedule counts as having started all that it nests: its MPI
+ * calls advance their endpoints and run their user's code. */
+void nested_begin(struct schedule *schedule);
+void nested_end(struct schedule *schedule);
+
 /* Ends, at once or later, in schedule_resume(). */
 void nested_start(struct schedule *schedule, struct step *step);
 

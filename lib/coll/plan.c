@@ -12,7 +12,7 @@ struct step *plan_step(struct plan *plan, enum step_kind kind)
         plan->capacity = max_size(2 * plan->capacity, FIRST_CAPACITY);
         plan->steps = reallocate(plan->steps, plan->capacity, sizeof *plan->steps);
     }
-    plan->runs_user_code |= kind == STEP_USER_REDUCE || kind == STEP_USER_CALL;
+    plan->runs_user_code |= kind == STEP_USER_REDUCE || kind == STEP_USER_CALL || kind == STEP_NESTED;
     plan->round_is_open |= kind == STEP_SEND_LINE || kind == STEP_SEND || kind == STEP_RECEIVE || kind == STEP_NESTED;
     struct step *step = &plan->steps[plan->step_count++];
     step->kind = kind;

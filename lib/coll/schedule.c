@@ -82,10 +82,22 @@ static OUT_OF_LINE void copy(struct schedule *schedule, const struct step *step)
         buffer_copy(&from, &to, 0, bytes);
 }
 
+void schedule_begin_user_code(struct schedule *schedule)
+{
+    user_operation_begin(schedule->request.endpoint, &schedule->task);
+    nested_begin(schedule);
+}
+
+static OUT_OF_LINE void end_user_code(struct schedule *schedule)
+{
+    nested_end(schedule);
+    user_operation_end(schedule->request.endpoint);
+}
+
 static ALWAYS_INLINE void finish(struct schedule *schedule)
 {
     if (unlikely(schedule->runs_user_code))
-        user_operation_end(schedule->request.endpoint);
+        end_user_code(schedule);
     request_complete(&schedule->request);
 }
 

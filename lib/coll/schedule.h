@@ -85,8 +85,8 @@ struct schedule {
     struct request request; /* its `class` is the maker's to set */
     struct step *steps;
     struct step *next;
-    int pending; /* transfers of this round, and one more until the machine reaches the round's STEP_WAIT */
-    bool runs_user_code;
+    int pending;         /* transfers of this round, and one more until the machine reaches the round's STEP_WAIT */
+    bool runs_user_code; /* or has nested requests, which may */
     struct envelope envelope; /* of its sends */
     void *areas[AREA_COUNT];
     struct user_task task;
@@ -96,6 +96,7 @@ struct schedule {
 /* The rest need the lock. */
 
 void schedule_advance(struct schedule *schedule);
+void schedule_begin_user_code(struct schedule *schedule);
 
 /* Runs it as far as it goes, which may be to completion. The envelope and the areas must be set. */
 static ALWAYS_INLINE void schedule_start(struct schedule *schedule)
@@ -105,7 +106,7 @@ static ALWAYS_INLINE void schedule_start(struct schedule *schedule)
     schedule->next = schedule->steps;
     schedule->pending = 1;
     if (unlikely(schedule->runs_user_code))
-        user_operation_begin(schedule->request.endpoint, &schedule->task);
+        schedule_begin_user_code(schedule);
     schedule_advance(schedule);
 }
 
