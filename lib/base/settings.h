@@ -16,8 +16,9 @@ struct settings {
     int progress;
     int stripes; /* or SETTING_AUTO */
     int help;
+    int direct_copy;
     int safety_net_ms;
-    char *algorithms; /* lower case, without spaces; coll/ gives it its meaning */
+    char *algorithms; /* lower case, without spaces, and empty for auto; coll/ gives it its meaning */
 };
 
 extern struct settings settings;
@@ -30,7 +31,7 @@ struct setting {
     const char *words[3]; /* the words it takes; each stands for its index */
     int least, most;      /* the numbers it takes, if most > 0 */
     int *number;          /* where the value goes, or */
-    char **text;          /* where free text goes */
+    char **text;          /* where free text goes; a setting of the wrapper scripts has neither */
     bool must_agree;      /* all processes of a job need the same value */
 };
 

@@ -32,3 +32,6 @@ int shared_memory_map(struct shared_memory_key key, struct shared_memory *memory
 void shared_memory_close(struct shared_memory *memory);
 
 void shared_memory_unmap(struct shared_memory *memory);
+
+/* Opens another process's descriptor anew, as open() does. */
+int descriptor_open_from(int pid, int descriptor, int flags);

@@ -42,11 +42,10 @@ struct endpoint {
 
     struct table peers;     /* by address */
     struct list backlogged; /* peers with packets that wait for room */
-    struct list throttled;  /* peers we have asked to keep their payloads */
+    struct list throttled;  /* network peers we have asked to keep their payloads */
     struct list tasks;
     size_t unexpected_bytes;
     uint32_t claims_in_use; /* a bit for each of slot->copy_claims */
-    unsigned sends_since_turn;
     struct request_block *request_blocks;
     struct network *network; /* NULL in a job that needs none */
 
@@ -106,6 +105,7 @@ static inline struct endpoint *endpoint_of_caller(void)
     return attached ? attached : endpoint_at(0);
 }
 
-/* For the dealer, which alone calls these. */
+/* Makes it unless it exists. It gets its FIFOs from the next deal. */
 int endpoint_make(int index);
+
 void endpoints_destroy(void);

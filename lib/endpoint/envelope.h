@@ -23,12 +23,7 @@ struct envelope {
 };
 
 /* Contexts that every process knows without being told. Minted ones are all higher. */
-enum {
-    CONTEXT_WORLD = 0,
-    CONTEXT_SELF = SPACE_COUNT,
-    CONTEXT_BOOTSTRAP = 2 * SPACE_COUNT,
-    FIRST_MINTED_CONTEXT = 3 * SPACE_COUNT
-};
+enum { CONTEXT_WORLD = 0, CONTEXT_BOOTSTRAP = SPACE_COUNT, FIRST_MINTED_CONTEXT = 2 * SPACE_COUNT };
 
 /* A context that nobody in the job has had or will get. Any thread may call. */
 uint64_t context_mint(void);

@@ -87,9 +87,9 @@ struct unexpected *matcher_find_exactly(struct matcher *matcher, const struct en
                                         bool (*wanted)(const struct unexpected *message, const void *state),
                                         const void *state);
 
-/* Calls `visit` for unexpected messages, in no special order, until it returns false. */
+/* Calls `visit` for unexpected messages, in no special order, until it returns false. It may free them. */
 void matcher_visit_unexpected(struct matcher *matcher, bool (*visit)(struct unexpected *message, void *state),
                               void *state);
 
-/* Frees the indexes, and hands each unexpected message to `discard`. */
-void matcher_clear(struct matcher *matcher, void (*discard)(struct unexpected *message));
+/* Frees the indexes, but not what is in them. */
+void matcher_clear(struct matcher *matcher);

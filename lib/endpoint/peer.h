@@ -8,9 +8,9 @@
 enum path { PATH_THREAD, PATH_PROCESS, PATH_NETWORK };
 
 enum packet_kind {
-    PACKET_MESSAGE, /* an envelope and its data */
-    PACKET_LANE,    /* later packets come by a new lane */
-    PACKET_THROTTLE,
+    PACKET_MESSAGE,  /* an envelope and its data */
+    PACKET_LANE,     /* later packets come by a new lane */
+    PACKET_THROTTLE, /* over the network, stands in for a FIFO's `crowded` flag */
     PACKET_ANNOUNCE,
     PACKET_CLEAR,
     PACKET_DATA,
@@ -21,6 +21,7 @@ enum packet_kind {
     PACKET_CANCELLED,
     PACKET_STRIPES,
     PACKET_STRIPES_DONE,
+    PACKET_NESTED,               /* a schedule and a request of a sibling endpoint that it nests */
     FIRST_PARTITION_PACKET = 24, /* eight kinds */
     FIRST_ONE_SIDED_PACKET = 32, /* the rest */
     PACKET_KINDS = 64,
@@ -39,9 +40,10 @@ struct peer {
     struct endpoint *endpoint;   /* ours */
     struct neighbour *neighbour; /* its process, unless over the network */
     size_t body_limit;           /* of one packet: a power of two, at least 8 KiB, and 56 bytes for a header */
-    uint64_t sent_by_ring;       /* bytes through the current ring, towards a better one */
+    long until_better_ring;      /* what it has yet to carry to earn one */
+    struct fifo_slot *slot;      /* its inbox's, unless over the network */
     struct list backlog;
-    struct list backlogged_link;
+    struct list backlogged_link;   /* NULL unless it is in that list */
     struct list throttled_link;    /* NULL unless we have throttled it */
     struct connection *connection; /* over the network */
 };
@@ -51,6 +53,8 @@ void peers_destroy(struct endpoint *endpoint);
 
 /* The body is aligned to 8 and is gone when the handler returns. A handler may send, and must not wait. */
 typedef void packet_handler(struct peer *from, const void *body, size_t bytes);
+
+void packet_dispatch(struct peer *from, unsigned kind, const void *body, size_t bytes);
 
 /* Register before the first packet of that kind can arrive. Registering again is harmless. */
 void packet_register(enum packet_kind kind, packet_handler *handler);
@@ -83,3 +87,18 @@ void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes);
  * nothing leaves early, and the second sends at once. */
 void peer_cork(struct peer *peer);
 void peer_flush(struct peer *peer);
+
+/* Sends what waits in the endpoint's backlogs, as far as there is room. Returns whether anything left. */
+bool backlogs_push(struct endpoint *endpoint);
+
+/* Takes back an outgoing that has sent nothing yet. */
+void outgoing_withdraw(struct outgoing *outgoing);
+
+/* Whether it has asked us to keep our payloads until it wants them. */
+bool peer_is_throttled(struct peer *peer);
+
+/* Tells the senders to keep their payloads, from `culprit` on, and that they need no longer. */
+void peers_throttle(struct peer *culprit);
+void peers_release(struct endpoint *endpoint);
+
+void peers_register_handlers(void);

@@ -6,6 +6,13 @@
 /* With the lock. Runs no code of the user's. Returns whether anything happened. */
 bool progress_turn(struct endpoint *endpoint);
 
+/* The same for one who spins: while the network is quiet, most of these turns spare themselves its system call. */
+bool progress_quick_turn(struct endpoint *endpoint);
+
+/* With the lock, for one who has armed the doorbell: has it rung by freed ring space and by the network too.
+ * False if there is work already. */
+bool progress_prepare_sleep(struct endpoint *endpoint);
+
 /* Without the lock: a turn, and then the user's code that is due. This is what a call that tests or probes does. */
 bool progress(struct endpoint *endpoint);
 

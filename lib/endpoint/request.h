@@ -82,6 +82,17 @@ static inline MPI_Request request_handle(struct request *request)
     return (MPI_Request)request;
 }
 
+/* How a packet names a request, for the reply to bring back. */
+static inline uint64_t request_token(struct request *request)
+{
+    return (uintptr_t)request;
+}
+
+static inline struct request *request_of_token(uint64_t token)
+{
+    return (struct request *)(uintptr_t)token;
+}
+
 /* Prepares an inactive request in the caller's memory. It takes no references, and must not be released. */
 static ALWAYS_INLINE void request_init(struct request *request, struct endpoint *endpoint, struct comm_core *comm,
                                        const struct request_class *class)

@@ -9,6 +9,7 @@
 struct user_task {
     struct list link;
     struct thread *starter;
+    bool is_queued;
     bool (*run)(struct user_task *task); /* false if it only polled and saw nothing; it may submit itself again */
 };
 
@@ -18,6 +19,24 @@ void user_operation_begin(struct endpoint *endpoint, struct user_task *task);
 void user_operation_end(struct endpoint *endpoint);
 void user_task_submit(struct endpoint *endpoint, struct user_task *task);
 
-/* Without the lock. Each returns whether anything happened. */
+/* With the lock: unqueues a submitted task. False if it has already been taken to run. */
+bool user_task_withdraw(struct endpoint *endpoint, struct user_task *task);
+
+/* The rest run without the lock, and return whether anything happened. */
 bool user_tasks_run(struct endpoint *endpoint);
 bool user_tasks_run_elsewhere(const struct endpoint *here); /* what this thread started on other endpoints */
+
+static ALWAYS_INLINE bool user_tasks_are_queued(const struct endpoint *endpoint)
+{
+    return atomic_load_explicit(&endpoint->has_user_tasks, memory_order_relaxed); /* a hint; the lock orders the rest */
+}
+
+/* All that is due in an MPI call on this endpoint. */
+static ALWAYS_INLINE bool user_code_run(struct endpoint *endpoint)
+{
+    bool happened = unlikely(user_tasks_are_queued(endpoint)) && user_tasks_run(endpoint);
+    return (unlikely(current_thread->started_user_code) && user_tasks_run_elsewhere(endpoint)) || happened;
+}
+
+/* If so, this thread must only nap: no doorbell of `here` will tell it when that code is due. */
+bool user_code_is_pending_elsewhere(const struct endpoint *here);

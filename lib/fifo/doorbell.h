@@ -20,14 +20,21 @@ struct doorbell {
 
 extern bool doorbell_ringers_fence;
 
+COLD void doorbell_fence(void);
 COLD void doorbell_wake(struct doorbell *bell);
+
+/* The ringer's half of doorbell_barrier(): keeps a look at the sleeper's flags behind what was published. */
+static ALWAYS_INLINE void doorbell_order(void)
+{
+    if (unlikely(doorbell_ringers_fence))
+        doorbell_fence();
+    atomic_signal_fence(memory_order_seq_cst);
+}
 
 /* Call after making visible whatever the other side may be waiting for. */
 static ALWAYS_INLINE void doorbell_ring(struct doorbell *bell)
 {
-    if (unlikely(doorbell_ringers_fence))
-        atomic_thread_fence(memory_order_seq_cst);
-    atomic_signal_fence(memory_order_seq_cst);
+    doorbell_order();
     /* Relaxed: doorbell_barrier() orders it after what was published. */
     if (unlikely(atomic_load_explicit(&bell->word, memory_order_relaxed) & ANY_LISTENER))
         doorbell_wake(bell);
@@ -39,5 +46,5 @@ void doorbell_barrier(void);
 void doorbell_disarm(struct doorbell *bell, enum listener listener);
 bool doorbell_is_armed(const struct doorbell *bell, enum listener listener);
 
-/* Returns at once if the bell has rung since the ticket. */
-void doorbell_sleep(struct doorbell *bell, uint32_t ticket, uint64_t nanoseconds);
+/* Returns at once if the bell has rung since the ticket. False if the time ran out, which leaves it armed. */
+bool doorbell_sleep(struct doorbell *bell, uint32_t ticket, uint64_t nanoseconds);

@@ -20,13 +20,24 @@ static inline struct fifo_slot *neighbour_slot(const struct neighbour *neighbour
     return (struct fifo_slot *)(void *)(neighbour->segment.base + segment_slot_offset(fifo));
 }
 
+static inline struct ring *neighbour_ring(const struct neighbour *neighbour, size_t offset)
+{
+    return (struct ring *)(void *)(neighbour->segment.base + offset);
+}
+
+static inline struct ring_cursor neighbour_inbox(const struct neighbour *neighbour, int fifo)
+{
+    struct ring *ring = neighbour_ring(neighbour, segment_inbox_offset(neighbour->header->fifo_count, fifo));
+    return (struct ring_cursor){ring, 0, INBOX_CAPACITY};
+}
+
 /* Copies from or to a reachable neighbour's own addresses. False if the kernel refused. */
 bool neighbour_read(const struct neighbour *neighbour, void *to, uintptr_t from, size_t bytes);
 bool neighbour_write(const struct neighbour *neighbour, uintptr_t to, const void *from, size_t bytes);
 
-/* Maps the segments of the node. Each process has published its key; `own` is ours. */
-int neighbours_meet(const struct shared_memory *own);
+/* Before and after the start-up fence: tells how to find our segment, and maps those of the node. */
 int neighbours_publish(const struct shared_memory *own);
+int neighbours_meet(const struct shared_memory *own);
 void neighbours_part(void);
 
 void neighbour_wake_helper(struct neighbour *neighbour);

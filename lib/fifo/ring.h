@@ -32,7 +32,7 @@ static_assert(sizeof(struct packet) + RING_BODY_LIMIT <= CACHE_LINE + RING_SLACK
 struct ring {
     alignas(2 * CACHE_LINE) _Atomic uint64_t drained;  /* only the reader writes */
     alignas(2 * CACHE_LINE) _Atomic uint64_t reserved; /* only an inbox's writers write */
-    alignas(2 * CACHE_LINE) _Atomic uint64_t blocked;  /* who sleeps until there is room; see fifo_want_room() */
+    alignas(2 * CACHE_LINE) _Atomic uint64_t blocked;  /* who sleeps until there is room; see neighbour_want_room() */
 };
 
 /* One side's private place in a ring. */

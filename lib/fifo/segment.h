@@ -48,6 +48,7 @@ struct fifo_slot {
     /* Senders read this line for every packet, and it is rarely written. */
     alignas(2 * CACHE_LINE) struct doorbell doorbell;
     _Atomic uint32_t lanes_granted;
+    _Atomic bool crowded;    /* past its budget of unexpected bytes: senders keep their payloads */
     _Atomic bool wants_room; /* its endpoint sleeps until a ring it writes to drains */
 
     /* Only the endpoint that owns the FIFO writes these. */

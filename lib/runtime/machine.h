@@ -6,8 +6,9 @@
 #include <hwloc.h>
 
 struct machine {
-    hwloc_topology_t topology;  /* read-only once loaded */
-    hwloc_bitmap_t cpus;        /* what the process may use, whatever OpenMP did to the first thread */
+    hwloc_topology_t topology; /* read-only once loaded */
+    hwloc_bitmap_t cpus;       /* what the process may use, whatever OpenMP did to the first thread */
+    bool bound_by_launcher;
     size_t private_cache_bytes; /* the largest cache that a core has to itself */
     size_t shared_cache_bytes;
 };

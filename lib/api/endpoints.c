@@ -1,0 +1,70 @@
+/* The MPIX_ calls that make threads into ranks. */
+#include "api/raise.h"
+#include "comm/endpoint_set.h"
+#include "comm/lifetime.h"
+#include "fifo/pool.h"
+
+static int get_max_endpoints(int *max)
+{
+    TRY(library_require());
+    REQUIRE_POINTER(max);
+    *max = pool.size;
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPIX_Get_max_endpoints = PMPIX_Get_max_endpoints
+int PMPIX_Get_max_endpoints(int *max)
+{
+    return ON_SELF(get_max_endpoints(max));
+}
+
+#pragma weak MPIX_Create_endpoints = PMPIX_Create_endpoints
+int PMPIX_Create_endpoints(int count, MPI_Info info, MPIX_Endpoint endpoints[])
+{
+    return ON_COMM(MPI_COMM_WORLD, BLOCKING(endpoint_set_create(count, info, endpoints)));
+}
+
+#pragma weak MPIX_Free_endpoints = PMPIX_Free_endpoints
+int PMPIX_Free_endpoints(int count, MPIX_Endpoint endpoints[])
+{
+    return ON_COMM(MPI_COMM_WORLD, BLOCKING(endpoint_set_free(count, endpoints)));
+}
+
+#pragma weak MPIX_Attach_endpoint = PMPIX_Attach_endpoint
+int PMPIX_Attach_endpoint(MPIX_Endpoint endpoint)
+{
+    return ON_SELF(endpoint_attach(endpoint));
+}
+
+#pragma weak MPIX_Detach_endpoint = PMPIX_Detach_endpoint
+int PMPIX_Detach_endpoint(void)
+{
+    endpoint_detach();
+    return MPI_SUCCESS;
+}
+
+static int get_endpoint(MPIX_Endpoint *endpoint)
+{
+    REQUIRE_POINTER(endpoint);
+    *endpoint = (MPIX_Endpoint)endpoint_attached();
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPIX_Get_endpoint = PMPIX_Get_endpoint
+int PMPIX_Get_endpoint(MPIX_Endpoint *endpoint)
+{
+    return ON_SELF(get_endpoint(endpoint));
+}
+
+static int create_endpoints_of(MPI_Comm parent_given, int count, MPI_Info info, MPI_Comm comms[])
+{
+    struct comm *parent;
+    TRY(comm_resolve(parent_given, &parent));
+    return comm_create_endpoints(parent, count, info, comms);
+}
+
+#pragma weak MPIX_Comm_create_endpoints = PMPIX_Comm_create_endpoints
+int PMPIX_Comm_create_endpoints(MPI_Comm parent, int count, MPI_Info info, MPI_Comm comms[])
+{
+    return ON_COMM(parent, BLOCKING(create_endpoints_of(parent, count, info, comms)));
+}

@@ -1,0 +1,82 @@
+/* Starting, ending and aborting. */
+#include "api/raise.h"
+#include "comm/lifetime.h"
+#include "runtime/job.h"
+
+#include <stdio.h>
+
+#pragma weak MPI_Init = PMPI_Init
+int PMPI_Init(int *argc, char ***argv)
+{
+    (void)argc, (void)argv;
+    return ON_SELF(BLOCKING(world_start()));
+}
+
+#pragma weak MPIX_Init_endpoints = PMPIX_Init_endpoints
+int PMPIX_Init_endpoints(int *argc, char ***argv)
+{
+    (void)argc, (void)argv;
+    return ON_SELF(BLOCKING(world_start()));
+}
+
+static int answer(int *place, const char *name, int value)
+{
+    if (!place)
+        return fail(MPI_ERR_ARG, "the argument %s is NULL", name);
+    *place = value;
+    return MPI_SUCCESS;
+}
+
+static int init_thread(int *provided)
+{
+    TRY(answer(provided, "provided", MPI_THREAD_MULTIPLE));
+    return world_start();
+}
+
+#pragma weak MPI_Init_thread = PMPI_Init_thread
+int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    (void)argc, (void)argv, (void)required;
+    return ON_SELF(BLOCKING(init_thread(provided)));
+}
+
+#pragma weak MPI_Finalize = PMPI_Finalize
+int PMPI_Finalize(void)
+{
+    return ON_SELF(BLOCKING(world_stop()));
+}
+
+#pragma weak MPI_Initialized = PMPI_Initialized
+int PMPI_Initialized(int *flag)
+{
+    return ON_SELF(answer(flag, "flag", world_state() != WORLD_UNBORN));
+}
+
+#pragma weak MPI_Finalized = PMPI_Finalized
+int PMPI_Finalized(int *flag)
+{
+    return ON_SELF(answer(flag, "flag", world_state() == WORLD_FINALIZED));
+}
+
+#pragma weak MPI_Query_thread = PMPI_Query_thread
+int PMPI_Query_thread(int *provided)
+{
+    return ON_SELF(answer(provided, "provided", MPI_THREAD_MULTIPLE));
+}
+
+#pragma weak MPI_Is_thread_main = PMPI_Is_thread_main
+int PMPI_Is_thread_main(int *flag)
+{
+    return ON_SELF(answer(flag, "flag", world_is_main_thread()));
+}
+
+/* The whole job ends, whatever the communicator. */
+#pragma weak MPI_Abort = PMPI_Abort
+int PMPI_Abort(MPI_Comm comm, int errorcode)
+{
+    (void)comm;
+    char reason[64];
+    snprintf(reason, sizeof reason, "MPI_Abort was called with the code %d", errorcode);
+    bool would_read_as_success = errorcode != 0 && errorcode % 256 == 0; /* an exit status has eight bits */
+    job_abort(would_read_as_success ? 1 : errorcode, reason);
+}

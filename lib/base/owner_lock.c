@@ -1,0 +1,61 @@
+#include "base/owner_lock.h"
+
+#include "base/core_barrier.h"
+
+#include <sched.h>
+
+enum { FIRST_STREAK = 32, LONGEST_STREAK = 1 << 16 };
+
+void owner_lock_init(struct owner_lock *lock)
+{
+    *lock = (struct owner_lock){.streak_needed = FIRST_STREAK};
+    pthread_mutex_init(&lock->mutex, NULL);
+}
+
+static bool is_held_by(const struct owner_lock *lock, const struct thread *owner)
+{
+    /* Takes the protected state from the release in owner_lock_leave(). */
+    return atomic_load_explicit(&owner->holding, memory_order_acquire) == lock;
+}
+
+/* Needs the mutex. After the barrier, the owner has either shown that it is inside or will see that the bias is gone.
+ */
+static void end_bias(struct owner_lock *lock, const struct thread *owner)
+{
+    atomic_store(&lock->owner, NULL);
+    core_barrier(REACH_PROCESS);
+    while (is_held_by(lock, owner))
+        sched_yield();
+}
+
+void owner_lock_enter_by_mutex(struct owner_lock *lock)
+{
+    struct thread *self = thread_self();
+    pthread_mutex_lock(&lock->mutex);
+    const struct thread *owner = atomic_load_explicit(&lock->owner, memory_order_relaxed); /* under the mutex */
+    if (owner) {
+        end_bias(lock, owner);
+        if (lock->streak_needed < LONGEST_STREAK)
+            lock->streak_needed *= 2;
+    }
+    lock->streak = lock->last_holder == self ? lock->streak + 1 : 0;
+    lock->last_holder = self;
+    if (lock->streak >= lock->streak_needed && core_barrier_works(REACH_PROCESS))
+        atomic_store(&lock->owner, self);
+}
+
+bool owner_lock_try_visit(struct owner_lock *lock)
+{
+    thread_self(); /* owner_lock_leave() reads the record */
+    if (pthread_mutex_trylock(&lock->mutex) != 0)
+        return false;
+    const struct thread *owner = atomic_load_explicit(&lock->owner, memory_order_relaxed); /* under the mutex */
+    if (owner && is_held_by(lock, owner)) {
+        pthread_mutex_unlock(&lock->mutex);
+        return false;
+    }
+    if (owner)
+        end_bias(lock, owner);
+    lock->last_holder = NULL;
+    return true;
+}

@@ -1,0 +1,166 @@
+#include "base/settings.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+struct settings settings;
+
+const struct setting setting_table[] = {
+    {.name = "WEFT_FIFOS",
+     .preset = "auto",
+     .accepts = "auto or a number from 1 to 1024",
+     .meaning = "Size of the process's FIFO pool; auto is the largest of 8, its share of the node's hardware threads "
+                "and the OpenMP team size",
+     .words = {"auto"},
+     .least = 1,
+     .most = MAX_FIFOS,
+     .number = &settings.fifos},
+    {.name = "WEFT_TRANSPORT",
+     .preset = "auto",
+     .accepts = "auto or ucx",
+     .meaning = "ucx sends everything between processes through UCX, as if each had a node to itself",
+     .words = {"auto", "ucx"},
+     .number = &settings.transport,
+     .must_agree = true},
+    {.name = "WEFT_PROGRESS",
+     .preset = "auto",
+     .accepts = "auto or thread",
+     .meaning = "thread has a progress thread advance everything at once, the user's code included",
+     .words = {"auto", "thread"},
+     .number = &settings.progress},
+    {.name = "WEFT_STRIPES",
+     .preset = "auto",
+     .accepts = "auto or a number from 1 to 16",
+     .meaning = "Most FIFOs that one large network transfer is spread over; auto is 1 over TCP and 4 with RDMA devices",
+     .words = {"auto"},
+     .least = 1,
+     .most = MAX_STRIPES,
+     .number = &settings.stripes},
+    {.name = "WEFT_ALGORITHMS",
+     .preset = "auto",
+     .accepts = "auto or a list like allreduce=ring,bcast=binomial",
+     .meaning = "Forces the algorithms of collectives",
+     .text = &settings.algorithms,
+     .must_agree = true},
+    {.name = "WEFT_DIRECT_COPY",
+     .preset = "on",
+     .accepts = "on or off",
+     .meaning = "off never copies straight between the private memories of two processes",
+     .words = {"on", "off"},
+     .number = &settings.direct_copy},
+    {.name = "WEFT_HELP",
+     .preset = "on",
+     .accepts = "on or off",
+     .meaning = "off leaves an unattended endpoint unanswered, to show what a program relies on",
+     .words = {"on", "off"},
+     .number = &settings.help},
+    {.name = "WEFT_SAFETY_NET_MS",
+     .preset = "250",
+     .accepts = "a number of milliseconds from 1 to 86400000",
+     .meaning = "Longest sleep without a look around; nothing should depend on it",
+     .least = 1,
+     .most = 86400000,
+     .number = &settings.safety_net_ms},
+    {.name = "WEFT_CC", .preset = "cc", .accepts = "a command", .meaning = "The compiler that mpicc runs"},
+    {.name = "WEFT_CXX", .preset = "c++", .accepts = "a command", .meaning = "The compiler that mpicxx runs"},
+    {.name = "WEFT_LAUNCHER",
+     .preset = "prterun",
+     .accepts = "a command",
+     .meaning = "The PMIx launcher that mpiexec runs"},
+};
+
+const size_t setting_count = LENGTH_OF(setting_table);
+
+enum { LONGEST_VALUE = 1000 };
+
+/* Lower case, and without the spaces at the ends. In free text the spaces inside go too. */
+static void tidy(const char *typed, bool is_text, char *value)
+{
+    size_t length = 0;
+    for (; *typed; typed++)
+        if (!isspace((unsigned char)*typed) || (length > 0 && !is_text))
+            value[length++] = (char)tolower((unsigned char)*typed);
+    while (length > 0 && isspace((unsigned char)value[length - 1]))
+        length--;
+    value[length] = '\0';
+}
+
+static bool parse_number(const struct setting *setting, const char *value)
+{
+    for (size_t word = 0; word < LENGTH_OF(setting->words) && setting->words[word]; word++) {
+        if (strcmp(value, setting->words[word]) == 0) {
+            *setting->number = (int)word;
+            return true;
+        }
+    }
+    char *end;
+    long number = strtol(value, &end, 10);
+    if (setting->most == 0 || *end || number < setting->least || number > setting->most)
+        return false;
+    *setting->number = (int)number;
+    return true;
+}
+
+static int read_setting(const struct setting *setting)
+{
+    const char *typed = getenv(setting->name);
+    if (!typed)
+        typed = setting->preset;
+    if (strlen(typed) > LONGEST_VALUE)
+        return fail(MPI_ERR_ARG, "%s is longer than %d characters; it accepts %s", setting->name, LONGEST_VALUE,
+                    setting->accepts);
+    char value[LONGEST_VALUE + 1];
+    tidy(typed, setting->text != NULL, value);
+    if (!value[0])
+        tidy(setting->preset, false, value);
+    if (setting->text) {
+        free(*setting->text);
+        *setting->text = duplicate_text(strcmp(value, setting->preset) == 0 ? "" : value);
+    } else if (!parse_number(setting, value)) {
+        return fail(MPI_ERR_ARG, "%s=\"%.100s\" is not valid; it accepts %s", setting->name, typed, setting->accepts);
+    }
+    return MPI_SUCCESS;
+}
+
+static void warn_if_unknown(const char *assignment)
+{
+    size_t length = strcspn(assignment, "=");
+    for (size_t row = 0; row < setting_count; row++) {
+        const char *name = setting_table[row].name;
+        if (strlen(name) != length || strncasecmp(assignment, name, length) != 0)
+            continue;
+        if (strncmp(assignment, name, length) != 0)
+            warning("%.*s is ignored; write it in capitals, as %s", (int)length, assignment, name);
+        return;
+    }
+    warning("%.*s is not a setting and is ignored; `weft settings` lists them", (int)min_size(length, 100), assignment);
+}
+
+int settings_read(bool warn)
+{
+    for (char **variable = environ; warn && *variable; variable++)
+        if (strncasecmp(*variable, "WEFT_", strlen("WEFT_")) == 0)
+            warn_if_unknown(*variable);
+    for (size_t row = 0; row < setting_count; row++)
+        if (setting_table[row].number || setting_table[row].text)
+            TRY(read_setting(&setting_table[row]));
+    return MPI_SUCCESS;
+}
+
+void setting_format(const struct setting *setting, char *text, size_t capacity)
+{
+    if (setting->text)
+        snprintf(text, capacity, "%s", **setting->text ? *setting->text : setting->preset);
+    else if (!setting->number)
+        snprintf(text, capacity, "%s", getenv(setting->name) ? getenv(setting->name) : setting->preset);
+    else if (setting->most > 0 && *setting->number >= setting->least)
+        snprintf(text, capacity, "%d", *setting->number);
+    else
+        snprintf(text, capacity, "%s", setting->words[*setting->number]);
+}

@@ -1,0 +1,62 @@
+#include "base/thread.h"
+
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum { FIRST_SPIN_TURNS = 256 };
+
+THREAD_LOCAL struct thread *current_thread;
+
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct thread *records;
+static pthread_key_t exit_key;
+static void (*detach_on_exit)(void);
+
+static void retire(void *record)
+{
+    struct thread *self = record;
+    if (atomic_load(&self->attached))
+        detach_on_exit();
+    current_thread = NULL;
+    pthread_mutex_lock(&registry_lock);
+    self->alive = false;
+    pthread_mutex_unlock(&registry_lock);
+}
+
+struct thread *thread_enrol(void)
+{
+    pthread_mutex_lock(&registry_lock);
+    if (!records)
+        pthread_key_create(&exit_key, retire);
+    struct thread *self = records;
+    while (self && self->alive)
+        self = self->next;
+    if (!self) {
+        self = allocate_lines(sizeof *self);
+        self->next = records;
+        records = self;
+    }
+    self->alive = true;
+    pthread_mutex_unlock(&registry_lock);
+
+    self->spin_turns = FIRST_SPIN_TURNS;
+    self->started_user_code = false;
+    memset(self->started_on, 0, sizeof self->started_on);
+    pthread_setspecific(exit_key, self);
+    return current_thread = self;
+}
+
+void thread_on_exit(void (*detach)(void))
+{
+    detach_on_exit = detach;
+}
+
+void thread_detach_all(void)
+{
+    pthread_mutex_lock(&registry_lock);
+    for (struct thread *thread = records; thread; thread = thread->next)
+        atomic_store(&thread->attached, NULL);
+    pthread_mutex_unlock(&registry_lock);
+}

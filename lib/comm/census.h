@@ -1,0 +1,18 @@
+/* The exchange in which the processes of a communicator say how many endpoints each brings, or that one must refuse. */
+#pragma once
+
+#include "comm/comm.h"
+
+struct census {
+    struct roster *roster; /* by the parent's rank, then by endpoint index; the caller releases it */
+    uint64_t context;
+    int first_rank;      /* of our endpoint 0 */
+    int earlier_on_host; /* endpoints of lower rank on this machine */
+};
+
+/* Collective. `own_error` is what the caller found wrong with its own arguments. Endpoints 0 to count - 1 exist
+ * afterwards. */
+int census_take(struct comm *parent, int count, int own_error, struct census *census);
+
+/* Collective. Fails on every process if `own_error` is one on any. */
+int census_agree(struct comm *parent, int own_error);

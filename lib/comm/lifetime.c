@@ -1,0 +1,152 @@
+#include "comm/lifetime.h"
+
+#include "base/memory.h"
+#include "coll/collective.h"
+#include "comm/endpoint_set.h"
+#include "endpoint/engine.h"
+#include "runtime/job.h"
+
+#include <unistd.h>
+
+static pthread_mutex_t lifetime_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic enum world_state state;
+static _Atomic bool running;
+static pthread_t main_thread;
+static struct roster *all_processes;
+static pid_t stops_at_exit; /* the process that has had a session; a child that it forks must not stop anything */
+static _Atomic int open_sessions;
+
+enum world_state world_state(void)
+{
+    return atomic_load(&state);
+}
+
+bool world_is_main_thread(void)
+{
+    return world_state() == WORLD_RUNNING && pthread_equal(main_thread, pthread_self());
+}
+
+bool library_is_running(void)
+{
+    return atomic_load(&running);
+}
+
+static int error_outside_world(void)
+{
+    if (world_state() == WORLD_FINALIZED)
+        return fail(MPI_ERR_OTHER, "called after MPI_Finalize; move the call before it");
+    return fail(MPI_ERR_OTHER, "called before MPI_Init; call MPI_Init or MPIX_Init_endpoints first");
+}
+
+int library_require(void)
+{
+    return library_is_running() ? MPI_SUCCESS : error_outside_world();
+}
+
+int world_require(void)
+{
+    return world_state() == WORLD_RUNNING ? MPI_SUCCESS : error_outside_world();
+}
+
+struct roster *roster_of_world(void)
+{
+    return all_processes;
+}
+
+static int start_library(void)
+{
+    if (library_is_running())
+        return MPI_SUCCESS;
+    TRY(engine_start());
+    TRY(coll_configure());
+    address_t *addresses = allocate_zeroed((size_t)job.size, sizeof *addresses);
+    for (int process = 0; process < job.size; process++)
+        addresses[process] = address_of(process, 0);
+    all_processes = roster_of(addresses, job.size);
+    free(addresses);
+    atomic_store(&running, true);
+    return MPI_SUCCESS;
+}
+
+static int stop_library(void)
+{
+    atomic_store(&running, false);
+    comms_expire();
+    roster_release(all_processes);
+    all_processes = NULL;
+    return engine_stop();
+}
+
+/* A process that fails, or leaves something open, must not wait for the others: the launcher ends the job. */
+static void stop_at_exit(int status, void *unused)
+{
+    (void)unused;
+    if (status == 0 && getpid() == stops_at_exit && world_state() != WORLD_RUNNING && atomic_load(&open_sessions) == 0)
+        stop_library();
+}
+
+int library_start_for_session(void)
+{
+    pthread_mutex_lock(&lifetime_lock);
+    int error = start_library();
+    if (!error && !stops_at_exit) {
+        stops_at_exit = getpid();
+        on_exit(stop_at_exit, NULL);
+    }
+    atomic_fetch_add(&open_sessions, !error);
+    pthread_mutex_unlock(&lifetime_lock);
+    return error;
+}
+
+void library_end_session(void)
+{
+    atomic_fetch_sub(&open_sessions, 1);
+}
+
+static int start_world(void)
+{
+    if (world_state() != WORLD_UNBORN)
+        return fail(MPI_ERR_OTHER,
+                    "MPI %s; a process initializes it only once, and MPI_Initialized tells whether it has",
+                    world_state() == WORLD_RUNNING ? "is already initialized" : "has been finalized");
+    TRY(start_library());
+    struct endpoint *first = endpoint_at(0);
+    comm_world = comm_new(first, CONTEXT_WORLD, all_processes, NULL, NULL);
+    comm_world->core.handle = MPI_COMM_WORLD;
+    comm_core_set_name(&comm_world->core, "MPI_COMM_WORLD");
+    endpoint_give_self(first, NULL);
+    main_thread = pthread_self();
+    atomic_store(&state, WORLD_RUNNING);
+    return MPI_SUCCESS;
+}
+
+int world_start(void)
+{
+    pthread_mutex_lock(&lifetime_lock);
+    int error = start_world();
+    pthread_mutex_unlock(&lifetime_lock);
+    return error;
+}
+
+/* Delete callbacks may use all of MPI, so they run first, and those of MPI_COMM_SELF before any other. */
+int world_stop(void)
+{
+    TRY(world_require());
+    struct endpoint *first = endpoint_at(0);
+    struct comm *self = comm_of_core(first->self), *world = comm_world;
+    endpoint_detach();
+    TRY(attributes_delete_all(comm_attribute_holder(self)));
+    TRY(endpoint_set_dissolve());
+    TRY(attributes_delete_all(comm_attribute_holder(world)));
+    TRY(coll_barrier(&world->core, BOTH_SIDES));
+    TRY(comm_free(self));
+    first->self = NULL;
+    TRY(comm_free(world));
+    comm_world = NULL;
+
+    pthread_mutex_lock(&lifetime_lock);
+    int error = stops_at_exit ? MPI_SUCCESS : stop_library();
+    atomic_store(&state, WORLD_FINALIZED);
+    pthread_mutex_unlock(&lifetime_lock);
+    return error;
+}

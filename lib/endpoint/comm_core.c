@@ -1,0 +1,38 @@
+#include "endpoint/comm_core.h"
+
+void comm_core_init(struct comm_core *core, struct endpoint *endpoint, uint64_t context, struct roster *local,
+                    struct roster *remote)
+{
+    *core = (struct comm_core){
+        .endpoint = endpoint,
+        .context = context,
+        .rank = roster_rank_of(local, endpoint->address),
+        .size = local->size,
+        .remote_size = remote ? remote->size : local->size,
+        .is_inter = remote != NULL,
+        .references = 1,
+        .local = roster_retain(local),
+        .remote = roster_retain(remote ? remote : local),
+    };
+    for (int place = 0; place < PEER_CACHE_SIZE; place++)
+        core->peer_cache[place].rank = MPI_UNDEFINED;
+    errhandler_slot_init(&core->errhandler, MPI_ERRORS_ARE_FATAL);
+    atomic_fetch_add(&endpoint->comm_count, 1);
+}
+
+void comm_core_destroy(struct comm_core *core)
+{
+    extensions_destroy(core->extensions);
+    errhandler_slot_clear(&core->errhandler);
+    roster_release(core->local);
+    roster_release(core->remote);
+    atomic_fetch_sub(&core->endpoint->comm_count, 1);
+    core->destroy(core);
+}
+
+struct peer *comm_core_find_peer(struct comm_core *core, int rank)
+{
+    unsigned place = (unsigned)rank % PEER_CACHE_SIZE;
+    core->peer_cache[place].rank = rank;
+    return core->peer_cache[place].peer = peer_at(core->endpoint, core->remote->addresses[rank]);
+}

@@ -1,0 +1,53 @@
+/* What happens to a message that reaches its endpoint. Inline, since it is the whole receive side of a small one. */
+#pragma once
+
+#include "endpoint/message.h"
+
+static inline struct request *request_of_posted(struct posted *posted)
+{
+    return CONTAINER_OF(posted, struct request, posted);
+}
+
+COLD int error_truncated(const struct request *request, size_t bytes);
+
+/* Records the match in the outcome, and gives the bytes that fit. */
+static ALWAYS_INLINE size_t receive_accept(struct request *request, const struct envelope *envelope, size_t bytes)
+{
+    size_t capacity = buffer_bytes(&request->buffer);
+    request->outcome = (struct outcome){.source = envelope->source, .tag = envelope->tag, .bytes = bytes};
+    if (likely(bytes <= capacity))
+        return bytes;
+    request->outcome.error = error_truncated(request, bytes);
+    return request->outcome.bytes = capacity;
+}
+
+static ALWAYS_INLINE void receive_data(struct request *request, const struct envelope *envelope, const char *data,
+                                       size_t bytes)
+{
+    bytes = receive_accept(request, envelope, bytes);
+    if (likely(bytes <= ONE_LINE_MESSAGE && buffer_is_contiguous(&request->buffer)))
+        copy_small(buffer_start(&request->buffer), data, bytes);
+    else
+        buffer_unpack(&request->buffer, 0, data, bytes);
+    request_complete(request);
+}
+
+/* Queues a message, or its announcement, that no receive wants yet. */
+void arrival_keep(struct peer *from, const struct envelope *envelope, size_t bytes, bool announced, const void *body,
+                  size_t body_bytes);
+void arrival_free(struct arrival *arrival);
+
+/* Handles PACKET_MESSAGE. Returns whether a receive was waiting for it. */
+static ALWAYS_INLINE bool message_deliver(struct endpoint *endpoint, struct peer *from, const void *body,
+                                          size_t body_bytes)
+{
+    const struct envelope *envelope = body;
+    const char *data = (const char *)(envelope + 1);
+    size_t bytes = body_bytes - sizeof *envelope;
+    struct posted *posted = matcher_take_posted(&endpoint->matcher, envelope);
+    if (likely(posted))
+        receive_data(request_of_posted(posted), envelope, data, bytes);
+    else
+        arrival_keep(from, envelope, bytes, false, data, bytes);
+    return posted != NULL;
+}

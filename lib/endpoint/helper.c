@@ -1,0 +1,219 @@
+#include "endpoint/helper.h"
+
+#include "base/clock.h"
+#include "endpoint/progress.h"
+#include "endpoint/user_code.h"
+#include "fifo/pool.h"
+#include "runtime/job.h"
+#include "runtime/machine.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+enum { PIPE_EVENT = MAX_FIFOS, TURNS_PER_VISIT = 64 };
+
+/* A tick interrupts a thread that may be spinning, so they thin out while nothing needs adopting. */
+static const uint64_t shortest_tick = 1 * MILLISECONDS, longest_tick = 4 * MILLISECONDS;
+static const uint64_t progress_thread_tick = 25 * MICROSECONDS;
+
+/* When an endpoint needs the next look; the sooner, the higher. */
+enum urgency { WHEN_RUNG, AT_NEXT_TICK, AT_ONCE };
+
+static struct {
+    pthread_t thread;
+    int watcher;
+    _Atomic bool stopping;
+    _Atomic bool resting; /* it will not tick unless nudged */
+
+    /* Its own. */
+    uint64_t tick;
+    uint64_t turns_seen[MAX_FIFOS];
+    bool settled[MAX_FIFOS]; /* the last visit ended with its last look after arming */
+} helper;
+
+int helper_watcher(void)
+{
+    return helper.watcher;
+}
+
+/* Sequentially consistent with the caller's change: either the helper's scan sees that, or we see `resting`. */
+void helper_nudge(void)
+{
+    if (atomic_load(&helper.resting) && atomic_exchange(&helper.resting, false))
+        neighbour_wake_helper(neighbour_of(job.process));
+}
+
+void helper_hand_back(struct endpoint *endpoint)
+{
+    atomic_store(&endpoint->adopted, false);
+    doorbell_disarm(&endpoint->slot->doorbell, LISTENER_HELPER);
+    helper_nudge();
+}
+
+static bool is_progress_thread(void)
+{
+    return settings.progress == PROGRESS_THREAD;
+}
+
+/* Takes the lock, unless someone is inside or has come back since we adopted it. */
+static bool visit(struct endpoint *endpoint, bool adopting)
+{
+    if (!owner_lock_try_visit(&endpoint->lock))
+        return false;
+    if (adopting)
+        atomic_store(&endpoint->adopted, true);
+    if (atomic_load(&endpoint->adopted))
+        return true;
+    endpoint_unlock(endpoint);
+    return false;
+}
+
+static enum urgency serve(struct endpoint *endpoint, bool adopting)
+{
+    struct doorbell *bell = &endpoint->slot->doorbell;
+    for (int turn = 0; turn < TURNS_PER_VISIT; turn++) {
+        if (!visit(endpoint, adopting))
+            return AT_NEXT_TICK;
+        bool was_armed = turn > 0 && doorbell_is_armed(bell, LISTENER_HELPER);
+        bool happened = progress_turn(endpoint);
+        bool has_user_code = is_progress_thread() && user_tasks_are_queued(endpoint);
+        bool is_idle = false;
+        if (!happened && !has_user_code) {
+            doorbell_arm(bell, LISTENER_HELPER);
+            is_idle = progress_prepare_sleep(endpoint);
+        }
+        endpoint_unlock(endpoint);
+
+        adopting = has_user_code; /* that code takes the lock like any thread, which ends the adoption */
+        if (has_user_code && !user_tasks_run(endpoint) && !happened) {
+            helper.turns_seen[endpoint->index] = atomic_load(&endpoint->turns);
+            return AT_NEXT_TICK;
+        }
+        if (is_idle && was_armed)
+            return WHEN_RUNG;
+        if (!happened && !has_user_code)
+            doorbell_barrier();
+    }
+    return AT_ONCE;
+}
+
+static enum urgency look_after(struct endpoint *endpoint, bool is_tick, bool is_safety_net)
+{
+    if (atomic_load(&endpoint->sleepers) > 0)
+        return WHEN_RUNG;
+    if (atomic_load(&endpoint->adopted)) {
+        bool is_quiet =
+            helper.settled[endpoint->index] && doorbell_is_armed(&endpoint->slot->doorbell, LISTENER_HELPER);
+        return is_quiet && !is_safety_net ? WHEN_RUNG : serve(endpoint, false);
+    }
+    if (!is_tick)
+        return AT_NEXT_TICK;
+    uint64_t turns = atomic_load_explicit(&endpoint->turns, memory_order_relaxed); /* a sample */
+    bool is_attended = turns != helper.turns_seen[endpoint->index];
+    helper.turns_seen[endpoint->index] = turns;
+    if (is_attended)
+        return AT_NEXT_TICK;
+    helper.tick = shortest_tick;
+    return serve(endpoint, true);
+}
+
+static enum urgency look_after_all(bool is_tick, bool is_safety_net)
+{
+    enum urgency soonest = WHEN_RUNG;
+    int count = settings.help == SWITCH_ON || is_progress_thread() ? atomic_load(&pool.header->dealt_endpoints) : 0;
+    for (int index = 0; index < count; index++) {
+        enum urgency urgency = look_after(endpoint_at(index), is_tick, is_safety_net);
+        helper.settled[index] = urgency == WHEN_RUNG;
+        soonest = urgency > soonest ? urgency : soonest;
+    }
+    return soonest;
+}
+
+static void pass_on(uint32_t event)
+{
+    if (event == PIPE_EVENT) {
+        char wakeups[256];
+        while (read(pool.helper_pipe[0], wakeups, sizeof wakeups) == sizeof wakeups) {
+        }
+        return;
+    }
+    struct doorbell *bell = &pool_slot(atomic_load(&pool_slot((int)event)->owner))->doorbell;
+    doorbell_disarm(bell, LISTENER_HELPER); /* we are awake, and will take that for a ring */
+    doorbell_wake(bell);
+}
+
+/* Returns whether there were any. */
+static bool await_events(uint64_t nanoseconds)
+{
+    struct pollfd watcher = {.fd = helper.watcher, .events = POLLIN};
+    struct timespec timeout = clock_span(nanoseconds); /* finer than epoll's own */
+    if (ppoll(&watcher, 1, &timeout, NULL) <= 0)
+        return false;
+    struct epoll_event events[32];
+    int count = epoll_wait(helper.watcher, events, LENGTH_OF(events), 0);
+    for (int i = 0; i < count; i++)
+        pass_on(events[i].data.u32);
+    return true;
+}
+
+static void *run(void *unused)
+{
+    (void)unused;
+    machine_unpin_thread();
+    helper.tick = shortest_tick;
+    uint64_t next_tick = 0;
+    bool is_safety_net = false;
+    while (!atomic_load(&helper.stopping)) {
+        uint64_t now = clock_nanoseconds();
+        bool is_tick = now >= next_tick;
+        if (is_tick && helper.tick < longest_tick)
+            helper.tick += shortest_tick / 4;
+        atomic_store(&helper.resting, true);
+        enum urgency urgency = look_after_all(is_tick, is_safety_net);
+        if (is_tick)
+            next_tick = now + (is_progress_thread() ? progress_thread_tick : helper.tick);
+        if (urgency == WHEN_RUNG) {
+            is_safety_net = !await_events((uint64_t)settings.safety_net_ms * MILLISECONDS);
+            continue;
+        }
+        atomic_store(&helper.resting, false);
+        is_safety_net = false;
+        await_events(urgency == AT_ONCE ? 0 : next_tick - now);
+    }
+    return NULL;
+}
+
+int helper_start(void)
+{
+    atomic_store(&helper.stopping, false);
+    helper.watcher = epoll_create1(EPOLL_CLOEXEC);
+    struct epoll_event event = {.events = EPOLLIN, .data.u32 = PIPE_EVENT};
+    if (helper.watcher < 0 || epoll_ctl(helper.watcher, EPOLL_CTL_ADD, pool.helper_pipe[0], &event) != 0)
+        return fail(MPI_ERR_OTHER, "cannot make an epoll set: %s; raise the limit on open files (ulimit -n)",
+                    strerror(errno));
+
+    sigset_t all, before; /* the program's signals are not for it */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&helper.thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error)
+        return fail(MPI_ERR_OTHER,
+                    "cannot start the helper thread: %s; raise the limits on threads and memory (ulimit -u, -v)",
+                    strerror(error));
+    pthread_setname_np(helper.thread, "weft-helper");
+    return MPI_SUCCESS;
+}
+
+void helper_stop(void)
+{
+    atomic_store(&helper.stopping, true);
+    neighbour_wake_helper(neighbour_of(job.process));
+    pthread_join(helper.thread, NULL);
+    atomic_store(&helper.resting, false);
+    close(helper.watcher);
+}

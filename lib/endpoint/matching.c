@@ -1,0 +1,180 @@
+/* An index maps a pattern to the oldest of a headless ring of links, so that an entry costs no allocation. */
+#include "endpoint/matching.h"
+
+enum { ANY_SOURCE_KIND = 1, ANY_TAG_KIND = 2, LONGEST_WALK = 8 };
+
+void matcher_init(struct matcher *matcher)
+{
+    *matcher = (struct matcher){0};
+    list_init(&matcher->posted);
+    list_init(&matcher->unexpected);
+}
+
+static int kind_of(const struct envelope *pattern)
+{
+    return (pattern->source == MPI_ANY_SOURCE ? ANY_SOURCE_KIND : 0) | (pattern->tag == MPI_ANY_TAG ? ANY_TAG_KIND : 0);
+}
+
+/* The key of the pattern of that kind which fits the envelope. */
+static struct table_key key_of(const struct envelope *envelope, int kind)
+{
+    uint32_t source = (uint32_t)(kind & ANY_SOURCE_KIND ? MPI_ANY_SOURCE : envelope->source);
+    uint32_t tag = (uint32_t)(kind & ANY_TAG_KIND ? MPI_ANY_TAG : envelope->tag);
+    return (struct table_key){envelope->context, (uint64_t)source << 32 | tag};
+}
+
+static void index_add(struct table *index, struct table_key key, struct list *link)
+{
+    struct list *oldest = table_get(index, key);
+    if (oldest) {
+        list_append(oldest, link);
+    } else {
+        list_init(link);
+        table_set(index, key, link);
+    }
+}
+
+static void index_remove(struct table *index, struct table_key key, struct list *link)
+{
+    if (list_is_empty(link)) {
+        table_remove(index, key);
+        return;
+    }
+    if (table_get(index, key) == link)
+        table_set(index, key, link->next);
+    list_remove(link);
+}
+
+static struct posted *posted_of(struct list *link)
+{
+    return CONTAINER_OF(link, struct posted, link);
+}
+
+static struct unexpected *unexpected_of(struct list *link, int kind)
+{
+    return CONTAINER_OF(link - kind, struct unexpected, links);
+}
+
+static void index_oldest_posted(struct matcher *matcher)
+{
+    struct posted *posted = posted_of(list_pop(&matcher->posted));
+    int kind = kind_of(&posted->pattern);
+    posted->age = ++matcher->last_age;
+    matcher->indexed_patterns[kind]++;
+    index_add(&matcher->posted_index, key_of(&posted->pattern, kind), &posted->link);
+}
+
+void matcher_unpost(struct matcher *matcher, struct posted *posted)
+{
+    if (!posted->age) {
+        list_remove(&posted->link);
+        return;
+    }
+    int kind = kind_of(&posted->pattern);
+    matcher->indexed_patterns[kind]--;
+    index_remove(&matcher->posted_index, key_of(&posted->pattern, kind), &posted->link);
+}
+
+static struct posted *oldest_indexed_posted(const struct matcher *matcher, const struct envelope *envelope)
+{
+    struct posted *oldest = NULL;
+    for (int kind = 0; kind < PATTERN_KINDS; kind++) {
+        struct list *link =
+            matcher->indexed_patterns[kind] ? table_get(&matcher->posted_index, key_of(envelope, kind)) : NULL;
+        if (link && (!oldest || posted_of(link)->age < oldest->age))
+            oldest = posted_of(link);
+    }
+    return oldest;
+}
+
+struct posted *matcher_search_posted(struct matcher *matcher, const struct envelope *envelope)
+{
+    struct posted *found = matcher->posted_index.count ? oldest_indexed_posted(matcher, envelope) : NULL;
+    int passed = 0;
+    for (struct list *link = matcher->posted.next; !found && link != &matcher->posted; link = link->next) {
+        if (pattern_fits(&posted_of(link)->pattern, envelope))
+            found = posted_of(link);
+        else if (++passed > LONGEST_WALK)
+            index_oldest_posted(matcher);
+    }
+    if (found)
+        matcher_unpost(matcher, found);
+    return found;
+}
+
+static void index_oldest_unexpected(struct matcher *matcher)
+{
+    struct unexpected *message = unexpected_of(list_pop(&matcher->unexpected), 0);
+    message->indexed = true;
+    for (int kind = 0; kind < PATTERN_KINDS; kind++)
+        index_add(&matcher->unexpected_index, key_of(&message->envelope, kind), &message->links[kind]);
+}
+
+void matcher_remove(struct matcher *matcher, struct unexpected *message)
+{
+    if (!message->indexed) {
+        list_remove(&message->links[0]);
+        return;
+    }
+    for (int kind = 0; kind < PATTERN_KINDS; kind++)
+        index_remove(&matcher->unexpected_index, key_of(&message->envelope, kind), &message->links[kind]);
+}
+
+struct unexpected *matcher_search_unexpected(struct matcher *matcher, const struct envelope *pattern)
+{
+    if (matcher->unexpected_index.count) {
+        int kind = kind_of(pattern);
+        struct list *oldest = table_get(&matcher->unexpected_index, key_of(pattern, kind));
+        if (oldest)
+            return unexpected_of(oldest, kind);
+    }
+    int passed = 0;
+    for (struct list *link = matcher->unexpected.next; link != &matcher->unexpected; link = link->next) {
+        if (pattern_fits(pattern, &unexpected_of(link, 0)->envelope))
+            return unexpected_of(link, 0);
+        if (++passed > LONGEST_WALK)
+            index_oldest_unexpected(matcher);
+    }
+    return NULL;
+}
+
+struct unexpected *matcher_find_exactly(struct matcher *matcher, const struct envelope *envelope,
+                                        bool (*wanted)(const struct unexpected *message, const void *state),
+                                        const void *state)
+{
+    while (!list_is_empty(&matcher->unexpected))
+        index_oldest_unexpected(matcher);
+    struct list *oldest = table_get(&matcher->unexpected_index, key_of(envelope, 0));
+    for (struct list *link = oldest; link; link = link->next == oldest ? NULL : link->next)
+        if (wanted(unexpected_of(link, 0), state))
+            return unexpected_of(link, 0);
+    return NULL;
+}
+
+/* Every indexed message is in exactly one ring of the widest kind. */
+void matcher_visit_unexpected(struct matcher *matcher, bool (*visit)(struct unexpected *message, void *state),
+                              void *state)
+{
+    LIST_FOR_EACH (link, &matcher->unexpected)
+        if (!visit(unexpected_of(link, 0), state))
+            return;
+    const int widest = ANY_SOURCE_KIND | ANY_TAG_KIND;
+    const uint64_t widest_key = key_of(&(struct envelope){0}, widest).second;
+    size_t cursor = 0;
+    for (struct list *oldest; (oldest = table_next(&matcher->unexpected_index, &cursor));) {
+        if (matcher->unexpected_index.slots[cursor - 1].key.second != widest_key)
+            continue;
+        const struct list *newest = oldest->prev;
+        for (struct list *link = oldest, *next; link; link = next) {
+            next = link == newest ? NULL : link->next;
+            if (!visit(unexpected_of(link, widest), state))
+                return;
+        }
+    }
+}
+
+void matcher_clear(struct matcher *matcher)
+{
+    table_clear(&matcher->posted_index);
+    table_clear(&matcher->unexpected_index);
+}

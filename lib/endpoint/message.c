@@ -1,0 +1,211 @@
+/* Eager messages, which fit one packet and leave without asking, and the queue of those that nobody expects yet. */
+#include "endpoint/message.h"
+
+#include "base/memory.h"
+#include "endpoint/delivery.h"
+#include "endpoint/rendezvous.h"
+
+enum {
+    UNEXPECTED_BUDGET = 32 * MIB, /* for each endpoint; past it, senders announce messages and keep the payload */
+    ARRIVAL_OVERHEAD = 320,       /* its header and its share of the index */
+};
+
+static ALWAYS_INLINE bool may_go_eagerly(struct peer *peer, size_t bytes)
+{
+    return bytes <= eager_limit(peer) && !peer_is_throttled(peer);
+}
+
+static bool push_eagerly(struct peer *peer, const struct envelope *envelope, const struct buffer *buffer)
+{
+    size_t bytes = buffer_bytes(buffer);
+    struct envelope *body = packet_reserve(peer, sizeof *body + bytes);
+    if (!body)
+        return false;
+    buffer_pack(buffer, 0, body + 1, bytes);
+    *body = *envelope; /* last, since the reader is polling its line */
+    packet_publish(peer, PACKET_MESSAGE, sizeof *body + bytes);
+    return true;
+}
+
+bool send_in_one_packet(struct peer *peer, struct envelope envelope, struct buffer buffer)
+{
+    return !peer_has_backlog(peer) && may_go_eagerly(peer, buffer_bytes(&buffer)) &&
+           push_eagerly(peer, &envelope, &buffer);
+}
+
+static bool push_message(struct outgoing *outgoing, struct peer *peer)
+{
+    struct request *request = CONTAINER_OF(outgoing, struct request, outgoing);
+    bool is_eager = may_go_eagerly(peer, buffer_bytes(&request->buffer));
+    if (!is_eager || request->synchronous)
+        return rendezvous_announce(request, is_eager);
+    if (!push_eagerly(peer, &request->envelope, &request->buffer))
+        return false;
+    request_complete(request);
+    return true;
+}
+
+void send_start(struct request *request)
+{
+    request->outcome = EMPTY_OUTCOME;
+    request->stage = STAGE_QUEUED;
+    request_set_state(request, REQUEST_ACTIVE);
+    if (unlikely(!request->peer)) {
+        request_complete(request);
+        return;
+    }
+    request->outgoing.push = push_message;
+    outgoing_submit(request->peer, &request->outgoing);
+}
+
+void send_cancel(struct request *request)
+{
+    if (request_state(request) != REQUEST_ACTIVE)
+        return;
+    if (request->stage == STAGE_ANNOUNCED) {
+        rendezvous_cancel(request);
+    } else if (request->stage == STAGE_QUEUED) {
+        outgoing_withdraw(&request->outgoing);
+        request->outcome.cancelled = true;
+        request_complete(request);
+    }
+}
+
+int error_truncated(const struct request *request, size_t bytes)
+{
+    return fail(MPI_ERR_TRUNCATE,
+                "the message from rank %d with tag %d has %zu bytes, but the receive buffer holds %zu; receive with a "
+                "larger count",
+                request->outcome.source, request->outcome.tag, bytes, buffer_bytes(&request->buffer));
+}
+
+/* An announcement without its payload is bounded by its sender's requests, and is not charged. */
+static size_t charge_for(const struct arrival *arrival)
+{
+    return arrival->announced && arrival->body_bytes == sizeof(struct announcement)
+               ? 0
+               : ARRIVAL_OVERHEAD + arrival->body_bytes;
+}
+
+void arrival_keep(struct peer *from, const struct envelope *envelope, size_t bytes, bool announced, const void *body,
+                  size_t body_bytes)
+{
+    struct endpoint *endpoint = from->endpoint;
+    struct arrival *arrival = allocate(sizeof *arrival + body_bytes);
+    arrival->unexpected.envelope = *envelope;
+    arrival->from = from;
+    arrival->comm = NULL;
+    arrival->bytes = bytes;
+    arrival->body_bytes = body_bytes;
+    arrival->announced = announced;
+    memcpy(arrival->body, body, body_bytes);
+    matcher_keep(&endpoint->matcher, &arrival->unexpected);
+    endpoint->unexpected_bytes += charge_for(arrival);
+    if (unlikely(endpoint->unexpected_bytes > UNEXPECTED_BUDGET))
+        peers_throttle(from);
+}
+
+void arrival_free(struct arrival *arrival)
+{
+    struct endpoint *endpoint = arrival->from->endpoint;
+    endpoint->unexpected_bytes -= charge_for(arrival);
+    free(arrival);
+    /* Relaxed: only this endpoint writes the flag. */
+    if (unlikely(atomic_load_explicit(&endpoint->slot->crowded, memory_order_relaxed)) &&
+        endpoint->unexpected_bytes < UNEXPECTED_BUDGET / 2)
+        peers_release(endpoint);
+}
+
+void receive_arrival(struct request *request, struct arrival *arrival)
+{
+    request_set_state(request, REQUEST_ACTIVE);
+    if (arrival->announced)
+        rendezvous_accept(request, arrival->from, (const struct announcement *)(const void *)arrival->body);
+    else
+        receive_data(request, &arrival->unexpected.envelope, arrival->body, arrival->bytes);
+    arrival_free(arrival);
+}
+
+void receive_from_nobody(struct request *request)
+{
+    request->outcome = (struct outcome){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
+    request_complete(request);
+}
+
+void receive_cancel(struct request *request)
+{
+    if (request_state(request) != REQUEST_ACTIVE || request->stage != STAGE_POSTED)
+        return;
+    matcher_unpost(&request->endpoint->matcher, &request->posted);
+    request->outcome = EMPTY_OUTCOME;
+    request->outcome.cancelled = true;
+    request_complete(request);
+}
+
+static void message_arrived(struct peer *from, const void *body, size_t bytes)
+{
+    message_deliver(from->endpoint, from, body, bytes);
+}
+
+void messages_register_handlers(void)
+{
+    packet_register(PACKET_MESSAGE, message_arrived);
+    peers_register_handlers();
+    rendezvous_register_handlers();
+}
+
+/* The two classes */
+
+static int restart_send(struct request *request)
+{
+    send_start(request);
+    return MPI_SUCCESS;
+}
+
+static int restart_receive(struct request *request)
+{
+    receive_start(request);
+    return MPI_SUCCESS;
+}
+
+static int cancel_with(void (*cancel)(struct request *), struct request *request)
+{
+    struct endpoint *endpoint = request->endpoint;
+    endpoint_lock(endpoint);
+    cancel(request);
+    endpoint_unlock(endpoint);
+    endpoint_wake(endpoint);
+    return MPI_SUCCESS;
+}
+
+static int cancel_send(struct request *request)
+{
+    return cancel_with(send_cancel, request);
+}
+
+static int cancel_receive(struct request *request)
+{
+    return cancel_with(receive_cancel, request);
+}
+
+static void visit_send(const struct request *request, awaited_visitor *visit, void *state)
+{
+    visit(state, request->peer, &request->envelope, true);
+}
+
+static void visit_receive(const struct request *request, awaited_visitor *visit, void *state)
+{
+    const struct envelope *pattern = &request->posted.pattern;
+    const struct peer *from = request->stage == STAGE_POSTED ? NULL : request->peer;
+    if (!from && request->comm && pattern->source >= 0) {
+        const struct roster *senders =
+            pattern->context & SPACE_LOCAL_SIDE ? request->comm->local : request->comm->remote;
+        if (pattern->source < senders->size)
+            from = peer_at(request->endpoint, senders->addresses[pattern->source]);
+    }
+    visit(state, from, pattern, false);
+}
+
+const struct request_class send_class = {.start = restart_send, .visit_awaited = visit_send, .cancel = cancel_send};
+const struct request_class receive_class = {
+    .start = restart_receive, .visit_awaited = visit_receive, .cancel = cancel_receive};

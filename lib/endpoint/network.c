@@ -1,0 +1,280 @@
+#include "endpoint/network.h"
+
+#include "base/memory.h"
+#include "endpoint/helper.h"
+#include "endpoint/stripes.h"
+#include "fifo/worker.h"
+
+enum {
+    BATCHES_IN_FLIGHT = 4,   /* for each connection */
+    PROMPT_WRITES = 2,       /* after a poll, this many packets to a peer leave at once; later ones share a write */
+    PACKETS_PER_POLL = 2048, /* one who only sends must also listen, or it would never hear a throttle */
+    TURNS_UNTIL_QUIET = 4096,
+    QUIET_POLL_INTERVAL = 32,
+};
+
+struct batch_header {
+    address_t from;
+    uint32_t number;
+};
+
+struct frame {
+    uint32_t stamp;
+    alignas(8) char body[];
+};
+
+struct batch {
+    struct list link;
+    struct connection *connection;
+    unsigned pending;
+    size_t used;
+    struct batch_header header; /* what is sent starts here */
+    char frames[sizeof(struct frame) + NETWORK_BODY_LIMIT];
+};
+
+static_assert(offsetof(struct batch, frames) == offsetof(struct batch, header) + sizeof(struct batch_header),
+              "one write");
+
+struct connection {
+    struct peer *peer;
+    struct network *network;
+    struct batch *filling; /* or NULL */
+    struct list filling_link;
+    uint64_t last_poll;
+    unsigned writes_since_poll;
+    unsigned in_flight;
+    bool corked;
+    uint32_t next_to_send;
+    uint32_t next_to_open;
+    struct list early; /* parcels that overtook an earlier one */
+};
+
+static size_t frame_bytes(size_t body_bytes)
+{
+    return sizeof(struct frame) + round_up(body_bytes, alignof(struct frame));
+}
+
+static struct worker *inbox_worker(const struct network *network)
+{
+    return worker_at(network->endpoint->index);
+}
+
+struct network *network_create(struct endpoint *endpoint)
+{
+    struct network *network = allocate_lines(sizeof *network);
+    network->endpoint = endpoint;
+    list_init(&network->filling);
+    list_init(&network->in_flight);
+    list_init(&network->striped);
+    return network;
+}
+
+void network_destroy(struct network *network)
+{
+    LIST_FOR_EACH (link, &network->in_flight)
+        free(link);
+    stripes_discard(network);
+    free(network->spare_batch);
+    free(network);
+}
+
+struct connection *connection_create(struct peer *peer)
+{
+    struct connection *connection = allocate_zeroed(1, sizeof *connection);
+    connection->peer = peer;
+    connection->network = peer->endpoint->network;
+    list_init(&connection->early);
+    return connection;
+}
+
+void connection_destroy(struct connection *connection)
+{
+    LIST_FOR_EACH (link, &connection->early)
+        free(link);
+    free(connection->filling);
+    free(connection);
+}
+
+/* Sending */
+
+static void recycle(struct network *network, struct batch *batch)
+{
+    free(network->spare_batch);
+    network->spare_batch = batch;
+}
+
+static void write_batch(struct connection *connection)
+{
+    struct batch *batch = connection->filling;
+    struct network *network = connection->network;
+    if (!batch || connection->in_flight >= BATCHES_IN_FLIGHT)
+        return;
+    connection->filling = NULL;
+    list_remove(&connection->filling_link);
+    batch->header = (struct batch_header){network->endpoint->address, connection->next_to_send++};
+    worker_send(inbox_worker(network), connection->peer->address, &batch->header, sizeof batch->header + batch->used,
+                &batch->pending);
+    network->quiet_turns = 0;
+    if (!batch->pending) {
+        recycle(network, batch);
+        return;
+    }
+    connection->in_flight++;
+    list_append(&network->in_flight, &batch->link);
+}
+
+static void start_batch(struct connection *connection)
+{
+    struct network *network = connection->network;
+    struct batch *batch = network->spare_batch ? network->spare_batch : allocate(sizeof *batch);
+    network->spare_batch = NULL;
+    batch->connection = connection;
+    batch->pending = 0;
+    batch->used = 0;
+    connection->filling = batch;
+    list_append(&network->filling, &connection->filling_link);
+}
+
+void *connection_reserve(struct connection *connection, size_t bytes)
+{
+    if (connection->network->packets_since_poll >= PACKETS_PER_POLL)
+        return NULL;
+    if (connection->filling && connection->filling->used + frame_bytes(bytes) > sizeof connection->filling->frames) {
+        write_batch(connection);
+        if (connection->filling)
+            return NULL;
+    }
+    if (!connection->filling)
+        start_batch(connection);
+    return connection->filling->frames + connection->filling->used + sizeof(struct frame);
+}
+
+void connection_publish(struct connection *connection, enum packet_kind kind, size_t bytes)
+{
+    struct network *network = connection->network;
+    struct batch *batch = connection->filling;
+    ((struct frame *)(void *)(batch->frames + batch->used))->stamp = stamp_of(kind, bytes);
+    batch->used += frame_bytes(bytes);
+    network->packets_since_poll++;
+    if (connection->last_poll != network->polls) {
+        connection->last_poll = network->polls;
+        connection->writes_since_poll = 0;
+    }
+    bool is_prompt = !connection->corked && connection->writes_since_poll++ < PROMPT_WRITES;
+    if (is_prompt || batch->used > sizeof batch->frames / 2)
+        write_batch(connection);
+    if (connection->filling || connection->in_flight)
+        endpoint_wake(network->endpoint); /* a sleeper must take a turn for it */
+}
+
+void connection_cork(struct connection *connection)
+{
+    connection->corked = true;
+}
+
+void connection_flush(struct connection *connection)
+{
+    connection->corked = false;
+    write_batch(connection);
+}
+
+void network_flush(struct network *network)
+{
+    LIST_FOR_EACH (link, &network->filling)
+        write_batch(CONTAINER_OF(link, struct connection, filling_link));
+}
+
+static bool reclaim_batches(struct network *network)
+{
+    bool any = false;
+    LIST_FOR_EACH (link, &network->in_flight) {
+        struct batch *batch = CONTAINER_OF(link, struct batch, link);
+        if (batch->pending)
+            continue;
+        list_remove(link);
+        batch->connection->in_flight--;
+        recycle(network, batch);
+        any = true;
+    }
+    return any;
+}
+
+/* Receiving */
+
+static const struct batch_header *header_of(const struct parcel *parcel)
+{
+    return (const struct batch_header *)(const void *)parcel->data;
+}
+
+/* The replies to one batch share a write, which leaves at the end of the turn. */
+static void open_parcel(struct connection *connection, struct parcel *parcel)
+{
+    struct traffic *received = &connection->network->endpoint->slot->received;
+    bool was_corked = connection->corked;
+    connection->corked = true;
+    for (size_t at = sizeof(struct batch_header); at < parcel->bytes;) {
+        const struct frame *frame = (const struct frame *)(const void *)(parcel->data + at);
+        size_t bytes = stamp_bytes(frame->stamp);
+        counter_add(&received->packets, 1);
+        counter_add(&received->bytes, bytes);
+        packet_dispatch(connection->peer, stamp_kind(frame->stamp), frame->body, bytes);
+        at += frame_bytes(bytes);
+    }
+    connection->corked = was_corked;
+    connection->next_to_open++;
+    free(parcel);
+}
+
+static struct parcel *take_due_parcel(struct connection *connection)
+{
+    LIST_FOR_EACH (link, &connection->early) {
+        struct parcel *parcel = CONTAINER_OF(link, struct parcel, link);
+        if (header_of(parcel)->number == connection->next_to_open) {
+            list_remove(link);
+            return parcel;
+        }
+    }
+    return NULL;
+}
+
+static bool open_parcels(struct network *network)
+{
+    bool any = false;
+    for (struct parcel *parcel; (parcel = worker_take_parcel(inbox_worker(network))); any = true) {
+        struct connection *connection = peer_at(network->endpoint, header_of(parcel)->from)->connection;
+        list_append(&connection->early, &parcel->link);
+        while ((parcel = take_due_parcel(connection)))
+            open_parcel(connection, parcel);
+    }
+    return any;
+}
+
+bool network_turn(struct network *network, bool thorough)
+{
+    if (unlikely(network->fifo_count == 0))
+        return false;
+    bool is_quiet = ++network->quiet_turns > TURNS_UNTIL_QUIET && network->endpoint->lane_count > 0;
+    if (is_quiet && !thorough && network->quiet_turns % QUIET_POLL_INTERVAL != 0)
+        return false;
+    network_flush(network);
+    network->polls++;
+    network->packets_since_poll = 0;
+    bool happened = worker_poll(inbox_worker(network));
+    happened |= open_parcels(network);
+    happened |= reclaim_batches(network);
+    if (!list_is_empty(&network->striped))
+        happened |= stripes_turn(network);
+    if (happened)
+        network->quiet_turns = 0;
+    return happened;
+}
+
+bool network_arm(struct network *network)
+{
+    return network->fifo_count == 0 || (worker_arm(inbox_worker(network), helper_watcher()) && stripes_arm(network));
+}
+
+bool network_is_drained(const struct network *network)
+{
+    return list_is_empty(&network->filling) && list_is_empty(&network->in_flight) && list_is_empty(&network->striped);
+}

@@ -1,0 +1,46 @@
+/* An endpoint's packets over the network. They travel in batches, one write each, through the worker of its inbox FIFO.
+ * UCX promises no order, so batches are numbered for each pair and opened in that order. All of this needs the lock. */
+#pragma once
+
+#include "endpoint/peer.h"
+
+enum { NETWORK_BODY_LIMIT = 64 * KIB + 56 };
+
+struct network {
+    struct endpoint *endpoint;
+
+    /* Its FIFOs are index, index + fifo_stride, ... With no FIFO, the endpoint is out of use. Only the dealer writes.
+     */
+    int fifo_count;
+    int fifo_stride;
+
+    struct list filling;   /* connections with a batch that has not left */
+    struct list in_flight; /* batches that UCX still needs */
+    struct list striped;   /* large transfers */
+    struct batch *spare_batch;
+    uint64_t polls;
+    unsigned packets_since_poll;
+    unsigned quiet_turns;
+};
+
+struct network *network_create(struct endpoint *endpoint);
+void network_destroy(struct network *network);
+
+/* Returns whether anything happened. A turn that is not `thorough` may skip the poll while the network is quiet. */
+bool network_turn(struct network *network, bool thorough);
+
+/* Sends the batches that have been filling. */
+void network_flush(struct network *network);
+
+/* False if there is an event already. */
+bool network_arm(struct network *network);
+
+/* Whether nothing of its own is left in its workers. */
+bool network_is_drained(const struct network *network);
+
+struct connection *connection_create(struct peer *peer);
+void connection_destroy(struct connection *connection);
+void *connection_reserve(struct connection *connection, size_t bytes);
+void connection_publish(struct connection *connection, enum packet_kind kind, size_t bytes);
+void connection_cork(struct connection *connection);
+void connection_flush(struct connection *connection);

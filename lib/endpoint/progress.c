@@ -1,0 +1,120 @@
+#include "endpoint/progress.h"
+
+#include "endpoint/delivery.h"
+#include "endpoint/network.h"
+#include "endpoint/user_code.h"
+
+/* From one ring in one turn, so that no sender starves the others. */
+enum { PACKETS_PER_TURN = 64 };
+
+/* Returns whether to read on. Once every receive is served, looking further would only delay the one who waits, and
+ * would turn messages into unexpected ones just before their receives are posted. */
+static ALWAYS_INLINE bool handle(struct endpoint *endpoint, struct peer *from, uint32_t stamp, const void *body)
+{
+    size_t bytes = stamp_bytes(stamp);
+    counter_add(&endpoint->slot->received.packets, 1);
+    counter_add(&endpoint->slot->received.bytes, bytes);
+    if (likely(stamp_kind(stamp) == PACKET_MESSAGE))
+        return !message_deliver(endpoint, from, body, bytes) || !list_is_empty(&endpoint->matcher.posted);
+    packet_dispatch(from, stamp_kind(stamp), body, bytes);
+    return true;
+}
+
+static ALWAYS_INLINE void give_room(const struct ring_cursor *reader)
+{
+    ring_return_room(reader);
+    doorbell_order();
+    if (unlikely(atomic_load_explicit(&reader->ring->blocked, memory_order_relaxed))) /* as in doorbell_ring() */
+        neighbours_offer_room(reader->ring);
+}
+
+static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lane *lane, uint32_t stamp)
+{
+    struct ring_cursor *reader = &lane->reader;
+    for (int budget = PACKETS_PER_TURN; stamp; stamp = --budget ? ring_peek(reader) : 0) {
+        const struct packet *packet = ring_packet(reader, reader->position);
+        reader->position = ring_after(reader, stamp_bytes(stamp)); /* first, since the packet may replace the lane */
+        if (!handle(endpoint, lane->from, stamp, packet->body))
+            break;
+        if (stamp_bytes(stamp) > KIB)
+            give_room(reader);
+    }
+    give_room(reader);
+}
+
+static OUT_OF_LINE void drain_inbox(struct endpoint *endpoint, uint32_t stamp)
+{
+    struct ring_cursor *reader = &endpoint->inbox;
+    for (int budget = PACKETS_PER_TURN; stamp; stamp = --budget ? ring_peek(reader) : 0) {
+        const struct packet *packet = ring_packet(reader, reader->position);
+        handle(endpoint, peer_at(endpoint, packet->from), stamp, packet->body);
+        inbox_consume(reader, stamp_bytes(stamp));
+        give_room(reader);
+    }
+}
+
+static OUT_OF_LINE bool do_chores(struct endpoint *endpoint, bool thorough)
+{
+    bool happened = endpoint->network && network_turn(endpoint->network, thorough);
+    if (!list_is_empty(&endpoint->backlogged))
+        happened |= backlogs_push(endpoint);
+    for (struct list *link; (link = list_pop(&endpoint->tasks)); happened = true) {
+        struct task *task = CONTAINER_OF(link, struct task, link);
+        task->run(task);
+    }
+    if (endpoint->network)
+        network_flush(endpoint->network);
+    endpoint->has_chores = endpoint->network || !list_is_empty(&endpoint->backlogged);
+    return happened;
+}
+
+static ALWAYS_INLINE bool turn(struct endpoint *endpoint, bool thorough)
+{
+    bool happened = false;
+    counter_add(&endpoint->turns, 1);
+    uint32_t stamp = ring_peek(&endpoint->inbox);
+    if (unlikely(stamp)) {
+        drain_inbox(endpoint, stamp);
+        happened = true;
+    }
+    for (int lane = 0; lane < endpoint->lane_count; lane++) {
+        stamp = ring_peek(&endpoint->lanes[lane].reader);
+        if (stamp) {
+            drain_lane(endpoint, &endpoint->lanes[lane], stamp);
+            happened = true;
+        }
+    }
+    if (unlikely(endpoint->has_chores))
+        happened |= do_chores(endpoint, thorough);
+    if (happened)
+        endpoint_wake(endpoint); /* another thread may be asleep on what we did */
+    return happened;
+}
+
+bool progress_turn(struct endpoint *endpoint)
+{
+    return turn(endpoint, true);
+}
+
+bool progress_quick_turn(struct endpoint *endpoint)
+{
+    return turn(endpoint, false);
+}
+
+bool progress_prepare_sleep(struct endpoint *endpoint)
+{
+    LIST_FOR_EACH (link, &endpoint->backlogged) {
+        struct peer *peer = CONTAINER_OF(link, struct peer, backlogged_link);
+        if (peer->path != PATH_NETWORK)
+            neighbour_want_room(peer->writer.at.ring, endpoint->slot);
+    }
+    return !endpoint->network || network_arm(endpoint->network);
+}
+
+bool progress(struct endpoint *endpoint)
+{
+    endpoint_lock(endpoint);
+    bool happened = progress_turn(endpoint);
+    endpoint_unlock(endpoint);
+    return user_code_run(endpoint) || happened;
+}

@@ -1,0 +1,199 @@
+#include "endpoint/rendezvous.h"
+
+#include "endpoint/delivery.h"
+#include "endpoint/shared_copy.h"
+#include "endpoint/stripes.h"
+
+static_assert(sizeof(struct announcement) <= ONE_LINE_BODY,
+              "an announcement is one line, and leaves room for eager data");
+
+struct clearance {
+    uint64_t send_request;
+    uint64_t receive_request;
+    uint64_t bytes;
+};
+
+/* Fills the packet's first line, so that the data starts on one. */
+struct data_header {
+    uint64_t receive_request;
+    char padding[ONE_LINE_BODY - sizeof(uint64_t)];
+};
+
+struct receipt {
+    uint64_t send_request;
+    uint64_t bytes_copied; /* outside any packet */
+};
+
+struct withdrawal {
+    struct envelope envelope;
+    uint64_t send_request;
+};
+
+bool rendezvous_announce(struct request *send, bool with_data)
+{
+    struct peer *peer = send->peer;
+    size_t bytes = buffer_bytes(&send->buffer), carried = with_data ? bytes : 0;
+    struct announcement *announcement = packet_reserve(peer, sizeof *announcement + carried);
+    if (!announcement)
+        return false;
+    send->stage = STAGE_ANNOUNCED;
+    send->claim = with_data ? -1 : shared_copy_offer(send);
+    if (carried)
+        buffer_pack(&send->buffer, 0, announcement + 1, carried);
+    uint64_t start = buffer_is_contiguous(&send->buffer) ? (uintptr_t)buffer_start(&send->buffer) : 0;
+    *announcement = (struct announcement){send->envelope, bytes, request_token(send), start, send->claim, with_data};
+    packet_publish(peer, PACKET_ANNOUNCE, sizeof *announcement + carried);
+    return true;
+}
+
+static void announced(struct peer *from, const void *body, size_t bytes)
+{
+    const struct announcement *announcement = body;
+    struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &announcement->envelope);
+    if (posted)
+        rendezvous_accept(request_of_posted(posted), from, announcement);
+    else
+        arrival_keep(from, &announcement->envelope, announcement->bytes, true, body, bytes);
+}
+
+static void release_sender(struct request *receive, size_t bytes_copied)
+{
+    struct receipt receipt = {receive->partner, bytes_copied};
+    packet_send(receive->peer, PACKET_RECEIVED, &receipt, sizeof receipt, NULL, 0);
+}
+
+void rendezvous_accept(struct request *receive, struct peer *from, const struct announcement *announcement)
+{
+    receive->stage = STAGE_MOVING;
+    receive->peer = from;
+    receive->partner = announcement->send_request;
+    receive->wanted = receive_accept(receive, &announcement->envelope, announcement->bytes);
+    receive->moved = 0;
+    bool both_contiguous = announcement->start && buffer_is_contiguous(&receive->buffer);
+
+    if (announcement->has_data || receive->wanted == 0) {
+        release_sender(receive, 0);
+        if (receive->wanted)
+            buffer_unpack(&receive->buffer, 0, announcement + 1, receive->wanted);
+        request_complete(receive);
+    } else if (both_contiguous && shared_copy_pays(from, receive->wanted)) {
+        shared_copy_receive(receive, announcement->start, announcement->claim);
+        release_sender(receive, receive->wanted);
+        if (receive->moved == receive->wanted)
+            request_complete(receive);
+    } else if (both_contiguous && from->path == PATH_NETWORK && receive->wanted > eager_limit(from)) {
+        stripes_receive(receive);
+    } else {
+        struct clearance clearance = {receive->partner, request_token(receive), receive->wanted};
+        packet_send(from, PACKET_CLEAR, &clearance, sizeof clearance, NULL, 0);
+    }
+}
+
+static void received(struct peer *from, const void *body, size_t bytes)
+{
+    (void)bytes;
+    const struct receipt *receipt = body;
+    struct request *send = request_of_token(receipt->send_request);
+    counter_add(&from->endpoint->slot->sent.bytes, receipt->bytes_copied);
+    shared_copy_withdraw(send);
+    request_complete(send);
+}
+
+/* Streaming */
+
+static bool push_data(struct outgoing *outgoing, struct peer *peer)
+{
+    struct request *send = CONTAINER_OF(outgoing, struct request, outgoing);
+    while (send->moved < send->wanted) {
+        size_t bytes = min_size(send->wanted - send->moved, eager_limit(peer));
+        struct data_header *header = packet_reserve(peer, sizeof *header + bytes);
+        if (!header)
+            return false;
+        buffer_pack(&send->buffer, send->moved, header + 1, bytes);
+        header->receive_request = send->partner;
+        packet_publish(peer, PACKET_DATA, sizeof *header + bytes);
+        send->moved += bytes;
+    }
+    request_complete(send);
+    return true;
+}
+
+static void cleared(struct peer *from, const void *body, size_t bytes)
+{
+    (void)bytes;
+    const struct clearance *clearance = body;
+    struct request *send = request_of_token(clearance->send_request);
+    shared_copy_withdraw(send);
+    send->stage = STAGE_MOVING;
+    send->partner = clearance->receive_request;
+    send->wanted = clearance->bytes;
+    send->moved = 0;
+    send->outgoing.push = push_data;
+    outgoing_submit(from, &send->outgoing);
+}
+
+static void data_arrived(struct peer *from, const void *body, size_t body_bytes)
+{
+    (void)from;
+    const struct data_header *header = body;
+    struct request *receive = request_of_token(header->receive_request);
+    size_t bytes = body_bytes - sizeof *header;
+    buffer_unpack(&receive->buffer, receive->moved, header + 1, bytes);
+    receive->moved += bytes;
+    if (receive->moved == receive->wanted)
+        request_complete(receive);
+}
+
+/* Cancelling. If the message has been matched meanwhile there is no answer, and the transfer goes on. */
+
+void rendezvous_cancel(struct request *send)
+{
+    struct withdrawal withdrawal = {send->envelope, request_token(send)};
+    packet_send(send->peer, PACKET_CANCEL, &withdrawal, sizeof withdrawal, NULL, 0);
+}
+
+struct sought_send {
+    const struct peer *from;
+    uint64_t request;
+};
+
+static bool is_sought_send(const struct unexpected *message, const void *state)
+{
+    const struct arrival *arrival = (const struct arrival *)(const void *)message;
+    const struct sought_send *sought = state;
+    return arrival->announced && arrival->from == sought->from &&
+           ((const struct announcement *)(const void *)arrival->body)->send_request == sought->request;
+}
+
+static void cancel_asked(struct peer *from, const void *body, size_t bytes)
+{
+    (void)bytes;
+    const struct withdrawal *withdrawal = body;
+    struct sought_send sought = {from, withdrawal->send_request};
+    struct arrival *arrival = (struct arrival *)(void *)matcher_find_exactly(
+        &from->endpoint->matcher, &withdrawal->envelope, is_sought_send, &sought);
+    if (!arrival)
+        return;
+    arrival_take(from->endpoint, arrival);
+    arrival_free(arrival);
+    struct receipt receipt = {sought.request, 0};
+    packet_send(from, PACKET_CANCELLED, &receipt, sizeof receipt, NULL, 0);
+}
+
+static void cancelled(struct peer *from, const void *body, size_t bytes)
+{
+    request_of_token(((const struct receipt *)body)->send_request)->outcome.cancelled = true;
+    received(from, body, bytes);
+}
+
+void rendezvous_register_handlers(void)
+{
+    packet_register(PACKET_ANNOUNCE, announced);
+    packet_register(PACKET_RECEIVED, received);
+    packet_register(PACKET_CLEAR, cleared);
+    packet_register(PACKET_DATA, data_arrived);
+    packet_register(PACKET_CANCEL, cancel_asked);
+    packet_register(PACKET_CANCELLED, cancelled);
+    shared_copy_register_handlers();
+    stripes_configure();
+}

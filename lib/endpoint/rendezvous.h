@@ -1,0 +1,34 @@
+/* Messages that wait for their receive: large ones, synchronous ones, and all while the receiver is crowded.
+ * The sender announces, and the receiver picks the way:
+ *
+ *     the data came along   unpack it                                        RECEIVED
+ *     it can be reached     SHARE_COPY; both sides copy pieces; COPIED       RECEIVED
+ *     over the network      see stripes.h
+ *     otherwise             CLEAR; DATA, DATA, ... through the ring or the connection, packed piece by piece
+ *
+ * All of this needs the endpoint's lock. */
+#pragma once
+
+#include "endpoint/request.h"
+
+struct announcement {
+    struct envelope envelope;
+    uint64_t bytes;
+    uint64_t send_request;
+    uint64_t start; /* of a contiguous buffer, in the sender; otherwise 0 */
+    int32_t claim;  /* which of the sender's copy_claims, or -1 */
+    int32_t has_data;
+};
+
+/* The largest message that fits one packet, behind any header. */
+static inline size_t eager_limit(const struct peer *peer)
+{
+    return peer->body_limit - ONE_LINE_BODY;
+}
+
+/* False if there is no room for the announcement. */
+bool rendezvous_announce(struct request *send, bool with_data);
+
+void rendezvous_accept(struct request *receive, struct peer *from, const struct announcement *announcement);
+void rendezvous_cancel(struct request *send);
+void rendezvous_register_handlers(void);

@@ -1,0 +1,130 @@
+#include "endpoint/shared_copy.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { SMALLEST_PIECE = 16 * KIB, PIECES_WANTED = 16, SENDER_SHIFT = 32 };
+static_assert(COPY_CLAIMS == 32, "claims_in_use has a bit for each");
+
+struct copy_invitation {
+    uint64_t send_request;
+    uint64_t receive_request;
+    uint64_t start;
+    uint64_t bytes;
+};
+
+struct copy_report {
+    uint64_t receive_request;
+    uint64_t bytes;
+};
+
+/* One side's view of the copy. */
+struct copy {
+    struct peer *peer;
+    bool sending;
+    char *ours;
+    uintptr_t theirs;
+    size_t bytes;
+};
+
+bool shared_copy_pays(const struct peer *peer, size_t bytes)
+{
+    return peer->path == PATH_THREAD ||
+           (peer->path == PATH_PROCESS && peer->neighbour->reachable && bytes >= 256 * KIB);
+}
+
+int shared_copy_offer(const struct request *send)
+{
+    struct endpoint *endpoint = send->endpoint;
+    size_t bytes = buffer_bytes(&send->buffer);
+    if (bytes < 2 * SMALLEST_PIECE || !buffer_is_contiguous(&send->buffer) || !shared_copy_pays(send->peer, bytes) ||
+        send->peer->address == endpoint->address || endpoint->claims_in_use == UINT32_MAX)
+        return -1;
+    int claim = __builtin_ctz(~endpoint->claims_in_use);
+    endpoint->claims_in_use |= 1U << claim;
+    /* Relaxed: the announcement's stamp publishes it. */
+    atomic_store_explicit(&endpoint->slot->copy_claims[claim], 0, memory_order_relaxed);
+    return claim;
+}
+
+void shared_copy_withdraw(struct request *send)
+{
+    if (send->claim >= 0)
+        send->endpoint->claims_in_use &= ~(1U << send->claim);
+    send->claim = -1;
+}
+
+static void copy_part(const struct copy *copy, size_t offset, size_t bytes)
+{
+    char *ours = copy->ours + offset;
+    uintptr_t theirs = copy->theirs + offset;
+    const struct neighbour *neighbour = copy->peer->neighbour;
+    if (copy->peer->path == PATH_THREAD)
+        memcpy(copy->sending ? (char *)theirs : ours, copy->sending ? ours : (char *)theirs, bytes);
+    else if (!(copy->sending ? neighbour_write(neighbour, theirs, ours, bytes)
+                             : neighbour_read(neighbour, ours, theirs, bytes)))
+        die("cannot copy a message of %zu bytes %s process %d: %s; check both buffers, or set WEFT_DIRECT_COPY=off",
+            copy->bytes, copy->sending ? "to" : "from", neighbour->process, strerror(errno));
+}
+
+/* Returns the bytes that this side copied. */
+static size_t copy_pieces(const struct copy *copy, _Atomic uint64_t *claims)
+{
+    size_t piece_bytes = max_size(SMALLEST_PIECE, round_up(copy->bytes / PIECES_WANTED, SEGMENT_PAGE));
+    size_t pieces = round_up(copy->bytes, piece_bytes) / piece_bytes, copied = 0;
+    for (;;) {
+        /* Relaxed: the word only shares out pieces. The packets that follow order the data. */
+        uint64_t taken =
+            atomic_fetch_add_explicit(claims, UINT64_C(1) << (copy->sending ? SENDER_SHIFT : 0), memory_order_relaxed);
+        size_t from_front = (uint32_t)taken, from_back = taken >> SENDER_SHIFT;
+        if (from_front + from_back >= pieces)
+            return copied;
+        size_t offset = (copy->sending ? pieces - 1 - from_back : from_front) * piece_bytes;
+        size_t bytes = min_size(piece_bytes, copy->bytes - offset);
+        copy_part(copy, offset, bytes);
+        copied += bytes;
+    }
+}
+
+void shared_copy_receive(struct request *receive, uintptr_t start, int claim)
+{
+    struct peer *from = receive->peer;
+    struct copy copy = {from, false, buffer_start(&receive->buffer), start, receive->wanted};
+    counter_add(&receive->endpoint->slot->received.bytes, copy.bytes);
+    if (claim < 0) {
+        copy_part(&copy, 0, copy.bytes);
+        receive->moved = copy.bytes;
+        return;
+    }
+    struct copy_invitation invitation = {receive->partner, request_token(receive), (uintptr_t)copy.ours, copy.bytes};
+    packet_send(from, PACKET_SHARE_COPY, &invitation, sizeof invitation, NULL, 0);
+    receive->moved = copy_pieces(&copy, &from->slot->copy_claims[claim]);
+}
+
+static void invited(struct peer *from, const void *body, size_t bytes)
+{
+    (void)bytes;
+    const struct copy_invitation *invitation = body;
+    struct request *send = request_of_token(invitation->send_request);
+    struct copy copy = {from, true, buffer_start(&send->buffer), invitation->start, invitation->bytes};
+    send->stage = STAGE_MOVING;
+    struct copy_report report = {invitation->receive_request,
+                                 copy_pieces(&copy, &send->endpoint->slot->copy_claims[send->claim])};
+    if (report.bytes)
+        packet_send(from, PACKET_COPIED, &report, sizeof report, NULL, 0);
+}
+
+static void sender_copied(struct peer *from, const void *body, size_t bytes)
+{
+    (void)from, (void)bytes;
+    const struct copy_report *report = body;
+    struct request *receive = request_of_token(report->receive_request);
+    receive->moved += report->bytes;
+    request_complete(receive);
+}
+
+void shared_copy_register_handlers(void)
+{
+    packet_register(PACKET_SHARE_COPY, invited);
+    packet_register(PACKET_COPIED, sender_copied);
+}

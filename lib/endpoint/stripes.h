@@ -1,0 +1,22 @@
+/* Large contiguous messages over the network go straight from buffer to buffer, in stripes over one or more FIFOs.
+ *
+ *     sender                                receiver
+ *            <-- STRIPES: my FIFOs ---------
+ *            === a stripe on each FIFO =====>
+ *            --- STRIPES_DONE -------------->   these two only if spare FIFOs took part: each side
+ *            <-- STRIPES_DONE ---------------   polls its spares until the other needs nothing more of them
+ *
+ * All of this needs the endpoint's lock. */
+#pragma once
+
+#include "endpoint/network.h"
+#include "endpoint/request.h"
+
+/* For a receive that has its peer, its partner and `wanted`. */
+void stripes_receive(struct request *request);
+
+bool stripes_turn(struct network *network);
+bool stripes_arm(struct network *network);
+bool stripes_use_spares(const struct network *network);
+void stripes_discard(struct network *network);
+void stripes_configure(void);

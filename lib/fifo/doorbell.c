@@ -1,0 +1,75 @@
+/* Every operation on the word here is sequentially consistent: none of them is on a message's way. */
+#include "fifo/doorbell.h"
+
+#include "base/clock.h"
+#include "base/core_barrier.h"
+#include "fifo/neighbour.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { ONE_RING = ANY_LISTENER + 1 };
+
+bool doorbell_ringers_fence;
+
+void doorbell_fence(void)
+{
+    static _Atomic int anything;
+#if defined(__SANITIZE_THREAD__)
+    atomic_fetch_add(&anything, 1); /* the sanitizer knows no fences */
+#else
+    (void)anything;
+    atomic_thread_fence(memory_order_seq_cst);
+#endif
+}
+
+void doorbell_wake(struct doorbell *bell)
+{
+    uint32_t word = atomic_load(&bell->word);
+    while ((word & ANY_LISTENER) &&
+           !atomic_compare_exchange_weak(&bell->word, &word, (word & ~(uint32_t)ANY_LISTENER) + ONE_RING)) {
+    }
+    if (word & LISTENER_WAITER)
+        syscall(SYS_futex, &bell->word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    if (word & LISTENER_HELPER)
+        neighbour_wake_helper(neighbour_of(bell->process));
+}
+
+uint32_t doorbell_arm(struct doorbell *bell, enum listener listener)
+{
+    return atomic_fetch_or(&bell->word, listener) | listener;
+}
+
+void doorbell_barrier(void)
+{
+    if (doorbell_ringers_fence)
+        doorbell_fence();
+    else
+        core_barrier(REACH_NODE);
+}
+
+void doorbell_disarm(struct doorbell *bell, enum listener listener)
+{
+    atomic_fetch_and(&bell->word, ~(uint32_t)listener);
+}
+
+bool doorbell_is_armed(const struct doorbell *bell, enum listener listener)
+{
+    return atomic_load(&bell->word) & listener;
+}
+
+static bool has_rung_since(uint32_t word, uint32_t ticket)
+{
+    return word / ONE_RING != ticket / ONE_RING;
+}
+
+bool doorbell_sleep(struct doorbell *bell, uint32_t ticket, uint64_t nanoseconds)
+{
+    uint32_t word = atomic_load(&bell->word); /* the helper's bit may have changed, which is no ring */
+    struct timespec timeout = clock_span(nanoseconds);
+    if (!has_rung_since(word, ticket))
+        syscall(SYS_futex, &bell->word, FUTEX_WAIT, word, &timeout, NULL, 0);
+    return has_rung_since(atomic_load(&bell->word), ticket);
+}

@@ -1,0 +1,109 @@
+#include "fifo/pool.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "fifo/dealing.h"
+#include "fifo/worker.h"
+#include "runtime/job.h"
+#include "runtime/machine.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* These bound a process's lanes. The wide ones do not grow with the pool, or 512 ranks would take gigabytes. */
+enum { NARROW_LANES_PER_FIFO = 32, WIDE_LANES_PER_PROCESS = 32 };
+
+struct pool pool;
+
+static _Atomic size_t lanes_end;
+static _Atomic long narrow_lanes_left, wide_lanes_left;
+
+static size_t lane_bytes(size_t capacity)
+{
+    return round_up(ring_bytes(capacity), SEGMENT_PAGE);
+}
+
+static int choose_size(void)
+{
+    if (settings.fifos != SETTING_AUTO)
+        return settings.fifos;
+    int hardware_threads = hwloc_bitmap_weight(hwloc_topology_get_allowed_cpuset(machine.topology));
+    return default_pool_size(hardware_threads, job.host_size, machine_openmp_team());
+}
+
+static void write_header(void)
+{
+    struct segment_header *header = pool.header = (struct segment_header *)(void *)pool.segment.base;
+    header->version = SEGMENT_VERSION;
+    header->pid = getpid();
+    header->process = job.process;
+    header->job_size = job.size;
+    header->fifo_count = pool.size;
+    header->helper_pipe = pool.helper_pipe[1];
+    header->own_address = (uintptr_t)header;
+    header->started_at = clock_nanoseconds();
+    snprintf(header->job, sizeof header->job, "%s", job.name);
+    hwloc_bitmap_list_snprintf(header->cpus, sizeof header->cpus, machine.cpus);
+    atomic_store(&header->dealt_endpoints, 1);
+    for (int fifo = 0; fifo < pool.size; fifo++)
+        pool_slot(fifo)->doorbell.process = job.process;
+    atomic_store(&header->magic, SEGMENT_MAGIC);
+}
+
+int pool_open(void)
+{
+    if (job.size > MAX_PROCESSES)
+        return fail(MPI_ERR_OTHER, "the job has %d processes, and the limit is %d", job.size, MAX_PROCESSES);
+    pool.size = choose_size();
+    pool.uses_network = job.size > (settings.transport == TRANSPORT_UCX ? 1 : job.host_size);
+    if (pipe2(pool.helper_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
+        return fail(MPI_ERR_OTHER, "cannot make a pipe: %s; raise the limit on open files (ulimit -n)",
+                    strerror(errno));
+
+    lanes_end = segment_inbox_offset(pool.size, pool.size);
+    narrow_lanes_left = (long)pool.size * NARROW_LANES_PER_FIFO;
+    wide_lanes_left = WIDE_LANES_PER_PROCESS;
+    size_t bytes = lanes_end + (size_t)narrow_lanes_left * lane_bytes(NARROW_LANE) +
+                   (size_t)wide_lanes_left * lane_bytes(WIDE_LANE);
+    TRY(shared_memory_create(SEGMENT_LABEL, bytes, &pool.segment));
+    TRY(shared_memory_reserve(&pool.segment, 0, segment_inbox_offset(pool.size, 0)));
+    TRY(pool_reserve_inbox(0)); /* others may write to it as soon as they pass the fence */
+    write_header();
+    TRY(neighbours_publish(&pool.segment));
+    return pool.uses_network ? workers_open(pool.size) : MPI_SUCCESS;
+}
+
+int pool_connect(void)
+{
+    return neighbours_meet(&pool.segment);
+}
+
+void pool_close(void)
+{
+    neighbours_part();
+    shared_memory_unmap(&pool.segment);
+    close(pool.helper_pipe[0]);
+    close(pool.helper_pipe[1]);
+    pool = (struct pool){0};
+}
+
+int pool_reserve_inbox(int fifo)
+{
+    return shared_memory_reserve(&pool.segment, segment_inbox_offset(pool.size, fifo), ring_bytes(INBOX_CAPACITY));
+}
+
+void pool_place_inbox(int fifo)
+{
+    machine_place_near_thread(pool.segment.base + segment_inbox_offset(pool.size, fifo), ring_bytes(INBOX_CAPACITY));
+}
+
+size_t pool_take_lane(size_t capacity)
+{
+    if (atomic_fetch_sub(capacity == WIDE_LANE ? &wide_lanes_left : &narrow_lanes_left, 1) <= 0)
+        return 0;
+    size_t offset = atomic_fetch_add(&lanes_end, lane_bytes(capacity));
+    return shared_memory_reserve(&pool.segment, offset, lane_bytes(capacity)) == MPI_SUCCESS ? offset : 0;
+}

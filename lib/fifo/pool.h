@@ -1,0 +1,37 @@
+/* This process's pool of FIFOs: its segment and, in a job that spans nodes, a UCX worker for each FIFO. */
+#pragma once
+
+#include "fifo/neighbour.h"
+
+/* A sender starts in its peer's inbox, gets a narrow lane once it is busy, and a wide one once it sends in bulk. */
+enum { NARROW_LANE = 32 * KIB, WIDE_LANE = 1 * MIB };
+
+struct pool {
+    int size;
+    bool uses_network;
+    struct shared_memory segment;
+    struct segment_header *header;
+    int helper_pipe[2];
+};
+
+extern struct pool pool;
+
+/* Phase one, before and after the start-up fence. */
+int pool_open(void);
+int pool_connect(void);
+
+/* Only after a fence that shows that nobody needs us any more, and after workers_close(). */
+void pool_close(void);
+
+static inline struct fifo_slot *pool_slot(int fifo)
+{
+    return (struct fifo_slot *)(void *)(pool.segment.base + segment_slot_offset(fifo));
+}
+
+int pool_reserve_inbox(int fifo);
+
+/* Moves an inbox's memory next to the calling thread. */
+void pool_place_inbox(int fifo);
+
+/* Gives the offset of a new lane in our segment, or 0 if the budget or the memory is used up. Any thread may call. */
+size_t pool_take_lane(size_t capacity);

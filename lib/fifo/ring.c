@@ -1,0 +1,25 @@
+#include "fifo/ring.h"
+
+bool inbox_reserve(struct ring_writer *writer, size_t bytes)
+{
+    /* Relaxed: the word only shares out room. The reader's release and our stamp order what is in it. */
+    _Atomic uint64_t *reserved = &writer->at.ring->reserved;
+    writer->at.position = atomic_load_explicit(reserved, memory_order_relaxed);
+    do {
+        if (!ring_has_room(writer, bytes))
+            ring_refresh_limit(writer);
+        if (!ring_has_room(writer, bytes))
+            return false;
+    } while (!atomic_compare_exchange_weak_explicit(reserved, &writer->at.position, ring_after(&writer->at, bytes),
+                                                    memory_order_relaxed, memory_order_relaxed));
+    return true;
+}
+
+void inbox_consume(struct ring_cursor *reader, size_t bytes)
+{
+    uint64_t after = ring_after(reader, bytes);
+    /* Relaxed: ring_return_room() puts these before the next lap's writes. */
+    for (uint64_t line = reader->position + CACHE_LINE; line < after; line += CACHE_LINE)
+        atomic_store_explicit(&ring_packet(reader, line)->stamp, 0, memory_order_relaxed);
+    reader->position = after;
+}

@@ -1,0 +1,334 @@
+#include "fifo/worker.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/table.h"
+#include "fifo/pool.h"
+#include "runtime/job.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <ucp/api/ucp.h>
+
+enum { HANDLER_PARCEL, HANDLER_STRIPE };
+
+struct worker {
+    alignas(CACHE_LINE) ucp_worker_h ucx;
+    struct table connections; /* UCX endpoints, by the address of the FIFO that they lead to */
+    struct list parcels;
+    int fifo;
+    int descriptor;
+    bool watched;
+};
+
+static ucp_context_h context;
+static struct worker *workers;
+static int worker_count;
+static _Atomic bool parting;
+
+static int ucx_failure(const char *action, ucs_status_t status)
+{
+    return fail(MPI_ERR_OTHER,
+                "UCX cannot %s: %s; check the UCX_ settings, the limit on open files (ulimit -n) and WEFT_FIFOS",
+                action, ucs_status_string(status));
+}
+
+static void check_transfer(ucs_status_t status)
+{
+    if (status != UCS_OK && !atomic_load(&parting))
+        die("a transfer over the network failed: %s; a process has died or a link is down", ucs_status_string(status));
+}
+
+static void connection_failed(void *process, ucp_ep_h connection, ucs_status_t status)
+{
+    (void)connection;
+    if (!atomic_load(&parting))
+        die("the network connection to process %d failed: %s; it has died or the link is down", (int)(intptr_t)process,
+            ucs_status_string(status));
+}
+
+static ucs_status_t parcel_arrived(void *state, const void *header, size_t header_bytes, void *data, size_t bytes,
+                                   const ucp_am_recv_param_t *how)
+{
+    (void)header, (void)header_bytes, (void)how;
+    struct worker *worker = state;
+    struct parcel *parcel = allocate(sizeof *parcel + bytes); /* UCX's own copy is not aligned */
+    parcel->bytes = bytes;
+    memcpy(parcel->data, data, bytes);
+    list_append(&worker->parcels, &parcel->link);
+    return UCS_OK;
+}
+
+static void stripe_landed(void *request, ucs_status_t status, size_t bytes, void *landing)
+{
+    check_transfer(status);
+    ((struct landing *)landing)->missing -= bytes;
+    ucp_request_free(request);
+}
+
+static ucs_status_t stripe_announced(void *state, const void *header, size_t header_bytes, void *data, size_t bytes,
+                                     const ucp_am_recv_param_t *how)
+{
+    (void)header_bytes;
+    struct worker *worker = state;
+    struct stripe stripe;
+    memcpy(&stripe, header, sizeof stripe);
+    struct landing *landing = (struct landing *)(uintptr_t)stripe.landing;
+    struct traffic *received = &pool_slot(worker->fifo)->received;
+    counter_add(&received->packets, 1);
+    counter_add(&received->bytes, bytes);
+    if (!(how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)) {
+        memcpy(landing->base + stripe.offset, data, bytes);
+        landing->missing -= bytes;
+        return UCS_OK;
+    }
+    ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+                                   .cb.recv_am = stripe_landed,
+                                   .user_data = landing};
+    ucs_status_ptr_t request = ucp_am_recv_data_nbx(worker->ucx, data, landing->base + stripe.offset, bytes, &options);
+    if (!request)
+        landing->missing -= bytes;
+    else if (UCS_PTR_IS_ERR(request))
+        check_transfer(UCS_PTR_STATUS(request));
+    return UCS_INPROGRESS;
+}
+
+bool workers_use_tcp_alone(void)
+{
+    glob_t devices;
+    bool has_rdma = glob("/sys/class/infiniband/*", 0, NULL, &devices) == 0;
+    globfree(&devices);
+    return !has_rdma;
+}
+
+/* The user's own UCX_ setting wins. `name` is how UCX's configuration knows the variable. */
+static void prefer(ucp_config_t *config, const char *variable, const char *name, const char *value)
+{
+    if (!getenv(variable))
+        ucp_config_modify(config, name, value);
+}
+
+static int open_context(void)
+{
+    ucp_config_t *config;
+    ucs_status_t status = ucp_config_read(NULL, NULL, &config);
+    if (status != UCS_OK)
+        return ucx_failure("read its settings", status);
+    prefer(config, "UCX_TLS", "TLS", "^sm,self"); /* the rings carry that traffic, and these cost 4 MiB a worker */
+    if (workers_use_tcp_alone()) {
+        prefer(config, "UCX_RNDV_SCHEME", "RNDV_SCHEME", "put_zcopy");
+        /* A transport's own variables have no name that every UCX version accepts in ucp_config_modify(). */
+        setenv("UCX_TCP_TX_SEG_SIZE", "128K", 0);
+        setenv("UCX_TCP_RX_SEG_SIZE", "128K", 0);
+    }
+    ucp_params_t wanted = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
+                                         UCP_PARAM_FIELD_ESTIMATED_NUM_EPS,
+                           .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP,
+                           .mt_workers_shared = 1,
+                           .estimated_num_eps = (size_t)job.size};
+    status = ucp_init(&wanted, config, &context);
+    ucp_config_release(config);
+    return status == UCS_OK ? MPI_SUCCESS : ucx_failure("start", status);
+}
+
+static ucs_status_t set_handler(struct worker *worker, unsigned id, ucp_am_recv_callback_t callback)
+{
+    ucp_am_handler_param_t handler = {.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB |
+                                                    UCP_AM_HANDLER_PARAM_FIELD_ARG | UCP_AM_HANDLER_PARAM_FIELD_FLAGS,
+                                      .id = id,
+                                      .cb = callback,
+                                      .arg = worker,
+                                      .flags = UCP_AM_FLAG_WHOLE_MSG};
+    return ucp_worker_set_am_recv_handler(worker->ucx, &handler);
+}
+
+/* Appends the worker's address to `directory`, behind its length. */
+static int open_worker(struct worker *worker, FILE *directory)
+{
+    list_init(&worker->parcels);
+    ucp_worker_params_t wanted = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+                                  .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    ucp_worker_attr_t found = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS};
+    ucs_status_t status;
+    if ((status = ucp_worker_create(context, &wanted, &worker->ucx)) != UCS_OK ||
+        (status = set_handler(worker, HANDLER_PARCEL, parcel_arrived)) != UCS_OK ||
+        (status = set_handler(worker, HANDLER_STRIPE, stripe_announced)) != UCS_OK ||
+        (status = ucp_worker_get_efd(worker->ucx, &worker->descriptor)) != UCS_OK ||
+        (status = ucp_worker_query(worker->ucx, &found)) != UCS_OK)
+        return ucx_failure("make a worker for each FIFO", status);
+    uint32_t length = (uint32_t)found.address_length;
+    fwrite(&length, sizeof length, 1, directory);
+    fwrite(found.address, 1, length, directory);
+    ucp_worker_release_address(worker->ucx, found.address);
+    return MPI_SUCCESS;
+}
+
+/* Each worker takes descriptors, and so does each connection. */
+static void allow_all_descriptors(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+int workers_open(int count)
+{
+    allow_all_descriptors();
+    atomic_store(&parting, false);
+    TRY(open_context());
+    workers = allocate_lines((size_t)count * sizeof *workers);
+    worker_count = count;
+    char *addresses = NULL;
+    size_t bytes = 0;
+    FILE *directory = open_memstream(&addresses, &bytes);
+    if (!directory)
+        return fail(MPI_ERR_NO_MEM, "out of memory for the addresses of %d FIFOs", count);
+    int error = MPI_SUCCESS;
+    for (int fifo = 0; fifo < count && !error; fifo++) {
+        workers[fifo].fifo = fifo;
+        error = open_worker(&workers[fifo], directory);
+    }
+    fclose(directory);
+    if (!error)
+        error = job_publish("workers", addresses, bytes);
+    free(addresses);
+    return error;
+}
+
+void workers_expect_partings(void)
+{
+    atomic_store(&parting, true);
+}
+
+static void close_worker(struct worker *worker)
+{
+    size_t cursor = 0;
+    for (ucp_ep_h connection; (connection = table_next(&worker->connections, &cursor));) {
+        /* By force, since a flush would wait for a peer that may have gone. */
+        ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS, .flags = UCP_EP_CLOSE_FLAG_FORCE};
+        ucs_status_ptr_t closing = ucp_ep_close_nbx(connection, &options);
+        if (!UCS_PTR_IS_PTR(closing))
+            continue;
+        while (ucp_request_check_status(closing) == UCS_INPROGRESS)
+            ucp_worker_progress(worker->ucx);
+        ucp_request_free(closing);
+    }
+    table_clear(&worker->connections);
+    ucp_worker_destroy(worker->ucx);
+    for (struct parcel *parcel; (parcel = worker_take_parcel(worker));)
+        free(parcel);
+}
+
+void workers_close(void)
+{
+    for (int fifo = 0; fifo < worker_count; fifo++)
+        close_worker(&workers[fifo]);
+    ucp_cleanup(context);
+    free(workers);
+    workers = NULL;
+}
+
+struct worker *worker_at(int fifo)
+{
+    return &workers[fifo];
+}
+
+static const char *address_in(const char *directory, int fifo)
+{
+    uint32_t length;
+    for (; fifo > 0; fifo--) {
+        memcpy(&length, directory, sizeof length);
+        directory += sizeof length + length;
+    }
+    return directory + sizeof length;
+}
+
+static ucp_ep_h connection_to(struct worker *worker, address_t to)
+{
+    ucp_ep_h connection = table_get(&worker->connections, table_key_of(to));
+    if (likely(connection))
+        return connection;
+    int process = address_process(to);
+    void *directory;
+    size_t bytes;
+    if (job_fetch(process, "workers", &directory, &bytes) != MPI_SUCCESS)
+        die("the launcher has lost the network addresses of process %d", process);
+    ucp_ep_params_t wanted = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
+                                            UCP_EP_PARAM_FIELD_ERR_HANDLER,
+                              .address = (const ucp_address_t *)(const void *)address_in(directory, address_index(to)),
+                              .err_mode = UCP_ERR_HANDLING_MODE_PEER,
+                              .err_handler = {connection_failed, (void *)(intptr_t)process}};
+    ucs_status_t status = ucp_ep_create(worker->ucx, &wanted, &connection);
+    free(directory);
+    if (status != UCS_OK)
+        die("cannot connect to process %d: %s; check the link, UCX_NET_DEVICES and the limit on open files (ulimit -n)",
+            process, ucs_status_string(status));
+    table_set(&worker->connections, table_key_of(to), connection);
+    return connection;
+}
+
+static void sent(void *request, ucs_status_t status, void *pending)
+{
+    check_transfer(status);
+    --*(unsigned *)pending;
+    ucp_request_free(request);
+}
+
+static void send_with(struct worker *worker, address_t to, const struct stripe *stripe, const void *data, size_t bytes,
+                      unsigned *pending)
+{
+    ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                                                   UCP_OP_ATTR_FIELD_FLAGS,
+                                   .flags = stripe ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER,
+                                   .cb.send = sent,
+                                   .user_data = pending};
+    ucs_status_ptr_t request = ucp_am_send_nbx(connection_to(worker, to), stripe ? HANDLER_STRIPE : HANDLER_PARCEL,
+                                               stripe, stripe ? sizeof *stripe : 0, data, bytes, &options);
+    if (UCS_PTR_IS_ERR(request))
+        check_transfer(UCS_PTR_STATUS(request));
+    else if (request)
+        ++*pending;
+}
+
+void worker_send(struct worker *worker, address_t to, const void *data, size_t bytes, unsigned *pending)
+{
+    send_with(worker, to, NULL, data, bytes, pending);
+}
+
+void worker_send_stripe(struct worker *worker, address_t to, const struct stripe *stripe, const void *data,
+                        size_t bytes, unsigned *pending)
+{
+    struct traffic *traffic = &pool_slot(worker->fifo)->sent;
+    counter_add(&traffic->packets, 1);
+    counter_add(&traffic->bytes, bytes);
+    send_with(worker, to, stripe, data, bytes, pending);
+}
+
+bool worker_poll(struct worker *worker)
+{
+    return ucp_worker_progress(worker->ucx) > 0;
+}
+
+struct parcel *worker_take_parcel(struct worker *worker)
+{
+    return (struct parcel *)(void *)list_pop(&worker->parcels);
+}
+
+bool worker_arm(struct worker *worker, int watcher)
+{
+    ucs_status_t status = ucp_worker_arm(worker->ucx);
+    if (status == UCS_ERR_BUSY)
+        return false;
+    struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.u32 = (uint32_t)worker->fifo};
+    if (status != UCS_OK ||
+        epoll_ctl(watcher, worker->watched ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, worker->descriptor, &event) != 0)
+        die("cannot sleep on the network: %s", status != UCS_OK ? ucs_status_string(status) : strerror(errno));
+    worker->watched = true;
+    return true;
+}

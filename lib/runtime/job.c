@@ -1,0 +1,244 @@
+#include "runtime/job.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/settings.h"
+
+#include <pmix.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+struct job job;
+
+static pmix_proc_t own_name;
+static int joins; /* part of every key, since a launcher keeps what an earlier start published */
+static pthread_mutex_t nodes_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic(uint32_t *) nodes; /* by process, fetched when first asked for */
+
+static int pmix_failure(const char *action, pmix_status_t status)
+{
+    return fail(MPI_ERR_OTHER, "cannot %s: PMIx says %s", action, PMIx_Error_string(status));
+}
+
+/* NULL if the launcher has no value of that type. */
+static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_data_type_t type)
+{
+    pmix_proc_t name = own_name;
+    name.rank = rank;
+    pmix_value_t *value = NULL;
+    if (PMIx_Get(&name, key, NULL, 0, &value) != PMIX_SUCCESS)
+        return NULL;
+    if (value->type == type)
+        return value;
+    PMIX_VALUE_RELEASE(value);
+    return NULL;
+}
+
+static int get_number(pmix_rank_t rank, const char *key, int otherwise)
+{
+    pmix_value_t *value = get(rank, key, PMIX_UINT32);
+    if (!value)
+        return otherwise;
+    int number = (int)value->data.uint32;
+    PMIX_VALUE_RELEASE(value);
+    return number;
+}
+
+static char *get_text(pmix_rank_t rank, const char *key)
+{
+    pmix_value_t *value = get(rank, key, PMIX_STRING);
+    if (!value)
+        return NULL;
+    char *text = value->data.string ? duplicate_text(value->data.string) : NULL;
+    PMIX_VALUE_RELEASE(value);
+    return text;
+}
+
+static int ascending(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+static int find_host_processes(void)
+{
+    char *list = get_text(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS);
+    if (!list)
+        return fail(MPI_ERR_OTHER, "the launcher does not say which processes share this node (PMIX_LOCAL_PEERS)");
+    job.host_processes = allocate_zeroed(strlen(list), sizeof(int));
+    job.host_size = 0;
+    for (char *rest = list, *rank; (rank = strsep(&rest, ","));)
+        job.host_processes[job.host_size++] = (int)strtol(rank, NULL, 10);
+    free(list);
+    qsort(job.host_processes, (size_t)job.host_size, sizeof(int), ascending);
+    return MPI_SUCCESS;
+}
+
+static void launcher_is_gone(size_t handler, pmix_status_t status, const pmix_proc_t *source, pmix_info_t info[],
+                             size_t info_count, pmix_info_t results[], size_t result_count,
+                             pmix_event_notification_cbfunc_fn_t done, void *state)
+{
+    (void)handler, (void)status, (void)source, (void)info, (void)info_count, (void)results, (void)result_count,
+        (void)done, (void)state;
+    die("the launcher is gone, so this process ends too");
+}
+
+static size_t launcher_watch;
+
+int job_join(void)
+{
+    joins++;
+    job = (struct job){.size = 1, .universe_size = 1, .host_size = 1};
+    if (!getenv("PMIX_NAMESPACE")) {
+        job.host_processes = allocate_zeroed(1, sizeof(int));
+        snprintf(job.name, sizeof job.name, "alone-%d", (int)getpid());
+        return MPI_SUCCESS;
+    }
+    setenv("PMIX_MCA_gds", "hash", 0); /* the store in shared memory needs a fixed address, which may be taken */
+    pmix_status_t status = PMIx_Init(&own_name, NULL, 0);
+    if (status != PMIX_SUCCESS)
+        return pmix_failure("reach the launcher that PMIX_NAMESPACE points to", status);
+    job.launched = true;
+    job.process = (int)own_name.rank;
+    error_set_process(job.process);
+    snprintf(job.name, sizeof job.name, "%s", own_name.nspace);
+    job.size = get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, 0);
+    if (job.size < 1)
+        return fail(MPI_ERR_OTHER, "the launcher does not give the size of the job (PMIX_JOB_SIZE)");
+    job.universe_size = get_number(PMIX_RANK_WILDCARD, PMIX_UNIV_SIZE, job.size);
+    if (job.universe_size < job.size)
+        job.universe_size = job.size;
+    job.application = get_number(own_name.rank, PMIX_APPNUM, 0);
+    pmix_status_t lost = PMIX_ERR_LOST_CONNECTION;
+    status = PMIx_Register_event_handler(&lost, 1, NULL, 0, launcher_is_gone, NULL, NULL);
+    if (status < 0)
+        return pmix_failure("watch the launcher", status);
+    launcher_watch = (size_t)status;
+    return find_host_processes();
+}
+
+void job_leave(void)
+{
+    if (job.launched) {
+        PMIx_Deregister_event_handler(launcher_watch, NULL, NULL);
+        PMIx_Finalize(NULL, 0);
+    }
+    job.launched = false;
+    free(job.host_processes);
+    job.host_processes = NULL;
+    free(atomic_exchange(&nodes, NULL));
+}
+
+static uint32_t *fetch_nodes(void)
+{
+    pthread_mutex_lock(&nodes_lock);
+    uint32_t *table = atomic_load(&nodes);
+    if (!table) {
+        table = allocate_zeroed((size_t)job.size, sizeof *table);
+        for (int process = 0; process < job.size; process++) {
+            int node = get_number((pmix_rank_t)process, PMIX_NODEID, -1);
+            if (node < 0)
+                die("the launcher does not say which node runs process %d (PMIX_NODEID)", process);
+            table[process] = (uint32_t)node;
+        }
+        atomic_store(&nodes, table);
+    }
+    pthread_mutex_unlock(&nodes_lock);
+    return table;
+}
+
+uint32_t job_node_of(int process)
+{
+    if (settings.transport == TRANSPORT_UCX)
+        return (uint32_t)process;
+    if (job.host_size == job.size)
+        return 0;
+    const uint32_t *table = atomic_load(&nodes);
+    return (table ? table : fetch_nodes())[process];
+}
+
+static void spell_key(const char *key, pmix_key_t spelled)
+{
+    snprintf(spelled, sizeof(pmix_key_t), "weft.%d.%s", joins, key);
+}
+
+int job_publish(const char *key, const void *data, size_t bytes)
+{
+    if (job.size == 1)
+        return MPI_SUCCESS;
+    pmix_key_t spelled;
+    spell_key(key, spelled);
+    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)data, bytes}};
+    pmix_status_t status = PMIx_Put(PMIX_GLOBAL, spelled, &value);
+    if (status == PMIX_SUCCESS)
+        status = PMIx_Commit();
+    return status == PMIX_SUCCESS ? MPI_SUCCESS : pmix_failure("publish start-up data", status);
+}
+
+enum { FENCE_PENDING = 1 }; /* PMIx's own results are zero or negative */
+
+static void fence_done(pmix_status_t status, void *result)
+{
+    atomic_store((_Atomic pmix_status_t *)result, status);
+}
+
+int job_fence(void (*meanwhile)(void))
+{
+    if (job.size == 1)
+        return MPI_SUCCESS;
+    pmix_status_t status;
+    if (meanwhile) {
+        _Atomic pmix_status_t result = FENCE_PENDING;
+        status = PMIx_Fence_nb(NULL, 0, NULL, 0, fence_done, (void *)&result);
+        if (status == PMIX_SUCCESS)
+            while ((status = atomic_load(&result)) == FENCE_PENDING)
+                meanwhile();
+    } else {
+        pmix_info_t collect = {.key = PMIX_COLLECT_DATA, .value = {.type = PMIX_BOOL, .data.flag = true}};
+        status = PMIx_Fence(NULL, 0, &collect, 1);
+    }
+    bool passed = status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
+    return passed ? MPI_SUCCESS : pmix_failure("meet the other processes", status);
+}
+
+int job_fetch(int process, const char *key, void **data, size_t *bytes)
+{
+    pmix_key_t spelled;
+    spell_key(key, spelled);
+    pmix_value_t *value = get((pmix_rank_t)process, spelled, PMIX_BYTE_OBJECT);
+    if (!value)
+        return fail(MPI_ERR_OTHER, "process %d published no \"%s\" at start-up; all processes must run the same Weft",
+                    process, key);
+    *bytes = value->data.bo.size;
+    *data = memcpy(allocate(*bytes), value->data.bo.bytes, *bytes);
+    PMIX_VALUE_RELEASE(value);
+    return MPI_SUCCESS;
+}
+
+char *job_binding(void)
+{
+    if (!job.launched)
+        return NULL;
+    /* An unbound process has no such key, and asking the server for one waits two seconds. */
+    pmix_info_t optional = {.key = PMIX_OPTIONAL, .value = {.type = PMIX_BOOL, .data.flag = true}};
+    pmix_value_t *value = NULL;
+    if (PMIx_Get(&own_name, PMIX_CPUSET, &optional, 1, &value) != PMIX_SUCCESS)
+        return NULL;
+    char *list = NULL;
+    if (value->type == PMIX_STRING && value->data.string) {
+        const char *source_end = strchr(value->data.string, ':'); /* some launchers write "hwloc:0-3" */
+        list = duplicate_text(source_end ? source_end + 1 : value->data.string);
+    }
+    PMIX_VALUE_RELEASE(value);
+    return list;
+}
+
+void job_abort(int status, const char *reason)
+{
+    error_print("%s", reason);
+    fflush(stdout);
+    if (job.launched)
+        PMIx_Abort(status, "see the message above", NULL, 0);
+    _exit(status);
+}

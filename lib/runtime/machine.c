@@ -1,0 +1,115 @@
+#include "runtime/machine.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "runtime/job.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Weak, so that Weft asks the program's own OpenMP library and brings none. */
+extern int omp_get_max_threads(void) __attribute__((weak));
+extern int omp_get_num_places(void) __attribute__((weak));
+extern int omp_get_place_num_procs(int place) __attribute__((weak));
+extern void omp_get_place_proc_ids(int place, int *ids) __attribute__((weak));
+
+struct machine machine;
+
+static void add_openmp_places(hwloc_bitmap_t cpus)
+{
+    int places = omp_get_num_places ? omp_get_num_places() : 0;
+    for (int place = 0; place < places; place++) {
+        int count = omp_get_place_num_procs(place);
+        int *ids = allocate_zeroed((size_t)count, sizeof *ids);
+        omp_get_place_proc_ids(place, ids);
+        for (int i = 0; i < count; i++)
+            hwloc_bitmap_set(cpus, (unsigned)ids[i]);
+        free(ids);
+    }
+}
+
+/* Under OMP_PROC_BIND the first thread is pinned before main(), and only the places still show the whole set. */
+static void find_cpus(void)
+{
+    hwloc_const_bitmap_t allowed = hwloc_topology_get_allowed_cpuset(machine.topology);
+    machine.cpus = hwloc_bitmap_alloc();
+    hwloc_get_cpubind(machine.topology, machine.cpus, HWLOC_CPUBIND_PROCESS);
+    add_openmp_places(machine.cpus);
+    hwloc_bitmap_and(machine.cpus, machine.cpus, allowed);
+    if (hwloc_bitmap_iszero(machine.cpus))
+        hwloc_bitmap_copy(machine.cpus, allowed);
+    char *binding = job_binding();
+    machine.bound_by_launcher = binding && !hwloc_bitmap_isequal(machine.cpus, allowed);
+    free(binding);
+}
+
+static void find_caches(void)
+{
+    machine.private_cache_bytes = 512 * KIB; /* for a machine that hides its caches */
+    machine.shared_cache_bytes = 8 * MIB;
+    hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(machine.topology, (unsigned)hwloc_bitmap_first(machine.cpus));
+    for (hwloc_obj_t above = unit; above; above = above->parent) {
+        if (!hwloc_obj_type_is_dcache(above->type) || above->attr->cache.size == 0)
+            continue;
+        if (above->type == HWLOC_OBJ_L2CACHE)
+            machine.private_cache_bytes = above->attr->cache.size;
+        if (above->type != HWLOC_OBJ_L1CACHE)
+            machine.shared_cache_bytes = above->attr->cache.size;
+    }
+}
+
+int machine_load(void)
+{
+    if (hwloc_topology_init(&machine.topology) != 0 ||
+        hwloc_topology_set_flags(machine.topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING) != 0 ||
+        hwloc_topology_load(machine.topology) != 0)
+        return fail(MPI_ERR_OTHER, "hwloc cannot describe this machine: %s", strerror(errno));
+    find_cpus();
+    find_caches();
+    return MPI_SUCCESS;
+}
+
+void machine_unload(void)
+{
+    hwloc_bitmap_free(machine.cpus);
+    hwloc_topology_destroy(machine.topology);
+    machine = (struct machine){0};
+}
+
+int machine_openmp_team(void)
+{
+    return omp_get_max_threads ? omp_get_max_threads() : 0;
+}
+
+int machine_pin_thread(int turn)
+{
+    hwloc_obj_type_t type =
+        hwloc_get_nbobjs_by_type(machine.topology, HWLOC_OBJ_CORE) > 0 ? HWLOC_OBJ_CORE : HWLOC_OBJ_PU;
+    hwloc_obj_t core = NULL;
+    for (int passed = 0; passed <= turn; passed += core != NULL) /* NULL ends one round and starts the next */
+        core = hwloc_get_next_obj_covering_cpuset_by_type(machine.topology, machine.cpus, type, core);
+    hwloc_bitmap_t cpus = hwloc_bitmap_dup(machine.cpus);
+    if (core)
+        hwloc_bitmap_and(cpus, cpus, core->cpuset);
+    int error = MPI_SUCCESS;
+    if (hwloc_set_cpubind(machine.topology, cpus, HWLOC_CPUBIND_THREAD) != 0)
+        error = fail(MPI_ERR_OTHER, "cannot pin this thread to processor %d for mpix_bind=core: %s",
+                     hwloc_bitmap_first(cpus), strerror(errno));
+    hwloc_bitmap_free(cpus);
+    return error;
+}
+
+void machine_unpin_thread(void)
+{
+    hwloc_set_cpubind(machine.topology, machine.cpus, HWLOC_CPUBIND_THREAD);
+}
+
+void machine_place_near_thread(void *memory, size_t bytes)
+{
+    if (hwloc_get_nbobjs_by_type(machine.topology, HWLOC_OBJ_NUMANODE) < 2)
+        return;
+    hwloc_bitmap_t here = hwloc_bitmap_alloc();
+    if (hwloc_get_last_cpu_location(machine.topology, here, HWLOC_CPUBIND_THREAD) == 0)
+        hwloc_set_area_membind(machine.topology, memory, bytes, here, HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_MIGRATE);
+    hwloc_bitmap_free(here);
+}
