@@ -1,0 +1,428 @@
+/* Partitioned requests. Matching happens once; after that the data names its receiver and its place.
+ *
+ *     made:        the sender's greeting (its id and size) is an ordinary message in SPACE_PARTITIONS
+ *     each start:  the receiver, once greeted, says GO
+ *                  the sender streams each PIECE that is ready, in the order marked, and flags the last
+ *
+ * A piece is a range of the message's bytes, so the two sides may partition differently, and neighbours marked in a row
+ * share a packet. Nothing is sent before GO, so no data ever waits at the receiver. Requests are named by ids, which
+ * are never reused, so a packet for one that has been freed finds nothing. */
+#include "endpoint/partitioned.h"
+
+#include "base/memory.h"
+#include "endpoint/message.h"
+#include "endpoint/progress.h"
+
+#define PACKET_GO FIRST_PARTITION_PACKET
+#define PACKET_PIECE ((enum packet_kind)(FIRST_PARTITION_PACKET + 1))
+
+struct greeting {
+    uint64_t sender;
+    uint64_t bytes;
+};
+
+struct go {
+    uint64_t sender;
+    uint64_t receiver;
+};
+
+struct piece {
+    uint64_t receiver;
+    uint64_t offset;
+    uint64_t is_last;
+};
+
+/* request.peer and request.envelope are the other side and the greeting's envelope; request.partner is its id. */
+struct partitioned {
+    struct request request;
+    uint64_t id;
+    int partitions;
+    size_t partition_bytes;
+    struct request greeter; /* sends or receives `greeting` */
+    struct greeting greeting;
+    bool is_released; /* it stays until the greeter is done, or later pairs would be matched out of order */
+
+    /* A sender's. Partitions order[0..sent) have left, and request.moved bytes of order[sent]. */
+    bool may_go;
+    bool is_flowing; /* request.outgoing is submitted */
+    int marked;
+    int sent;
+    int *order;
+
+    size_t filled[]; /* for each partition: a receiver's bytes so far, or whether a sender has marked it */
+};
+
+/* An endpoint's partitioned requests. */
+struct directory {
+    struct extension extension;
+    struct table by_id;
+    uint64_t last_id;
+};
+
+static const struct request_class partitioned_send_class, partitioned_receive_class;
+
+static struct partitioned *partitioned_of(const struct request *request)
+{
+    return CONTAINER_OF(request, struct partitioned, request);
+}
+
+static void directory_destroy(struct extension *extension)
+{
+    struct directory *directory = CONTAINER_OF(extension, struct directory, extension);
+    size_t cursor = 0;
+    for (void *left = table_next(&directory->by_id, &cursor); left; left = table_next(&directory->by_id, &cursor))
+        free(left);
+    table_clear(&directory->by_id);
+    free(directory);
+}
+
+static struct directory *directory_of(struct endpoint *endpoint)
+{
+    struct extension **slot = &endpoint->extensions[EXTENSION_PARTITIONS];
+    if (!*slot) {
+        struct directory *directory = allocate_zeroed(1, sizeof *directory);
+        directory->extension.destroy = directory_destroy;
+        *slot = &directory->extension;
+    }
+    return CONTAINER_OF(*slot, struct directory, extension);
+}
+
+static struct partitioned *find(struct endpoint *endpoint, uint64_t id)
+{
+    return table_get(&directory_of(endpoint)->by_id, table_key_of(id));
+}
+
+static void forget(struct partitioned *transfer)
+{
+    table_remove(&directory_of(transfer->request.endpoint)->by_id, table_key_of(transfer->id));
+    free(transfer);
+}
+
+static bool is_active(const struct partitioned *transfer)
+{
+    return request_state(&transfer->request) == REQUEST_ACTIVE;
+}
+
+static void clear_partitions(struct partitioned *transfer)
+{
+    memset(transfer->filled, 0, (size_t)transfer->partitions * sizeof transfer->filled[0]);
+}
+
+static int check_partition(const struct partitioned *transfer, long partition)
+{
+    if (partition < 0 || partition >= transfer->partitions)
+        return fail(MPI_ERR_ARG, "partition %ld is outside 0..%d", partition, transfer->partitions - 1);
+    return MPI_SUCCESS;
+}
+
+/* The sender */
+
+/* How many of the partitions that are next to leave are neighbours, counting no further than fills `limit` bytes. */
+static int neighbours_ahead(const struct partitioned *send, size_t limit)
+{
+    const int *next = &send->order[send->sent];
+    int count = 0;
+    while (send->sent + count < send->marked && next[count] - count == next[0] &&
+           (size_t)count * send->partition_bytes < send->request.moved + limit)
+        count++;
+    return count;
+}
+
+/* False if there is no room. */
+static bool send_piece(struct partitioned *send, struct peer *peer)
+{
+    struct request *request = &send->request;
+    size_t unit = send->partition_bytes, limit = peer->body_limit - sizeof(struct piece);
+    int span = neighbours_ahead(send, limit);
+    size_t bytes = min_size((size_t)span * unit - request->moved, limit);
+    struct piece *piece = packet_reserve(peer, sizeof *piece + bytes);
+    if (!piece)
+        return false;
+    size_t offset = span ? (size_t)send->order[send->sent] * unit + request->moved : 0;
+    send->sent += unit ? (int)((request->moved + bytes) / unit) : span;
+    request->moved = unit ? (request->moved + bytes) % unit : 0;
+    *piece = (struct piece){request->partner, offset, send->sent == send->partitions};
+    if (bytes)
+        buffer_pack(&request->buffer, offset, piece + 1, bytes);
+    packet_publish(peer, PACKET_PIECE, sizeof *piece + bytes);
+    return true;
+}
+
+static bool push_pieces(struct outgoing *outgoing, struct peer *peer)
+{
+    struct partitioned *send = CONTAINER_OF(outgoing, struct partitioned, request.outgoing);
+    do {
+        if (!send_piece(send, peer))
+            return false;
+    } while (send->sent < send->marked);
+    send->is_flowing = false;
+    if (send->sent == send->partitions) {
+        send->may_go = false;
+        request_complete(&send->request);
+    }
+    return true;
+}
+
+/* A message of no partitions is still one piece, the last. */
+static void flow(struct partitioned *send)
+{
+    bool is_all_marked = send->marked == send->partitions;
+    if (!send->request.peer) {
+        if (is_all_marked)
+            request_complete(&send->request);
+    } else if (send->may_go && !send->is_flowing && (send->sent < send->marked || is_all_marked)) {
+        send->is_flowing = true;
+        outgoing_submit(send->request.peer, &send->request.outgoing);
+    }
+}
+
+static void on_go(struct peer *from, const void *body, size_t bytes)
+{
+    (void)bytes;
+    const struct go *go = body;
+    struct partitioned *send = find(from->endpoint, go->sender);
+    if (!send)
+        return;
+    send->request.partner = go->receiver;
+    send->may_go = true;
+    if (is_active(send))
+        flow(send);
+}
+
+static int start_send(struct request *request)
+{
+    struct partitioned *send = partitioned_of(request);
+    clear_partitions(send);
+    send->marked = send->sent = 0;
+    request->moved = 0;
+    flow(send);
+    return MPI_SUCCESS;
+}
+
+static int mark_one(struct partitioned *send, long partition)
+{
+    TRY(check_partition(send, partition));
+    if (send->filled[partition])
+        return fail(MPI_ERR_ARG, "partition %ld is already marked ready", partition);
+    send->filled[partition] = true;
+    send->order[send->marked++] = (int)partition;
+    return MPI_SUCCESS;
+}
+
+static int mark_and_send(struct partitioned *send, struct partition_choice choice)
+{
+    if (request_state(&send->request) == REQUEST_INACTIVE)
+        return fail(MPI_ERR_REQUEST, "the request is not active; call MPI_Start first");
+    int before = send->marked;
+    for (long i = 0; i < choice.count; i++) {
+        int code = mark_one(send, choice.list ? choice.list[i] : choice.first + i);
+        if (code != MPI_SUCCESS) {
+            while (send->marked > before)
+                send->filled[send->order[--send->marked]] = false;
+            return code;
+        }
+    }
+    struct peer *peer = send->request.peer;
+    if (choice.count > 0)
+        flow(send);
+    if (peer && peer->path == PATH_NETWORK)
+        peer_flush(peer);
+    return MPI_SUCCESS;
+}
+
+int partitioned_mark_ready(struct request *request, struct partition_choice choice)
+{
+    if (request->class != &partitioned_send_class)
+        return fail(MPI_ERR_REQUEST, "the request does not come from MPI_Psend_init");
+    struct partitioned *send = partitioned_of(request);
+    struct endpoint *endpoint = request->endpoint;
+    endpoint_lock(endpoint);
+    if (!send->may_go || send->is_flowing)
+        progress_turn(endpoint); /* GO may have come, or room for more */
+    int code = mark_and_send(send, choice);
+    endpoint_unlock(endpoint);
+    endpoint_wake(endpoint);
+    return code;
+}
+
+/* The receiver */
+
+static void say_go(struct partitioned *receive)
+{
+    struct go go = {receive->greeting.sender, receive->id};
+    packet_send(receive->request.peer, PACKET_GO, &go, sizeof go, NULL, 0);
+    if (receive->request.peer->path == PATH_NETWORK)
+        peer_flush(receive->request.peer);
+}
+
+static int start_receive(struct request *request)
+{
+    struct partitioned *receive = partitioned_of(request);
+    clear_partitions(receive);
+    if (!request->peer) {
+        request->outcome = (struct outcome){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
+        request_complete(request);
+    } else if (request_is_done(&receive->greeter)) {
+        say_go(receive);
+    }
+    return MPI_SUCCESS;
+}
+
+static void place_piece(struct partitioned *receive, size_t offset, const void *data, size_t bytes)
+{
+    buffer_unpack(&receive->request.buffer, offset, data, bytes);
+    size_t unit = receive->partition_bytes;
+    for (size_t end = offset + bytes, part; offset < end; offset += part) {
+        part = min_size(end - offset, unit - offset % unit);
+        receive->filled[offset / unit] += part;
+    }
+}
+
+static void on_piece(struct peer *from, const void *body, size_t bytes)
+{
+    const struct piece *piece = body;
+    struct partitioned *receive = find(from->endpoint, piece->receiver);
+    if (!receive || !is_active(receive))
+        return;
+    struct request *request = &receive->request;
+    size_t room = buffer_bytes(&request->buffer), offered = receive->greeting.bytes;
+    if (piece->offset < room && bytes > sizeof *piece)
+        place_piece(receive, piece->offset, piece + 1, min_size(bytes - sizeof *piece, room - piece->offset));
+    if (!piece->is_last)
+        return;
+    request->outcome = (struct outcome){
+        .source = request->envelope.source, .tag = request->envelope.tag, .bytes = min_size(offered, room)};
+    if (offered > room)
+        request->outcome.error =
+            fail(MPI_ERR_TRUNCATE, "the partitions from rank %d hold %zu bytes, but the receive has room for %zu",
+                 request->envelope.source, offered, room);
+    request_complete(request);
+}
+
+static bool has_arrived(const struct partitioned *receive, int partition)
+{
+    struct endpoint *endpoint = receive->request.endpoint;
+    endpoint_lock(endpoint);
+    bool arrived = !is_active(receive) || receive->filled[partition] == receive->partition_bytes;
+    endpoint_unlock(endpoint);
+    return arrived;
+}
+
+int partitioned_has_arrived(struct request *request, int partition, bool *arrived)
+{
+    if (request->class != &partitioned_receive_class)
+        return fail(MPI_ERR_REQUEST, "the request does not come from MPI_Precv_init");
+    const struct partitioned *receive = partitioned_of(request);
+    TRY(check_partition(receive, partition));
+    bool progressed = progress(request->endpoint);
+    *arrived = has_arrived(receive, partition);
+    if (!*arrived && !progressed)
+        progress_found_nothing();
+    return MPI_SUCCESS;
+}
+
+/* Both */
+
+static void greeter_completed(struct request *greeter)
+{
+    struct partitioned *transfer = CONTAINER_OF(greeter, struct partitioned, greeter);
+    if (transfer->is_released)
+        forget(transfer);
+    else if (transfer->request.class == &partitioned_receive_class && is_active(transfer))
+        say_go(transfer);
+}
+
+static void destroy(struct request *request)
+{
+    struct partitioned *transfer = partitioned_of(request);
+    transfer->is_released = true;
+    if (request_state(&transfer->greeter) != REQUEST_ACTIVE)
+        forget(transfer);
+}
+
+static void visit_awaited(const struct request *request, awaited_visitor *visit, void *state)
+{
+    bool sending = request->class == &partitioned_send_class;
+    if (request->peer && !(sending && partitioned_of(request)->may_go)) /* after GO, a sender waits for its own */
+        visit(state, request->peer, &request->envelope, sending);
+}
+
+static int refuse_cancel(struct request *request)
+{
+    (void)request;
+    return fail(MPI_ERR_REQUEST, "a partitioned request cannot be cancelled");
+}
+
+static const struct request_class partitioned_send_class = {
+    .start = start_send, .destroy = destroy, .visit_awaited = visit_awaited, .cancel = refuse_cancel};
+
+static const struct request_class partitioned_receive_class = {
+    .start = start_receive, .destroy = destroy, .visit_awaited = visit_awaited, .cancel = refuse_cancel};
+
+static void register_handlers(void)
+{
+    packet_register(PACKET_GO, on_go);
+    packet_register(PACKET_PIECE, on_piece);
+}
+
+static void greet(struct partitioned *transfer, bool sending)
+{
+    struct request *request = &transfer->request, *greeter = &transfer->greeter;
+    struct buffer greeting = buffer_of_bytes(&transfer->greeting, sizeof transfer->greeting);
+    request_init(greeter, request->endpoint, NULL, sending ? &send_class : &receive_class);
+    greeter->on_complete = greeter_completed;
+    if (sending) {
+        transfer->greeting = (struct greeting){transfer->id, buffer_bytes(&request->buffer)};
+        send_aim(greeter, request->peer, request->envelope, &greeting);
+        send_start(greeter);
+        if (request->peer->path == PATH_NETWORK)
+            peer_flush(request->peer);
+    } else {
+        receive_aim(greeter, request->envelope, &greeting);
+        receive_start(greeter);
+    }
+}
+
+static int prepare(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions, bool sending,
+                   struct request **made)
+{
+    /* A packet only ever answers a request of this process's, so it is not too late. */
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_handlers);
+
+    size_t bytes = sizeof(struct partitioned) + (size_t)partitions * (sizeof(size_t) + sizeof(int));
+    void *memory;
+    TRY(try_allocate(bytes, "the state of each partition", &memory));
+    struct partitioned *transfer = memset(memory, 0, sizeof *transfer);
+    struct directory *directory = directory_of(comm->endpoint);
+    transfer->id = ++directory->last_id;
+    table_set(&directory->by_id, table_key_of(transfer->id), transfer);
+    transfer->partitions = partitions;
+    transfer->partition_bytes = partitions ? buffer_bytes(whole) / (size_t)partitions : 0;
+    transfer->order = (int *)&transfer->filled[partitions];
+
+    struct request *request = *made = &transfer->request;
+    request_init_counted(request, comm->endpoint, comm, sending ? &partitioned_send_class : &partitioned_receive_class);
+    request->persistent = true;
+    request->buffer = *whole;
+    datatype_retain(whole->type);
+    request->outgoing.push = push_pieces;
+    request->envelope = (struct envelope){comm->context + SPACE_PARTITIONS, sending ? comm->rank : rank, tag};
+    if (rank != MPI_PROC_NULL) {
+        request->peer = comm_core_peer(comm, rank);
+        greet(transfer, sending);
+    }
+    return MPI_SUCCESS;
+}
+
+int partitioned_prepare_send(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions,
+                             struct request **request)
+{
+    return prepare(comm, rank, tag, whole, partitions, true, request);
+}
+
+int partitioned_prepare_receive(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions,
+                                struct request **request)
+{
+    return prepare(comm, rank, tag, whole, partitions, false, request);
+}
