@@ -1,6 +1,7 @@
 /* The calls that ask about a communicator, name it and free it. */
 #include "api/raise.h"
 #include "comm/group.h"
+#include "comm/hints.h"
 
 #include <string.h>
 
@@ -145,6 +146,38 @@ int PMPI_Comm_get_name(MPI_Comm comm, char *comm_name, int *resultlen)
     return ON_COMM(comm, get_name(comm, comm_name, resultlen));
 }
 
+static int set_info(MPI_Comm handle, MPI_Info info)
+{
+    struct comm *comm;
+    struct info *hints;
+    TRY(comm_resolve(handle, &comm));
+    TRY(info_resolve(info, &hints));
+    TRY(hints_check(hints));
+    hints_apply(comm, hints);
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPI_Comm_set_info = PMPI_Comm_set_info
+int PMPI_Comm_set_info(MPI_Comm comm, MPI_Info info)
+{
+    return ON_COMM(comm, set_info(comm, info));
+}
+
+static int get_info(MPI_Comm handle, MPI_Info *info_used)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    REQUIRE_POINTER(info_used);
+    *info_used = info_handle(hints_report(comm));
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPI_Comm_get_info = PMPI_Comm_get_info
+int PMPI_Comm_get_info(MPI_Comm comm, MPI_Info *info_used)
+{
+    return ON_COMM(comm, get_info(comm, info_used));
+}
+
 static int resolve_to_free(const MPI_Comm *comm, struct comm **freed)
 {
     REQUIRE_POINTER(comm);
@@ -157,11 +190,11 @@ static int resolve_to_free(const MPI_Comm *comm, struct comm **freed)
     return MPI_SUCCESS;
 }
 
-static int free_handle(MPI_Comm *comm)
+static int give_up_handle(int (*give_up)(struct comm *), MPI_Comm *comm)
 {
     struct comm *freed;
     TRY(resolve_to_free(comm, &freed));
-    TRY(comm_free(freed));
+    TRY(give_up(freed));
     *comm = MPI_COMM_NULL;
     return MPI_SUCCESS;
 }
@@ -170,5 +203,12 @@ static int free_handle(MPI_Comm *comm)
 int PMPI_Comm_free(MPI_Comm *comm)
 {
     MPI_Comm handle = comm ? *comm : MPI_COMM_NULL;
-    return ON_COMM(handle, free_handle(comm));
+    return ON_COMM(handle, give_up_handle(comm_free, comm));
+}
+
+#pragma weak MPI_Comm_disconnect = PMPI_Comm_disconnect
+int PMPI_Comm_disconnect(MPI_Comm *comm)
+{
+    MPI_Comm handle = comm ? *comm : MPI_COMM_NULL;
+    return ON_COMM(handle, BLOCKING(give_up_handle(comm_disconnect, comm)));
 }

@@ -3,6 +3,7 @@
 
 #include "base/handle_numbers.h"
 #include "base/memory.h"
+#include "coll/collective.h"
 #include "comm/group.h"
 #include "comm/lifetime.h"
 #include "comm/quarantine.h"
@@ -131,6 +132,14 @@ int comm_free(struct comm *comm)
     comm_core_release(&comm->core);
     endpoint_unlock(endpoint);
     return MPI_SUCCESS;
+}
+
+int comm_disconnect(struct comm *comm)
+{
+    int code = attributes_delete_all(comm_attribute_holder(comm)); /* first, for a callback may communicate */
+    TRY(coll_barrier(&comm->core, BOTH_SIDES));
+    TRY(code);
+    return comm_free(comm);
 }
 
 void comms_expire(void)

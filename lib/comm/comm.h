@@ -59,6 +59,9 @@ struct comm *comm_new(struct endpoint *endpoint, uint64_t context, struct roster
 /* Deletes the attributes and gives up the handle; pending operations keep the rest alive. Never waits for a rank. */
 int comm_free(struct comm *comm);
 
+/* The same, but collective: it returns when the other side has finished its communication too. */
+int comm_disconnect(struct comm *comm);
+
 /* For when the library stops: a handle that the program never freed gets a message from now on. */
 void comms_expire(void);
 

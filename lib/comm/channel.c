@@ -1,0 +1,103 @@
+/* Channels are ordinary sends and receives, in a matching space that the user cannot reach. */
+#include "comm/channel.h"
+
+#include "comm/digest.h"
+#include "endpoint/message.h"
+#include "endpoint/wait.h"
+
+struct channel channel_in(struct comm_core *parent, enum channel_purpose purpose, int tag)
+{
+    uint64_t name = digest_add(purpose, (uint64_t)tag);
+    return (struct channel){parent->endpoint, parent->context + SPACE_CONSTRUCTION, name, parent, tag};
+}
+
+struct channel channel_named(struct endpoint *endpoint, enum channel_purpose purpose, const char *string_tag)
+{
+    return (struct channel){endpoint, CONTEXT_BOOTSTRAP, digest_add_text(purpose, string_tag), NULL, MPI_ANY_TAG};
+}
+
+int check_string_tag(const char *string_tag)
+{
+    if (!string_tag)
+        return fail(MPI_ERR_ARG, "the string tag is NULL");
+    if (strnlen(string_tag, MPI_MAX_STRINGTAG_LEN + 1) > MPI_MAX_STRINGTAG_LEN)
+        return fail(MPI_ERR_ARG, "the string tag has %zu characters, more than MPI_MAX_STRINGTAG_LEN, %d",
+                    strlen(string_tag), MPI_MAX_STRINGTAG_LEN);
+    return MPI_SUCCESS;
+}
+
+static struct envelope envelope_from(const struct channel *channel, address_t sender)
+{
+    uint64_t digest = digest_add(channel->name, sender);
+    return (struct envelope){channel->context, (int32_t)(digest >> 33), (int32_t)(digest & INT32_MAX)};
+}
+
+void channel_start_send(const struct channel *channel, struct channel_transfer *transfer, address_t to,
+                        struct buffer data)
+{
+    struct endpoint *endpoint = channel->endpoint;
+    transfer->partner = to;
+    request_init(&transfer->request, endpoint, NULL, &send_class);
+    endpoint_lock(endpoint);
+    send_aim(&transfer->request, peer_at(endpoint, to), envelope_from(channel, endpoint->address), &data);
+    send_start(&transfer->request);
+    endpoint_unlock(endpoint);
+}
+
+void channel_start_receive(const struct channel *channel, struct channel_transfer *transfer, address_t from,
+                           struct buffer data)
+{
+    struct endpoint *endpoint = channel->endpoint;
+    transfer->partner = from;
+    request_init(&transfer->request, endpoint, NULL, &receive_class);
+    endpoint_lock(endpoint);
+    receive_aim(&transfer->request, envelope_from(channel, from), &data);
+    receive_start(&transfer->request);
+    endpoint_unlock(endpoint);
+}
+
+int channel_finish(const struct channel *channel, struct channel_transfer *transfer)
+{
+    struct awaited awaited = {.comm = channel->parent, .peer = MPI_ANY_SOURCE, .tag = channel->tag};
+    if (channel->parent)
+        awaited.peer = roster_rank_of(channel->parent->remote, transfer->partner);
+    struct wait wait = wait_on(channel->endpoint, &awaited);
+    while (!request_is_done(&transfer->request))
+        wait_turn(&wait);
+    wait_end(&wait);
+    return transfer->request.outcome.error;
+}
+
+int channel_swap(const struct channel *channel, address_t partner, struct buffer sent, struct buffer received)
+{
+    struct channel_transfer send, receive;
+    channel_start_receive(channel, &receive, partner, received);
+    channel_start_send(channel, &send, partner, sent);
+    int receive_code = channel_finish(channel, &receive);
+    TRY(channel_finish(channel, &send));
+    return receive_code;
+}
+
+/* A binomial tree: a rank hears from the one that lacks its highest bit, and tells those that have one higher bit. */
+int channel_share_context(struct channel channel, struct roster *members, uint64_t *context)
+{
+    for (int rank = 0; rank < members->size; rank++)
+        channel.name = digest_add(channel.name, members->addresses[rank]);
+
+    struct buffer data = buffer_of_bytes(context, sizeof *context);
+    struct channel_transfer transfer;
+    int64_t rank = roster_rank_of(members, channel.endpoint->address), bit = 1;
+    while (bit <= rank)
+        bit *= 2;
+    if (rank == 0) {
+        *context = context_mint();
+    } else {
+        channel_start_receive(&channel, &transfer, members->addresses[rank - bit / 2], data);
+        TRY(channel_finish(&channel, &transfer));
+    }
+    for (; rank + bit < members->size; bit *= 2) {
+        channel_start_send(&channel, &transfer, members->addresses[rank + bit], data);
+        TRY(channel_finish(&channel, &transfer));
+    }
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,100 @@
+/* Ranks agree with one reduction that takes the maximum of each field of a ballot. The context is not negotiated:
+ * rank 0 mints it, and everybody else votes zero. */
+#include "comm/construction.h"
+
+#include "coll/collective.h"
+#include "comm/hints.h"
+
+struct construction construction_begin(struct comm *parent, MPI_Info info, MPI_Comm *result)
+{
+    struct construction construction = {.parent = parent, .result = result};
+    if (parent)
+        construction.endpoint = parent->core.endpoint;
+    if (result)
+        *result = MPI_COMM_NULL;
+    else
+        construction.error = fail(MPI_ERR_ARG, "the pointer for the new communicator is NULL");
+    if (construction_note(&construction, info_resolve(info, &construction.info)))
+        construction.error = hints_check(construction.info);
+    return construction;
+}
+
+int error_of_other_rank(int error_class, int rank, bool in_remote_group)
+{
+    return fail(error_class, "rank %d%s gave a wrong argument, which its own error names; no communicator was made",
+                rank, in_remote_group ? " of the remote group" : "");
+}
+
+struct ballot {
+    uint64_t context;
+    uint64_t failure; /* zero, or a rank in the high half and the class of its error in the low */
+    uint64_t value;
+    uint64_t inverted_value; /* its maximum gives the minimum of the values */
+};
+
+static struct buffer ballot_buffer(const struct ballot *ballot)
+{
+    return (struct buffer){(void *)ballot, sizeof *ballot / sizeof(uint64_t), datatype_predefined(MPI_UINT64_T)};
+}
+
+static int reduce_ballots(struct comm_core *core, const struct ballot *mine, struct ballot *all)
+{
+    return coll_allreduce(core, BOTH_SIDES, ballot_buffer(mine), ballot_buffer(all), op_predefined(MPI_MAX));
+}
+
+static int check_failures(const struct ballot *group, bool is_remote)
+{
+    if (group->failure)
+        return error_of_other_rank((int)(uint32_t)group->failure, (int)(group->failure >> 32), is_remote);
+    return MPI_SUCCESS;
+}
+
+int construction_exchange(struct construction *construction, uint64_t value, const char *meaning)
+{
+    struct comm_core *core = &construction->parent->core;
+    struct ballot mine = {.context = core->rank == 0 ? context_mint() : 0, .value = value, .inverted_value = ~value};
+    if (construction->error != MPI_SUCCESS)
+        mine.failure = (uint64_t)core->rank << 32 | (uint64_t)error_class_of(construction->error);
+
+    struct ballot remote;
+    TRY(reduce_ballots(core, &mine, &remote));
+    struct ballot local = remote;
+    if (core->is_inter) /* each group has learnt the other's result, and now hands it back */
+        TRY(reduce_ballots(core, &remote, &local));
+
+    TRY(check_failures(&local, false));
+    TRY(check_failures(&remote, true));
+    if (local.value != ~local.inverted_value || remote.value != ~remote.inverted_value)
+        return fail(MPI_ERR_ARG, "all ranks of a group must give the same %s, but they differ", meaning);
+    construction->context = local.context > remote.context ? local.context : remote.context;
+    construction->remote_value = remote.value;
+    return MPI_SUCCESS;
+}
+
+struct comm *construction_finish(struct construction *construction, struct roster *local, struct roster *remote)
+{
+    struct comm *comm = comm_new(construction->endpoint, construction->context, local, remote, construction->parent);
+    hints_apply(comm, construction->info);
+    *construction->result = comm_handle(comm);
+    return comm;
+}
+
+struct comm *construction_finish_with_first(struct construction *construction, int size)
+{
+    const struct comm_core *parent = &construction->parent->core;
+    if (parent->rank >= size)
+        return NULL;
+    if (size == parent->size)
+        return construction_finish(construction, parent->local, NULL);
+    struct roster *roster = roster_of(parent->local->addresses, size);
+    struct comm *comm = construction_finish(construction, roster, NULL);
+    roster_release(roster);
+    return comm;
+}
+
+int check_construction_tag(int tag)
+{
+    if (tag < 0)
+        return fail(MPI_ERR_TAG, "tag %d is negative%s", tag, tag == MPI_ANY_TAG ? ", and MPI_ANY_TAG is no tag" : "");
+    return MPI_SUCCESS;
+}
