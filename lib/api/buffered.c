@@ -1,9 +1,9 @@
 /* Buffered sends, and the calls that attach, flush and detach the buffer of an endpoint, a communicator or a session.
  */
 #include "endpoint/buffered.h"
+#include "api/session.h"
 #include "api/transfer.h"
 #include "comm/lifetime.h"
-#include "comm/session.h"
 
 #include <limits.h>
 
@@ -131,16 +131,6 @@ static int start_flush(struct holder holder, MPI_Request *request)
     *request = request_handle(send_buffer_start_flush(holder.slot, holder.endpoint, holder.comm));
     return MPI_SUCCESS;
 }
-
-static int finish_on_session(MPI_Session handle, const char *call, int code)
-{
-    struct session *session;
-    if (code == MPI_SUCCESS || session_resolve(handle, &session) != MPI_SUCCESS)
-        return finish_on_self(call, code);
-    return raise_on_slot(&session->errhandler, OBJECT_SESSION, handle, call, code);
-}
-
-#define ON_SESSION(session, work) finish_on_session(session, CALL_NAME, work)
 
 #pragma weak MPI_Bsend = PMPI_Bsend
 int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
