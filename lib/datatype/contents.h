@@ -35,12 +35,14 @@ static inline size_t number_size(enum number_kind kind)
     return kind == NUMBER_INT ? sizeof(int) : kind == NUMBER_AINT ? sizeof(MPI_Aint) : sizeof(MPI_Count);
 }
 
+struct recorded_numbers {
+    size_t length;
+    char *values;
+};
+
 struct contents {
     int combiner;
-    struct {
-        size_t length;
-        char *values;
-    } numbers[NUMBER_KINDS];
+    struct recorded_numbers numbers[NUMBER_KINDS];
     size_t type_count;
     struct datatype *types[]; /* a reference each */
 };
@@ -48,3 +50,12 @@ struct contents {
 /* Starts the record of a type that a call has made, and makes the caller's reference the user's handle. */
 void contents_begin(struct datatype *type, int combiner, size_t type_count, const MPI_Datatype types[]);
 void contents_add(struct datatype *type, struct numbers numbers, MPI_Count length);
+
+/* The combiner that made a type. */
+int contents_combiner(const struct datatype *type);
+
+/* Gives the user one more handle of a type, to be freed like any other. */
+MPI_Datatype datatype_hand_out(struct datatype *type);
+
+/* Takes one back. With the last, it deletes the attributes; operations and other types keep the rest alive. */
+int datatype_take_back(struct datatype *type);

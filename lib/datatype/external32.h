@@ -1,0 +1,8 @@
+/* The standard's portable representation: big-endian, IEEE 754, with fixed sizes and no padding. */
+#pragma once
+
+#include "datatype/buffer.h"
+
+/* Each moves count * external_size bytes. An integer that is wider in memory keeps its low bytes. */
+void external32_pack(const struct buffer *from, void *packed);
+void external32_unpack(const struct buffer *to, const void *packed);
