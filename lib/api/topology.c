@@ -218,7 +218,7 @@ int PMPI_Graph_get(MPI_Comm comm, int maxindex, int maxedges, int indx[], int ed
     return ON_COMM(comm, get_graph(comm, maxindex, maxedges, indx, edges));
 }
 
-static int find_neighbours(MPI_Comm handle, int rank, struct neighbours *neighbours)
+static int find_neighbours(MPI_Comm handle, int rank, struct adjacency *neighbours)
 {
     struct comm *comm;
     TRY(comm_resolve_topology(handle, MPI_GRAPH, &comm));
@@ -226,13 +226,13 @@ static int find_neighbours(MPI_Comm handle, int rank, struct neighbours *neighbo
     const struct topology *topology = comm->topology;
     int first = graph_edges_before(topology->graph.edge_ends, rank);
     *neighbours =
-        (struct neighbours){topology->graph.edge_ends[rank] - first, topology->graph.edges + first, MPI_UNWEIGHTED};
+        (struct adjacency){topology->graph.edge_ends[rank] - first, topology->graph.edges + first, MPI_UNWEIGHTED};
     return MPI_SUCCESS;
 }
 
 static int count_neighbours(MPI_Comm handle, int rank, int *nneighbors)
 {
-    struct neighbours neighbours;
+    struct adjacency neighbours;
     TRY(find_neighbours(handle, rank, &neighbours));
     REQUIRE_POINTER(nneighbors);
     *nneighbors = neighbours.count;
@@ -247,7 +247,7 @@ int PMPI_Graph_neighbors_count(MPI_Comm comm, int rank, int *nneighbors)
 
 static int get_neighbours(MPI_Comm handle, int rank, int maxneighbors, int neighbors[])
 {
-    struct neighbours neighbours;
+    struct adjacency neighbours;
     TRY(find_neighbours(handle, rank, &neighbours));
     return copy_out(neighbors, maxneighbors, "neighbors", neighbours.ranks, neighbours.count);
 }
@@ -267,14 +267,14 @@ static int create_distributed(MPI_Comm handle, struct edge_list edges, MPI_Info 
 
 #pragma weak MPI_Dist_graph_create = PMPI_Dist_graph_create
 int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const int degrees[], const int destinations[],
-                           const int weights[], MPI_Info info, int reorder, MPI_Comm *comm_dist_graph)
+                           const int *weights, MPI_Info info, int reorder, MPI_Comm *comm_dist_graph)
 {
     (void)reorder;
     struct edge_list edges = {n, sources, degrees, destinations, weights};
     return ON_COMM(comm_old, BLOCKING(create_distributed(comm_old, edges, info, comm_dist_graph)));
 }
 
-static int create_adjacent(MPI_Comm handle, struct neighbours sources, struct neighbours destinations, MPI_Info info,
+static int create_adjacent(MPI_Comm handle, struct adjacency sources, struct adjacency destinations, MPI_Info info,
                            MPI_Comm *comm_dist_graph)
 {
     struct comm *comm;
@@ -283,12 +283,12 @@ static int create_adjacent(MPI_Comm handle, struct neighbours sources, struct ne
 }
 
 #pragma weak MPI_Dist_graph_create_adjacent = PMPI_Dist_graph_create_adjacent
-int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int sources[], const int sourceweights[],
-                                    int outdegree, const int destinations[], const int destweights[], MPI_Info info,
+int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int sources[], const int *sourceweights,
+                                    int outdegree, const int destinations[], const int *destweights, MPI_Info info,
                                     int reorder, MPI_Comm *comm_dist_graph)
 {
     (void)reorder;
-    struct neighbours in = {indegree, sources, sourceweights}, out = {outdegree, destinations, destweights};
+    struct adjacency in = {indegree, sources, sourceweights}, out = {outdegree, destinations, destweights};
     return ON_COMM(comm_old, BLOCKING(create_adjacent(comm_old, in, out, info, comm_dist_graph)));
 }
 
@@ -328,8 +328,8 @@ static int get_own_neighbours(MPI_Comm handle, int maxindegree, int sources[], i
 }
 
 #pragma weak MPI_Dist_graph_neighbors = PMPI_Dist_graph_neighbors
-int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int sourceweights[], int maxoutdegree,
-                              int destinations[], int destweights[])
+int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int *sourceweights, int maxoutdegree,
+                              int destinations[], int *destweights)
 {
     return ON_COMM(
         comm, get_own_neighbours(comm, maxindegree, sources, sourceweights, maxoutdegree, destinations, destweights));

@@ -44,7 +44,7 @@ static struct topology *distributed_graph_new(int source_count, int destination_
 }
 
 /* What stands for the weights of no neighbours at all matters only if neither side has any. */
-static bool is_weighted(struct neighbours sources, struct neighbours destinations)
+static bool is_weighted(struct adjacency sources, struct adjacency destinations)
 {
     if (sources.count == 0 && destinations.count == 0)
         return sources.weights != MPI_UNWEIGHTED || destinations.weights != MPI_UNWEIGHTED;
@@ -52,7 +52,7 @@ static bool is_weighted(struct neighbours sources, struct neighbours destination
            (destinations.count > 0 && destinations.weights != MPI_UNWEIGHTED);
 }
 
-static int check_adjacent(const struct comm *comm, struct neighbours sources, struct neighbours destinations)
+static int check_adjacent(const struct comm *comm, struct adjacency sources, struct adjacency destinations)
 {
     TRY(check_ranks(comm, sources.ranks, sources.count, "sources"));
     TRY(check_ranks(comm, destinations.ranks, destinations.count, "destinations"));
@@ -63,7 +63,7 @@ static int check_adjacent(const struct comm *comm, struct neighbours sources, st
     return MPI_SUCCESS;
 }
 
-static void copy_neighbours(struct neighbours from, int ranks[], int weights[])
+static void copy_neighbours(struct adjacency from, int ranks[], int weights[])
 {
     for (int i = 0; i < from.count; i++) {
         ranks[i] = from.ranks[i];
@@ -71,7 +71,7 @@ static void copy_neighbours(struct neighbours from, int ranks[], int weights[])
     }
 }
 
-int distributed_graph_create_adjacent(struct comm *parent, struct neighbours sources, struct neighbours destinations,
+int distributed_graph_create_adjacent(struct comm *parent, struct adjacency sources, struct adjacency destinations,
                                       MPI_Info info, MPI_Comm *result)
 {
     struct construction construction = construction_begin(parent, info, result);

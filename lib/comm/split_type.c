@@ -4,6 +4,7 @@
  * rank needs to tell whether the piece lies within one of its own, so an unguided split takes one exchange too. */
 #include "comm/split.h"
 
+#include "comm/session.h"
 #include "runtime/job.h"
 #include "runtime/machine.h"
 
@@ -81,11 +82,10 @@ static int64_t color_of_resource(const char *resource)
 /* Process sets have a meaning only in a communicator that comes from a session. */
 static int64_t color_of_pset(const struct comm *parent, const char *pset)
 {
-    if (parent->session && strcasecmp(pset, "mpi://WORLD") == 0)
-        return 0;
-    if (parent->session && strcasecmp(pset, "mpi://SELF") == 0)
-        return job.process;
-    return NO_COLOR;
+    enum process_set set;
+    if (!parent->session || pset_find(pset, &set) != MPI_SUCCESS)
+        return NO_COLOR;
+    return set == PSET_WORLD ? 0 : job.process;
 }
 
 static int choose_color(const struct construction *construction, int type, int64_t *color)

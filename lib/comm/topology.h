@@ -72,7 +72,7 @@ static inline int graph_edges_before(const int edge_ends[], int node)
 }
 
 /* Distributed graphs, of which a rank knows only its own edges. */
-struct neighbours {
+struct adjacency {
     int count;
     const int *ranks;
     const int *weights; /* or MPI_UNWEIGHTED */
@@ -87,6 +87,6 @@ struct edge_list {
     const int *weights; /* or MPI_UNWEIGHTED */
 };
 
-int distributed_graph_create_adjacent(struct comm *parent, struct neighbours sources, struct neighbours destinations,
+int distributed_graph_create_adjacent(struct comm *parent, struct adjacency sources, struct adjacency destinations,
                                       MPI_Info info, MPI_Comm *result);
 int distributed_graph_create(struct comm *parent, struct edge_list edges, MPI_Info info, MPI_Comm *result);
