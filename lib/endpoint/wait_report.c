@@ -228,18 +228,11 @@ static bool compare_message(struct unexpected *message, void *state)
     return note->near_miss.differs != MISS_TAG && ++draft->compared < MESSAGES_COMPARED;
 }
 
-/* Relaxed, as only the lock's holder writes. The fence and the release order the note for `weft`, which reads the
- * version on both sides of it. */
-static void begin_change(struct wait_record *record)
+/* Called on both sides of a change. Acquire and release keep the change between the two, for `weft`, which reads the
+ * version with each of its copies. */
+static void step_version(struct wait_record *record)
 {
-    counter_add(&record->version, 1);
-    atomic_thread_fence(memory_order_release);
-}
-
-static void end_change(struct wait_record *record)
-{
-    uint64_t version = atomic_load_explicit(&record->version, memory_order_relaxed);
-    atomic_store_explicit(&record->version, version + 1, memory_order_release);
+    atomic_fetch_add_explicit(&record->version, 1, memory_order_acq_rel);
 }
 
 static void count_unrecorded(struct wait_records *waits, int change)
@@ -278,6 +271,7 @@ void wait_report(struct wait *wait)
     struct wait_note *note = &draft.note;
     note->since = is_new ? clock_nanoseconds() : record->note.since;
     note->requests_passed = is_new ? 0 : record->note.requests_passed;
+    note->rings = wait_note_rings(&wait->endpoint->slot->doorbell);
     note->thread = own_thread_id();
     const char *call = thread_self()->call;
     if (call)
@@ -295,9 +289,9 @@ void wait_report(struct wait *wait)
 
     /* Mostly nothing has changed, and then a process that is stopped just now leaves no half-written note. */
     if (memcmp(note, &record->note, sizeof *note) != 0) {
-        begin_change(record);
+        step_version(record);
         record->note = *note;
-        end_change(record);
+        step_version(record);
     }
 }
 
@@ -308,9 +302,9 @@ void wait_report_withdraw(struct wait *wait)
         count_unrecorded(waits, -1);
     } else if (wait->record >= 0) {
         struct wait_record *record = &waits->records[wait->record];
-        begin_change(record);
+        step_version(record);
         record->note.since = 0;
-        end_change(record);
+        step_version(record);
     }
     wait->record = -1;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "fifo/address.h"
+#include "fifo/doorbell.h"
 
 enum {
     WAIT_RECORDS = 4, /* sleepers of one endpoint; more are only counted */
@@ -89,7 +90,7 @@ struct wait_note {
     uint32_t operation_count;
     uint32_t object_count;
     uint32_t requests_passed; /* at the start of the array, and no longer active */
-    uint32_t unused;
+    uint32_t rings;           /* of the doorbell so far; if there are more, the sleeper has news */
     char call[WAIT_CALL_BYTES];
     struct near_miss near_miss;
     struct wait_operation operations[WAIT_OPERATIONS];
@@ -114,6 +115,11 @@ struct wait_records {
     _Atomic int32_t unrecorded; /* sleepers that found no record free */
     struct wait_record records[WAIT_RECORDS];
 };
+
+static inline uint32_t wait_note_rings(const struct doorbell *bell)
+{
+    return atomic_load_explicit(&bell->word, memory_order_relaxed) & ~(uint32_t)ANY_LISTENER; /* only a sample */
+}
 
 static ALWAYS_INLINE size_t entry_note_place(uint64_t context)
 {
