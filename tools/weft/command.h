@@ -1,0 +1,36 @@
+/* The commands of `weft`. Each prints to standard output, and ends the program with a message if it cannot. */
+#pragma once
+
+#include "base/compiler.h"
+
+struct options {
+    const char *job; /* NULL stands for the only one */
+    const char *picture;
+    bool json;
+
+    const char *endpoints; /* one count, or one for each process */
+    const char *topology;
+    int processes;
+    int fifos; /* 0 if not given */
+
+    bool watch;
+    uint64_t interval; /* nanoseconds */
+    int count;         /* of refreshes; 0 for as long as the job runs */
+};
+
+enum { MAX_PLANNED_PROCESSES = 4096 };
+
+void command_plan(const struct options *options);
+void command_fifos(const struct options *options);
+void command_why(const struct options *options);
+void command_jobs(const struct options *options);
+void command_settings(const struct options *options);
+
+/* For a command line that makes no sense: prints the message and exits with status 2. */
+PRINTF_LIKE(1) _Noreturn void refuse(const char *format, ...);
+
+/* The value of an option that takes a number from 1 to `most`. */
+int parse_count(const char *option, const char *value, int most);
+
+/* Reads the WEFT_ variables as the library would. */
+void settings_read_or_die(void);

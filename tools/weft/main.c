@@ -1,0 +1,243 @@
+/* `weft` shows how a node's FIFOs are dealt and what a job waits for. This file reads the command line. */
+#include "command.h"
+#include "text.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/settings.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <locale.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const char overview[] = "Usage: weft COMMAND [OPTION...]\n"
+                               "Shows how Weft deals out this node's FIFOs, and what its jobs wait for.\n"
+                               "\n"
+                               "  plan         how FIFOs would be dealt to processes and endpoints\n"
+                               "  fifos [JOB]  how they are dealt in a running job, and their traffic\n"
+                               "  why [JOB]    what each endpoint of a job waits for, and any cycle\n"
+                               "  jobs         your jobs on this node\n"
+                               "  settings     the WEFT_ variables, with their defaults and meanings\n"
+                               "\n"
+                               "Every command takes --json and --help. `weft --version` gives the version.\n"
+                               "\n"
+                               "Examples:\n"
+                               "  weft plan --processes 2 --endpoints 4\n"
+                               "  weft fifos --watch\n"
+                               "  weft why\n";
+
+#define JOB_HELP                                                                                                       \
+    "JOB is a handle from `weft jobs`, a job's name, or the pid of one of its\n"                                       \
+    "processes or of their launcher. Leave it out if you have only one job.\n"
+
+static const char plan_help[] = "Usage: weft plan [OPTION...]\n"
+                                "Shows how a node's FIFOs would be dealt, by the library's own rules.\n"
+                                "\n"
+                                "  -p, --processes P    processes on the node (default 1)\n"
+                                "  -e, --endpoints E    endpoints in each (default 1), or a count for each: 4,2\n"
+                                "  -f, --fifos F        the pool of each (default: WEFT_FIFOS, or else the largest\n"
+                                "                       of 8, its share of the hardware threads, and E)\n"
+                                "  -t, --topology T     an hwloc synthetic description or XML file (default: here)\n"
+                                "  -o, --picture FILE   also draw the machine with lstopo: FILE.svg, FILE.ascii, ...\n"
+                                "  -j, --json           print JSON\n"
+                                "\n"
+                                "Examples:\n"
+                                "  weft plan --processes 2 --endpoints 4\n"
+                                "  weft plan -p 4 -e 6 --topology 'package:2 core:24 pu:2' --picture node.svg\n"
+                                "  weft plan -e 3 --fifos 8 --json | jq '.processes[0].endpoints[].fifos'\n";
+
+static const char fifos_help[] = "Usage: weft fifos [JOB] [OPTION...]\n"
+                                 "Shows a running job's phase, endpoints, attached threads and traffic per FIFO.\n"
+                                 "\n"
+                                 "  -w, --watch          refresh, with rates, until the job ends\n"
+                                 "  -i, --interval S     watch, with S seconds between refreshes (default 1)\n"
+                                 "  -c, --count N        watch, and stop after N refreshes\n"
+                                 "  -o, --picture FILE   also draw the machine with lstopo: FILE.svg, FILE.ascii, ...\n"
+                                 "  -j, --json           print JSON; when watching, one line for each refresh\n"
+                                 "\n" JOB_HELP "\n"
+                                 "Examples:\n"
+                                 "  weft fifos\n"
+                                 "  weft fifos \"$(pgrep -n heat)\" --watch --interval 0.5\n";
+
+static const char why_help[] = "Usage: weft why [JOB] [--json]\n"
+                               "Shows what each endpoint of a running, hung or stopped job waits for: its call,\n"
+                               "communicator, peer and tag, the ranks missing from a collective, endpoints that\n"
+                               "were never attached, messages that nearly match, and any cycle.\n"
+                               "\n" JOB_HELP "\n"
+                               "Examples:\n"
+                               "  weft why\n"
+                               "  weft why --json | jq .cycles\n";
+
+static const char jobs_help[] = "Usage: weft jobs [--json]\n"
+                                "Lists your jobs on this node, each with a short handle for `fifos` and `why`.\n"
+                                "\n"
+                                "Example:\n"
+                                "  weft jobs --json | jq '.jobs[].pids'\n";
+
+static const char settings_help[] = "Usage: weft settings [--json]\n"
+                                    "Lists every WEFT_ variable with its default and meaning, and checks the ones\n"
+                                    "that are set.\n"
+                                    "\n"
+                                    "Example:\n"
+                                    "  WEFT_FIFOS=16 weft settings\n";
+
+struct command {
+    const char *name;
+    void (*run)(const struct options *options);
+    const char *letters; /* of the options it takes */
+    bool takes_job;
+    const char *help;
+};
+
+static const struct command commands[] = {
+    {"plan", command_plan, "hjpefto", false, plan_help},
+    {"fifos", command_fifos, "hjwico", true, fifos_help},
+    {"why", command_why, "hj", true, why_help},
+    {"jobs", command_jobs, "hj", false, jobs_help},
+    {"settings", command_settings, "hj", false, settings_help},
+};
+
+static const char short_options[] = ":hjp:e:f:t:o:wi:c:";
+
+static const struct option long_options[] = {
+    {"help", no_argument, NULL, 'h'},
+    {"json", no_argument, NULL, 'j'},
+    {"processes", required_argument, NULL, 'p'},
+    {"endpoints", required_argument, NULL, 'e'},
+    {"fifos", required_argument, NULL, 'f'},
+    {"topology", required_argument, NULL, 't'},
+    {"picture", required_argument, NULL, 'o'},
+    {"watch", no_argument, NULL, 'w'},
+    {"interval", required_argument, NULL, 'i'},
+    {"count", required_argument, NULL, 'c'},
+    {0},
+};
+
+void refuse(const char *format, ...)
+{
+    char message[TEXT_CAPACITY];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    error_print("%s", text_printable(message).chars);
+    _Exit(EXIT_USAGE);
+}
+
+static bool is_blank(const char *text)
+{
+    return text[strspn(text, " \t")] == '\0';
+}
+
+int parse_count(const char *option, const char *value, int most)
+{
+    char *end;
+    long count = strtol(value, &end, 10);
+    if (!is_blank(end) || count < 1 || count > most)
+        refuse("%s is \"%s\", but it accepts a number from 1 to %d", option, value, most);
+    return (int)count;
+}
+
+static uint64_t parse_interval(const char *value)
+{
+    char *end;
+    double seconds = strtod(value, &end);
+    if (!is_blank(end) || !(seconds >= 0.01 && seconds <= 3600))
+        refuse("--interval is \"%s\", but it accepts seconds from 0.01 to 3600", value);
+    return (uint64_t)(seconds * SECONDS);
+}
+
+static const char *long_name_of(int letter)
+{
+    const struct option *option = long_options;
+    while (option->name && option->val != letter)
+        option++;
+    return option->name;
+}
+
+static void take_option(int letter, struct options *options)
+{
+    switch (letter) {
+    case 'j':
+        options->json = true;
+        break;
+    case 'p':
+        options->processes = parse_count("--processes", optarg, MAX_PLANNED_PROCESSES);
+        break;
+    case 'e':
+        options->endpoints = optarg;
+        break;
+    case 'f':
+        options->fifos = parse_count("--fifos", optarg, MAX_FIFOS);
+        break;
+    case 't':
+        options->topology = optarg;
+        break;
+    case 'o':
+        options->picture = optarg;
+        break;
+    case 'i':
+        options->interval = parse_interval(optarg);
+        break;
+    case 'c':
+        options->count = parse_count("--count", optarg, INT_MAX);
+        break;
+    }
+    options->watch |= strchr("wic", letter) != NULL;
+}
+
+/* argv[0] is the command's name. */
+static void run_command(const struct command *command, int argc, char **argv)
+{
+    struct options options = {.endpoints = "1", .interval = SECONDS};
+    for (int letter; (letter = getopt_long(argc, argv, short_options, long_options, NULL)) != -1;) {
+        if (letter == ':')
+            refuse("--%s needs a value; see `weft %s --help`", long_name_of(optopt), command->name);
+        if (letter == '?' && optopt && !long_name_of(optopt))
+            refuse("there is no option -%c; see `weft %s --help`", optopt, command->name);
+        if (letter == '?')
+            refuse("there is no option %s; see `weft %s --help`", argv[optind - 1], command->name);
+        if (!strchr(command->letters, letter))
+            refuse("%s does not take --%s; see `weft %s --help`", command->name, long_name_of(letter), command->name);
+        if (letter == 'h') {
+            fputs(command->help, stdout);
+            return;
+        }
+        take_option(letter, &options);
+    }
+    if (command->takes_job && optind < argc)
+        options.job = argv[optind++];
+    if (optind < argc)
+        refuse("\"%s\" is one argument too many; see `weft %s --help`", argv[optind], command->name);
+    command->run(&options);
+}
+
+static const struct command *command_named(const char *name)
+{
+    for (size_t i = 0; i < LENGTH_OF(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return &commands[i];
+    refuse("there is no command \"%s\"; there are plan, fifos, why, jobs and settings", name);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, ""); /* tells which characters the terminal can show */
+    if (argc < 2) {
+        fputs(overview, stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0)
+        fputs(argc > 2 ? command_named(argv[2])->help : overview, stdout);
+    else if (strcmp(argv[1], "--version") == 0)
+        puts("weft " PROJECT_VERSION);
+    else
+        run_command(command_named(argv[1]), argc - 1, argv + 1);
+    output_flush();
+    return EXIT_SUCCESS;
+}

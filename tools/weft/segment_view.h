@@ -1,0 +1,61 @@
+/* A checked copy of one process's segment. It is read with pread, so a segment that shrinks cannot fault.
+ *
+ * A segment is untrusted. What leaves here has its counts and indexes in range and its strings terminated, but the
+ * strings may hold any bytes. */
+#pragma once
+
+#include "text.h"
+
+#include "fifo/segment.h"
+
+struct traffic_view {
+    int64_t packets;
+    int64_t bytes;
+};
+
+/* A FIFO, and the endpoint whose inbox it is. */
+struct slot_view {
+    int owner;
+    struct traffic_view sent;
+    struct traffic_view received;
+
+    int attached_threads;
+    bool ever_attached;
+    uint32_t rings;
+    struct {
+        uint64_t context;
+        int tag;
+    } entries[1 << ENTRY_NOTE_BITS];
+    int unrecorded_waits; /* those without a record, and those whose record cannot be believed */
+    int note_count;
+    struct wait_note notes[WAIT_RECORDS];
+};
+
+struct process_view {
+    int pid;
+    int parent;
+    bool stopped;
+    char program[64];
+
+    int rank;
+    enum phase phase;
+    char cpus[sizeof((struct segment_header *)NULL)->cpus];
+    uint64_t started_at;
+    uint64_t read_at;
+    int created_endpoints;
+    int first_rank;
+    int endpoint_count;
+    int fifo_count;
+    struct slot_view *slots;
+};
+
+/* Each gives false and a reason if the segment is of no use. The first makes sure of the layout. The second fills the
+ * view from `rank` on, and the caller frees its slots. */
+bool segment_read_header(int descriptor, struct segment_header *header, struct text *reason);
+bool segment_read_process(int descriptor, const struct segment_header *header, struct process_view *process,
+                          struct text *reason);
+
+/* The rank by which the commands know an endpoint, or -1 if MPIX_COMM_ENDPOINTS exists without it. */
+int process_endpoint_rank(const struct process_view *process, int endpoint);
+
+const char *phase_name(enum phase phase);

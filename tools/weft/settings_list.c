@@ -1,0 +1,58 @@
+/* `weft settings`: the library's own table of settings, and what the environment makes of it. */
+#include "command.h"
+#include "grid.h"
+#include "text.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+
+static struct text value_of(const struct setting *setting)
+{
+    struct text value;
+    setting_format(setting, value.chars, sizeof value.chars);
+    return value;
+}
+
+static void print_json(void)
+{
+    json_t *list = json_array();
+    for (const struct setting *setting = setting_table; setting < setting_table + setting_count; setting++)
+        json_array_append_new(list, json_pack("{ss so ss ss ss sb}", "name", setting->name, "value",
+                                              json_untrusted(value_of(setting).chars), "default", setting->preset,
+                                              "accepts", setting->accepts, "meaning", setting->meaning, "must_agree",
+                                              setting->must_agree));
+    output_json(json_pack("{so}", "settings", list), false);
+}
+
+static void print_table(void)
+{
+    struct grid grid = grid_new("llll", "SETTING|VALUE|DEFAULT|MEANING");
+    for (const struct setting *setting = setting_table; setting < setting_table + setting_count; setting++) {
+        grid_add(&grid, "%s", setting->name);
+        grid_add(&grid, "%s", text_printable(value_of(setting).chars).chars);
+        grid_add(&grid, "%s", setting->preset);
+        grid_add(&grid, "%s", setting->meaning);
+        grid_skip(&grid, 3);
+        grid_add(&grid, "Accepts %s%s", setting->accepts, setting->must_agree ? "; the same in all processes" : "");
+    }
+    grid_print(&grid);
+}
+
+void settings_read_or_die(void)
+{
+    int error = settings_read(true);
+    if (error) {
+        char message[MPI_MAX_ERROR_STRING];
+        error_describe(error, message);
+        die("%s", text_printable(message).chars);
+    }
+}
+
+void command_settings(const struct options *options)
+{
+    settings_read_or_die();
+    if (options->json)
+        print_json();
+    else
+        print_table();
+}

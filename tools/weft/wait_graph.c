@@ -1,0 +1,360 @@
+#include "wait_graph.h"
+
+#include "base/memory.h"
+#include "endpoint/envelope.h"
+
+#include <string.h>
+
+static void list_add(struct node_list *list, int node)
+{
+    list->nodes = reallocate(list->nodes, (size_t)list->count + 1, sizeof *list->nodes);
+    list->nodes[list->count++] = node;
+}
+
+static bool list_has(const struct node_list *list, int node)
+{
+    for (int i = 0; i < list->count; i++)
+        if (list->nodes[i] == node)
+            return true;
+    return false;
+}
+
+static void list_add_once(struct node_list *list, int node)
+{
+    if (!list_has(list, node))
+        list_add(list, node);
+}
+
+static int compare_address(const void *address, const void *node)
+{
+    address_t wanted = *(const address_t *)address, found = ((const struct node *)node)->address;
+    return (wanted > found) - (wanted < found);
+}
+
+const struct node *wait_graph_find(const struct wait_graph *graph, address_t address)
+{
+    return bsearch(&address, graph->nodes, (size_t)graph->node_count, sizeof *graph->nodes, compare_address);
+}
+
+const struct wait_object *note_object(const struct wait_note *note, const struct wait_operation *operation)
+{
+    uint32_t place = operation ? operation->object : 0;
+    return place < note->object_count ? &note->objects[place] : NULL;
+}
+
+/* The node at the other end of an operation, or -1. */
+static int peer_node(const struct wait_graph *graph, const struct wait_operation *operation)
+{
+    const struct node *peer =
+        operation->flags & OPERATION_ANY_SOURCE ? NULL : wait_graph_find(graph, operation->peer.address);
+    return peer ? (int)(peer - graph->nodes) : -1;
+}
+
+static bool starts_with_any(const char *call, const char *const prefixes[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(call, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+/* No rank can leave these before every rank has entered. */
+static bool call_needs_everyone(const char *call)
+{
+    static const char *const calls[] = {"MPI_Barrier",  "MPI_Allreduce",      "MPI_Allgather",  "MPI_Alltoall",
+                                        "MPI_Finalize", "MPI_Reduce_scatter", "MPI_Comm_split", "MPI_Win_fence"};
+    return starts_with_any(call, calls, LENGTH_OF(calls));
+}
+
+/* In other one-sided calls the target's program need not act: Weft serves it, and a lock waits for its holder. */
+static bool call_needs_its_target(const char *call)
+{
+    static const char *const calls[] = {"MPI_Win_start", "MPI_Win_complete", "MPI_Win_wait", "MPI_Win_fence"};
+    return starts_with_any(call, calls, LENGTH_OF(calls));
+}
+
+/* A Wait may stand for any collective, and a large-count call is the same as its plain form. */
+static bool calls_conflict(const char *first, const char *second)
+{
+    static const char *const waits[] = {"MPI_Wait"};
+    size_t shorter = min_size(strlen(first), strlen(second));
+    const char *rest = first[shorter] ? first + shorter : second + shorter;
+    bool are_same = strncmp(first, second, shorter) == 0 && (!rest[0] || strcmp(rest, "_c") == 0);
+    return !are_same && !starts_with_any(first, waits, 1) && !starts_with_any(second, waits, 1);
+}
+
+/* The note in which the node waits for the collective that the operation is part of, or NULL. */
+static const struct wait_note *note_inside(const struct node *node, const struct wait_operation *collective)
+{
+    for (const struct wait_note *note = node->slot->notes; note < node->slot->notes + node->slot->note_count; note++)
+        for (uint32_t i = 0; i < note->operation_count; i++)
+            if (operation_is_part_of(&note->operations[i], collective))
+                return note;
+    return NULL;
+}
+
+static enum standing standing_of(const struct node *node, const struct wait_operation *collective)
+{
+    if (note_inside(node, collective))
+        return STANDING_INSIDE;
+    /* Only in this space do collectives start in one order on every rank. */
+    if (collective->context % SPACE_LOCAL_SIDE != SPACE_COLLECTIVES)
+        return STANDING_UNKNOWN;
+    size_t place = entry_note_place(collective->context);
+    if (node->slot->entries[place].context != collective->context)
+        return node->slot->entries[place].context ? STANDING_UNKNOWN : STANDING_MISSING;
+    uint32_t ahead = ((uint32_t)node->slot->entries[place].tag - (uint32_t)collective->tag) & INT32_MAX; /* tags wrap */
+    return ahead <= INT32_MAX / 2 ? STANDING_PAST : STANDING_MISSING;
+}
+
+static bool run_holds(const struct member_run *run, address_t address)
+{
+    int64_t offset = (int64_t)address - run->first;
+    if (run->stride == 0)
+        return offset >= 0 && offset < run->width;
+    /* The row is the one that starts nearest below the address. */
+    int64_t distance = llabs(run->stride), column = (offset % distance + distance) % distance;
+    int64_t row = (offset - column) / run->stride;
+    return column < run->width && row >= 0 && row < run->rows;
+}
+
+static bool is_member(const struct wait_members *members, address_t address)
+{
+    for (uint32_t i = 0; i < members->run_count; i++)
+        if (run_holds(&members->runs[i], address))
+            return true;
+    return false;
+}
+
+static const struct wait_operation *first_collective_operation(const struct wait_note *note)
+{
+    for (uint32_t i = 0; i < note->operation_count; i++)
+        if (note->operations[i].flags & OPERATION_COLLECTIVE)
+            return &note->operations[i];
+    return NULL;
+}
+
+static int collective_of(struct wait_graph *graph, const struct wait_note *note)
+{
+    const struct wait_operation *operation = first_collective_operation(note);
+    if (!operation)
+        return -1;
+    for (int i = 0; i < graph->collective_count; i++)
+        if (operation_is_part_of(operation, graph->collectives[i].operation) &&
+            note->members.identity == graph->collectives[i].note->members.identity)
+            return i;
+    graph->collectives[graph->collective_count] = (struct collective){.note = note, .operation = operation};
+    return graph->collective_count++;
+}
+
+/* Sorts the members by their standing. Whoever is awaited is a member, and cannot have been and gone unnoticed. */
+static void take_roll(struct wait_graph *graph, int place)
+{
+    enum { IS_AWAITED = 1, IS_WAITER = 2 };
+    struct collective *collective = &graph->collectives[place];
+    unsigned char *marks = allocate_zeroed((size_t)graph->node_count, 1);
+    for (const struct waiter *waiter = graph->waiters; waiter < graph->waiters + graph->waiter_count; waiter++) {
+        if (waiter->collective != place)
+            continue;
+        marks[waiter->node] |= IS_WAITER;
+        for (uint32_t i = 0; i < waiter->note->operation_count; i++) {
+            int peer = peer_node(graph, &waiter->note->operations[i]);
+            if (peer >= 0 && !waiter->has_news &&
+                operation_is_part_of(&waiter->note->operations[i], collective->operation))
+                marks[peer] |= IS_AWAITED;
+        }
+        if (!collective->other_call && calls_conflict(collective->note->call, waiter->note->call)) {
+            collective->other_call = waiter->note->call;
+            collective->other_caller = waiter->node;
+        }
+    }
+    collective->unseen = collective->note->members.count;
+    for (int node = 0; node < graph->node_count; node++) {
+        if (!marks[node] && !is_member(&collective->note->members, graph->nodes[node].address))
+            continue;
+        enum standing standing = standing_of(&graph->nodes[node], collective->operation);
+        if (standing == STANDING_UNKNOWN && marks[node] & IS_AWAITED)
+            standing = STANDING_MISSING;
+        list_add(&collective->members[standing], node);
+        collective->unseen -= collective->unseen > 0;
+    }
+    free(marks);
+}
+
+/* Follows the collective's transfers from a waiter through the ranks inside, to the missing ranks that hold it up. */
+static void need_through_collective(struct wait_graph *graph, int from, const struct wait_operation *collective)
+{
+    bool *seen = allocate_zeroed((size_t)graph->node_count, sizeof *seen);
+    struct node_list inside = {0};
+    list_add(&inside, from);
+    seen[from] = true;
+    for (int next = 0; next < inside.count; next++) {
+        const struct wait_note *note = note_inside(&graph->nodes[inside.nodes[next]], collective);
+        for (uint32_t i = 0; note && i < note->operation_count; i++) {
+            int peer = peer_node(graph, &note->operations[i]);
+            if (peer < 0 || seen[peer] || !operation_is_part_of(&note->operations[i], collective))
+                continue;
+            seen[peer] = true;
+            enum standing standing = standing_of(&graph->nodes[peer], collective);
+            if (standing == STANDING_INSIDE)
+                list_add(&inside, peer);
+            else if (standing != STANDING_PAST)
+                list_add_once(&graph->nodes[from].needs, peer);
+        }
+    }
+    free(inside.nodes);
+    free(seen);
+}
+
+/* Whether the wait, which any of its requests could end, depends on one peer after all. */
+static bool has_one_way_out(const struct wait_note *note)
+{
+    for (uint32_t i = 0; i < note->operation_count; i++)
+        if (note->operations[i].flags & OPERATION_ANY_SOURCE ||
+            note->operations[i].peer.address != note->operations[0].peer.address)
+            return false;
+    return !(note->flags & (WAIT_HAS_OPAQUE | WAIT_HAS_MORE));
+}
+
+static void add_edges(struct wait_graph *graph, const struct waiter *waiter)
+{
+    const struct wait_note *note = waiter->note;
+    struct node_list *needs = &graph->nodes[waiter->node].needs;
+    if (note->flags & WAIT_ANY_WILL_DO && !has_one_way_out(note))
+        return;
+    if (waiter->collective >= 0 && call_needs_everyone(note->call)) {
+        const struct node_list *missing = &graph->collectives[waiter->collective].members[STANDING_MISSING];
+        for (int i = 0; i < missing->count; i++)
+            list_add_once(needs, missing->nodes[i]);
+        return;
+    }
+    for (const struct wait_operation *operation = note->operations;
+         operation < note->operations + note->operation_count; operation++) {
+        int peer = peer_node(graph, operation);
+        if (operation->flags & OPERATION_COLLECTIVE) {
+            if (operation == note->operations || !operation_is_part_of(operation - 1, operation))
+                need_through_collective(graph, waiter->node, operation);
+        } else if (peer >= 0 && (!(operation->flags & OPERATION_ONE_SIDED) || call_needs_its_target(note->call))) {
+            list_add_once(needs, peer);
+        }
+    }
+}
+
+static bool was_waiting_alike(const struct job_view *earlier, const struct node *node, const struct wait_note *note)
+{
+    const struct process_view *process = job_process(earlier, node->process->rank);
+    if (!process || node->index >= process->fifo_count)
+        return false;
+    const struct slot_view *slot = &process->slots[node->index];
+    for (int i = 0; i < slot->note_count; i++)
+        if (slot->notes[i].since == note->since &&
+            memcmp(slot->notes[i].operations, note->operations, sizeof note->operations) == 0)
+            return true;
+    return false;
+}
+
+/* The shortest cycle through `start`, by a breadth-first search; empty if there is none. */
+static struct node_list cycle_through(const struct wait_graph *graph, int start)
+{
+    int *queue = allocate_zeroed((size_t)graph->node_count, sizeof *queue);
+    int *came_from = allocate_zeroed((size_t)graph->node_count, sizeof *came_from); /* plus one */
+    int queued = 0;
+    queue[queued++] = start;
+    for (int next = 0; next < queued && !came_from[start]; next++) {
+        const struct node_list *needs = &graph->nodes[queue[next]].needs;
+        for (int i = 0; i < needs->count; i++) {
+            int node = needs->nodes[i];
+            if (came_from[node])
+                continue;
+            came_from[node] = queue[next] + 1;
+            if (node != start)
+                queue[queued++] = node;
+        }
+    }
+    int length = 0, lowest = 0; /* the queue now takes the cycle, backwards */
+    for (int node = start; came_from[start] && (length == 0 || node != start); node = came_from[node] - 1) {
+        queue[length] = node;
+        lowest = node < queue[lowest] ? length : lowest;
+        length++;
+    }
+    struct node_list cycle = {0};
+    for (int i = 0; i < length; i++)
+        list_add(&cycle, queue[(lowest - i + length) % length]);
+    free(came_from);
+    free(queue);
+    return cycle;
+}
+
+/* A dense graph has too many cycles to list, so this finds one for each node that no earlier cycle has. */
+static void find_cycles(struct wait_graph *graph)
+{
+    bool *is_listed = allocate_zeroed((size_t)graph->node_count, sizeof *is_listed);
+    graph->cycles = allocate_zeroed((size_t)graph->node_count, sizeof *graph->cycles);
+    for (int node = 0; node < graph->node_count; node++) {
+        if (is_listed[node] || graph->nodes[node].needs.count == 0)
+            continue;
+        struct node_list cycle = cycle_through(graph, node);
+        for (int i = 0; i < cycle.count; i++)
+            is_listed[cycle.nodes[i]] = true;
+        if (cycle.count > 0)
+            graph->cycles[graph->cycle_count++] = cycle;
+    }
+    free(is_listed);
+}
+
+static void add_node(struct wait_graph *graph, const struct process_view *process, int index)
+{
+    const struct slot_view *slot = &process->slots[index];
+    for (const struct wait_note *note = slot->notes; note < slot->notes + slot->note_count; note++)
+        graph->waiters[graph->waiter_count++] = (struct waiter){
+            .node = graph->node_count,
+            .note = note,
+            .collective = collective_of(graph, note),
+            .has_news = process->stopped && note->rings != slot->rings,
+        };
+    graph->nodes[graph->node_count++] = (struct node){
+        .address = address_of(process->rank, index),
+        .index = index,
+        .rank = process_endpoint_rank(process, index),
+        .process = process,
+        .slot = slot,
+    };
+}
+
+struct wait_graph wait_graph_of(const struct job_view *job, const struct job_view *earlier)
+{
+    size_t endpoints = 0;
+    for (int i = 0; i < job->process_count; i++)
+        endpoints += (size_t)job->processes[i].endpoint_count;
+    struct wait_graph graph = {
+        .job = job,
+        .nodes = allocate_zeroed(endpoints, sizeof *graph.nodes),
+        .waiters = allocate_zeroed(endpoints * WAIT_RECORDS, sizeof *graph.waiters),
+        .collectives = allocate_zeroed(endpoints * WAIT_RECORDS, sizeof *graph.collectives),
+    };
+    for (int i = 0; i < job->process_count; i++)
+        for (int index = 0; index < job->processes[i].endpoint_count; index++)
+            add_node(&graph, &job->processes[i], index);
+    for (int i = 0; i < graph.collective_count; i++)
+        take_roll(&graph, i);
+    for (const struct waiter *waiter = graph.waiters; waiter < graph.waiters + graph.waiter_count; waiter++)
+        if (!waiter->has_news && was_waiting_alike(earlier, &graph.nodes[waiter->node], waiter->note))
+            add_edges(&graph, waiter);
+    find_cycles(&graph);
+    return graph;
+}
+
+void wait_graph_free(struct wait_graph *graph)
+{
+    for (int i = 0; i < graph->node_count; i++)
+        free(graph->nodes[i].needs.nodes);
+    for (int i = 0; i < graph->collective_count; i++)
+        for (int standing = 0; standing < STANDINGS; standing++)
+            free(graph->collectives[i].members[standing].nodes);
+    for (int i = 0; i < graph->cycle_count; i++)
+        free(graph->cycles[i].nodes);
+    free(graph->nodes);
+    free(graph->waiters);
+    free(graph->collectives);
+    free(graph->cycles);
+}
