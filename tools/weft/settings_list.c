@@ -6,6 +6,10 @@
 #include "base/error.h"
 #include "base/settings.h"
 
+#include <string.h>
+
+enum { MEANING_WIDTH = 60 };
+
 static struct text value_of(const struct setting *setting)
 {
     struct text value;
@@ -24,6 +28,17 @@ static void print_json(void)
     output_json(json_pack("{so}", "settings", list), false);
 }
 
+/* Fills the last column, over as many rows as the words take. */
+static void add_wrapped(struct grid *grid, const char *words)
+{
+    for (const char *space; strlen(words) > MEANING_WIDTH && (space = memrchr(words, ' ', MEANING_WIDTH + 1));
+         words = space + 1) {
+        grid_add(grid, "%.*s", (int)(space - words), words);
+        grid_skip(grid, 3);
+    }
+    grid_add(grid, "%s", words);
+}
+
 static void print_table(void)
 {
     struct grid grid = grid_new("llll", "SETTING|VALUE|DEFAULT|MEANING");
@@ -31,9 +46,9 @@ static void print_table(void)
         grid_add(&grid, "%s", setting->name);
         grid_add(&grid, "%s", text_printable(value_of(setting).chars).chars);
         grid_add(&grid, "%s", setting->preset);
-        grid_add(&grid, "%s", setting->meaning);
-        grid_skip(&grid, 3);
-        grid_add(&grid, "Accepts %s%s", setting->accepts, setting->must_agree ? "; the same in all processes" : "");
+        add_wrapped(&grid, text_of("%s. Accepts %s%s.", setting->meaning, setting->accepts,
+                                   setting->must_agree ? ", the same in all processes" : "")
+                               .chars);
     }
     grid_print(&grid);
 }

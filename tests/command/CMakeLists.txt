@@ -1,0 +1,36 @@
+# Each test is a script that runs the weft command, most of them against a job that they start and end themselves.
+foreach(program stuck unattached traffic)
+    weft_program(${program})
+endforeach()
+
+add_executable(command.forge forge.c)
+target_include_directories(command.forge PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+set_target_properties(command.forge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+# weft_command_test(SCRIPT [ARGUMENT...]) is named after both.
+function(weft_command_test script)
+    string(JOIN . name command ${script} ${ARGN})
+    add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh ${ARGN})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77 ENVIRONMENT
+        "COMMAND_UNDER_TEST=$<TARGET_FILE:weft-command>;PROGRAMS=${PROJECT_BINARY_DIR}/tests/bin;MPIEXEC=${WEFT_MPIEXEC}")
+endfunction()
+
+weft_command_test(plan_matches_expected_output)
+weft_command_test(settings_lists_every_variable)
+weft_command_test(help_manual_and_completion_agree)
+weft_command_test(jobs_are_found_by_any_name)
+weft_command_test(large_transfer_is_striped)
+weft_command_test(why_names_unattached_endpoint)
+weft_command_test(why_tells_any_from_all mixed)
+weft_command_test(why_survives_crowds)
+weft_command_test(why_sees_no_cycle_in_busy_job)
+weft_command_test(hostile_names_stay_text)
+weft_command_test(damaged_segments_get_messages)
+weft_command_test(other_users_are_kept_out)
+foreach(transport auto ucx)
+    weft_command_test(fifos_agrees_with_plan ${transport})
+endforeach()
+foreach(shape processes threads mixed ucx)
+    weft_command_test(why_names_cycle ${shape})
+    weft_command_test(why_names_missing_ranks ${shape})
+endforeach()
