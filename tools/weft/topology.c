@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_SYNTHETIC_THREADS = 8192, MAX_XML_BYTES = 64 * MIB };
+enum { MAX_SYNTHETIC_THREADS = 4096, MAX_XML_BYTES = 64 * MIB };
 
 /* The product of the levels' counts, which hwloc would build one object at a time however large it is. Numbers in a
  * type's name (l2) or in brackets are no counts. */
