@@ -1,0 +1,1 @@
+weft_test(every_path_carries_every_size)

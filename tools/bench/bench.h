@@ -1,0 +1,65 @@
+/* weft-bench. These sources build against any MPI, so that peers run the same work; Weft's extensions stand behind
+ * #ifdef WEFT_VERSION. Senders write and receivers check every cache line, as an application would touch them. */
+#pragma once
+
+#include <mpi.h>
+#ifdef WEFT_VERSION
+#include <mpix.h>
+#endif
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { LINE = 64, WORDS_PER_LINE = LINE / sizeof(uint64_t) };
+
+/* One rank's part in one case. */
+struct run {
+    MPI_Comm comm;
+    int rank;
+    int size;
+    int partner; /* the rank half the communicator away, or MPI_PROC_NULL */
+    bool leads;  /* it is the lower of the two */
+    size_t bytes;
+    uint64_t round; /* counts iterations, alike on every rank, so that each has fresh data */
+    void *out;
+    void *in;
+    MPI_Datatype type;
+    MPI_Win window;
+    MPI_Request request;
+};
+
+struct bench_case {
+    const char *name;
+    const char *meaning; /* what one operation is */
+    size_t default_bytes;
+    bool has_sizes;
+    int buffers;                      /* `out` and `in` each hold this many times `bytes` */
+    int operations;                   /* in one iteration */
+    void (*prepare)(struct run *run); /* may be NULL, like `finish` */
+    void (*iterate)(struct run *run, long iterations);
+    void (*finish)(struct run *run);
+};
+
+/* Each list ends with a case that has no name. */
+extern const struct bench_case message_cases[], collective_cases[], one_sided_cases[];
+
+__attribute__((format(printf, 1, 2))) _Noreturn void bench_fail(const char *format, ...);
+double nanoseconds_now(void);
+
+static inline void write_lines(void *data, size_t bytes, uint64_t value)
+{
+    if (bytes < sizeof value && bytes > 0)
+        *(unsigned char *)data = (unsigned char)value;
+    for (size_t word = 0; word < bytes / sizeof value; word += WORDS_PER_LINE)
+        ((uint64_t *)data)[word] = value + word;
+}
+
+static inline void check_lines(const void *data, size_t bytes, uint64_t value)
+{
+    uint64_t wrong = bytes < sizeof value && bytes > 0 && *(const unsigned char *)data != (unsigned char)value;
+    for (size_t word = 0; word < bytes / sizeof value; word += WORDS_PER_LINE)
+        wrong |= ((const uint64_t *)data)[word] ^ (value + word);
+    if (wrong)
+        bench_fail("a message of %zu bytes arrived with wrong data", bytes);
+}

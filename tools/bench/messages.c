@@ -1,0 +1,86 @@
+/* Point-to-point cases. Each rank works with its partner, so more than two ranks make several pairs at once. */
+#include "bench.h"
+
+enum { STREAM_WINDOW = 64, BULK_WINDOW = 8, STRIDE = 8 };
+
+/* `span` is the memory that `count` of `type` covers. */
+static inline void ping_pong(struct run *run, long iterations, int count, MPI_Datatype type, size_t span)
+{
+    for (long i = 0; i < iterations && run->partner != MPI_PROC_NULL; i++) {
+        uint64_t value = ++run->round;
+        if (run->leads) {
+            write_lines(run->out, span, value);
+            MPI_Send(run->out, count, type, run->partner, 0, run->comm);
+        }
+        MPI_Recv(run->in, count, type, run->partner, 0, run->comm, MPI_STATUS_IGNORE);
+        check_lines(run->in, span, value);
+        if (!run->leads) {
+            write_lines(run->out, span, value);
+            MPI_Send(run->out, count, type, run->partner, 0, run->comm);
+        }
+    }
+}
+
+static void latency(struct run *run, long iterations)
+{
+    ping_pong(run, iterations, (int)run->bytes, MPI_BYTE, run->bytes);
+}
+
+static void make_strided_type(struct run *run)
+{
+    MPI_Type_vector((int)(run->bytes / sizeof(double)), 1, STRIDE, MPI_DOUBLE, &run->type);
+    MPI_Type_commit(&run->type);
+}
+
+static void strided(struct run *run, long iterations)
+{
+    ping_pong(run, iterations, 1, run->type, run->bytes / sizeof(double) * LINE);
+}
+
+static void free_type(struct run *run)
+{
+    MPI_Type_free(&run->type);
+}
+
+static inline void windows_of(int window, struct run *run, long iterations)
+{
+    MPI_Request requests[STREAM_WINDOW];
+    size_t bytes = run->bytes, spacing = (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
+    for (long i = 0; i < iterations && run->partner != MPI_PROC_NULL; i++, run->round += (uint64_t)window) {
+        for (int k = 0; k < window; k++) {
+            size_t offset = (size_t)k * spacing;
+            if (run->leads) {
+                write_lines((char *)run->out + offset, bytes, run->round + (uint64_t)k);
+                MPI_Isend((char *)run->out + offset, (int)bytes, MPI_BYTE, run->partner, 0, run->comm, &requests[k]);
+            } else {
+                MPI_Irecv((char *)run->in + offset, (int)bytes, MPI_BYTE, run->partner, 0, run->comm, &requests[k]);
+            }
+        }
+        MPI_Waitall(window, requests, MPI_STATUSES_IGNORE);
+        if (run->leads) {
+            MPI_Recv(NULL, 0, MPI_BYTE, run->partner, 0, run->comm, MPI_STATUS_IGNORE);
+            continue;
+        }
+        for (int k = 0; k < window; k++)
+            check_lines((char *)run->in + (size_t)k * spacing, bytes, run->round + (uint64_t)k);
+        MPI_Send(NULL, 0, MPI_BYTE, run->partner, 0, run->comm);
+    }
+}
+
+static void stream(struct run *run, long iterations)
+{
+    windows_of(STREAM_WINDOW, run, iterations);
+}
+
+static void bandwidth(struct run *run, long iterations)
+{
+    windows_of(BULK_WINDOW, run, iterations);
+}
+
+const struct bench_case message_cases[] = {
+    {"latency", "one way of a ping-pong", 8, true, 1, 2, NULL, latency, NULL},
+    {"stream", "one message of a window of 64", 8, true, STREAM_WINDOW, STREAM_WINDOW, NULL, stream, NULL},
+    {"bandwidth", "one message of a window of 8", 1 << 20, true, BULK_WINDOW, BULK_WINDOW, NULL, bandwidth, NULL},
+    {"strided", "one way of doubles at stride 8", 8192, true, STRIDE, 2, make_strided_type, strided, free_type},
+    {0},
+};
