@@ -1,0 +1,21 @@
+function(comm_test name)
+    weft_test(${name} SOURCES members.c ${ARGN})
+endfunction()
+
+comm_test(groups_follow_set_algebra RANKS 7)
+comm_test(duplicates_are_private_copies)
+comm_test(subsets_keep_their_order RANKS 7)
+comm_test(subsets_keep_their_order RANKS 1 SHAPES processes)
+comm_test(intercommunicators_join_and_part RANKS 5)
+comm_test(grids_and_graphs_know_neighbours RANKS 7)
+comm_test(grids_and_graphs_know_neighbours RANKS 1 SHAPES processes)
+comm_test(bad_arguments_fail_on_every_rank)
+comm_test(threads_create_at_once)
+comm_test(dimensions_are_balanced RANKS 1 SHAPES processes)
+comm_test(groups_speak_for_their_endpoint SHAPES threads mixed)
+
+# A described machine, on which threads are still really bound: processors 0 and 1 are two cores of one package.
+comm_test(hardware_splits_follow_binding ENVIRONMENT "HWLOC_SYNTHETIC=package:2 core:2 pu:1" HWLOC_THISSYSTEM=1)
+
+comm_test(many_communicators_leak_nothing RANKS 2 ENVIRONMENT COMMUNICATORS=20000)
+comm_test(many_communicators_leak_nothing RANKS 2 ENVIRONMENT COMMUNICATORS=1000000 AS million LABELS long)
