@@ -1,6 +1,8 @@
 /* Driving the endpoints of an array of requests. */
 #include "endpoint/vigil.h"
 
+#include "endpoint/network.h"
+
 enum { TURNS_BEFORE_SURVEY = 32 };
 
 /* Returns the first request's endpoint, or NULL. *all is written only if there are several, as *is_mixed tells. */
@@ -62,4 +64,11 @@ void vigil_turn(struct vigil *vigil, struct endpoint *endpoint)
     }
     wait->naps = true; /* it can sleep on one doorbell only */
     wait_pause(wait, progress_each(&vigil->endpoints));
+}
+
+void send_pending_writes(struct endpoint *endpoint)
+{
+    endpoint_lock(endpoint);
+    network_flush(endpoint->network);
+    endpoint_unlock(endpoint);
 }

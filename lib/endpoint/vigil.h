@@ -4,6 +4,7 @@
  * When the wait grows long it looks through the array, once, and from then on drives every endpoint it found there. */
 #pragma once
 
+#include "endpoint/user_code.h"
 #include "endpoint/wait.h"
 
 struct endpoint_mask {
@@ -51,11 +52,14 @@ static ALWAYS_INLINE void vigil_end(struct vigil *vigil)
 /* One progress() for each endpoint with a request in the array. Returns whether anything happened. */
 bool progress_all_of(const MPI_Request requests[], int count);
 
-/* For a call whose own request was done already. It skips the turn unless more than speed is at stake: the user's
- * code may be due, or sends may be waiting to share a write. */
+void send_pending_writes(struct endpoint *endpoint);
+
+/* For a call whose own request was done already. It polls nothing, but does what no one else would do in time: it
+ * sends what was waiting to share a write, and runs the user's code. */
 static ALWAYS_INLINE void progress_in_passing(struct endpoint *endpoint)
 {
-    /* Relaxed: a task that is missed now is seen by a later call. */
-    if (unlikely(endpoint->network || atomic_load_explicit(&endpoint->has_user_tasks, memory_order_relaxed)))
-        progress(endpoint);
+    if (unlikely(endpoint->network))
+        send_pending_writes(endpoint);
+    thread_self(); /* this may be its first call */
+    user_code_run(endpoint);
 }
