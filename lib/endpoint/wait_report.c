@@ -80,11 +80,13 @@ static void add_member_roster(struct wait_members *members, const struct roster 
 }
 
 /* This walk grows with the group, so the record keeps the result from one wait to the next. */
-static void add_members(struct draft *draft, uint64_t context)
+static void add_members(struct draft *draft, int tag)
 {
     const struct comm_core *comm = draft->comm;
     struct wait_members *members = &draft->note.members;
-    bool both_sides = comm->is_inter && !(context & SPACE_LOCAL_SIDE);
+    bool both_sides = comm->is_inter && tag < NOTED_TAGS;
+    if (both_sides)
+        draft->note.flags |= WAIT_BETWEEN_GROUPS;
     members->identity = comm->local->hash + (both_sides ? comm->remote->hash : 0);
     if (draft->earlier->members.count > 0 && draft->earlier->members.identity == members->identity) {
         *members = draft->earlier->members;
@@ -117,7 +119,7 @@ static void add_operation(struct draft *draft, const address_t *address, const s
     }
     bool one_sided = !draft->is_collective && comm && comm->kind == OBJECT_WIN;
     struct wait_operation operation = {
-        .context = envelope->context,
+        .context = envelope->context & ~(uint64_t)SPACE_LOCAL_SIDE, /* one collective uses both */
         .peer = {address ? *address : 0, -1},
         .comm_rank = -1,
         .tag = envelope->tag,
@@ -139,7 +141,7 @@ static void add_operation(struct draft *draft, const address_t *address, const s
     if (address && comm && !draft->is_collective)
         operation.comm_rank = roster_rank_of(comm->remote, *address);
     if (comm && draft->is_collective && note->members.count == 0)
-        add_members(draft, envelope->context);
+        add_members(draft, envelope->tag);
     operation.object = add_object(note, comm);
     note->operations[note->operation_count++] = operation;
 }

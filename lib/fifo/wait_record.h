@@ -15,6 +15,7 @@ enum {
     WAIT_CALL_BYTES = 48,
     WAIT_NAME_BYTES = 128,
     ENTRY_NOTE_BITS = 5,
+    NOTED_TAGS = 1 << 30, /* tags of noted collectives wrap here; higher ones are for one group of two */
 };
 
 /* An endpoint, and its rank in MPIX_COMM_ENDPOINTS while that exists, or else its process's in MPI_COMM_WORLD. */
@@ -78,9 +79,10 @@ struct near_miss {
 };
 
 enum wait_flag {
-    WAIT_ANY_WILL_DO = 1, /* one of several requests ends it */
-    WAIT_HAS_OPAQUE = 2,  /* it awaits something that names no peer, such as a generalized request */
-    WAIT_HAS_MORE = 4,    /* not all operations are listed */
+    WAIT_ANY_WILL_DO = 1,    /* one of several requests ends it */
+    WAIT_HAS_OPAQUE = 2,     /* it awaits something that names no peer, such as a generalized request */
+    WAIT_HAS_MORE = 4,       /* not all operations are listed */
+    WAIT_BETWEEN_GROUPS = 8, /* its members are both groups of an intercommunicator */
 };
 
 struct wait_note {

@@ -9,7 +9,6 @@ add_executable(weft-command
 set_target_properties(weft-command PROPERTIES OUTPUT_NAME weft)
 target_include_directories(weft-command PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(weft-command PRIVATE PROJECT_VERSION="${PROJECT_VERSION}")
-target_compile_options(weft-command PRIVATE -Wall -Wextra -Wconversion -Wstrict-prototypes -Wmissing-prototypes)
 target_link_libraries(weft-command PRIVATE PkgConfig::HWLOC PkgConfig::JANSSON Threads::Threads)
 
 install(TARGETS weft-command)

@@ -50,37 +50,43 @@ static int peer_node(const struct wait_graph *graph, const struct wait_operation
     return peer ? (int)(peer - graph->nodes) : -1;
 }
 
-static bool starts_with_any(const char *call, const char *const prefixes[], size_t count)
+/* A large-count call is the same as its plain form. */
+static bool is_same_call(const char *first, const char *second)
+{
+    size_t shorter = min_size(strlen(first), strlen(second));
+    const char *rest = first[shorter] ? first + shorter : second + shorter;
+    return strncmp(first, second, shorter) == 0 && (!rest[0] || strcmp(rest, "_c") == 0);
+}
+
+static bool is_call_among(const char *call, const char *const calls[], size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (strncmp(call, prefixes[i], strlen(prefixes[i])) == 0)
+        if (is_same_call(call, calls[i]))
             return true;
     return false;
 }
 
-/* No rank can leave these before every rank has entered. */
-static bool call_needs_everyone(const char *call)
+/* Whether no rank can leave the collective before every rank has entered it. */
+static bool needs_everyone(const struct wait_note *note)
 {
-    static const char *const calls[] = {"MPI_Barrier",  "MPI_Allreduce",      "MPI_Allgather",  "MPI_Alltoall",
-                                        "MPI_Finalize", "MPI_Reduce_scatter", "MPI_Comm_split", "MPI_Win_fence"};
-    return starts_with_any(call, calls, LENGTH_OF(calls));
+    static const char *const calls[] = {"MPI_Barrier",  "MPI_Allreduce", "MPI_Allgather",
+                                        "MPI_Alltoall", "MPI_Finalize",  "MPI_Comm_split"};
+    return !(note->flags & WAIT_BETWEEN_GROUPS) && is_call_among(note->call, calls, LENGTH_OF(calls));
 }
 
-/* In other one-sided calls the target's program need not act: Weft serves it, and a lock waits for its holder. */
-static bool call_needs_its_target(const char *call)
+/* In other one-sided waits the target's program need not act: Weft serves it, and a lock waits for its holder. */
+static bool needs_its_target(const struct wait_note *note)
 {
-    static const char *const calls[] = {"MPI_Win_start", "MPI_Win_complete", "MPI_Win_wait", "MPI_Win_fence"};
-    return starts_with_any(call, calls, LENGTH_OF(calls));
+    static const char *const calls[] = {"MPI_Win_start", "MPI_Win_complete"};
+    return is_call_among(note->call, calls, LENGTH_OF(calls));
 }
 
-/* A Wait may stand for any collective, and a large-count call is the same as its plain form. */
+/* A Wait may stand for any collective. */
 static bool calls_conflict(const char *first, const char *second)
 {
-    static const char *const waits[] = {"MPI_Wait"};
-    size_t shorter = min_size(strlen(first), strlen(second));
-    const char *rest = first[shorter] ? first + shorter : second + shorter;
-    bool are_same = strncmp(first, second, shorter) == 0 && (!rest[0] || strcmp(rest, "_c") == 0);
-    return !are_same && !starts_with_any(first, waits, 1) && !starts_with_any(second, waits, 1);
+    static const char *const waits[] = {"MPI_Wait", "MPI_Waitall", "MPI_Waitany", "MPI_Waitsome"};
+    return !is_same_call(first, second) && !is_call_among(first, waits, LENGTH_OF(waits)) &&
+           !is_call_among(second, waits, LENGTH_OF(waits));
 }
 
 /* The note in which the node waits for the collective that the operation is part of, or NULL. */
@@ -98,13 +104,13 @@ static enum standing standing_of(const struct node *node, const struct wait_oper
     if (note_inside(node, collective))
         return STANDING_INSIDE;
     /* Only in this space do collectives start in one order on every rank. */
-    if (collective->context % SPACE_LOCAL_SIDE != SPACE_COLLECTIVES)
+    if (collective->context % SPACE_COUNT != SPACE_COLLECTIVES || collective->tag >= NOTED_TAGS)
         return STANDING_UNKNOWN;
     size_t place = entry_note_place(collective->context);
     if (node->slot->entries[place].context != collective->context)
         return node->slot->entries[place].context ? STANDING_UNKNOWN : STANDING_MISSING;
-    uint32_t ahead = ((uint32_t)node->slot->entries[place].tag - (uint32_t)collective->tag) & INT32_MAX; /* tags wrap */
-    return ahead <= INT32_MAX / 2 ? STANDING_PAST : STANDING_MISSING;
+    uint32_t ahead = ((uint32_t)node->slot->entries[place].tag - (uint32_t)collective->tag) % NOTED_TAGS;
+    return ahead < NOTED_TAGS / 2 ? STANDING_PAST : STANDING_MISSING;
 }
 
 static bool run_holds(const struct member_run *run, address_t address)
@@ -222,7 +228,7 @@ static void add_edges(struct wait_graph *graph, const struct waiter *waiter)
     struct node_list *needs = &graph->nodes[waiter->node].needs;
     if (note->flags & WAIT_ANY_WILL_DO && !has_one_way_out(note))
         return;
-    if (waiter->collective >= 0 && call_needs_everyone(note->call)) {
+    if (waiter->collective >= 0 && needs_everyone(note)) {
         const struct node_list *missing = &graph->collectives[waiter->collective].members[STANDING_MISSING];
         for (int i = 0; i < missing->count; i++)
             list_add_once(needs, missing->nodes[i]);
@@ -234,7 +240,7 @@ static void add_edges(struct wait_graph *graph, const struct waiter *waiter)
         if (operation->flags & OPERATION_COLLECTIVE) {
             if (operation == note->operations || !operation_is_part_of(operation - 1, operation))
                 need_through_collective(graph, waiter->node, operation);
-        } else if (peer >= 0 && (!(operation->flags & OPERATION_ONE_SIDED) || call_needs_its_target(note->call))) {
+        } else if (peer >= 0 && (!(operation->flags & OPERATION_ONE_SIDED) || needs_its_target(note))) {
             list_add_once(needs, peer);
         }
     }

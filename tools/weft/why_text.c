@@ -73,7 +73,7 @@ static struct text partner_name(const struct wait_graph *graph, const struct nod
                                 const struct wait_operation *operation)
 {
     if (operation->flags & OPERATION_ANY_SOURCE)
-        return text_of("any rank");
+        return text_of("%s", operation->flags & OPERATION_ONE_SIDED ? "other ranks of the window" : "any rank");
     struct text name = peer_name(node, operation->peer);
     if (operation->comm_rank >= 0 && operation->comm_rank != operation->peer.rank)
         text_append(&name, " (%d in the %s)", operation->comm_rank,
