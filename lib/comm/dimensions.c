@@ -1,8 +1,8 @@
-/* MPI_Dims_create: the factors with the least difference between the largest and the smallest and, among those, with
- * the smallest large ones.
+/* MPI_Dims_create: the factors with the least difference between the largest and the smallest. A tie goes to those
+ * whose smallest is larger, then to those whose second smallest is, and so on.
  *
- * The search picks factors from the largest down, trying small divisors first. What remains bounds the smallest factor
- * from above, so a branch ends as soon as it cannot beat the best so far, and that is almost at once. */
+ * The search picks factors from the smallest up, trying large divisors first, so it meets the winner of a tie first.
+ * What remains bounds the largest factor from below, so a branch ends as soon as it cannot beat the best so far. */
 #include "comm/topology.h"
 
 #include <limits.h>
@@ -19,7 +19,7 @@ struct search {
     int divisor_count;
     int factor_count;
     int factors[MOST_PRIME_FACTORS];
-    int best[MOST_PRIME_FACTORS];
+    int best[MOST_PRIME_FACTORS]; /* ascending */
     int best_spread;
 };
 
@@ -59,7 +59,7 @@ static int largest_prime_of(const struct search *search, int divisor)
 }
 
 /* Stops growing once it has passed every int. */
-static int64_t power(int base, int exponent)
+static int64_t power(int64_t base, int exponent)
 {
     int64_t result = 1;
     for (int i = 0; i < exponent && result <= INT_MAX; i++)
@@ -67,30 +67,28 @@ static int64_t power(int base, int exponent)
     return result;
 }
 
-/* Chooses the factors from `place` on, none above `limit`, so that their product is `rest`. */
-static void choose_from(struct search *search, int place, int rest, int limit)
+/* Chooses the factors from `place` on, none below `least`, so that their product is `rest`. */
+static void choose_from(struct search *search, int place, int rest, int least)
 {
     int left = search->factor_count - place;
-    if (left == 1) {
+    if (left == 1) { /* the bound below let only a winner get here */
         search->factors[place] = rest;
-        if (search->factors[0] - rest < search->best_spread) {
-            search->best_spread = search->factors[0] - rest;
-            memcpy(search->best, search->factors, sizeof search->best);
-        }
+        search->best_spread = rest - search->factors[0];
+        memcpy(search->best, search->factors, sizeof search->best);
         return;
     }
-    int largest_prime = largest_prime_of(search, rest);
-    for (int i = 0; i < search->divisor_count && search->divisors[i] <= limit; i++) {
+    int largest_prime = largest_prime_of(search, rest), end = 0;
+    while (end < search->divisor_count && power(search->divisors[end], left) <= rest)
+        end++;
+    for (int i = end - 1; i >= 0 && search->divisors[i] >= least; i--) {
         int factor = search->divisors[i];
-        if (factor < largest_prime || rest % factor != 0 || power(factor, left) < rest)
+        if (rest % factor != 0)
             continue;
         search->factors[place] = factor;
-        int least_that_wins = search->factors[0] - search->best_spread + 1;
-        if (least_that_wins > 1 && power(least_that_wins, left - 1) > rest / factor)
+        int64_t most_that_wins = (int64_t)search->factors[0] + search->best_spread - 1;
+        if (largest_prime > most_that_wins || power(most_that_wins, left - 1) < rest / factor)
             return;
         choose_from(search, place + 1, rest / factor, factor);
-        if (left == 2) /* a larger factor only leaves a smaller last one */
-            return;
     }
 }
 
@@ -101,16 +99,15 @@ static void fill_free_dimensions(int number, int free_count, int count, int dime
     find_primes(&search, number);
     if (free_count >= search.prime_count) {
         search.factor_count = search.prime_count;
-        for (int i = 0; i < search.prime_count; i++)
-            search.best[i] = search.primes[search.prime_count - 1 - i];
+        memcpy(search.best, search.primes, sizeof search.best);
     } else {
         search.factor_count = free_count;
         find_divisors(&search);
-        choose_from(&search, 0, number, number);
+        choose_from(&search, 0, number, 1);
     }
-    for (int dimension = 0, used = 0; dimension < count; dimension++)
+    for (int dimension = 0, left = search.factor_count; dimension < count; dimension++)
         if (dimensions[dimension] == 0)
-            dimensions[dimension] = used < search.factor_count ? search.best[used++] : 1;
+            dimensions[dimension] = left > 0 ? search.best[--left] : 1;
 }
 
 int dimensions_choose(int size, int count, int dimensions[])

@@ -61,6 +61,8 @@ void run_test(MPI_Comm comm)
             chosen_spread(hard[i], count);
 
     check_choice(72, 2, (int[]){0, 0}, (int[]){9, 8});
+    check_choice(5040, 3, (int[]){0, 0, 0}, (int[]){21, 16, 15}); /* as even as 20, 18 and 14 */
+    check_choice(98784, 5, (int[]){0, 0, 0, 0, 0}, (int[]){14, 14, 9, 8, 7});
     check_choice(6, 3, (int[]){0, 3, 0}, (int[]){2, 3, 1});
     check_choice(240, 4, (int[]){0, 0, 10, 0}, (int[]){4, 3, 10, 2});
     check_choice(1 << 30, 3, (int[]){0, 0, 0}, (int[]){1024, 1024, 1024});
