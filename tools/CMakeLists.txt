@@ -1,4 +1,4 @@
-# Each folder here is a program.
+# Each folder here that has a CMakeLists.txt is a program.
 add_compile_options(${WEFT_WARNINGS})
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -4,7 +4,7 @@
 source "${0%/*}/common.sh"
 
 mkdir repository
-cp -r "$checkout"/{CMakeLists.txt,cmake,examples,include,lib,tests,tools} repository
+cp -r "$checkout"/{CMakeLists.txt,examples,include,lib,tests,tools} repository
 git -C repository init --quiet --initial-branch=main
 git -C repository add .
 git -C repository -c user.name=Test -c user.email=test@localhost -c commit.gpgsign=false commit --quiet --message=Weft

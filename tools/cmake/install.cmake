@@ -8,9 +8,9 @@ install(PROGRAMS tools/mpicc tools/mpiexec DESTINATION bin)
 install(PROGRAMS tools/mpicc DESTINATION bin RENAME mpicxx)
 
 set(pkg_config_prefix [[${pcfiledir}/../..]])
-configure_file(cmake/weft.pc.in lib/pkgconfig/weft.pc @ONLY)
+configure_file(tools/cmake/weft.pc.in lib/pkgconfig/weft.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/weft.pc DESTINATION lib/pkgconfig)
 
 write_basic_package_version_file(cmake/WeftConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT Weft NAMESPACE Weft:: FILE WeftTargets.cmake DESTINATION lib/cmake/Weft)
-install(FILES cmake/WeftConfig.cmake ${PROJECT_BINARY_DIR}/cmake/WeftConfigVersion.cmake DESTINATION lib/cmake/Weft)
+install(FILES tools/cmake/WeftConfig.cmake ${PROJECT_BINARY_DIR}/cmake/WeftConfigVersion.cmake DESTINATION lib/cmake/Weft)

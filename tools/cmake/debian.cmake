@@ -13,9 +13,9 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, hwloc-nox | hwloc, gcc | c-com
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS g++)
 
 set(pkg_config_prefix ${CPACK_PACKAGING_INSTALL_PREFIX})
-configure_file(cmake/weft.pc.in cmake/weft.pc @ONLY)
+configure_file(tools/cmake/weft.pc.in cmake/weft.pc @ONLY)
 set(CPACK_WEFT_PKG_CONFIG_FILE ${PROJECT_BINARY_DIR}/cmake/weft.pc)
-set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/debian_links.cmake)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_links.cmake)
 
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)
