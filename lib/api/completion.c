@@ -84,23 +84,13 @@ static ALWAYS_INLINE int wait_one(MPI_Request *handle, MPI_Status *status, struc
     if (unlikely(!handle || handle_is_predefined(*handle)))
         return conclude_one(handle, status, blame);
     struct request *request = (struct request *)*handle;
-    struct endpoint *endpoint = request->endpoint;
     if (request_state(request) == REQUEST_ACTIVE)
         request_wait(request);
     else
-        progress_in_passing(endpoint);
-
-    if (request == endpoint->finished) {
-        status_fill(status, &EMPTY_OUTCOME);
-        *handle = MPI_REQUEST_NULL;
-        return MPI_SUCCESS;
-    }
+        progress_in_passing(request->endpoint);
     if (unlikely(!request_is_done(request) || !request_is_plain(request)))
         return conclude_one(handle, status, blame);
-    status_fill(status, &request->outcome);
-    endpoint_lock(endpoint);
-    request_retire_locked(request, handle);
-    endpoint_unlock(endpoint);
+    request_retire_plain(handle, status);
     return MPI_SUCCESS;
 }
 

@@ -3,7 +3,6 @@
 #include "api/retire.h"
 #include "api/transfer.h"
 #include "comm/lifetime.h"
-#include "endpoint/wait.h"
 
 static const struct outcome from_nobody = {.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
 

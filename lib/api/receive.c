@@ -1,32 +1,12 @@
 /* Receives. A blocking one keeps its request on the stack. */
-#include "api/status.h"
 #include "api/transfer.h"
-#include "endpoint/wait.h"
 
 static ALWAYS_INLINE int receive_and_wait(struct transfer_arguments given, MPI_Status *status)
 {
     struct transfer receive;
     TRY(check_receive(given, &receive));
-    struct endpoint *endpoint = receive.comm->endpoint;
-    struct request request;
-    request_init(&request, endpoint, receive.comm, &receive_class);
-    receive_aim(&request, pattern_of_receive(&receive), &receive.buffer);
-    bool keeps = transfer_needs_keeping(&receive);
-    endpoint_lock(endpoint);
-    if (keeps)
-        transfer_keep(&receive);
-    receive_start(&request);
-    endpoint_unlock(endpoint);
-
-    request_wait(&request);
-
-    if (keeps) {
-        endpoint_lock(endpoint);
-        transfer_let_go(&receive);
-        endpoint_unlock(endpoint);
-    }
-    status_fill(status, &request.outcome);
-    return request.outcome.error;
+    endpoint_lock(receive.comm->endpoint);
+    return receive_on_stack(&receive, status);
 }
 
 static ALWAYS_INLINE int receive_and_return(struct transfer_arguments given, MPI_Request *request)

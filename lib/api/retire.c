@@ -26,15 +26,11 @@ int request_report(struct request *request, MPI_Status *status, struct blame *bl
     return code == MPI_SUCCESS ? MPI_SUCCESS : blame_on(blame, request->comm, code);
 }
 
-int request_retire(MPI_Request *handle, MPI_Status *status, struct blame *blame)
+static OUT_OF_LINE int retire_by_class(MPI_Request *handle, MPI_Status *status, struct blame *blame)
 {
     struct request *request = (struct request *)*handle;
     struct endpoint *endpoint = request->endpoint;
     int code = request_report(request, status, blame);
-    if (request == endpoint->finished) {
-        *handle = MPI_REQUEST_NULL;
-        return code;
-    }
     if (request->class->retire) {
         int retired = request->class->retire(request);
         if (code == MPI_SUCCESS && retired != MPI_SUCCESS)
@@ -44,4 +40,12 @@ int request_retire(MPI_Request *handle, MPI_Status *status, struct blame *blame)
     request_retire_locked(request, handle);
     endpoint_unlock(endpoint);
     return code;
+}
+
+int request_retire(MPI_Request *handle, MPI_Status *status, struct blame *blame)
+{
+    if (unlikely(!request_is_plain((struct request *)*handle)))
+        return retire_by_class(handle, status, blame);
+    request_retire_plain(handle, status);
+    return MPI_SUCCESS;
 }

@@ -23,6 +23,21 @@ static ALWAYS_INLINE void request_retire_locked(struct request *request, MPI_Req
     }
 }
 
+/* Without the lock, for a plain request that is done. */
+static ALWAYS_INLINE void request_retire_plain(MPI_Request *handle, MPI_Status *status)
+{
+    struct request *request = (struct request *)*handle;
+    struct endpoint *endpoint = request->endpoint;
+    status_fill(status, &request->outcome);
+    if (request == endpoint->finished) {
+        *handle = MPI_REQUEST_NULL;
+        return;
+    }
+    endpoint_lock(endpoint);
+    request_retire_locked(request, handle);
+    endpoint_unlock(endpoint);
+}
+
 /* These take a request of any class that is done, without the lock, and return its error. */
 int request_report(struct request *request, MPI_Status *status, struct blame *blame);
 int request_retire(MPI_Request *handle, MPI_Status *status, struct blame *blame);

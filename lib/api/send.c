@@ -2,7 +2,6 @@
  *
  * A small message goes straight into the peer's ring and needs no request. Only one that cannot go at once gets one. */
 #include "api/transfer.h"
-#include "endpoint/wait.h"
 
 enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
 

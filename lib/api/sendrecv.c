@@ -1,9 +1,7 @@
 /* A send and a receive in one call. The send goes first, so that it travels while the receive is posted.
  * If it goes at once, what remains is a plain receive, and even the replace forms need no copy. */
-#include "api/status.h"
 #include "api/transfer.h"
 #include "endpoint/exchange.h"
-#include "endpoint/wait.h"
 
 struct exchange_arguments {
     struct transfer_arguments send;
@@ -20,49 +18,61 @@ struct exchange_arguments {
     ((struct exchange_arguments){                                                                                      \
         {buf, count, datatype, dest, sendtag, comm}, {buf, count, datatype, source, recvtag, comm}, true})
 
-/* Needs the lock. */
-static OUT_OF_LINE int start_both(struct transfer send, struct transfer receive, bool replaces, MPI_Request *request)
+/* Both enter with the lock, and leave without it. */
+static int start_both(struct transfer send, struct transfer receive, bool replaces, struct request **both)
 {
-    struct request *sending = new_send(&send), *receiving = new_receive(&receive), *both;
-    TRY(exchange_start(sending, receiving, replaces && receive.rank != MPI_PROC_NULL, &both));
-    *request = request_handle(both);
-    return MPI_SUCCESS;
+    int code = exchange_start(new_send(&send), new_receive(&receive), replaces && receive.rank != MPI_PROC_NULL, both);
+    endpoint_unlock(send.comm->endpoint);
+    return code;
 }
 
-static ALWAYS_INLINE int exchange_and_return(struct exchange_arguments given, MPI_Request *request)
+static OUT_OF_LINE int complete_both(struct transfer send, struct transfer receive, bool replaces, MPI_Status *status)
 {
-    struct transfer send, receive;
-    TRY(check_send(given.send, &send));
-    TRY(check_receive(given.receive, &receive));
-    REQUIRE_POINTER(request);
     struct endpoint *endpoint = send.comm->endpoint;
-    int code = MPI_SUCCESS;
+    struct request *both;
+    TRY(start_both(send, receive, replaces, &both));
+    request_wait(both);
+    int code = both->outcome.error;
+    status_fill(status, &both->outcome);
     endpoint_lock(endpoint);
     struct peer *peer = peer_of_send(&send);
-    if (likely(!peer || send_at_once(peer, &send))) {
-        struct request *started = new_receive(&receive);
-        receive_start(started);
-        *request = request_handle(started);
-    } else {
-        code = start_both(send, receive, given.replaces, request);
-    }
+    if (peer->path == PATH_NETWORK)
+        peer_flush(peer);
+    request_release(both);
     endpoint_unlock(endpoint);
     return code;
 }
 
 static ALWAYS_INLINE int exchange_and_wait(struct exchange_arguments given, MPI_Status *status)
 {
-    MPI_Request handle;
-    TRY(exchange_and_return(given, &handle));
-    struct request *request = (struct request *)handle;
-    struct endpoint *endpoint = request->endpoint;
-    request_wait(request);
-    int code = request->outcome.error;
-    status_fill(status, &request->outcome);
-    endpoint_lock(endpoint);
-    request_release(request);
-    endpoint_unlock(endpoint);
-    return code;
+    struct transfer send, receive;
+    TRY(check_send(given.send, &send));
+    TRY(check_receive(given.receive, &receive));
+    endpoint_lock(send.comm->endpoint);
+    struct peer *peer = peer_of_send(&send);
+    if (unlikely(peer && !send_at_once(peer, &send)))
+        return complete_both(send, receive, given.replaces, status);
+    return receive_on_stack(&receive, status);
+}
+
+static int exchange_and_return(struct exchange_arguments given, MPI_Request *request)
+{
+    struct transfer send, receive;
+    TRY(check_send(given.send, &send));
+    TRY(check_receive(given.receive, &receive));
+    REQUIRE_POINTER(request);
+    struct request *started;
+    endpoint_lock(send.comm->endpoint);
+    struct peer *peer = peer_of_send(&send);
+    if (peer && !send_now(peer, envelope_of_send(&send), &send.buffer)) {
+        TRY(start_both(send, receive, given.replaces, &started));
+    } else {
+        started = new_receive(&receive);
+        receive_start(started);
+        endpoint_unlock(send.comm->endpoint);
+    }
+    *request = request_handle(started);
+    return MPI_SUCCESS;
 }
 
 #pragma weak MPI_Sendrecv = PMPI_Sendrecv

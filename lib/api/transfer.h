@@ -1,8 +1,10 @@
-/* The arguments that all point-to-point calls share, and their checks. */
+/* The arguments that all point-to-point calls share, their checks, and the steps that several of them take. */
 #pragma once
 
 #include "api/raise.h"
+#include "api/status.h"
 #include "endpoint/message.h"
+#include "endpoint/wait.h"
 
 struct transfer_arguments {
     const void *buf;
@@ -97,13 +99,7 @@ static ALWAYS_INLINE struct request *new_receive(const struct transfer *receive)
     return request;
 }
 
-/* A blocking call's request takes no references, yet another thread may free its communicator or its type meanwhile.
- * Predefined ones need no keeping. */
-static ALWAYS_INLINE bool transfer_needs_keeping(const struct transfer *transfer)
-{
-    return !handle_is_predefined(transfer->comm->handle) || !transfer->buffer.type->predefined;
-}
-
+/* A blocking call's request takes no references, yet another thread may free its communicator or its type meanwhile. */
 static inline void transfer_keep(const struct transfer *transfer)
 {
     comm_core_retain(transfer->comm);
@@ -124,6 +120,30 @@ static ALWAYS_INLINE bool send_at_once(struct peer *peer, const struct transfer 
     if (unlikely(peer->path == PATH_NETWORK))
         peer_flush(peer);
     return true;
+}
+
+/* The whole of a blocking receive. Enters with the lock, and leaves without it. */
+static ALWAYS_INLINE int receive_on_stack(const struct transfer *receive, MPI_Status *status)
+{
+    struct endpoint *endpoint = receive->comm->endpoint;
+    struct request request;
+    request_init(&request, endpoint, receive->comm, &receive_class);
+    receive_aim(&request, pattern_of_receive(receive), &receive->buffer);
+    bool could_be_freed = !handle_is_predefined(receive->comm->handle) || !receive->buffer.type->predefined;
+    if (could_be_freed)
+        transfer_keep(receive);
+    receive_start(&request);
+    endpoint_unlock(endpoint);
+
+    request_wait(&request);
+
+    if (could_be_freed) {
+        endpoint_lock(endpoint);
+        transfer_let_go(receive);
+        endpoint_unlock(endpoint);
+    }
+    status_fill(status, &request.outcome);
+    return request.outcome.error;
 }
 
 /* Refuses MPI_REQUEST_NULL and other handles that are no request. Needs no lock. */
