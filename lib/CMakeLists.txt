@@ -8,6 +8,9 @@ target_link_options(weft PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_
 target_link_libraries(weft PRIVATE PkgConfig::UCX PkgConfig::PMIX PkgConfig::HWLOC Threads::Threads m)
 set_target_properties(weft PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
+# At -O2, gcc vectorises no loop of unknown length unless asked.
+set_source_files_properties(datatype/kernels.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+
 # Once installed, it loads the UCX, PMIx and hwloc that it was built with, and not ones that happen to share its prefix.
 set_target_properties(weft PROPERTIES INSTALL_RPATH "" INSTALL_RPATH_USE_LINK_PATH ON)
 
