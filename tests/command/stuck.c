@@ -1,4 +1,4 @@
-/* Four ranks that hang in the way that the variable SCENE names, until the script ends them. */
+/* Ranks, mostly four, that hang in the way that the variable SCENE names, until the script ends them. */
 #include "cues.h"
 #include "harness.h"
 
@@ -179,13 +179,39 @@ static void play_names(MPI_Comm comm, int rank)
     receive_from((rank + 1) % 4, 0, named);
 }
 
+static void play_groups(MPI_Comm comm, int rank)
+{
+    MPI_Comm half, both;
+    MPI_Comm_split(comm, rank % 2, 0, &half);
+    MPI_Intercomm_create(half, 0, comm, 1 - rank % 2, 0, &both);
+    if (rank == 3)
+        receive_from(0, 0, both);
+    MPI_Barrier(both);
+}
+
+static void play_mismatch(MPI_Comm comm, int rank)
+{
+    int sum;
+    if (rank == 0)
+        MPI_Reduce(&rank, &sum, 1, MPI_INT, MPI_SUM, 0, comm);
+    else
+        MPI_Bcast(&sum, 1, MPI_INT, 0, comm);
+}
+
+static void play_latecomer(MPI_Comm comm, int rank)
+{
+    if (rank != 7)
+        MPI_Barrier(comm);
+}
+
 void run_test(MPI_Comm comm)
 {
     static const struct {
         const char *name;
         void (*play)(MPI_Comm comm, int rank);
-    } scenes[] = {{"cycle", play_cycle},   {"choices", play_choices}, {"collectives", play_collectives},
-                  {"crowds", play_crowds}, {"busy", play_busy},       {"names", play_names}};
+    } scenes[] = {{"cycle", play_cycle},   {"choices", play_choices},   {"collectives", play_collectives},
+                  {"crowds", play_crowds}, {"busy", play_busy},         {"names", play_names},
+                  {"groups", play_groups}, {"mismatch", play_mismatch}, {"latecomer", play_latecomer}};
     const char *scene = getenv("SCENE");
     CHECK(scene);
     alarm(120); /* in case the script is killed */

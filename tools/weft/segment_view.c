@@ -55,8 +55,7 @@ static bool check_header(const struct segment_header *header, struct text *reaso
            check_field("the phase", (int)header->phase, PHASE_STARTING, PHASE_FINALIZING, reason) &&
            check_field("the number of endpoints", header->dealt_endpoints, 0, header->fifo_count, reason) &&
            check_field("the number of ranks", header->created_endpoints, 0, header->fifo_count, reason) &&
-           (header->created_endpoints == 0 ||
-            check_field("the first rank", header->first_rank, 0, INT_MAX - MAX_FIFOS, reason));
+           check_field("the first rank", header->first_rank, 0, INT_MAX - MAX_FIFOS, reason);
 }
 
 static bool note_is_sound(const struct wait_note *note)
@@ -155,6 +154,9 @@ bool segment_read_process(int descriptor, const struct segment_header *header, s
         if (slot->owner >= process->endpoint_count) /* the process is dealing just now */
             process->endpoint_count = slot->owner + 1;
     }
+    for (int i = 0; i < process->slots[0].note_count; i++) /* it changes phase only once the others have come */
+        if (strcmp(process->slots[0].notes[i].call, "MPI_Finalize") == 0)
+            process->phase = PHASE_FINALIZING;
     process->read_at = clock_nanoseconds();
     return true;
 }

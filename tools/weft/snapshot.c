@@ -161,6 +161,33 @@ static int parse_pid(const char *text)
     return *end == '\0' && pid > 0 && pid <= INT_MAX ? (int)pid : 0;
 }
 
+static void rename_peer(const struct job_view *job, struct wait_peer *peer)
+{
+    const struct process_view *process = job_process(job, address_process(peer->address));
+    peer->rank = process ? process_endpoint_rank(process, address_index(peer->address)) : -1;
+}
+
+/* A process that calls MPI_Finalize gives up MPIX_COMM_ENDPOINTS at once. While others still have it, and may be
+ * waiting for that process, its endpoints keep their ranks here. */
+static void restore_given_up_ranks(struct job_view *job)
+{
+    struct process_view *end = job->processes + job->process_count;
+    bool has_endpoints = false;
+    for (const struct process_view *process = job->processes; process < end; process++)
+        has_endpoints |= process->created_endpoints > 0;
+    if (!has_endpoints)
+        return;
+    for (struct process_view *process = job->processes; process < end; process++)
+        if (process->phase == PHASE_FINALIZING && process->created_endpoints == 0)
+            process->created_endpoints = process->endpoint_count;
+    for (struct process_view *process = job->processes; process < end; process++) {
+        struct slot_view *slot = &process->slots[0];
+        for (int i = 0; process->phase == PHASE_FINALIZING && i < slot->note_count; i++)
+            for (uint32_t operation = 0; operation < slot->notes[i].operation_count; operation++)
+                rename_peer(job, &slot->notes[i].operations[operation].peer);
+    }
+}
+
 static struct search search_node(void)
 {
     struct search search = {0};
@@ -171,6 +198,8 @@ static struct search search_node(void)
         if (parse_pid(entry->d_name))
             search_process(&search, parse_pid(entry->d_name));
     closedir(processes);
+    for (struct job_view *job = search.jobs; job; job = job->next)
+        restore_given_up_ranks(job);
     return search;
 }
 

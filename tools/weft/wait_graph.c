@@ -132,7 +132,7 @@ static bool is_member(const struct wait_members *members, address_t address)
     return false;
 }
 
-static const struct wait_operation *first_collective_operation(const struct wait_note *note)
+const struct wait_operation *note_collective(const struct wait_note *note)
 {
     for (uint32_t i = 0; i < note->operation_count; i++)
         if (note->operations[i].flags & OPERATION_COLLECTIVE)
@@ -140,16 +140,18 @@ static const struct wait_operation *first_collective_operation(const struct wait
     return NULL;
 }
 
+/* For a wait of the node that is being added. */
 static int collective_of(struct wait_graph *graph, const struct wait_note *note)
 {
-    const struct wait_operation *operation = first_collective_operation(note);
+    const struct wait_operation *operation = note_collective(note);
     if (!operation)
         return -1;
     for (int i = 0; i < graph->collective_count; i++)
         if (operation_is_part_of(operation, graph->collectives[i].operation) &&
             note->members.identity == graph->collectives[i].note->members.identity)
             return i;
-    graph->collectives[graph->collective_count] = (struct collective){.note = note, .operation = operation};
+    graph->collectives[graph->collective_count] =
+        (struct collective){.caller = graph->node_count, .note = note, .operation = operation};
     return graph->collective_count++;
 }
 

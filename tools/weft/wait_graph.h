@@ -33,7 +33,8 @@ enum standing {
 };
 
 struct collective {
-    const struct wait_note *note; /* of the first rank inside */
+    int caller; /* the first rank inside, whose note and operation these are */
+    const struct wait_note *note;
     const struct wait_operation *operation;
     struct node_list members[STANDINGS];
     int unseen;             /* members on other nodes, and those that the note had no room for */
@@ -66,6 +67,9 @@ const struct node *wait_graph_find(const struct wait_graph *graph, address_t add
 
 /* The communicator or window of an operation, or the wait's first if `operation` is NULL. May be NULL. */
 const struct wait_object *note_object(const struct wait_note *note, const struct wait_operation *operation);
+
+/* The first of its operations that is part of a collective, or NULL. */
+const struct wait_operation *note_collective(const struct wait_note *note);
 
 static inline bool operation_is_part_of(const struct wait_operation *operation, const struct wait_operation *collective)
 {

@@ -4,7 +4,9 @@
 
 #include "base/memory.h"
 
-enum { CYCLES_TOLD = 16 };
+#include <string.h>
+
+enum { CYCLES_TOLD = 16, FEWEST_TO_SHARE_A_ROW = 5 };
 
 /* A rank alone names an endpoint, unless it is a further one of a process outside MPIX_COMM_ENDPOINTS. */
 static bool rank_tells_all(const struct node *node)
@@ -114,26 +116,62 @@ static void add_row(struct rows *rows, const struct wait_object *object, const c
     grid_add(rows->grid, "%s%s", rows->count++ > 0 ? rows->conjunction : "", awaited);
 }
 
-static void add_waiter(struct grid *grid, const struct wait_graph *graph, const struct waiter *waiter)
+static bool knows_the_missing(const struct wait_graph *graph, const struct waiter *waiter)
 {
-    const struct node *node = &graph->nodes[waiter->node];
+    return waiter->collective >= 0 && graph->collectives[waiter->collective].members[STANDING_MISSING].count > 0;
+}
+
+/* Whether its row says nothing but that it is in the collective. */
+static bool is_only_in_collective(const struct wait_graph *graph, const struct waiter *waiter)
+{
+    if (!knows_the_missing(graph, waiter) || waiter->note->flags & WAIT_HAS_OPAQUE)
+        return false;
+    for (uint32_t i = 0; i < waiter->note->operation_count; i++)
+        if (!operation_is_part_of(&waiter->note->operations[i], graph->collectives[waiter->collective].operation))
+            return false;
+    return true;
+}
+
+/* Consecutive ranks in one collective share a row, so that those who are elsewhere stand out. Gives the last. */
+static const struct waiter *last_alike(const struct wait_graph *graph, const struct waiter *first)
+{
+    const struct waiter *last = first;
+    for (const struct waiter *next = first; next < graph->waiters + graph->waiter_count; last = next++) {
+        const struct node *node = &graph->nodes[next->node];
+        if (!rank_tells_all(node) || node->rank - graph->nodes[first->node].rank != next - first ||
+            next->collective != first->collective || !is_only_in_collective(graph, next) ||
+            strcmp(next->note->call, first->note->call) != 0)
+            break;
+    }
+    return last - first + 1 >= FEWEST_TO_SHARE_A_ROW ? last : first;
+}
+
+static struct text span_of(int first, int last)
+{
+    return first < 0 ? text_of("-") : first == last ? text_of("%d", first) : text_of("%d-%d", first, last);
+}
+
+static void add_waiters(struct grid *grid, const struct wait_graph *graph, const struct waiter *waiter,
+                        const struct waiter *last)
+{
+    const struct node *node = &graph->nodes[waiter->node], *last_node = &graph->nodes[last->node];
     const struct wait_note *note = waiter->note;
-    grid_add(grid, "%s", node->rank >= 0 ? text_of("%d", node->rank).chars : "-");
-    grid_add(grid, "%d", node->process->rank);
-    grid_add(grid, "%d", node->index);
+    grid_add(grid, "%s", span_of(node->rank, last_node->rank).chars);
+    grid_add(grid, "%s", span_of(node->process->rank, last_node->process->rank).chars);
+    grid_add(grid, "%s", node->process == last_node->process ? span_of(node->index, last_node->index).chars : "");
     grid_add(grid, "%s", text_duration(waiter_nanoseconds(graph, waiter)).chars);
     grid_add(grid, "%s", call_name(note->call).chars);
 
     struct rows rows = {grid, note->flags & WAIT_ANY_WILL_DO ? "or " : "and ", 0};
-    const struct collective *collective = waiter->collective >= 0 ? &graph->collectives[waiter->collective] : NULL;
-    bool knows_the_missing = collective && collective->members[STANDING_MISSING].count > 0;
-    if (knows_the_missing)
-        add_row(&rows, note_object(collective->note, collective->operation), "the collective (see below)");
+    const struct collective *collective =
+        knows_the_missing(graph, waiter) ? &graph->collectives[waiter->collective] : NULL;
+    if (collective)
+        add_row(&rows, note_object(note, note_collective(note)), "the collective (see below)");
     for (const struct wait_operation *operation = note->operations;
          operation < note->operations + note->operation_count; operation++)
-        if (!knows_the_missing || !operation_is_part_of(operation, collective->operation))
+        if (!collective || !operation_is_part_of(operation, collective->operation))
             add_row(&rows, note_object(note, operation), describe(graph, waiter, operation).chars);
-    if (note->flags & WAIT_HAS_MORE)
+    if (note->flags & WAIT_HAS_MORE && !is_only_in_collective(graph, waiter))
         add_row(&rows, NULL, "more than is recorded");
     if (note->flags & WAIT_HAS_OPAQUE || rows.count == 0)
         add_row(&rows, rows.count == 0 ? note_object(note, NULL) : NULL, "something that names no peer");
@@ -170,7 +208,7 @@ static void tell_collective(const struct wait_graph *graph, const struct collect
     const struct node_list *past = &collective->members[STANDING_PAST];
     const struct node_list *unknown = &collective->members[STANDING_UNKNOWN];
     printf("Collective: %s %s in %s on %s", list_name(graph, inside).chars, agreeing(inside, "is", "are"),
-           call_name(collective->note->call).chars,
+           collective->other_call ? "one collective" : call_name(collective->note->call).chars,
            object_name(note_object(collective->note, collective->operation)).chars);
     if (missing->count > 0)
         printf("; %s %s missing", list_name(graph, missing).chars, agreeing(missing, "is", "are"));
@@ -182,8 +220,9 @@ static void tell_collective(const struct wait_graph *graph, const struct collect
         printf("; %s cannot be seen from here", text_counted(collective->unseen, "member", "members").chars);
     puts(".");
     if (collective->other_call)
-        printf("  The calls differ: %s is in %s.\n", node_name(&graph->nodes[collective->other_caller]).chars,
-               call_name(collective->other_call).chars);
+        printf("  The calls differ: %s is in %s, but %s is in %s.\n",
+               node_name(&graph->nodes[collective->caller]).chars, call_name(collective->note->call).chars,
+               node_name(&graph->nodes[collective->other_caller]).chars, call_name(collective->other_call).chars);
     else if (missing->count + unknown->count + collective->unseen == 0)
         puts(
             "  Every rank has entered it. If it stays so, check that they agree on the call, the root and the counts.");
@@ -239,8 +278,11 @@ void wait_graph_print(const struct wait_graph *graph)
            text_counted(graph->node_count, "endpoint", "endpoints").chars, waiting);
     if (graph->waiter_count > 0) {
         struct grid grid = grid_new("rrrrlll", "RANK|PROCESS|ENDPOINT|WAITED|CALL|ON|WAITS FOR");
-        for (int i = 0; i < graph->waiter_count; i++)
-            add_waiter(&grid, graph, &graph->waiters[i]);
+        for (const struct waiter *first = graph->waiters, *last; first < graph->waiters + graph->waiter_count;
+             first = last + 1) {
+            last = last_alike(graph, first);
+            add_waiters(&grid, graph, first, last);
+        }
         grid_print(&grid);
         putchar('\n');
     }
