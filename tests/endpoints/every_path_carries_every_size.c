@@ -11,7 +11,8 @@ static void exchange_with_all(MPI_Comm comm, size_t bytes, int rounds)
         for (int distance = 0; distance < size; distance++) {
             int to = (rank + distance) % size, from = (rank - distance + size) % size;
             pattern_fill(out, bytes, (uint64_t)(round * size + rank));
-            MPI_Sendrecv(out, (int)bytes, MPI_BYTE, to, round, in, (int)bytes, MPI_BYTE, from, round, comm, MPI_STATUS_IGNORE);
+            MPI_Sendrecv(out, (int)bytes, MPI_BYTE, to, round, in, (int)bytes, MPI_BYTE, from, round, comm,
+                         MPI_STATUS_IGNORE);
             CHECK(pattern_holds(in, bytes, (uint64_t)(round * size + from)));
         }
     }
@@ -31,7 +32,8 @@ static void send_forged_stamps(MPI_Comm comm)
         for (int i = 0; i < words; i++)
             out[i] = (random_next(&seed) % 2 ? 1U << 30 : 2U << 30) | 24;
         MPI_Status status;
-        MPI_Sendrecv(out, words, MPI_UINT32_T, partner, round, in, WORDS, MPI_UINT32_T, partner, MPI_ANY_TAG, comm, &status);
+        MPI_Sendrecv(out, words, MPI_UINT32_T, partner, round, in, WORDS, MPI_UINT32_T, partner, MPI_ANY_TAG, comm,
+                     &status);
         CHECK_EQUAL(status.MPI_TAG, round);
         for (int i = 0; i < words; i++)
             CHECK_EQUAL(in[i], out[i]);
