@@ -80,7 +80,7 @@ struct reduction {
     struct region total;   /* where results go; a NULL type asks for scratch when the first one comes */
 };
 
-enum operand_order { THEIRS_FIRST, OURS_FIRST, EITHER_FIRST };
+enum operand_order { THEIRS_FIRST, OURS_FIRST };
 
 /* Ends the round with a receive from `rank`, and combines that with the partial result. */
 void receive_and_reduce(struct plan *plan, struct reduction *reduction, int rank, enum operand_order order);

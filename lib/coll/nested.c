@@ -20,7 +20,7 @@ static void send_errand(struct endpoint *from, struct endpoint *to, struct erran
     if (from == to)
         run_errand(&errand);
     else
-        packet_send(peer_at(from, to->address), FIRST_PARTITION_PACKET - 1, &errand, sizeof errand, NULL, 0);
+        packet_send(peer_at(from, to->address), PACKET_NESTED, &errand, sizeof errand, NULL, 0);
 }
 
 static void report(struct step *step, int code)
@@ -79,7 +79,7 @@ static void handle_errand(struct peer *from, const void *body, size_t bytes)
 
 void nested_register_handler(void)
 {
-    packet_register(FIRST_PARTITION_PACKET - 1, handle_errand);
+    packet_register(PACKET_NESTED, handle_errand);
 }
 
 /* Steps do not change once they are committed, so those of other endpoints may be read without their locks. */

@@ -8,10 +8,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* For a result that only this rank computes. */
-static enum operand_order order_for(const struct op *op, bool theirs_is_lower)
+static enum operand_order order_for(bool theirs_is_lower)
 {
-    return op->commutes ? EITHER_FIRST : theirs_is_lower ? THEIRS_FIRST : OURS_FIRST;
+    return theirs_is_lower ? THEIRS_FIRST : OURS_FIRST;
 }
 
 static void provide_total(struct plan *plan, struct reduction *reduction)
@@ -22,8 +21,7 @@ static void provide_total(struct plan *plan, struct reduction *reduction)
 
 static void combine(struct plan *plan, struct reduction *reduction, struct region theirs, enum operand_order order)
 {
-    /* MPI's operations overwrite their right operand, so that is the best place for the result to be. */
-    if (order == THEIRS_FIRST || (order == EITHER_FIRST && !same_place(theirs, reduction->total)))
+    if (order == THEIRS_FIRST)
         plan_reduce(plan, reduction->op, theirs, reduction->partial, reduction->total);
     else
         plan_reduce(plan, reduction->op, reduction->partial, theirs, reduction->total);
@@ -34,8 +32,9 @@ void receive_and_reduce(struct plan *plan, struct reduction *reduction, int rank
 {
     provide_total(plan, reduction);
     size_t scratch_used = plan->scratch_used;
+    /* Without a kernel, only the right operand turns into the result for free. */
     bool lands_in_total = !same_place(reduction->partial, reduction->total) &&
-                          (order != THEIRS_FIRST || op_kernel_for(reduction->op, reduction->total.type));
+                          (order == OURS_FIRST || op_kernel_for(reduction->op, reduction->total.type));
     struct region theirs = lands_in_total ? reduction->total : plan_scratch_like(plan, reduction->total);
     plan_receive(plan, theirs, rank);
     plan_wait(plan);
@@ -59,7 +58,7 @@ static void reduce_in_team(struct plan *plan, const struct team *team, int radix
         plan_wait(plan);
     }
     for (int i = 0; i < tree.child_count; i++) {
-        enum operand_order order = order_for(reduction->op, tree.children[i].head < team->me);
+        enum operand_order order = order_for(tree.children[i].head < team->me);
         if (together)
             combine(plan, reduction, theirs[i], order);
         else
@@ -162,7 +161,7 @@ static void fold_in(struct plan *plan, const struct fold *fold, struct reduction
         plan_send(plan, reduction->partial, fold->twin);
         plan_wait(plan);
     } else if (fold->twin != MPI_PROC_NULL) {
-        receive_and_reduce(plan, reduction, fold->twin, order_for(reduction->op, fold->team->me % 2 == 1));
+        receive_and_reduce(plan, reduction, fold->twin, order_for(fold->team->me % 2 == 1));
     }
 }
 
@@ -183,7 +182,7 @@ static void reduce_by_doubling(struct plan *plan, const struct team *team, struc
     for (int bit = 1; fold.plays && bit < fold.players; bit *= 2) {
         int partner = rank_of_player(&fold, fold.me ^ bit);
         plan_send(plan, reduction->partial, partner);
-        receive_and_reduce(plan, reduction, partner, fold.me & bit ? THEIRS_FIRST : OURS_FIRST);
+        receive_and_reduce(plan, reduction, partner, order_for(fold.me & bit));
     }
     fold_out(plan, &fold, reduction->total);
 }
@@ -239,7 +238,7 @@ static void reduce_by_halving(struct plan *plan, const struct fold *fold, struct
         int partner = rank_of_player(fold, fold->me ^ 1 << round);
         reduction = upper ? high : low;
         plan_send(plan, given.partial, partner);
-        receive_and_reduce(plan, &reduction, partner, order_for(reduction.op, upper));
+        receive_and_reduce(plan, &reduction, partner, order_for(upper));
         halves[round].kept = reduction.total;
         halves[round].given = given.total;
     }
@@ -302,7 +301,7 @@ void allreduce_ring(struct plan *plan, const struct collective *coll)
             int block = team_shifted(&ring, ring.me, -round);
             plan_send(plan, piece.partial, next);
             piece = (struct reduction){whole.op, block_of(&inputs, block), block_of(&totals, block)};
-            receive_and_reduce(plan, &piece, previous, EITHER_FIRST);
+            receive_and_reduce(plan, &piece, previous, THEIRS_FIRST);
         }
         circulate(plan, &ring, &totals, 1, false);
         free(inputs.starts);

@@ -50,7 +50,7 @@ void reduce_scatter_pairwise(struct plan *plan, const struct collective *coll)
         int source = team_shifted(&everyone, everyone.me, -distance);
         plan_send(plan, block_of(&shares, destination), destination);
         if (coll->op->commutes || source < coll->rank) {
-            receive_and_reduce(plan, &below, source, coll->op->commutes ? EITHER_FIRST : THEIRS_FIRST);
+            receive_and_reduce(plan, &below, source, THEIRS_FIRST);
         } else if (above.op) {
             receive_and_reduce(plan, &above, source, THEIRS_FIRST);
         } else {

@@ -1,0 +1,51 @@
+set(oracle oracle.c invoke.c)
+
+weft_test(collectives_match_a_serial_oracle RANKS 9 SOURCES ${oracle})
+# More ranks on a node than one leader serves, and more than an alltoall has in its window.
+weft_test(collectives_match_a_serial_oracle RANKS 18 SHAPES mixed)
+weft_test(collectives_match_a_serial_oracle RANKS 35 SHAPES threads LABELS long)
+
+# Run n forces the nth algorithm of every collective that has so many, as the library's own table lists them.
+set(table ${PROJECT_SOURCE_DIR}/lib/coll/algorithms.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+set(row_pattern "^ *{COLL_([A-Z_]+), \"([a-z_]+)\"")
+file(STRINGS ${table} rows REGEX "${row_pattern}")
+if(NOT rows)
+    message(FATAL_ERROR "${table} has no rows that look like ${row_pattern}")
+endif()
+foreach(row ${rows})
+    string(REGEX MATCH "${row_pattern}" row "${row}")
+    math(EXPR seen_${CMAKE_MATCH_1} "${seen_${CMAKE_MATCH_1}} + 1")
+    set(run ${seen_${CMAKE_MATCH_1}})
+    list(APPEND runs ${run})
+    string(APPEND forced_${run} "${CMAKE_MATCH_1}=${CMAKE_MATCH_2},")
+endforeach()
+list(REMOVE_DUPLICATES runs)
+foreach(run ${runs})
+    weft_test(collectives_match_a_serial_oracle RANKS 9 AS forced_${run} ENVIRONMENT WEFT_ALGORITHMS=${forced_${run}})
+endforeach()
+
+weft_test(intercommunicator_collectives_match_a_serial_oracle RANKS 6 SOURCES ${oracle})
+weft_test(neighbourhood_collectives_match_a_serial_oracle RANKS 6 SOURCES ${oracle})
+weft_test(bad_arguments_get_errors_and_hang_nobody SOURCES invoke.c)
+weft_test(repeated_collectives_stay_right_and_small RANKS 3 SHAPES processes threads)
+weft_test(counts_may_exceed_an_int RANKS 2 SHAPES processes threads LABELS huge)
+
+weft_test(pending_collectives_never_deadlock RANKS 3)
+weft_test(pending_collectives_never_deadlock RANKS 3 AS unhelped ENVIRONMENT WEFT_HELP=off)
+weft_test(collectives_advance_while_a_rank_computes)
+weft_test(collectives_advance_while_a_rank_computes AS user_op ENVIRONMENT WEFT_PROGRESS=thread)
+
+weft_test(user_schedules_run_like_collectives)
+weft_test(schedules_nest_requests_of_other_endpoints RANKS 2 SHAPES processes ucx)
+weft_test(schedules_nest_requests_of_other_endpoints RANKS 2 SHAPES processes AS unhelped ENVIRONMENT WEFT_HELP=off)
+
+function(refuses_algorithms name value message)
+    weft_job(coll.${name} 1 $<TARGET_FILE:coll.schedules_nest_requests_of_other_endpoints>)
+    set_property(TEST coll.${name} APPEND PROPERTY ENVIRONMENT WEFT_ALGORITHMS=${value})
+    set_tests_properties(coll.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${message}")
+endfunction()
+refuses_algorithms(an_unknown_algorithm_stops_start_up "bcast=binomial,allreduce=rign"
+    "WEFT_ALGORITHMS has \"rign\" for allreduce. it accepts auto, ring, halving, hierarchical, doubling")
+refuses_algorithms(an_unknown_collective_stops_start_up ring
+    "WEFT_ALGORITHMS has \"ring\". it accepts COLLECTIVE=ALGORITHM.* barrier, bcast, .*neighbor_alltoall")

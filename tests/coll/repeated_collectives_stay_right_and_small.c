@@ -1,0 +1,84 @@
+/* Communicators keep the schedules of their latest collectives. That must neither show in results nor add up. */
+#include "harness.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+/* A freed type's address is soon another's. */
+static void a_new_type_is_not_taken_for_an_old_one(MPI_Comm comm)
+{
+    for (int length = 1; length <= 20; length++) {
+        int numbers[21];
+        MPI_Datatype run;
+        MPI_Type_contiguous(length, MPI_INT, &run);
+        MPI_Type_commit(&run);
+        for (int i = 0; i <= length; i++)
+            numbers[i] = rank_in(comm) == 0 ? i : -1;
+        MPI_Bcast(numbers, 1, run, 0, comm);
+        MPI_Type_free(&run);
+        for (int i = 0; i <= length; i++)
+            CHECK_EQUAL(numbers[i], rank_in(comm) == 0 || i < length ? i : -1);
+    }
+}
+
+/* Pairs have padding, and MPI_BOTTOM takes its addresses from the type. */
+static void odd_buffers_work_twice(MPI_Comm comm)
+{
+    int rank = rank_in(comm), size = size_of(comm);
+    struct {
+        double value;
+        int owner;
+    } pairs[3];
+    MPI_Aint address;
+    MPI_Datatype absolute;
+    MPI_Get_address(pairs, &address);
+    MPI_Type_create_hindexed_block(1, 3, &address, MPI_DOUBLE_INT, &absolute);
+    MPI_Type_commit(&absolute);
+    for (int run = 0; run < 4; run++) {
+        for (int i = 0; i < 3; i++) {
+            pairs[i].value = (rank + i + run) % size;
+            pairs[i].owner = rank;
+        }
+        if (run < 2)
+            MPI_Allreduce(MPI_IN_PLACE, pairs, 3, MPI_DOUBLE_INT, MPI_MINLOC, comm);
+        else
+            MPI_Allreduce(MPI_IN_PLACE, MPI_BOTTOM, 1, absolute, MPI_MINLOC, comm);
+        for (int i = 0; i < 3; i++)
+            CHECK(pairs[i].value == 0 && (pairs[i].owner + i + run) % size == 0);
+    }
+    MPI_Type_free(&absolute);
+}
+
+static size_t heap_in_use(MPI_Comm comm)
+{
+    MPI_Barrier(comm);
+    struct mallinfo2 heap = mallinfo2();
+    MPI_Barrier(comm);
+    return heap.uordblks + heap.hblkhd;
+}
+
+/* Each of these allreduces needs about 100 KB of scratch, which would come to 30 MB for a rank. */
+static void scratch_is_bounded(MPI_Comm comm)
+{
+    enum { COMMS = 300, COUNT = 50000, ALLOWED_PER_RANK = 6 << 20 };
+    MPI_Comm comms[COMMS];
+    int *numbers = test_allocate(COUNT, sizeof *numbers);
+    size_t before = heap_in_use(comm);
+    for (int i = 0; i < COMMS; i++) {
+        MPI_Comm_dup(comm, &comms[i]);
+        numbers[COUNT - 1] = i;
+        MPI_Allreduce(MPI_IN_PLACE, numbers, COUNT, MPI_INT, MPI_SUM, comms[i]);
+        CHECK_EQUAL(numbers[COUNT - 1], i * size_of(comm));
+    }
+    CHECK(heap_in_use(comm) <= before + (size_t)size_of(comm) * ALLOWED_PER_RANK);
+    for (int i = 0; i < COMMS; i++)
+        MPI_Comm_free(&comms[i]);
+    free(numbers);
+}
+
+void run_test(MPI_Comm comm)
+{
+    a_new_type_is_not_taken_for_an_old_one(comm);
+    odd_buffers_work_twice(comm);
+    scratch_is_bounded(comm);
+}
