@@ -115,7 +115,9 @@ int job_join(void)
     if (status < 0)
         return pmix_failure("watch the launcher", status);
     launcher_watch = (size_t)status;
-    return find_host_processes();
+    TRY(find_host_processes());
+    /* A node goes by its first process. PMIx 4.2 knows no PMIX_NODEID for processes on other nodes. */
+    return job_publish("node", &job.host_processes[0], sizeof(uint32_t));
 }
 
 void job_leave(void)
@@ -137,10 +139,12 @@ static uint32_t *fetch_nodes(void)
     if (!table) {
         table = allocate_zeroed((size_t)job.size, sizeof *table);
         for (int process = 0; process < job.size; process++) {
-            int node = get_number((pmix_rank_t)process, PMIX_NODEID, -1);
-            if (node < 0)
-                die("the launcher does not say which node runs process %d (PMIX_NODEID)", process);
-            table[process] = (uint32_t)node;
+            void *node;
+            size_t bytes;
+            if (job_fetch(process, "node", &node, &bytes) != MPI_SUCCESS)
+                die("process %d did not say which node it runs on", process);
+            table[process] = *(uint32_t *)node;
+            free(node);
         }
         atomic_store(&nodes, table);
     }
