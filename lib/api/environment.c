@@ -62,8 +62,7 @@ static bool lies_within_one(hwloc_obj_type_t type, hwloc_const_cpuset_t cpus)
     return false;
 }
 
-/* Says of each kind of resource whether the caller is confined to one of them. A thread that is a rank speaks for
- * itself, and any other for the process. */
+/* Says of each kind of resource whether the calling thread is confined to one, as MPI_Comm_split_type sees it. */
 static int get_hardware(MPI_Info *hw_info)
 {
     static const hwloc_obj_type_t types[] = {HWLOC_OBJ_MACHINE, HWLOC_OBJ_PACKAGE, HWLOC_OBJ_NUMANODE,
@@ -72,8 +71,9 @@ static int get_hardware(MPI_Info *hw_info)
     TRY(library_require());
     REQUIRE_POINTER(hw_info);
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    if (!endpoint_attached() || hwloc_get_cpubind(machine.topology, cpus, HWLOC_CPUBIND_THREAD) != 0)
-        hwloc_bitmap_copy(cpus, machine.cpus);
+    if (hwloc_get_cpubind(machine.topology, cpus, HWLOC_CPUBIND_THREAD) != 0)
+        hwloc_bitmap_fill(cpus);
+    hwloc_bitmap_and(cpus, cpus, hwloc_topology_get_topology_cpuset(machine.topology));
     struct info *resources = info_create();
     for (size_t i = 0; i < LENGTH_OF(types); i++) {
         char key[MPI_MAX_INFO_KEY];

@@ -14,15 +14,15 @@ int finish_on_session(MPI_Session handle, const char *call, int code)
     return raise_on_slot(&session->errhandler, OBJECT_SESSION, handle, call, code);
 }
 
-static int init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *handle)
+static int init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
 {
-    REQUIRE_POINTER(handle);
-    *handle = MPI_SESSION_NULL;
+    REQUIRE_POINTER(session);
+    *session = MPI_SESSION_NULL;
     struct info *hints;
     TRY(info_resolve(info, &hints));
-    struct session *session;
-    TRY(session_create(hints, errhandler, &session));
-    *handle = (MPI_Session)session;
+    struct session *made;
+    TRY(session_create(hints, errhandler, &made));
+    *session = (MPI_Session)made;
     return MPI_SUCCESS;
 }
 

@@ -44,6 +44,7 @@ void session_free(struct session *session)
     handle_forget(session);
     *session = (struct session){0};
     quarantine(session);
+    library_end_session();
 }
 
 struct info *session_hints(void)
