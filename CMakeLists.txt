@@ -30,7 +30,6 @@ add_compile_definitions(_GNU_SOURCE)
 # The build tree has an installation's bin/, include/ and lib/, so the wrappers work in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 set(WEFT_MPIEXEC ${PROJECT_BINARY_DIR}/bin/mpiexec CACHE INTERNAL "Weft's mpiexec")
 foreach(header mpi.h mpix.h)
     configure_file(include/${header} include/${header} COPYONLY)

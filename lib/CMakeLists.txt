@@ -11,8 +11,9 @@ set_target_properties(weft PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/e
 # At -O2, gcc vectorises no loop of unknown length unless asked.
 set_source_files_properties(datatype/kernels.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 
-# Once installed, it loads the UCX, PMIx and hwloc that it was built with, and not ones that happen to share its prefix.
-set_target_properties(weft PROPERTIES INSTALL_RPATH "" INSTALL_RPATH_USE_LINK_PATH ON)
+# It loads the UCX, PMIx and hwloc that it was built with. The run path is final from the start, because CMake pads one
+# that it must rewrite with empty entries, which mean the current folder.
+set_target_properties(weft PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT WEFT_SANITIZE)
     # The path of a small message crosses files, so it is inlined at link time.

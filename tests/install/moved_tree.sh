@@ -11,7 +11,10 @@ for file in bin/{mpicc,mpicxx,mpiexec,weft} include/{mpi,mpix}.h lib/libmpi_abi.
     [[ -e $prefix/$file ]] || fail "$file is not installed"
 done
 equal "$(grep -rIlF -e "$checkout" -e "$build" "$prefix")" ""
-lacks "$(readelf -d "$prefix/lib/libmpi_abi.so.1" "$prefix/bin/weft" | grep PATH)" "$build"
+run_paths=$(readelf -d {"$prefix","$build"}/{lib/libmpi_abi.so.1,bin/weft} | grep PATH)
+for entry in "$build" '[:' '::' ':]'; do # an empty entry means the current folder
+    lacks "$run_paths" "$entry"
+done
 
 library=$prefix/lib/libmpi_abi.so.1
 contains "$(readelf -d "$library")" "soname: [libmpi_abi.so.1]"
