@@ -13,6 +13,7 @@
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define INDEPENDENT_TURNS _Pragma("clang loop vectorize(assume_safety)")
 #else
+#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic") /* at -O2 too, which distributions build with */
 #define INDEPENDENT_TURNS _Pragma("GCC ivdep")
 #endif
 

@@ -11,6 +11,8 @@
 /* A short list is spliced into a short enclosing list, where its ends may merge. The limit keeps the layout small. */
 enum { SPLICE_LIMIT = 16 };
 
+enum { FEWEST_TURNS = 6 };
+
 struct loop_list {
     struct loop *loops;
     size_t length;
@@ -96,13 +98,21 @@ static bool extend(struct loop *loop, const struct loop *next)
     return true;
 }
 
+/* A few runs that happen to be evenly spaced in an irregular list are faster left as they are. */
 static void find_strides(struct loop_list *list)
 {
-    size_t last = 0;
-    for (size_t i = 1; i < list->length; i++)
-        if (!extend(&list->loops[last], &list->loops[i]))
-            list->loops[++last] = list->loops[i];
-    list->length = last + 1;
+    size_t kept = 0;
+    for (size_t first = 0, end; first < list->length; first = end) {
+        struct loop loop = list->loops[first];
+        for (end = first + 1; end < list->length && extend(&loop, &list->loops[end]);)
+            end++;
+        if (loop_is_one_run(&list->loops[first]) && loop.count < FEWEST_TURNS && end - first < list->length) {
+            loop = list->loops[first];
+            end = first + 1;
+        }
+        list->loops[kept++] = loop;
+    }
+    list->length = kept;
 }
 
 static size_t place_of(const struct builder *builder, const struct datatype *type)

@@ -84,6 +84,28 @@ static OUT_OF_LINE bool move_by_fields(struct walk *walk, const struct loop *loo
     return true;
 }
 
+static ALWAYS_INLINE const struct loop *copy_single_runs(struct walk *walk, bool packing, const struct loop *loop,
+                                                         const struct loop *end, char *start)
+{
+    char *packed = walk->packed;
+    for (; loop < end && loop_is_one_run(loop); loop++) {
+        char *run = address_plus(start, loop->offset);
+        size_t bytes = loop->bytes;
+        copy_run(packing ? packed : run, packing ? run : packed, bytes);
+        packed += bytes;
+    }
+    walk->packed = packed;
+    return loop;
+}
+
+/* An irregular list is mostly single runs. This takes all that come next, and returns the loop after them. */
+static OUT_OF_LINE const struct loop *move_single_runs(struct walk *walk, const struct loop *loop,
+                                                       const struct loop *end, char *start)
+{
+    return walk->action == PACK ? copy_single_runs(walk, true, loop, end, start)
+                                : copy_single_runs(walk, false, loop, end, start);
+}
+
 static void move_lists(struct walk *walk, const struct loop *loop, char *start, size_t turns);
 
 /* Here and below, `start` is where the loop's turn starts: its offset has been added. */
@@ -95,14 +117,26 @@ static ALWAYS_INLINE void move_turns(struct walk *walk, const struct loop *loop,
         move_lists(walk, loop, start, turns);
 }
 
+/* The loops of a list from `inner` up to `end`, whole. */
+static ALWAYS_INLINE void move_loops(struct walk *walk, const struct loop *inner, const struct loop *end, char *start)
+{
+    while (inner < end) {
+        if (loop_is_one_run(inner) && walk->action != VISIT) {
+            inner = move_single_runs(walk, inner, end, start);
+        } else {
+            move_turns(walk, inner, address_plus(start, inner->offset), inner->count);
+            inner++;
+        }
+    }
+}
+
 static void move_lists(struct walk *walk, const struct loop *loop, char *start, size_t turns)
 {
     if (turns >= FEWEST_TILE_TURNS && walk->action != VISIT && move_by_fields(walk, loop, start, turns))
         return;
     const struct loop *first = &walk->loops[loop->first_inner], *end = first + loop->inner_count;
     for (; turns > 0; turns--, start = turn_at(loop, start, 1))
-        for (const struct loop *inner = first; inner < end; inner++)
-            move_turns(walk, inner, address_plus(start, inner->offset), inner->count);
+        move_loops(walk, first, end, start);
 }
 
 /* The loop of a list that holds the byte at `offset`. */
@@ -125,15 +159,16 @@ static void move_part_of_turn(struct walk *walk, const struct loop *loop, char *
         move_run(walk, address_plus(start, (MPI_Count)offset), bytes);
         return;
     }
-    const struct loop *inner = seek(&walk->loops[loop->first_inner], loop->inner_count, offset);
-    for (offset -= inner->before; bytes > 0; inner++, offset = 0) {
-        size_t whole = inner->count * inner->bytes, part = min_size(bytes, whole - offset);
-        if (part == whole)
-            move_turns(walk, inner, address_plus(start, inner->offset), inner->count);
-        else
-            move_part(walk, inner, address_plus(start, inner->offset), offset, part);
-        bytes -= part;
+    const struct loop *list = &walk->loops[loop->first_inner];
+    const struct loop *first = seek(list, loop->inner_count, offset);
+    const struct loop *last = seek(list, loop->inner_count, offset + bytes - 1);
+    if (first < last) {
+        move_part(walk, first, address_plus(start, first->offset), offset - first->before, first[1].before - offset);
+        move_loops(walk, first + 1, last, start);
+        bytes -= last->before - offset;
+        offset = last->before;
     }
+    move_part(walk, last, address_plus(start, last->offset), offset - last->before, bytes);
 }
 
 static void move_part(struct walk *walk, const struct loop *loop, char *start, size_t offset, size_t bytes)

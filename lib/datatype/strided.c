@@ -2,10 +2,6 @@
  * common sizes, and two that overlap for the sizes between. */
 #include "datatype/strided.h"
 
-#include "base/compiler.h"
-
-#include <string.h>
-
 enum { WIDEST_MOVE = 64 };
 
 struct strides {
@@ -23,15 +19,10 @@ static ALWAYS_INLINE void copy_exactly(struct strides runs, size_t width)
         memcpy(runs.to + i * runs.to_stride, runs.from + i * runs.from_stride, width);
 }
 
-/* For runs of `width` to twice `width` bytes. */
 static ALWAYS_INLINE void copy_both_ends(struct strides runs, size_t bytes, size_t width)
 {
-    for (ptrdiff_t i = 0; i < runs.count; i++) {
-        char *to = runs.to + i * runs.to_stride;
-        const char *from = runs.from + i * runs.from_stride;
-        memcpy(to, from, width);
-        memcpy(to + bytes - width, from + bytes - width, width);
-    }
+    for (ptrdiff_t i = 0; i < runs.count; i++)
+        copy_ends(runs.to + i * runs.to_stride, runs.from + i * runs.from_stride, bytes, width);
 }
 
 /* Packing often writes lines that another core holds. With half the stores, twice the lines can be awaited at once. */
