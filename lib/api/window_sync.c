@@ -1,0 +1,201 @@
+/* Synchronization of one-sided communication. */
+#include "api/window.h"
+#include "comm/group.h"
+#include "rma/shortcut.h"
+
+static int fence(int assertions, MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return epoch_fence(window, assertions);
+}
+
+#pragma weak MPI_Win_fence = PMPI_Win_fence
+int PMPI_Win_fence(int assert, MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(fence(assert, win)));
+}
+
+static int post(MPI_Group handle, int assertions, MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    struct group *group;
+    TRY(group_resolve(handle, &group));
+    return epoch_post(window, group->roster, assertions);
+}
+
+#pragma weak MPI_Win_post = PMPI_Win_post
+int PMPI_Win_post(MPI_Group group, int assert, MPI_Win win)
+{
+    return ON_WIN(win, post(group, assert, win));
+}
+
+static int start(MPI_Group handle, int assertions, MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    struct group *group;
+    TRY(group_resolve(handle, &group));
+    return epoch_start(window, group->roster, assertions);
+}
+
+#pragma weak MPI_Win_start = PMPI_Win_start
+int PMPI_Win_start(MPI_Group group, int assert, MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(start(group, assert, win)));
+}
+
+static int complete(MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return epoch_complete(window);
+}
+
+#pragma weak MPI_Win_complete = PMPI_Win_complete
+int PMPI_Win_complete(MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(complete(win)));
+}
+
+static int wait_for_origins(MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return epoch_wait(window);
+}
+
+#pragma weak MPI_Win_wait = PMPI_Win_wait
+int PMPI_Win_wait(MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(wait_for_origins(win)));
+}
+
+static int test(MPI_Win win, int *flag)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    REQUIRE_POINTER(flag);
+    return epoch_test(window, flag);
+}
+
+#pragma weak MPI_Win_test = PMPI_Win_test
+int PMPI_Win_test(MPI_Win win, int *flag)
+{
+    return ON_WIN(win, test(win, flag));
+}
+
+static int lock(int lock_type, int rank, int assertions, MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return epoch_lock(window, lock_type, rank, assertions);
+}
+
+#pragma weak MPI_Win_lock = PMPI_Win_lock
+int PMPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(lock(lock_type, rank, assert, win)));
+}
+
+static int unlock(int rank, MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return epoch_unlock(window, rank);
+}
+
+#pragma weak MPI_Win_unlock = PMPI_Win_unlock
+int PMPI_Win_unlock(int rank, MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(unlock(rank, win)));
+}
+
+static int lock_all(int assertions, MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return epoch_lock_all(window, assertions);
+}
+
+#pragma weak MPI_Win_lock_all = PMPI_Win_lock_all
+int PMPI_Win_lock_all(int assert, MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(lock_all(assert, win)));
+}
+
+static int unlock_all(MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return epoch_unlock_all(window);
+}
+
+#pragma weak MPI_Win_unlock_all = PMPI_Win_unlock_all
+int PMPI_Win_unlock_all(MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(unlock_all(win)));
+}
+
+static int flush(int rank, MPI_Win win, enum completion completion)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return epoch_flush(window, rank, completion);
+}
+
+/* Apart, so that a flush that takes the shortcut saves no registers. */
+static OUT_OF_LINE int flush_and_raise(int rank, MPI_Win win, enum completion completion, const char *call)
+{
+    return finish_on_window(win, call, may_block(call) ? flush(rank, win, completion) : error_blocking_in_step());
+}
+
+#pragma weak MPI_Win_flush = PMPI_Win_flush
+int PMPI_Win_flush(int rank, MPI_Win win)
+{
+    if (likely(shortcut_flush(win, rank, COMPLETE_AT_TARGET)))
+        return MPI_SUCCESS;
+    return flush_and_raise(rank, win, COMPLETE_AT_TARGET, CALL_NAME);
+}
+
+#pragma weak MPI_Win_flush_local = PMPI_Win_flush_local
+int PMPI_Win_flush_local(int rank, MPI_Win win)
+{
+    if (likely(shortcut_flush(win, rank, COMPLETE_LOCALLY)))
+        return MPI_SUCCESS;
+    return flush_and_raise(rank, win, COMPLETE_LOCALLY, CALL_NAME);
+}
+
+static int flush_all(MPI_Win win, enum completion completion)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return epoch_flush_all(window, completion);
+}
+
+#pragma weak MPI_Win_flush_all = PMPI_Win_flush_all
+int PMPI_Win_flush_all(MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(flush_all(win, COMPLETE_AT_TARGET)));
+}
+
+#pragma weak MPI_Win_flush_local_all = PMPI_Win_flush_local_all
+int PMPI_Win_flush_local_all(MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(flush_all(win, COMPLETE_LOCALLY)));
+}
+
+static int synchronize(MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    epoch_sync(window);
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPI_Win_sync = PMPI_Win_sync
+int PMPI_Win_sync(MPI_Win win)
+{
+    return ON_WIN(win, synchronize(win));
+}

@@ -1,0 +1,281 @@
+/* Every operation is checked in full at its origin, and then takes the first path that can carry it:
+ *
+ *     loads and stores     the target is in this process, or on this node with memory that Weft allocated
+ *     a kernel copy        a contiguous put or get, at a reachable neighbour's created window
+ *     packets              everything else */
+#include "rma/access.h"
+
+#include "rma/epoch.h"
+#include "rma/origin.h"
+#include "rma/regions.h"
+#include "rma/visibility.h"
+
+#include <string.h>
+
+static int resolve_given(struct given_buffer given, struct buffer *buffer)
+{
+    return buffer_resolve(given.base, given.count, given.type, buffer);
+}
+
+static int resolve_target(struct given_target given, struct window **window, struct access *access)
+{
+    TRY(window_resolve(given.win, window));
+    TRY(window_check_rank(*window, given.rank));
+    access->rank = given.rank;
+    TRY(buffer_resolve(*window, given.count, given.type, &access->target)); /* any real address stands in */
+    if (given.disp < 0 && (*window)->own.flavor != MPI_WIN_FLAVOR_DYNAMIC)
+        return fail(MPI_ERR_DISP, "the target displacement is %td, and must not be negative", given.disp);
+    return MPI_SUCCESS;
+}
+
+static int check_fits(const struct buffer *from, const char *from_name, const struct buffer *to, const char *to_name)
+{
+    if (buffer_bytes(from) > buffer_bytes(to))
+        return fail(MPI_ERR_TRUNCATE, "the %s buffer has %zu bytes, but the %s buffer takes only %zu", from_name,
+                    buffer_bytes(from), to_name, buffer_bytes(to));
+    return MPI_SUCCESS;
+}
+
+/* Sets the target's offset. The range of a dynamic window is checked where its regions are known. */
+static int locate(const struct window *window, MPI_Aint disp, struct access *access)
+{
+    if (window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC) {
+        access->target.base = (void *)disp;
+        return MPI_SUCCESS;
+    }
+    const struct site *site = &window->sites[access->rank];
+    MPI_Count lowest, offset, start;
+    size_t span;
+    buffer_span(&access->target, &lowest, &span);
+    if (__builtin_mul_overflow(disp, site->disp_unit, &offset) || __builtin_add_overflow(offset, lowest, &start))
+        return fail(MPI_ERR_RMA_RANGE, "displacement %td in units of %zu is beyond the %zu bytes of rank %d's window",
+                    disp, (size_t)site->disp_unit, (size_t)site->bytes, access->rank);
+    if (start < 0 || (uint64_t)start > site->bytes || span > site->bytes - (uint64_t)start)
+        return fail(MPI_ERR_RMA_RANGE, "an access of %zu bytes at offset %lld leaves the %zu bytes of rank %d's window",
+                    span, (long long)start, (size_t)site->bytes, access->rank);
+    access->target.base = (void *)(uintptr_t)offset;
+    return MPI_SUCCESS;
+}
+
+static void copy_data(const struct buffer *from, const struct buffer *to, size_t bytes)
+{
+    if (buffer_is_contiguous(from) && buffer_is_contiguous(to))
+        memmove(buffer_start(to), buffer_start(from), bytes);
+    else
+        buffer_copy(from, to, 0, bytes);
+}
+
+static int go_direct(const struct window *window, const struct access *access)
+{
+    const struct site *site = &window->sites[access->rank];
+    struct update update = {window, site->control, access->target, access->op};
+    update.target.base = address_plus(access->target.base, (MPI_Count)site->base);
+    if (window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !regions_cover(site->control, &update.target))
+        return error_not_attached(access->rank, (uintptr_t)update.target.base, access->bytes);
+    if (window->ordered)
+        publish_stores();
+    if (access->action == ACTION_PUT) {
+        copy_data(&access->origin, &update.target, access->bytes);
+        note_stores();
+    } else if (access->action == ACTION_GET) {
+        copy_data(&update.target, &access->result, access->bytes);
+    } else if (access->action == ACTION_SWAP) {
+        update_if_equal(&update, access->origin.base, access->result.base);
+    } else {
+        update_buffers(&update, access->bytes, &access->origin, &access->result);
+    }
+    return MPI_SUCCESS;
+}
+
+/* The neighbour whose memory the kernel may copy to or from for this access, or NULL. Needs the lock. */
+static const struct neighbour *neighbour_to_copy_with(struct window *window, const struct access *access)
+{
+    const struct buffer *local = access->action == ACTION_PUT ? &access->origin : &access->result;
+    if (window->own.flavor != MPI_WIN_FLAVOR_CREATE || !window->sites[access->rank].control ||
+        (access->action != ACTION_PUT && access->action != ACTION_GET) || !buffer_is_contiguous(local) ||
+        !buffer_is_contiguous(&access->target))
+        return NULL;
+    if (window->ordered && target_is_behind(target_at(window, access->rank)))
+        return NULL; /* it would overtake packets */
+    const struct neighbour *neighbour = neighbour_of(address_process(window->core.local->addresses[access->rank]));
+    return neighbour->reachable ? neighbour : NULL;
+}
+
+static bool copy_by_kernel(const struct window *window, const struct neighbour *neighbour, const struct access *access)
+{
+    uintptr_t there = window->sites[access->rank].base + (uintptr_t)buffer_start(&access->target);
+    if (window->ordered)
+        publish_stores();
+    if (access->action == ACTION_GET)
+        return neighbour_read(neighbour, buffer_start(&access->result), there, access->bytes);
+    note_stores();
+    return neighbour_write(neighbour, there, buffer_start(&access->origin), access->bytes);
+}
+
+static void go_indirect(struct window *window, const struct access *access, MPI_Request *request)
+{
+    struct endpoint *endpoint = window->core.endpoint;
+    endpoint_lock(endpoint);
+    const struct neighbour *neighbour = neighbour_to_copy_with(window, access);
+    if (neighbour) {
+        endpoint_unlock(endpoint);
+        if (copy_by_kernel(window, neighbour, access))
+            return;
+        endpoint_lock(endpoint);
+    }
+    struct target *target = target_at(window, access->rank);
+    epoch_enter_target(target);
+    origin_send(target, access, request);
+    endpoint_unlock(endpoint);
+}
+
+static int perform(struct window *window, MPI_Aint disp, struct access *access, MPI_Request *request)
+{
+    bool moves_data = access->rank != MPI_PROC_NULL && access->bytes > 0;
+    if (access->rank != MPI_PROC_NULL)
+        TRY(epoch_check_access(window, access->rank, request != NULL));
+    if (moves_data)
+        TRY(locate(window, disp, access));
+    MPI_Request started = request_handle(window->core.endpoint->finished);
+    if (moves_data && window->sites[access->rank].direct)
+        TRY(go_direct(window, access));
+    else if (moves_data)
+        go_indirect(window, access, request ? &started : NULL);
+    if (access->rank != MPI_PROC_NULL)
+        epoch_note_access(window);
+    if (request)
+        *request = started;
+    return MPI_SUCCESS;
+}
+
+int access_put(struct given_buffer origin, struct given_target target, MPI_Request *request)
+{
+    struct window *window;
+    struct access access = {.action = ACTION_PUT};
+    TRY(resolve_target(target, &window, &access));
+    TRY(resolve_given(origin, &access.origin));
+    if (target.rank != MPI_PROC_NULL)
+        TRY(check_fits(&access.origin, "origin", &access.target, "target"));
+    access.bytes = buffer_bytes(&access.origin);
+    return perform(window, target.disp, &access, request);
+}
+
+int access_get(struct given_buffer result, struct given_target target, MPI_Request *request)
+{
+    struct window *window;
+    struct access access = {.action = ACTION_GET};
+    TRY(resolve_target(target, &window, &access));
+    TRY(resolve_given(result, &access.result));
+    if (target.rank != MPI_PROC_NULL)
+        TRY(check_fits(&access.target, "target", &access.result, "origin"));
+    access.bytes = buffer_bytes(&access.target);
+    return perform(window, target.disp, &access, request);
+}
+
+static int check_elements(const struct buffer *buffer, const char *name, const struct buffer *target)
+{
+    if (buffer_bytes(buffer) == 0 || buffer_bytes(target) == 0)
+        return MPI_SUCCESS;
+    const struct datatype *basic = buffer->type->basic, *wanted = target->type->basic;
+    if (!basic || !wanted)
+        return fail(MPI_ERR_TYPE, "the %s datatype mixes predefined types, and an accumulate takes only one",
+                    basic ? "target" : name);
+    if (basic != wanted)
+        return fail(MPI_ERR_TYPE, "the %s datatype is made of %s, but the target's of %s", name, basic->name,
+                    wanted->name);
+    return MPI_SUCCESS;
+}
+
+static int resolve_op(MPI_Op handle, struct access *access)
+{
+    struct op *op;
+    TRY(op_resolve(handle, &op));
+    access->op = op;
+    return op_check_for_accumulate(op, access->target.type);
+}
+
+static int resolve_operand(struct given_buffer origin, struct access *access)
+{
+    TRY(resolve_given(origin, &access->origin));
+    access->bytes = buffer_bytes(&access->origin);
+    if (access->rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    TRY(check_elements(&access->origin, "origin", &access->target));
+    return check_fits(&access->origin, "origin", &access->target, "target");
+}
+
+int access_accumulate(struct given_buffer origin, struct given_target target, MPI_Op op, MPI_Request *request)
+{
+    struct window *window;
+    struct access access = {.action = ACTION_ACCUMULATE};
+    TRY(resolve_target(target, &window, &access));
+    TRY(resolve_operand(origin, &access));
+    TRY(resolve_op(op, &access));
+    if (op == MPI_NO_OP)
+        return fail(MPI_ERR_OP, "MPI_NO_OP is only for the accumulates that fetch");
+    return perform(window, target.disp, &access, request);
+}
+
+int access_get_accumulate(struct given_buffer origin, struct given_buffer result, struct given_target target, MPI_Op op,
+                          MPI_Request *request)
+{
+    struct window *window;
+    struct access access = {.action = op == MPI_NO_OP ? ACTION_READ : ACTION_ACCUMULATE};
+    TRY(resolve_target(target, &window, &access));
+    TRY(resolve_given(result, &access.result));
+    if (op != MPI_NO_OP)
+        TRY(resolve_operand(origin, &access));
+    if (target.rank != MPI_PROC_NULL) {
+        TRY(check_elements(&access.result, "result", &access.target));
+        TRY(check_fits(&access.target, "target", &access.result, "result"));
+        if (op != MPI_NO_OP && access.bytes < buffer_bytes(&access.target))
+            return fail(MPI_ERR_COUNT, "the origin buffer has %zu bytes, but the target buffer has %zu", access.bytes,
+                        buffer_bytes(&access.target));
+    }
+    TRY(resolve_op(op, &access));
+    access.bytes = buffer_bytes(&access.target);
+    return perform(window, target.disp, &access, request);
+}
+
+int access_fetch_and_op(const void *origin, void *result, struct given_target target, MPI_Op op)
+{
+    struct window *window;
+    struct datatype *type;
+    TRY(window_resolve(target.win, &window));
+    TRY(datatype_resolve(target.type, &type));
+    if (!type->predefined && type->basic != type)
+        return fail(MPI_ERR_TYPE, "the datatype is derived, and this call takes only predefined ones");
+    return access_get_accumulate((struct given_buffer){origin, 1, target.type},
+                                 (struct given_buffer){result, 1, target.type}, target, op, NULL);
+}
+
+/* Integers, logicals and bytes: the types whose values are equal when their bits are. */
+static bool is_comparable(const struct datatype *type)
+{
+    return type->predefined &&
+           (op_kernel_for(op_predefined(MPI_BAND), type) || op_kernel_for(op_predefined(MPI_LAND), type));
+}
+
+int access_compare_and_swap(const void *origin, const void *compare, void *result, struct given_target target)
+{
+    struct window *window;
+    struct access access = {.action = ACTION_SWAP};
+    TRY(resolve_target(target, &window, &access));
+    if (!is_comparable(access.target.type))
+        return fail(MPI_ERR_TYPE, "%s cannot be compared and swapped; use a predefined integer, logical or byte type",
+                    access.target.type->predefined ? access.target.type->name : "a derived datatype");
+    if (target.rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    if (!origin || !compare || !result)
+        return fail(MPI_ERR_ARG, "the argument %s is NULL",
+                    !origin    ? "origin_addr"
+                    : !compare ? "compare_addr"
+                               : "result_addr");
+    char operands[2 * LARGEST_ELEMENT];
+    access.bytes = buffer_bytes(&access.target);
+    memcpy(operands, origin, access.bytes);
+    memcpy(operands + access.bytes, compare, access.bytes);
+    access.origin = buffer_of_bytes(operands, 2 * access.bytes);
+    access.result = buffer_of_bytes(result, access.bytes);
+    return perform(window, target.disp, &access, NULL);
+}

@@ -1,0 +1,39 @@
+/* What an endpoint keeps for one-sided packets: its windows by context, and a channel for each peer that it has
+ * exchanged such packets with, on whichever window. All of these need the endpoint's lock. */
+#pragma once
+
+#include "rma/atomic.h"
+#include "rma/wire.h"
+
+struct channel {
+    struct peer *peer;
+
+    /* Sending. */
+    bool corked;
+    bool uncork_is_due;
+    struct task uncork;
+    unsigned operations; /* ever sent */
+
+    /* Serving. A peer sends one operation's packets in a row, so at most one is partly here. */
+    char *encoded_type;
+    size_t encoded_bytes;
+    struct operation_head head;
+    struct update update; /* holds a reference to the target type */
+    size_t served;        /* bytes so far */
+    bool refused;
+    struct list answers; /* that wait for room, and have yet to read from a window */
+};
+
+void switchboard_add(struct window *window);
+void switchboard_remove(struct window *window);
+struct window *switchboard_find(struct endpoint *endpoint, uint64_t context); /* NULL once it is freed */
+
+/* Only for an endpoint that has had a window. */
+__attribute__((returns_nonnull)) struct channel *channel_to(struct peer *peer);
+
+/* Over the network, keeps what is sent from now on for one write, until channel_send_now() or the next turn. */
+void channel_gather(struct channel *channel);
+void channel_send_now(struct channel *channel);
+
+/* Fills in the context and the sender, and sends at once. */
+void notice_send(struct window *window, struct peer *peer, struct notice notice);

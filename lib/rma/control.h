@@ -1,0 +1,50 @@
+/* What the ranks of a node share about one rank of a window, whatever the window's flavour. Zeroed, it is idle. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <sched.h>
+
+struct control {
+    /* The rank's window lock; see lock.c. */
+    alignas(CACHE_LINE) _Atomic uint64_t requests;
+    _Atomic uint64_t releases;
+    _Atomic uint32_t gate;
+    _Atomic uint32_t waiting_neighbours;
+    _Atomic uint32_t waiting_strangers; /* origins on other nodes, which the rank's endpoint queues */
+
+    /* Accumulates at the rank; see atomic.h. */
+    alignas(CACHE_LINE) _Atomic bool guard;
+    _Atomic bool guarded_only;
+    struct regions *regions; /* of a dynamic window: under the guard, and an address in the rank's own process */
+
+    /* The rank as an origin. Only it writes these. */
+    alignas(2 * CACHE_LINE) _Atomic bool updating;
+    alignas(CACHE_LINE) _Atomic int64_t awaited_lock; /* 0, or which lock it waits for and how */
+    _Atomic uint64_t awaited_ticket;
+};
+
+/* One step of a wait for another thread to run a few instructions, which it cannot do while we have its core. */
+static inline void spin_politely(unsigned *spins)
+{
+    enum { SPINS_BEFORE_YIELD = 100 };
+    if (++*spins < SPINS_BEFORE_YIELD)
+        cpu_relax();
+    else
+        sched_yield();
+}
+
+/* The holder never waits for a rank and runs no code of the user's, so a packet handler may take it. */
+static inline void guard_take(struct control *control)
+{
+    unsigned spins = 0;
+    /* Takes the window's data from the release in guard_drop(). The relaxed load only says when to try again. */
+    while (unlikely(atomic_exchange_explicit(&control->guard, true, memory_order_acquire)))
+        while (atomic_load_explicit(&control->guard, memory_order_relaxed))
+            spin_politely(&spins);
+}
+
+static inline void guard_drop(struct control *control)
+{
+    atomic_store_explicit(&control->guard, false, memory_order_release);
+}

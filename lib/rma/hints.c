@@ -1,0 +1,102 @@
+/* Reads and reports the info keys of a window. */
+#include "rma/hints.h"
+
+#include "base/error.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char *const orderings[] = {"rar", "raw", "war", "waw"};
+static const char *const accumulate_ops[] = {"same_op_no_op", "same_op", NULL};
+
+static int read_orderings(const struct info *info, unsigned *waived)
+{
+    char value[MPI_MAX_INFO_VAL + 1];
+    if (!info_get(info, "accumulate_ordering", value))
+        return MPI_SUCCESS;
+    *waived = (1U << LENGTH_OF(orderings)) - 1;
+    char *rest;
+    for (char *word = strtok_r(value, ", \t", &rest); word; word = strtok_r(NULL, ", \t", &rest)) {
+        size_t found = 0;
+        while (found < LENGTH_OF(orderings) && strcasecmp(word, orderings[found]) != 0)
+            found++;
+        if (found < LENGTH_OF(orderings))
+            *waived &= ~(1U << found);
+        else if (strcasecmp(word, "none") != 0)
+            return fail(MPI_ERR_INFO_VALUE,
+                        "accumulate_ordering has \"%s\"; it accepts none, or a list of rar, raw, war and waw", word);
+    }
+    return MPI_SUCCESS;
+}
+
+static int read_bytes(const struct info *info, const char *key, uint64_t *bytes)
+{
+    char value[MPI_MAX_INFO_VAL + 1], *end;
+    if (!info_get(info, key, value))
+        return MPI_SUCCESS;
+    errno = 0;
+    long long number = strtoll(value, &end, 10);
+    bool is_number = errno == 0 && end != value && number >= 0;
+    while (isspace((unsigned char)*end))
+        end++;
+    if (!is_number || *end)
+        return fail(MPI_ERR_INFO_VALUE, "%s is \"%s\"; it accepts a number of bytes", key, value);
+    *bytes = (uint64_t)number;
+    return MPI_SUCCESS;
+}
+
+int hints_read(const struct info *info, struct hints *hints)
+{
+    TRY(info_get_flag(info, "mpix_ordered", &hints->ordered));
+    TRY(info_get_flag(info, "no_locks", &hints->no_locks));
+    TRY(info_get_flag(info, "same_size", &hints->same_size));
+    TRY(info_get_flag(info, "same_disp_unit", &hints->same_disp_unit));
+    TRY(info_get_flag(info, "alloc_shared_noncontig", &hints->noncontiguous));
+    TRY(info_get_choice(info, "accumulate_ops", accumulate_ops, &hints->accumulate_ops));
+    TRY(read_orderings(info, &hints->waived_orderings));
+    TRY(read_bytes(info, "mpi_accumulate_granularity", &hints->granularity));
+    TRY(read_bytes(info, "mpi_minimum_memory_alignment", &hints->alignment));
+    if (hints->alignment & (hints->alignment - 1))
+        return fail(MPI_ERR_INFO_VALUE, "mpi_minimum_memory_alignment is %" PRIu64 "; it accepts a power of two",
+                    hints->alignment);
+    return MPI_SUCCESS;
+}
+
+static void report_flag(struct info *info, const char *key, bool flag)
+{
+    info_set(info, key, flag ? "true" : "false");
+}
+
+static void report_orderings(struct info *info, unsigned waived)
+{
+    char value[sizeof "rar,raw,war,waw"] = "none";
+    size_t length = 0;
+    for (size_t i = 0; i < LENGTH_OF(orderings); i++)
+        if (!(waived & 1U << i))
+            length += (size_t)snprintf(value + length, sizeof value - length, "%s%s", length ? "," : "", orderings[i]);
+    info_set(info, "accumulate_ordering", value);
+}
+
+struct info *hints_report(const struct hints *hints, int flavor)
+{
+    struct info *info = info_create();
+    report_flag(info, "mpix_ordered", hints->ordered);
+    report_flag(info, "no_locks", hints->no_locks);
+    report_orderings(info, hints->waived_orderings);
+    info_set(info, "accumulate_ops", accumulate_ops[hints->accumulate_ops]);
+    info_set_number(info, "mpi_accumulate_granularity", (long long)hints->granularity);
+    report_flag(info, "same_size", hints->same_size);
+    report_flag(info, "same_disp_unit", hints->same_disp_unit);
+    info_set(info, "mpi_memory_alloc_kinds", "mpi,system");
+    if (flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED) {
+        report_flag(info, "alloc_shared_noncontig", hints->noncontiguous);
+        if (hints->alignment)
+            info_set_number(info, "mpi_minimum_memory_alignment", (long long)hints->alignment);
+    }
+    return info;
+}

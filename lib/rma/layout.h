@@ -1,0 +1,55 @@
+/* Where the ranks of a window have their memory. A process has one layout for each window, shared by its endpoints,
+ * and a node has one segment:
+ *
+ *     | control of each rank on the node | memory of each, if the window is allocated or shared | */
+#pragma once
+
+#include "base/abi.h"
+#include "base/shared_memory.h"
+#include "endpoint/roster.h"
+#include "rma/control.h"
+
+/* What each rank tells the others at creation. */
+struct offer {
+    uint64_t context; /* rank 0's counts */
+    uint64_t base;
+    uint64_t bytes;
+    uint64_t disp_unit;
+    uint64_t alignment;
+    int32_t error_class;
+    int16_t flavor;
+    bool ordered;
+    bool noncontiguous;
+};
+
+/* One rank, as this process sees it. */
+struct site {
+    uintptr_t base;        /* in this process if `direct`, else in its own */
+    uint64_t direct_bytes; /* `bytes` if `direct`, else 0 */
+    uint64_t disp_unit;
+    struct control *control; /* NULL on another node */
+    uint64_t bytes;
+    bool direct; /* loads and stores reach its memory */
+};
+
+struct layout {
+    uint64_t context;
+    int flavor;
+    int references; /* under the lock of the table of layouts */
+    int neighbour_count;
+    int *neighbours; /* the ranks on this node, ascending; the first makes the segment */
+    bool spans_processes;
+    size_t segment_bytes;
+    size_t alignment;
+    struct shared_memory segment;
+    struct control *controls; /* one for each of `neighbours` */
+    struct site sites[];
+};
+
+/* Gives a reference to the layout of the window that the offers describe, which the first caller works out. */
+struct layout *layout_share(const struct offer offers[], const struct roster *roster, uint64_t context);
+void layout_release(struct layout *layout);
+
+/* The node's first rank makes the segment, and then every rank of the node maps it. */
+int layout_make_segment(struct layout *layout, struct shared_memory_key *key);
+int layout_map_segment(struct layout *layout, struct shared_memory_key key);

@@ -1,0 +1,367 @@
+/* Operations stream from the user's buffers into packets as room comes free, and answers stream back into them.
+ *
+ * A target applies and answers in order, so four counters say all there is to know. An operation is complete locally
+ * once it is sent and, if it asked, answered; it is complete at the target once it or any later one is answered. So a
+ * flush costs a round trip of its own only if the last operation asked for nothing. */
+#include "rma/origin.h"
+
+#include "base/memory.h"
+#include "endpoint/wait.h"
+#include "rma/channel.h"
+#include "rma/regions.h"
+
+#include <string.h>
+
+/* An origin that only issues must still take in answers and make room. */
+enum { OPERATIONS_PER_TURN = 256 };
+
+struct operation {
+    struct outgoing outgoing; /* its link also serves while it is held back */
+    struct target *target;
+    uint64_t number;
+    struct operation_head head;
+    struct buffer origin; /* each holds a reference to its type, if it has one */
+    struct buffer result;
+    struct request *request; /* or NULL */
+    size_t element;          /* packets end on multiples of this */
+    size_t data_sent;
+    size_t received;
+    size_t type_sent;
+    size_t type_bytes;
+    alignas(8) char own[]; /* the encoded target type, or the operands of a swap */
+};
+
+static const struct request_class operation_class = {0};
+
+struct target *target_find(const struct window *window, int rank)
+{
+    return table_get(&window->targets, table_key_of((uint64_t)rank));
+}
+
+struct target *target_at(struct window *window, int rank)
+{
+    struct target *target = target_find(window, rank);
+    if (unlikely(!target)) {
+        target = allocate_zeroed(1, sizeof *target);
+        target->window = window;
+        target->rank = rank;
+        list_init(&target->held_back);
+        table_set(&window->targets, table_key_of((uint64_t)rank), target);
+    }
+    return target;
+}
+
+void targets_destroy(struct window *window)
+{
+    size_t cursor = 0;
+    for (struct target *target; (target = table_next(&window->targets, &cursor));)
+        free(target);
+    table_clear(&window->targets);
+}
+
+static void count_busy(struct window *window, int change)
+{
+    /* Only the lock's holder writes it. The release hands fetched data to a flush that finds nothing to wait for. */
+    int count = atomic_load_explicit(&window->busy_count, memory_order_relaxed);
+    atomic_store_explicit(&window->busy_count, count + change, memory_order_release);
+}
+
+static void join_busy_list(struct target *target)
+{
+    if (!target->busy_link.next) {
+        list_append(&target->window->busy, &target->busy_link);
+        count_busy(target->window, 1);
+    }
+}
+
+static void leave_busy_list(struct target *target)
+{
+    if (target->busy_link.next && !target_is_behind(target) && target->error == MPI_SUCCESS) {
+        list_remove(&target->busy_link);
+        target->busy_link.next = NULL;
+        count_busy(target->window, -1);
+    }
+}
+
+void target_note_error(struct target *target, int error)
+{
+    if (target->error == MPI_SUCCESS)
+        target->error = error;
+    join_busy_list(target);
+}
+
+static void finish(struct operation *operation)
+{
+    if (operation->origin.type)
+        datatype_release(operation->origin.type);
+    if (operation->result.type)
+        datatype_release(operation->result.type);
+    if (operation->request)
+        request_complete(operation->request);
+    free(operation);
+}
+
+static bool push_type(struct operation *operation, struct peer *peer)
+{
+    while (operation->type_sent < operation->type_bytes) {
+        size_t bytes = min_size(operation->type_bytes - operation->type_sent, peer->body_limit);
+        void *body = packet_reserve(peer, bytes);
+        if (!body)
+            return false;
+        memcpy(body, operation->own + operation->type_sent, bytes);
+        packet_publish(peer, PACKET_RMA_TYPE, bytes);
+        operation->type_sent += bytes;
+    }
+    return true;
+}
+
+static bool push_data(struct operation *operation, struct peer *peer)
+{
+    size_t total = operation->origin.type ? buffer_bytes(&operation->origin) : 0;
+    do {
+        size_t head_bytes = operation->data_sent == 0 ? sizeof operation->head : 0;
+        size_t bytes = total - operation->data_sent;
+        if (bytes > peer->body_limit)
+            bytes = peer->body_limit - peer->body_limit % operation->element;
+        char *body = packet_reserve(peer, head_bytes + bytes);
+        if (!body)
+            return false;
+        if (head_bytes)
+            memcpy(body, &operation->head, sizeof operation->head);
+        if (bytes)
+            buffer_pack(&operation->origin, operation->data_sent, body + head_bytes, bytes);
+        packet_publish(peer, head_bytes ? PACKET_RMA_OPERATION : PACKET_RMA_MORE, head_bytes + bytes);
+        operation->data_sent += bytes;
+    } while (operation->data_sent < total);
+    return true;
+}
+
+static bool push_operation(struct outgoing *outgoing, struct peer *peer)
+{
+    struct operation *operation = CONTAINER_OF(outgoing, struct operation, outgoing);
+    if (!push_type(operation, peer) || !push_data(operation, peer))
+        return false;
+    /* Hands the origin buffer back to the acquire in is_reached(). */
+    atomic_store_explicit(&operation->target->sent, operation->number, memory_order_release);
+    if (!operation->head.token)
+        finish(operation);
+    return true;
+}
+
+static struct operation *new_operation(struct target *target, enum action action, size_t own_bytes)
+{
+    struct operation *operation = allocate(sizeof *operation + own_bytes);
+    *operation = (struct operation){.outgoing.push = push_operation,
+                                    .target = target,
+                                    .head = {.context = target->window->core.context, .action = action},
+                                    .element = 1};
+    return operation;
+}
+
+/* What asks for nothing stays for the write of a later flush or get. What asks leaves at once, unless an answer is
+ * already on its way: then the caller is issuing a batch. */
+static void issue(struct operation *operation, bool asks)
+{
+    struct target *target = operation->target;
+    if (!target->channel)
+        target->channel = channel_to(comm_core_peer(&target->window->core, target->rank));
+    bool is_urgent = asks && target->asked <= atomic_load_explicit(&target->answered, memory_order_relaxed);
+    operation->number = ++target->issued;
+    if (asks) {
+        operation->head.token = (uintptr_t)operation;
+        target->asked = operation->number;
+    }
+    join_busy_list(target);
+    if (target->awaits_lock) {
+        list_append(&target->held_back, &operation->outgoing.link);
+        return;
+    }
+    channel_gather(target->channel);
+    outgoing_submit(target->channel->peer, &operation->outgoing);
+    if (is_urgent)
+        channel_send_now(target->channel);
+}
+
+/* A contiguous target needs no description beyond its elements. */
+static struct buffer simplest_target(const struct access *access)
+{
+    const struct buffer *target = &access->target;
+    struct datatype *element = access->op ? target->type->basic : datatype_predefined(MPI_BYTE);
+    if (target->type->predefined || !buffer_is_contiguous(target) || !element->contiguous)
+        return *target;
+    return (struct buffer){buffer_start(target), (MPI_Count)buffer_bytes(target) / element->size, element};
+}
+
+void origin_send(struct target *target, const struct access *access, MPI_Request *request)
+{
+    struct window *window = target->window;
+    struct buffer there = simplest_target(access);
+    size_t type_bytes = there.type->predefined ? 0 : datatype_encoded_bytes(there.type);
+    bool is_swap = access->action == ACTION_SWAP;
+    struct operation *operation = new_operation(target, access->action, is_swap ? 2 * access->bytes : type_bytes);
+    operation->head.offset = (uintptr_t)there.base;
+    operation->head.bytes = access->bytes;
+    operation->head.count = there.count;
+    operation->type_bytes = type_bytes;
+    if (type_bytes)
+        datatype_encode(there.type, operation->own);
+    else
+        operation->head.type = (uint16_t)(uintptr_t)there.type->handle;
+    if (access->op) {
+        operation->head.op = (uint16_t)(uintptr_t)access->op->handle;
+        operation->element = (size_t)there.type->basic->size;
+    }
+    operation->origin = access->origin;
+    operation->result = access->result;
+    if (is_swap)
+        operation->origin.base = memcpy(operation->own, access->origin.base, 2 * access->bytes);
+    if (access->origin.type)
+        datatype_retain(access->origin.type);
+    if (access->result.type)
+        datatype_retain(access->result.type);
+    if (request) {
+        operation->request = request_new(window->core.endpoint, &window->core, &operation_class);
+        request_set_state(operation->request, REQUEST_ACTIVE);
+        *request = request_handle(operation->request);
+    }
+    issue(operation, access->result.type != NULL);
+    if (++target->channel->operations % OPERATIONS_PER_TURN == 0)
+        progress_turn(window->core.endpoint);
+}
+
+void origin_ask_for_lock(struct target *target, enum lock_kind kind)
+{
+    struct operation *operation = new_operation(target, ACTION_LOCK, 0);
+    operation->head.op = (uint16_t)kind;
+    issue(operation, true);
+    target->awaits_lock = true;
+}
+
+static void release_held_back(struct target *target)
+{
+    target->awaits_lock = false;
+    channel_gather(target->channel);
+    for (struct list *link; (link = list_pop(&target->held_back));)
+        outgoing_submit(target->channel->peer, CONTAINER_OF(link, struct outgoing, link));
+    channel_send_now(target->channel);
+}
+
+static void note_refusal(struct operation *operation)
+{
+    int error = error_not_attached(operation->target->rank, operation->head.offset, operation->head.bytes);
+    if (operation->request && operation->request->references > 0)
+        operation->request->outcome.error = error;
+    else
+        target_note_error(operation->target, error);
+}
+
+void origin_take_answer(struct peer *from, const void *body, size_t bytes)
+{
+    (void)from;
+    const struct answer_head *head = body;
+    struct operation *operation = (struct operation *)(uintptr_t)head->token;
+    struct target *target = operation->target;
+    bytes -= sizeof *head;
+    if (bytes)
+        buffer_unpack(&operation->result, operation->received, head + 1, bytes);
+    operation->received += bytes;
+    if (head->verdict == VERDICT_REFUSED)
+        note_refusal(operation);
+    else if (operation->received < operation->head.bytes)
+        return;
+    /* Hands the fetched data to the acquire in is_reached(). */
+    atomic_store_explicit(&target->answered, operation->number, memory_order_release);
+    if (operation->head.action == ACTION_LOCK) {
+        target->overtook |= head->verdict == VERDICT_OVERTOOK;
+        release_held_back(target);
+    }
+    leave_busy_list(target);
+    finish(operation);
+}
+
+/* How far a target must get. */
+struct goal {
+    struct target *target;
+    uint64_t sent;
+    uint64_t answered;
+};
+
+static void ask_for_proof(struct target *target)
+{
+    if (target->asked < target->issued)
+        issue(new_operation(target, ACTION_FLUSH, 0), true);
+}
+
+static struct goal set_goal(struct target *target, enum completion completion)
+{
+    if (completion == COMPLETE_AT_TARGET)
+        ask_for_proof(target);
+    if (target->channel && target->asked > atomic_load_explicit(&target->answered, memory_order_relaxed))
+        channel_send_now(target->channel);
+    return (struct goal){target, target->issued, target->asked};
+}
+
+static bool is_reached(struct goal goal)
+{
+    return atomic_load_explicit(&goal.target->answered, memory_order_acquire) >= goal.answered &&
+           atomic_load_explicit(&goal.target->sent, memory_order_acquire) >= goal.sent;
+}
+
+static int reach(struct goal goal)
+{
+    struct target *target = goal.target;
+    struct comm_core *core = &target->window->core;
+    struct awaited awaited = {.comm = core, .peer = target->rank, .tag = MPI_ANY_TAG};
+    struct wait wait = wait_on(core->endpoint, &awaited);
+    while (!is_reached(goal))
+        wait_turn(&wait);
+    wait_end(&wait);
+    if (target->window->own.flavor != MPI_WIN_FLAVOR_DYNAMIC)
+        return MPI_SUCCESS;
+    endpoint_lock(core->endpoint);
+    int error = target->error;
+    target->error = MPI_SUCCESS;
+    leave_busy_list(target);
+    endpoint_unlock(core->endpoint);
+    return error;
+}
+
+int origin_complete(struct target *target, enum completion completion)
+{
+    struct endpoint *endpoint = target->window->core.endpoint;
+    endpoint_lock(endpoint);
+    struct goal goal = set_goal(target, completion);
+    endpoint_unlock(endpoint);
+    return reach(goal);
+}
+
+/* All targets are asked before any is waited for, so their round trips overlap. */
+int origin_complete_all(struct window *window, enum completion completion)
+{
+    if (atomic_load_explicit(&window->busy_count, memory_order_acquire) == 0) /* pairs with count_busy() */
+        return MPI_SUCCESS;
+    endpoint_lock(window->core.endpoint);
+    size_t count = 0, capacity = (size_t)atomic_load_explicit(&window->busy_count, memory_order_relaxed);
+    struct goal *goals = allocate(capacity * sizeof *goals);
+    LIST_FOR_EACH (link, &window->busy)
+        goals[count++] = set_goal(CONTAINER_OF(link, struct target, busy_link), completion);
+    endpoint_unlock(window->core.endpoint);
+    int first_error = MPI_SUCCESS;
+    for (size_t i = 0; i < count; i++) {
+        int error = reach(goals[i]);
+        first_error = first_error != MPI_SUCCESS ? first_error : error;
+    }
+    free(goals);
+    return first_error;
+}
+
+void origin_unlock(struct target *target)
+{
+    struct channel *channel = target->channel;
+    struct notice notice = {
+        .context = target->window->core.context, .kind = NOTICE_UNLOCK, .lock_kind = (uint16_t)target->lock_kind};
+    channel_gather(channel);
+    packet_send(channel->peer, PACKET_RMA_NOTICE, &notice, sizeof notice, NULL, 0);
+    ask_for_proof(target);
+    channel_send_now(channel);
+}

@@ -1,0 +1,226 @@
+/* Applies operations that came as packets, in the order they came.
+ *
+ * Data goes between the packets and the window with no copy in between. So the answer to a long get reads the window
+ * later, as room comes free, while the same origin's next operations are already being applied. If one of those would
+ * overwrite it, the answer first saves what it has yet to send. That keeps program order without holding anyone up. */
+#include "rma/service.h"
+
+#include "base/memory.h"
+#include "rma/channel.h"
+#include "rma/lock.h"
+#include "rma/regions.h"
+
+#include <string.h>
+
+struct answer {
+    struct outgoing outgoing;
+    struct list link; /* in its channel, until it is saved */
+    uint64_t token;
+    struct update source; /* has an `op` if elements must be read atomically */
+    size_t bytes;
+    size_t sent;
+    char *saved; /* the stream from `saved_from` on, or NULL */
+    size_t saved_from;
+};
+
+void answer_send(struct peer *origin, uint64_t token, enum verdict verdict)
+{
+    struct answer_head head = {token, verdict};
+    packet_send(origin, PACKET_RMA_ANSWER, &head, sizeof head, NULL, 0);
+}
+
+static void read_source(const struct answer *answer, char *packed, size_t bytes)
+{
+    if (answer->saved)
+        memcpy(packed, answer->saved + (answer->sent - answer->saved_from), bytes);
+    else if (answer->source.op)
+        update_part(&answer->source, answer->sent, bytes, NULL, packed);
+    else
+        buffer_pack(&answer->source.target, answer->sent, packed, bytes);
+}
+
+static bool send_what_fits(struct answer *answer, struct peer *origin)
+{
+    size_t limit = origin->body_limit;
+    if (answer->source.op)
+        limit -= limit % (size_t)answer->source.target.type->basic->size;
+    while (answer->sent < answer->bytes) {
+        size_t bytes = min_size(answer->bytes - answer->sent, limit);
+        struct answer_head *head = packet_reserve(origin, sizeof *head + bytes);
+        if (!head)
+            return false;
+        *head = (struct answer_head){answer->token, VERDICT_DONE};
+        read_source(answer, (char *)(head + 1), bytes);
+        packet_publish(origin, PACKET_RMA_ANSWER, sizeof *head + bytes);
+        answer->sent += bytes;
+    }
+    return true;
+}
+
+static bool push_answer(struct outgoing *outgoing, struct peer *origin)
+{
+    struct answer *answer = CONTAINER_OF(outgoing, struct answer, outgoing);
+    if (!send_what_fits(answer, origin))
+        return false;
+    if (!answer->saved)
+        list_remove(&answer->link);
+    datatype_release(answer->source.target.type);
+    free(answer->saved);
+    free(answer);
+    return true;
+}
+
+static void start_answer(struct channel *channel)
+{
+    struct answer now = {.token = channel->head.token, .source = channel->update, .bytes = channel->head.bytes};
+    if (!peer_has_backlog(channel->peer) && send_what_fits(&now, channel->peer))
+        return;
+    struct answer *later = allocate(sizeof *later);
+    *later = now;
+    later->outgoing.push = push_answer;
+    datatype_retain(later->source.target.type);
+    list_append(&channel->answers, &later->link);
+    outgoing_submit(channel->peer, &later->outgoing);
+}
+
+static bool spans_overlap(const struct buffer *first, const struct buffer *second)
+{
+    MPI_Count first_lowest, second_lowest;
+    size_t first_bytes, second_bytes;
+    buffer_span(first, &first_lowest, &first_bytes);
+    buffer_span(second, &second_lowest, &second_bytes);
+    uintptr_t first_start = (uintptr_t)address_plus(first->base, first_lowest);
+    uintptr_t second_start = (uintptr_t)address_plus(second->base, second_lowest);
+    return first_start < second_start + second_bytes && second_start < first_start + first_bytes;
+}
+
+/* Only the answers whose order against this write is promised: all on an ordered window, else the atomic ones. */
+static void save_answers_from_write(struct channel *channel)
+{
+    const struct update *write = &channel->update;
+    if (!write->window->ordered && channel->head.action == ACTION_PUT)
+        return;
+    LIST_FOR_EACH (link, &channel->answers) {
+        struct answer *answer = CONTAINER_OF(link, struct answer, link);
+        if ((write->window->ordered || answer->source.op) && spans_overlap(&answer->source.target, &write->target)) {
+            char *rest = allocate(answer->bytes - answer->sent);
+            read_source(answer, rest, answer->bytes - answer->sent);
+            answer->saved = rest;
+            answer->saved_from = answer->sent;
+            list_remove(link);
+        }
+    }
+}
+
+static void accumulate_and_answer(struct channel *channel, const char *operand, size_t bytes)
+{
+    struct answer_head head = {channel->head.token, VERDICT_DONE};
+    char few[LARGEST_ELEMENT], *previous = bytes <= sizeof few ? few : allocate(bytes);
+    if (channel->head.action == ACTION_SWAP) {
+        update_if_equal(&channel->update, operand, previous);
+        bytes = channel->head.bytes;
+    } else {
+        update_part(&channel->update, channel->served, bytes, operand, previous);
+    }
+    packet_send(channel->peer, PACKET_RMA_ANSWER, &head, sizeof head, previous, bytes);
+    if (previous != few)
+        free(previous);
+}
+
+static void finish_operation(struct channel *channel, struct window *window)
+{
+    const struct operation_head *head = &channel->head;
+    if (channel->refused && head->token)
+        answer_send(channel->peer, head->token, VERDICT_REFUSED);
+    else if (channel->refused)
+        notice_send(window, channel->peer,
+                    (struct notice){.kind = NOTICE_REFUSED, .address = head->offset, .bytes = head->bytes});
+    datatype_release(channel->update.target.type);
+}
+
+static void write_piece(struct channel *channel, const char *data, size_t bytes)
+{
+    if (channel->head.action == ACTION_PUT)
+        buffer_unpack(&channel->update.target, channel->served, data, bytes);
+    else if (channel->head.token)
+        accumulate_and_answer(channel, data, bytes);
+    else
+        update_part(&channel->update, channel->served, bytes, data, NULL);
+}
+
+/* A refused operation's data is counted and dropped. */
+static void take_piece(struct channel *channel, const char *data, size_t bytes)
+{
+    if (!channel->refused)
+        write_piece(channel, data, bytes);
+    channel->served += bytes;
+    if (channel->served >= channel->head.bytes)
+        finish_operation(channel, switchboard_find(channel->peer->endpoint, channel->head.context));
+}
+
+void serve_more(struct peer *from, const void *body, size_t bytes)
+{
+    take_piece(channel_to(from), body, bytes);
+}
+
+void serve_type(struct peer *from, const void *body, size_t bytes)
+{
+    struct channel *channel = channel_to(from);
+    channel->encoded_type = reallocate(channel->encoded_type, channel->encoded_bytes + bytes, 1);
+    memcpy(channel->encoded_type + channel->encoded_bytes, body, bytes);
+    channel->encoded_bytes += bytes;
+}
+
+static struct datatype *take_type(struct channel *channel)
+{
+    if (channel->head.type)
+        return datatype_predefined((MPI_Datatype)(uintptr_t)channel->head.type);
+    struct datatype *type = datatype_decode(channel->encoded_type, channel->encoded_bytes);
+    free(channel->encoded_type);
+    channel->encoded_type = NULL;
+    channel->encoded_bytes = 0;
+    return type;
+}
+
+/* The origin has checked the range, unless the window is dynamic. */
+static void begin_operation(struct channel *channel, const struct window *window, const struct operation_head *head)
+{
+    channel->head = *head;
+    channel->served = 0;
+    channel->update = (struct update){
+        .window = window,
+        .control = window->control,
+        .target = {address_plus(window->own.base, (MPI_Count)head->offset), head->count, take_type(channel)},
+        .op = head->op ? op_predefined((MPI_Op)(uintptr_t)head->op) : NULL};
+    channel->refused =
+        window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !regions_cover(window->control, &channel->update.target);
+}
+
+void serve_operation(struct peer *from, const void *body, size_t bytes)
+{
+    const struct operation_head *head = body;
+    if (head->action == ACTION_FLUSH) {
+        /* What we have stored is ordered before our later loads too, as a direct origin's flush would have it. */
+        atomic_thread_fence(memory_order_seq_cst);
+        answer_send(from, head->token, VERDICT_DONE);
+        return;
+    }
+    struct window *window = switchboard_find(from->endpoint, head->context);
+    if (unlikely(!window))
+        die("process %d accessed a window that has been freed here", address_process(from->address));
+    if (head->action == ACTION_LOCK) {
+        lock_queue_stranger(window, from, head->token, head->op);
+        return;
+    }
+    struct channel *channel = channel_to(from);
+    begin_operation(channel, window, head);
+    if (head->action == ACTION_GET || head->action == ACTION_READ) {
+        if (!channel->refused)
+            start_answer(channel);
+        finish_operation(channel, window);
+        return;
+    }
+    if (!channel->refused)
+        save_answers_from_write(channel);
+    take_piece(channel, (const char *)(head + 1), bytes - sizeof *head);
+}

@@ -1,0 +1,74 @@
+/* The packets of one-sided communication. They rely on a peer's packets being handled in the order sent.
+ *
+ *     origin                                               target
+ *       [TYPE ...] OPERATION + data [MORE ...]   ---->     applies each piece as it comes
+ *                                                <----     [ANSWER + data ...], if the operation has a token
+ *
+ * Answers come back in the order of their operations, so one of them proves that all before it have been applied. */
+#pragma once
+
+#include "endpoint/peer.h"
+
+#define PACKET_RMA_TYPE ((enum packet_kind)FIRST_ONE_SIDED_PACKET) /* a piece of the next operation's target type */
+#define PACKET_RMA_OPERATION ((enum packet_kind)(FIRST_ONE_SIDED_PACKET + 1))
+#define PACKET_RMA_MORE ((enum packet_kind)(FIRST_ONE_SIDED_PACKET + 2))
+#define PACKET_RMA_ANSWER ((enum packet_kind)(FIRST_ONE_SIDED_PACKET + 3))
+#define PACKET_RMA_NOTICE ((enum packet_kind)(FIRST_ONE_SIDED_PACKET + 4))
+
+enum action {
+    ACTION_PUT,
+    ACTION_GET,
+    ACTION_ACCUMULATE, /* with a token, it fetches */
+    ACTION_READ,       /* a get that is atomic for each element */
+    ACTION_SWAP,       /* its data is the new value and the one to compare with */
+    ACTION_FLUSH,
+    ACTION_LOCK, /* its `op` is a lock_kind */
+};
+
+enum lock_kind {
+    LOCK_SHARED,
+    LOCK_EXCLUSIVE,
+    LOCK_GUEST, /* the shared lock that MPI_Win_lock_all takes late, on another node */
+};
+
+struct operation_head {
+    uint64_t context;
+    uint64_t token;  /* to be quoted in the answer; 0 asks for none */
+    uint64_t offset; /* from the window's base */
+    uint64_t bytes;  /* of the target's stream */
+    int64_t count;
+    uint16_t type; /* a predefined handle, or 0 for the type sent ahead */
+    uint16_t op;
+    uint32_t action;
+};
+
+static_assert(sizeof(struct operation_head) + 8 <= ONE_LINE_BODY, "a one-word operation is one cache line");
+
+enum verdict {
+    VERDICT_DONE,
+    VERDICT_OVERTOOK, /* a guest got in ahead of an exclusive request */
+    VERDICT_REFUSED,  /* the memory is not attached */
+};
+
+struct answer_head {
+    uint64_t token;
+    uint64_t verdict;
+};
+
+/* What gets no answer. One that finds its window freed is dropped. */
+enum notice_kind {
+    NOTICE_POST,
+    NOTICE_COMPLETE,
+    NOTICE_UNLOCK,
+    NOTICE_LOCK_CHANGED, /* by a neighbour, while origins on other nodes wait for it */
+    NOTICE_REFUSED,      /* like VERDICT_REFUSED, for an operation without a token */
+};
+
+struct notice {
+    uint64_t context;
+    int32_t sender;
+    uint16_t kind;
+    uint16_t lock_kind;
+    uint64_t address;
+    uint64_t bytes;
+};
