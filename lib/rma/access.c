@@ -5,6 +5,7 @@
  *     packets              everything else */
 #include "rma/access.h"
 
+#include "datatype/contents.h"
 #include "rma/epoch.h"
 #include "rma/origin.h"
 #include "rma/regions.h"
@@ -237,13 +238,21 @@ int access_get_accumulate(struct given_buffer origin, struct given_buffer result
     return perform(window, target.disp, &access, request);
 }
 
+/* To the standard, the types of Fortran's kinds are predefined too. */
+static bool counts_as_predefined(const struct datatype *type)
+{
+    int combiner = type->contents ? type->contents->combiner : MPI_COMBINER_NAMED;
+    return type->predefined || combiner == MPI_COMBINER_F90_INTEGER || combiner == MPI_COMBINER_F90_REAL ||
+           combiner == MPI_COMBINER_F90_COMPLEX;
+}
+
 int access_fetch_and_op(const void *origin, void *result, struct given_target target, MPI_Op op)
 {
     struct window *window;
     struct datatype *type;
     TRY(window_resolve(target.win, &window));
     TRY(datatype_resolve(target.type, &type));
-    if (!type->predefined && type->basic != type)
+    if (!counts_as_predefined(type))
         return fail(MPI_ERR_TYPE, "the datatype is derived, and this call takes only predefined ones");
     return access_get_accumulate((struct given_buffer){origin, 1, target.type},
                                  (struct given_buffer){result, 1, target.type}, target, op, NULL);
@@ -252,8 +261,8 @@ int access_fetch_and_op(const void *origin, void *result, struct given_target ta
 /* Integers, logicals and bytes: the types whose values are equal when their bits are. */
 static bool is_comparable(const struct datatype *type)
 {
-    return type->predefined &&
-           (op_kernel_for(op_predefined(MPI_BAND), type) || op_kernel_for(op_predefined(MPI_LAND), type));
+    return counts_as_predefined(type) &&
+           (op_kernel_for(op_predefined(MPI_BAND), type->basic) || op_kernel_for(op_predefined(MPI_LAND), type->basic));
 }
 
 int access_compare_and_swap(const void *origin, const void *compare, void *result, struct given_target target)
@@ -272,6 +281,7 @@ int access_compare_and_swap(const void *origin, const void *compare, void *resul
                     : !compare ? "compare_addr"
                                : "result_addr");
     char operands[2 * LARGEST_ELEMENT];
+    access.target.type = access.target.type->basic;
     access.bytes = buffer_bytes(&access.target);
     memcpy(operands, origin, access.bytes);
     memcpy(operands + access.bytes, compare, access.bytes);

@@ -93,14 +93,14 @@ void lock_acquire_neighbour(struct window *window, int rank, enum lock_kind kind
 /* Wakes only those whose turn it is. */
 static void wake_neighbours(const struct window *window, int rank)
 {
-    const struct layout *layout = window->layout;
-    for (int i = 0; i < layout->neighbour_count; i++) {
-        int64_t awaited = atomic_load(&layout->controls[i].awaited_lock);
+    const struct placement *placement = window->placement;
+    for (int i = 0; i < placement->neighbour_count; i++) {
+        int64_t awaited = atomic_load(&placement->controls[i].awaited_lock);
         enum lock_kind kind = awaited & 1 ? LOCK_EXCLUSIVE : LOCK_SHARED;
         if (awaited != name_of_wait(rank, kind) ||
-            !is_due(window->sites[rank].control, kind, atomic_load(&layout->controls[i].awaited_ticket)))
+            !is_due(window->sites[rank].control, kind, atomic_load(&placement->controls[i].awaited_ticket)))
             continue;
-        address_t waiter = window->core.local->addresses[layout->neighbours[i]];
+        address_t waiter = window->core.local->addresses[placement->neighbours[i]];
         doorbell_ring(&neighbour_slot(neighbour_of(address_process(waiter)), address_index(waiter))->doorbell);
     }
 }

@@ -15,7 +15,8 @@
 /* An origin that only issues must still take in answers and make room. */
 enum { OPERATIONS_PER_TURN = 256 };
 
-struct operation {
+/* An operation that is not yet complete locally. */
+struct flight {
     struct outgoing outgoing; /* its link also serves while it is held back */
     struct target *target;
     uint64_t number;
@@ -90,94 +91,94 @@ void target_note_error(struct target *target, int error)
     join_busy_list(target);
 }
 
-static void finish(struct operation *operation)
+static void finish(struct flight *flight)
 {
-    if (operation->origin.type)
-        datatype_release(operation->origin.type);
-    if (operation->result.type)
-        datatype_release(operation->result.type);
-    if (operation->request)
-        request_complete(operation->request);
-    free(operation);
+    if (flight->origin.type)
+        datatype_release(flight->origin.type);
+    if (flight->result.type)
+        datatype_release(flight->result.type);
+    if (flight->request)
+        request_complete(flight->request);
+    free(flight);
 }
 
-static bool push_type(struct operation *operation, struct peer *peer)
+static bool push_type(struct flight *flight, struct peer *peer)
 {
-    while (operation->type_sent < operation->type_bytes) {
-        size_t bytes = min_size(operation->type_bytes - operation->type_sent, peer->body_limit);
+    while (flight->type_sent < flight->type_bytes) {
+        size_t bytes = min_size(flight->type_bytes - flight->type_sent, peer->body_limit);
         void *body = packet_reserve(peer, bytes);
         if (!body)
             return false;
-        memcpy(body, operation->own + operation->type_sent, bytes);
+        memcpy(body, flight->own + flight->type_sent, bytes);
         packet_publish(peer, PACKET_RMA_TYPE, bytes);
-        operation->type_sent += bytes;
+        flight->type_sent += bytes;
     }
     return true;
 }
 
-static bool push_data(struct operation *operation, struct peer *peer)
+static bool push_data(struct flight *flight, struct peer *peer)
 {
-    size_t total = operation->origin.type ? buffer_bytes(&operation->origin) : 0;
+    size_t total = flight->origin.type ? buffer_bytes(&flight->origin) : 0;
     do {
-        size_t head_bytes = operation->data_sent == 0 ? sizeof operation->head : 0;
-        size_t bytes = total - operation->data_sent;
+        size_t head_bytes = flight->data_sent == 0 ? sizeof flight->head : 0;
+        size_t bytes = total - flight->data_sent;
         if (bytes > peer->body_limit)
-            bytes = peer->body_limit - peer->body_limit % operation->element;
+            bytes = peer->body_limit - peer->body_limit % flight->element;
         char *body = packet_reserve(peer, head_bytes + bytes);
         if (!body)
             return false;
         if (head_bytes)
-            memcpy(body, &operation->head, sizeof operation->head);
+            memcpy(body, &flight->head, sizeof flight->head);
         if (bytes)
-            buffer_pack(&operation->origin, operation->data_sent, body + head_bytes, bytes);
+            buffer_pack(&flight->origin, flight->data_sent, body + head_bytes, bytes);
         packet_publish(peer, head_bytes ? PACKET_RMA_OPERATION : PACKET_RMA_MORE, head_bytes + bytes);
-        operation->data_sent += bytes;
-    } while (operation->data_sent < total);
+        flight->data_sent += bytes;
+    } while (flight->data_sent < total);
     return true;
 }
 
-static bool push_operation(struct outgoing *outgoing, struct peer *peer)
+static bool push_flight(struct outgoing *outgoing, struct peer *peer)
 {
-    struct operation *operation = CONTAINER_OF(outgoing, struct operation, outgoing);
-    if (!push_type(operation, peer) || !push_data(operation, peer))
+    struct flight *flight = CONTAINER_OF(outgoing, struct flight, outgoing);
+    if (!push_type(flight, peer) || !push_data(flight, peer))
         return false;
     /* Hands the origin buffer back to the acquire in is_reached(). */
-    atomic_store_explicit(&operation->target->sent, operation->number, memory_order_release);
-    if (!operation->head.token)
-        finish(operation);
+    atomic_store_explicit(&flight->target->sent, flight->number, memory_order_release);
+    if (!flight->head.token)
+        finish(flight);
     return true;
 }
 
-static struct operation *new_operation(struct target *target, enum action action, size_t own_bytes)
+static struct flight *new_flight(struct target *target, enum action action, size_t own_bytes)
 {
-    struct operation *operation = allocate(sizeof *operation + own_bytes);
-    *operation = (struct operation){.outgoing.push = push_operation,
-                                    .target = target,
-                                    .head = {.context = target->window->core.context, .action = action},
-                                    .element = 1};
-    return operation;
+    struct flight *flight = allocate(sizeof *flight + own_bytes);
+    *flight = (struct flight){.outgoing.push = push_flight,
+                              .target = target,
+                              .head = {.context = target->window->core.context, .action = action},
+                              .element = 1};
+    return flight;
 }
 
 /* What asks for nothing stays for the write of a later flush or get. What asks leaves at once, unless an answer is
  * already on its way: then the caller is issuing a batch. */
-static void issue(struct operation *operation, bool asks)
+static void issue(struct flight *flight, bool asks)
 {
-    struct target *target = operation->target;
+    struct target *target = flight->target;
     if (!target->channel)
         target->channel = channel_to(comm_core_peer(&target->window->core, target->rank));
     bool is_urgent = asks && target->asked <= atomic_load_explicit(&target->answered, memory_order_relaxed);
-    operation->number = ++target->issued;
+    flight->number = ++target->issued;
     if (asks) {
-        operation->head.token = (uintptr_t)operation;
-        target->asked = operation->number;
+        flight->head.token = (uintptr_t)flight;
+        target->asked = flight->number;
     }
     join_busy_list(target);
     if (target->awaits_lock) {
-        list_append(&target->held_back, &operation->outgoing.link);
+        list_append(&target->held_back, &flight->outgoing.link);
         return;
     }
     channel_gather(target->channel);
-    outgoing_submit(target->channel->peer, &operation->outgoing);
+    outgoing_submit(target->channel->peer, &flight->outgoing);
     if (is_urgent)
         channel_send_now(target->channel);
 }
@@ -198,42 +199,42 @@ void origin_send(struct target *target, const struct access *access, MPI_Request
     struct buffer there = simplest_target(access);
     size_t type_bytes = there.type->predefined ? 0 : datatype_encoded_bytes(there.type);
     bool is_swap = access->action == ACTION_SWAP;
-    struct operation *operation = new_operation(target, access->action, is_swap ? 2 * access->bytes : type_bytes);
-    operation->head.offset = (uintptr_t)there.base;
-    operation->head.bytes = access->bytes;
-    operation->head.count = there.count;
-    operation->type_bytes = type_bytes;
+    struct flight *flight = new_flight(target, access->action, is_swap ? 2 * access->bytes : type_bytes);
+    flight->head.offset = (uintptr_t)there.base;
+    flight->head.bytes = access->bytes;
+    flight->head.count = there.count;
+    flight->type_bytes = type_bytes;
     if (type_bytes)
-        datatype_encode(there.type, operation->own);
+        datatype_encode(there.type, flight->own);
     else
-        operation->head.type = (uint16_t)(uintptr_t)there.type->handle;
+        flight->head.type = (uint16_t)(uintptr_t)there.type->handle;
     if (access->op) {
-        operation->head.op = (uint16_t)(uintptr_t)access->op->handle;
-        operation->element = (size_t)there.type->basic->size;
+        flight->head.op = (uint16_t)(uintptr_t)access->op->handle;
+        flight->element = (size_t)there.type->basic->size;
     }
-    operation->origin = access->origin;
-    operation->result = access->result;
+    flight->origin = access->origin;
+    flight->result = access->result;
     if (is_swap)
-        operation->origin.base = memcpy(operation->own, access->origin.base, 2 * access->bytes);
+        flight->origin.base = memcpy(flight->own, access->origin.base, 2 * access->bytes);
     if (access->origin.type)
         datatype_retain(access->origin.type);
     if (access->result.type)
         datatype_retain(access->result.type);
     if (request) {
-        operation->request = request_new(window->core.endpoint, &window->core, &operation_class);
-        request_set_state(operation->request, REQUEST_ACTIVE);
-        *request = request_handle(operation->request);
+        flight->request = request_new(window->core.endpoint, &window->core, &operation_class);
+        request_set_state(flight->request, REQUEST_ACTIVE);
+        *request = request_handle(flight->request);
     }
-    issue(operation, access->result.type != NULL);
+    issue(flight, access->result.type != NULL);
     if (++target->channel->operations % OPERATIONS_PER_TURN == 0)
         progress_turn(window->core.endpoint);
 }
 
 void origin_ask_for_lock(struct target *target, enum lock_kind kind)
 {
-    struct operation *operation = new_operation(target, ACTION_LOCK, 0);
-    operation->head.op = (uint16_t)kind;
-    issue(operation, true);
+    struct flight *flight = new_flight(target, ACTION_LOCK, 0);
+    flight->head.op = (uint16_t)kind;
+    issue(flight, true);
     target->awaits_lock = true;
 }
 
@@ -246,37 +247,37 @@ static void release_held_back(struct target *target)
     channel_send_now(target->channel);
 }
 
-static void note_refusal(struct operation *operation)
+static void note_refusal(struct flight *flight)
 {
-    int error = error_not_attached(operation->target->rank, operation->head.offset, operation->head.bytes);
-    if (operation->request && operation->request->references > 0)
-        operation->request->outcome.error = error;
+    int error = error_not_attached(flight->target->rank, flight->head.offset, flight->head.bytes);
+    if (flight->request && flight->request->references > 0)
+        flight->request->outcome.error = error;
     else
-        target_note_error(operation->target, error);
+        target_note_error(flight->target, error);
 }
 
 void origin_take_answer(struct peer *from, const void *body, size_t bytes)
 {
     (void)from;
     const struct answer_head *head = body;
-    struct operation *operation = (struct operation *)(uintptr_t)head->token;
-    struct target *target = operation->target;
+    struct flight *flight = (struct flight *)(uintptr_t)head->token;
+    struct target *target = flight->target;
     bytes -= sizeof *head;
     if (bytes)
-        buffer_unpack(&operation->result, operation->received, head + 1, bytes);
-    operation->received += bytes;
+        buffer_unpack(&flight->result, flight->received, head + 1, bytes);
+    flight->received += bytes;
     if (head->verdict == VERDICT_REFUSED)
-        note_refusal(operation);
-    else if (operation->received < operation->head.bytes)
+        note_refusal(flight);
+    else if (flight->received < flight->head.bytes)
         return;
     /* Hands the fetched data to the acquire in is_reached(). */
-    atomic_store_explicit(&target->answered, operation->number, memory_order_release);
-    if (operation->head.action == ACTION_LOCK) {
+    atomic_store_explicit(&target->answered, flight->number, memory_order_release);
+    if (flight->head.action == ACTION_LOCK) {
         target->overtook |= head->verdict == VERDICT_OVERTOOK;
         release_held_back(target);
     }
     leave_busy_list(target);
-    finish(operation);
+    finish(flight);
 }
 
 /* How far a target must get. */
@@ -289,7 +290,7 @@ struct goal {
 static void ask_for_proof(struct target *target)
 {
     if (target->asked < target->issued)
-        issue(new_operation(target, ACTION_FLUSH, 0), true);
+        issue(new_flight(target, ACTION_FLUSH, 0), true);
 }
 
 static struct goal set_goal(struct target *target, enum completion completion)

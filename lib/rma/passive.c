@@ -163,8 +163,8 @@ int epoch_lock_all(struct window *window, int assertions)
     window->lock_all_unchecked = assertions & MPI_MODE_NOCHECK;
     if (!window->lock_all_unchecked) {
         let_the_overtaken_pass(window);
-        for (int i = 0; i < window->layout->neighbour_count; i++)
-            lock_acquire_neighbour(window, window->layout->neighbours[i], LOCK_SHARED);
+        for (int i = 0; i < window->placement->neighbour_count; i++)
+            lock_acquire_neighbour(window, window->placement->neighbours[i], LOCK_SHARED);
     }
     window_set_epoch(window, EPOCH_LOCK_ALL);
     return MPI_SUCCESS;
@@ -193,8 +193,8 @@ int epoch_unlock_all(struct window *window)
     refusal = first_error(refusal, origin_complete_all(window, COMPLETE_AT_TARGET));
     publish_stores();
     endpoint_lock(endpoint);
-    for (int i = 0; i < window->layout->neighbour_count && !window->lock_all_unchecked; i++)
-        lock_release_neighbour(window, window->layout->neighbours[i], LOCK_SHARED);
+    for (int i = 0; i < window->placement->neighbour_count && !window->lock_all_unchecked; i++)
+        lock_release_neighbour(window, window->placement->neighbours[i], LOCK_SHARED);
     window_set_epoch(window, EPOCH_NONE);
     endpoint_unlock(endpoint);
     attend_now_and_then(window);

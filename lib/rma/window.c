@@ -63,8 +63,8 @@ static int check_offers(const struct offer offers[], const struct roster *roster
     return MPI_SUCCESS;
 }
 
-static int agree_on_layout(struct comm_core *comm, struct window_arguments given, struct hints *hints,
-                           struct layout **layout)
+static int agree_on_placement(struct comm_core *comm, struct window_arguments given, struct hints *hints,
+                              struct placement **placement)
 {
     int own_error = check_arguments(given, hints);
     struct offer own = {.context = comm->rank == 0 ? context_mint() : 0,
@@ -82,16 +82,16 @@ static int agree_on_layout(struct comm_core *comm, struct window_arguments given
     if (error == MPI_SUCCESS)
         error = own_error != MPI_SUCCESS ? own_error : check_offers(offers, comm->local);
     if (error == MPI_SUCCESS)
-        *layout = layout_share(offers, comm->local, offers[0].context);
+        *placement = placement_share(offers, comm->local, offers[0].context);
     free(offers);
     return error;
 }
 
-static int map_segment(struct comm_core *comm, struct layout *layout)
+static int map_segment(struct comm_core *comm, struct placement *placement)
 {
-    int maker = layout->neighbours[0];
+    int maker = placement->neighbours[0];
     struct shared_memory_key own = {0}, *keys = allocate_zeroed((size_t)comm->size, sizeof own);
-    int own_error = comm->rank == maker ? layout_make_segment(layout, &own) : MPI_SUCCESS;
+    int own_error = comm->rank == maker ? placement_make_segment(placement, &own) : MPI_SUCCESS;
     int error = coll_allgather(comm, BOTH_SIDES, buffer_of_bytes(&own, sizeof own), buffer_of_bytes(keys, sizeof own));
     struct shared_memory_key key = keys[maker];
     free(keys);
@@ -99,8 +99,8 @@ static int map_segment(struct comm_core *comm, struct layout *layout)
     TRY(error);
     if (key.bytes == 0)
         return fail(MPI_ERR_NO_MEM, "rank %d could not get the %zu bytes that the ranks of this node need", maker,
-                    layout->segment_bytes);
-    return layout_map_segment(layout, key);
+                    placement->segment_bytes);
+    return placement_map_segment(placement, key);
 }
 
 static int agree_on_verdict(struct comm_core *comm, int own_error)
@@ -121,16 +121,16 @@ static void destroy(struct comm_core *core)
     targets_destroy(window);
     free(window->started);
     regions_clear(window->control);
-    layout_release(window->layout);
+    placement_release(window->placement);
     quarantine(window);
 }
 
-static struct window *open_window(const struct comm *parent, struct layout *layout, const struct hints *hints)
+static struct window *open_window(const struct comm *parent, struct placement *placement, const struct hints *hints)
 {
     const struct comm_core *comm = &parent->core;
     struct window *window = allocate_lines(sizeof *window);
-    const struct site *site = &layout->sites[comm->rank];
-    comm_core_init(&window->core, comm->endpoint, layout->context, comm->local, NULL);
+    const struct site *site = &placement->sites[comm->rank];
+    comm_core_init(&window->core, comm->endpoint, placement->context, comm->local, NULL);
     window->core.kind = OBJECT_WIN;
     window->core.handle = window;
     window->core.destroy = destroy;
@@ -138,23 +138,23 @@ static struct window *open_window(const struct comm *parent, struct layout *layo
     window->size = comm->size;
     atomic_init(&window->last_locked, NO_RANK);
     window->ordered = hints->ordered;
-    window->sites = layout->sites;
+    window->sites = placement->sites;
     window->control = site->control;
     window->lock_free_thread = doorbell_ringers_fence ? NULL : thread_self();
-    window->layout = layout;
+    window->placement = placement;
     window->session = parent->session;
     window->hints = *hints;
     window->own.base = (void *)site->base;
     window->own.size = (MPI_Aint)site->bytes;
     window->own.disp_unit = site->disp_unit <= INT_MAX ? (int)site->disp_unit : MPI_UNDEFINED;
-    window->own.flavor = layout->flavor;
+    window->own.flavor = placement->flavor;
     window->own.model = MPI_WIN_UNIFIED;
     list_init(&window->busy);
     list_init(&window->hosts);
     list_init(&window->overtaken);
     list_init(&window->strangers);
     /* One thread has reserved all the pages of a segment that processes share, so they lie next to that one. */
-    if (layout->spans_processes && layout->flavor == MPI_WIN_FLAVOR_ALLOCATE && site->bytes >= MIB)
+    if (placement->spans_processes && placement->flavor == MPI_WIN_FLAVOR_ALLOCATE && site->bytes >= MIB)
         machine_place_near_thread(window->own.base, site->bytes);
     endpoint_lock(comm->endpoint);
     switchboard_add(window);
@@ -177,19 +177,19 @@ int window_create(struct comm *comm, struct window_arguments given, struct windo
 {
     struct comm_core *core = &comm->core;
     struct hints hints = {0};
-    struct layout *layout = NULL;
-    TRY(agree_on_layout(core, given, &hints, &layout));
-    int error = map_segment(core, layout);
-    struct window *opened = error == MPI_SUCCESS ? open_window(comm, layout, &hints) : NULL;
+    struct placement *placement = NULL;
+    TRY(agree_on_placement(core, given, &hints, &placement));
+    int error = map_segment(core, placement);
+    struct window *opened = error == MPI_SUCCESS ? open_window(comm, placement, &hints) : NULL;
     error = agree_on_verdict(core, error);
-    if (core->rank == layout->neighbours[0] && layout->spans_processes && layout->segment.base)
-        shared_memory_close(&layout->segment);
+    if (core->rank == placement->neighbours[0] && placement->spans_processes && placement->segment.base)
+        shared_memory_close(&placement->segment);
     if (error == MPI_SUCCESS)
         *window = opened;
     else if (opened)
         close_window(opened);
     else
-        layout_release(layout);
+        placement_release(placement);
     return error;
 }
 

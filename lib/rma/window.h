@@ -3,7 +3,7 @@
 
 #include "comm/comm.h"
 #include "rma/hints.h"
-#include "rma/layout.h"
+#include "rma/placement.h"
 
 enum { WINDOW_MAGIC = 0x57696e64, NO_RANK = INT32_MIN };
 
@@ -31,7 +31,7 @@ struct window {
     struct thread *lock_free_thread; /* the one that may accumulate without the guard */
 
     struct comm_core core;
-    struct layout *layout;
+    struct placement *placement;
     struct session *session; /* or NULL */
     struct hints hints;
     struct attributes attributes;

@@ -1,4 +1,4 @@
-/* Where the ranks of a window have their memory. A process has one layout for each window, shared by its endpoints,
+/* Where the ranks of a window have their memory. A process has one placement for each window, shared by its endpoints,
  * and a node has one segment:
  *
  *     | control of each rank on the node | memory of each, if the window is allocated or shared | */
@@ -32,10 +32,10 @@ struct site {
     bool direct; /* loads and stores reach its memory */
 };
 
-struct layout {
+struct placement {
     uint64_t context;
     int flavor;
-    int references; /* under the lock of the table of layouts */
+    int references; /* under the lock of the table of placements */
     int neighbour_count;
     int *neighbours; /* the ranks on this node, ascending; the first makes the segment */
     bool spans_processes;
@@ -46,10 +46,10 @@ struct layout {
     struct site sites[];
 };
 
-/* Gives a reference to the layout of the window that the offers describe, which the first caller works out. */
-struct layout *layout_share(const struct offer offers[], const struct roster *roster, uint64_t context);
-void layout_release(struct layout *layout);
+/* Gives a reference to the placement of the window that the offers describe, which the first caller works out. */
+struct placement *placement_share(const struct offer offers[], const struct roster *roster, uint64_t context);
+void placement_release(struct placement *placement);
 
 /* The node's first rank makes the segment, and then every rank of the node maps it. */
-int layout_make_segment(struct layout *layout, struct shared_memory_key *key);
-int layout_map_segment(struct layout *layout, struct shared_memory_key key);
+int placement_make_segment(struct placement *placement, struct shared_memory_key *key);
+int placement_map_segment(struct placement *placement, struct shared_memory_key key);

@@ -1,0 +1,187 @@
+/* Lays out a window's segment, and keeps one mapping of it in each process. */
+#include "rma/placement.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/table.h"
+#include "fifo/neighbour.h"
+#include "runtime/job.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static pthread_mutex_t placements_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table placements; /* by context */
+
+/* More than any machine has, and small enough that sums and roundings of it do not overflow. */
+#define TOO_MANY_BYTES ((size_t)1 << 60)
+
+static size_t page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static bool provides_memory(const struct placement *placement)
+{
+    return placement->flavor == MPI_WIN_FLAVOR_ALLOCATE || placement->flavor == MPI_WIN_FLAVOR_SHARED;
+}
+
+/* Until the segment is mapped, each neighbour's base is its offset in it. */
+static void place_memory(struct placement *placement, const struct offer offers[])
+{
+    bool contiguous = false;
+    for (int i = 0; i < placement->neighbour_count; i++) {
+        const struct offer *offer = &offers[placement->neighbours[i]];
+        contiguous |= placement->flavor == MPI_WIN_FLAVOR_SHARED && !offer->noncontiguous;
+        placement->alignment = max_size(placement->alignment, min_size(offer->alignment, TOO_MANY_BYTES));
+    }
+    size_t end = round_up(placement->segment_bytes, placement->alignment);
+    for (int i = 0; i < placement->neighbour_count; i++) {
+        const struct offer *offer = &offers[placement->neighbours[i]];
+        /* Ranks share no pair of cache lines, and large parts no page, unless the standard has them adjacent. */
+        size_t apart = offer->bytes >= page_bytes() ? page_bytes() : 2 * CACHE_LINE;
+        if (!contiguous)
+            end = round_up(end, max_size(apart, min_size(offer->alignment, TOO_MANY_BYTES)));
+        placement->sites[placement->neighbours[i]].base = end;
+        end = min_size(end + min_size(offer->bytes, TOO_MANY_BYTES), TOO_MANY_BYTES);
+    }
+    placement->segment_bytes = end;
+}
+
+static struct placement *work_out(const struct offer offers[], const struct roster *roster, uint64_t context)
+{
+    struct placement *placement = allocate_lines(sizeof *placement + (size_t)roster->size * sizeof(struct site));
+    placement->context = context;
+    placement->flavor = offers[0].flavor;
+    placement->alignment = page_bytes();
+    placement->neighbours = allocate_zeroed((size_t)roster->size, sizeof(int));
+    for (int rank = 0; rank < roster->size; rank++) {
+        int process = address_process(roster->addresses[rank]);
+        bool on_node = neighbour_of(process) != NULL;
+        bool direct = process == job.process || (on_node && provides_memory(placement));
+        placement->sites[rank] = (struct site){.base = offers[rank].base,
+                                               .direct_bytes = direct ? offers[rank].bytes : 0,
+                                               .disp_unit = offers[rank].disp_unit,
+                                               .bytes = offers[rank].bytes,
+                                               .direct = direct};
+        if (on_node) {
+            placement->neighbours[placement->neighbour_count++] = rank;
+            placement->spans_processes |= process != job.process;
+        }
+    }
+    placement->neighbours = reallocate(placement->neighbours, (size_t)placement->neighbour_count, sizeof(int));
+    placement->segment_bytes = (size_t)placement->neighbour_count * sizeof(struct control);
+    if (provides_memory(placement))
+        place_memory(placement, offers);
+    placement->segment_bytes =
+        round_up(placement->segment_bytes + 1, page_bytes()); /* an empty last part lies inside too */
+    return placement;
+}
+
+struct placement *placement_share(const struct offer offers[], const struct roster *roster, uint64_t context)
+{
+    pthread_mutex_lock(&placements_lock);
+    struct placement *placement = table_get(&placements, table_key_of(context));
+    if (!placement) {
+        placement = work_out(offers, roster, context);
+        table_set(&placements, table_key_of(context), placement);
+    }
+    placement->references++;
+    pthread_mutex_unlock(&placements_lock);
+    return placement;
+}
+
+void placement_release(struct placement *placement)
+{
+    pthread_mutex_lock(&placements_lock);
+    bool last = --placement->references == 0;
+    if (last) {
+        table_remove(&placements, table_key_of(placement->context));
+        if (placements.count == 0)
+            table_clear(&placements);
+    }
+    pthread_mutex_unlock(&placements_lock);
+    if (!last)
+        return;
+    if (placement->segment.base)
+        shared_memory_unmap(&placement->segment);
+    free(placement->neighbours);
+    free(placement);
+}
+
+static int map_private(size_t bytes, int protection, char **base)
+{
+    void *mapped = mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
+        return fail(MPI_ERR_NO_MEM, "cannot map %zu bytes for the window: %s", bytes, strerror(errno));
+    *base = mapped;
+    return MPI_SUCCESS;
+}
+
+int placement_make_segment(struct placement *placement, struct shared_memory_key *key)
+{
+    size_t bytes = placement->segment_bytes, installed = (size_t)sysconf(_SC_PHYS_PAGES) * page_bytes();
+    if (bytes > installed)
+        return fail(MPI_ERR_NO_MEM, "the ranks of this node ask for at least %zu bytes, and the node has %zu", bytes,
+                    installed);
+    if (!placement->spans_processes) {
+        placement->segment = (struct shared_memory){.bytes = bytes, .descriptor = -1};
+        TRY(map_private(bytes, PROT_READ | PROT_WRITE, &placement->segment.base));
+        *key = (struct shared_memory_key){.bytes = bytes};
+        return MPI_SUCCESS;
+    }
+    struct shared_memory segment;
+    TRY(shared_memory_create("weft-window", bytes, &segment));
+    placement->segment = segment;
+    TRY(shared_memory_reserve(&segment, 0, bytes));
+    *key = shared_memory_key_of(&segment);
+    return MPI_SUCCESS;
+}
+
+/* Moves a mapping to an address that is aligned to more than a page. */
+static int realign(struct shared_memory *segment, size_t alignment)
+{
+    char *room;
+    TRY(map_private(segment->bytes + alignment, PROT_NONE, &room));
+    size_t before = round_up((uintptr_t)room, alignment) - (uintptr_t)room;
+    void *moved = mremap(segment->base, segment->bytes, segment->bytes, MREMAP_MAYMOVE | MREMAP_FIXED, room + before);
+    if (moved == MAP_FAILED) {
+        munmap(room, segment->bytes + alignment);
+        return fail(MPI_ERR_NO_MEM, "cannot align the window's memory to %zu bytes", alignment);
+    }
+    if (before)
+        munmap(room, before);
+    munmap(room + before + segment->bytes, alignment - before);
+    segment->base = moved;
+    return MPI_SUCCESS;
+}
+
+static int map_once(struct placement *placement, struct shared_memory_key key)
+{
+    if (!placement->segment.base) {
+        struct shared_memory segment;
+        TRY(shared_memory_map(key, &segment));
+        placement->segment = segment;
+    }
+    if ((uintptr_t)placement->segment.base % placement->alignment)
+        TRY(realign(&placement->segment, placement->alignment));
+    placement->controls = (struct control *)(void *)placement->segment.base;
+    for (int i = 0; i < placement->neighbour_count; i++) {
+        struct site *site = &placement->sites[placement->neighbours[i]];
+        site->control = &placement->controls[i];
+        if (provides_memory(placement))
+            site->base += (uintptr_t)placement->segment.base;
+    }
+    return MPI_SUCCESS;
+}
+
+int placement_map_segment(struct placement *placement, struct shared_memory_key key)
+{
+    pthread_mutex_lock(&placements_lock);
+    int error = placement->controls ? MPI_SUCCESS : map_once(placement, key);
+    pthread_mutex_unlock(&placements_lock);
+    return error;
+}

@@ -1,0 +1,22 @@
+foreach(name
+        accumulates_are_exact
+        active_targets_synchronize
+        bad_input_touches_nothing
+        contended_updates_add_up
+        locks_exclude_and_are_fair
+        ordered_windows_keep_program_order
+        passive_targets_make_no_call
+        patches_come_back_as_put
+        threads_share_a_window
+        transfers_reach_every_flavor
+        windows_describe_themselves)
+    weft_test(${name} SOURCES arena.c)
+endforeach()
+
+# Between processes, created windows then depend on packets alone.
+foreach(name passive_targets_make_no_call patches_come_back_as_put transfers_reach_every_flavor)
+    weft_test(${name} AS no_copy SHAPES processes ENVIRONMENT WEFT_DIRECT_COPY=off)
+endforeach()
+
+weft_test(transfers_reach_every_flavor AS alone RANKS 1 SHAPES processes)
+weft_test(patches_come_back_as_put AS full LABELS long ENVIRONMENT PATCH_ROUNDS=2000)
