@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "endpoint/wait.h"
-#include "rma/channel.h"
+#include "rma/conduit.h"
 #include "rma/visibility.h"
 
 int epoch_fence(struct window *window, int assertions)

@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +49,7 @@ static int read_bytes(const struct info *info, const char *key, uint64_t *bytes)
     return MPI_SUCCESS;
 }
 
-int hints_read(const struct info *info, struct hints *hints)
+int window_hints_read(const struct info *info, struct window_hints *hints)
 {
     TRY(info_get_flag(info, "mpix_ordered", &hints->ordered));
     TRY(info_get_flag(info, "no_locks", &hints->no_locks));
@@ -60,11 +59,7 @@ int hints_read(const struct info *info, struct hints *hints)
     TRY(info_get_choice(info, "accumulate_ops", accumulate_ops, &hints->accumulate_ops));
     TRY(read_orderings(info, &hints->waived_orderings));
     TRY(read_bytes(info, "mpi_accumulate_granularity", &hints->granularity));
-    TRY(read_bytes(info, "mpi_minimum_memory_alignment", &hints->alignment));
-    if (hints->alignment & (hints->alignment - 1))
-        return fail(MPI_ERR_INFO_VALUE, "mpi_minimum_memory_alignment is %" PRIu64 "; it accepts a power of two",
-                    hints->alignment);
-    return MPI_SUCCESS;
+    return info_get_alignment(info, &hints->alignment);
 }
 
 static void report_flag(struct info *info, const char *key, bool flag)
@@ -82,7 +77,7 @@ static void report_orderings(struct info *info, unsigned waived)
     info_set(info, "accumulate_ordering", value);
 }
 
-struct info *hints_report(const struct hints *hints, int flavor)
+struct info *window_hints_report(const struct window_hints *hints, int flavor)
 {
     struct info *info = info_create();
     report_flag(info, "mpix_ordered", hints->ordered);

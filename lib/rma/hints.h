@@ -3,7 +3,7 @@
 
 #include "base/info.h"
 
-struct hints {
+struct window_hints {
     bool ordered;
     bool no_locks;
     bool same_size;
@@ -12,10 +12,10 @@ struct hints {
     unsigned waived_orderings; /* a bit for each that accumulate_ordering leaves out */
     int accumulate_ops;
     uint64_t granularity;
-    uint64_t alignment; /* 0 if none was asked for */
+    size_t alignment; /* 0 if none was asked for */
 };
 
 /* Changes the hints that `info` names. Zeroed hints are the defaults. On an error some may have changed. */
-int hints_read(const struct info *info, struct hints *hints);
+int window_hints_read(const struct info *info, struct window_hints *hints);
 
-struct info *hints_report(const struct hints *hints, int flavor);
+struct info *window_hints_report(const struct window_hints *hints, int flavor);

@@ -16,7 +16,7 @@
 
 #include "base/memory.h"
 #include "endpoint/wait.h"
-#include "rma/channel.h"
+#include "rma/conduit.h"
 #include "rma/service.h"
 
 #define ONE_EXCLUSIVE UINT64_C(1)
@@ -125,10 +125,10 @@ void lock_release_neighbour(struct window *window, int rank, enum lock_kind kind
 static void grant(struct control *lock, const struct stranger *stranger)
 {
     bool overtook = stranger->kind == LOCK_GUEST && !is_due(lock, LOCK_SHARED, atomic_load(&lock->requests));
-    struct channel *channel = channel_to(stranger->origin);
-    channel_gather(channel);
+    struct conduit *conduit = conduit_to(stranger->origin);
+    conduit_gather(conduit);
     answer_send(stranger->origin, stranger->token, overtook ? VERDICT_OVERTOOK : VERDICT_DONE);
-    channel_send_now(channel);
+    conduit_send_now(conduit);
 }
 
 void lock_serve_strangers(struct window *window)

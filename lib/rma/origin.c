@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "endpoint/wait.h"
-#include "rma/channel.h"
+#include "rma/conduit.h"
 #include "rma/regions.h"
 
 #include <string.h>
@@ -164,8 +164,8 @@ static struct flight *new_flight(struct target *target, enum action action, size
 static void issue(struct flight *flight, bool asks)
 {
     struct target *target = flight->target;
-    if (!target->channel)
-        target->channel = channel_to(comm_core_peer(&target->window->core, target->rank));
+    if (!target->conduit)
+        target->conduit = conduit_to(comm_core_peer(&target->window->core, target->rank));
     bool is_urgent = asks && target->asked <= atomic_load_explicit(&target->answered, memory_order_relaxed);
     flight->number = ++target->issued;
     if (asks) {
@@ -177,10 +177,10 @@ static void issue(struct flight *flight, bool asks)
         list_append(&target->held_back, &flight->outgoing.link);
         return;
     }
-    channel_gather(target->channel);
-    outgoing_submit(target->channel->peer, &flight->outgoing);
+    conduit_gather(target->conduit);
+    outgoing_submit(target->conduit->peer, &flight->outgoing);
     if (is_urgent)
-        channel_send_now(target->channel);
+        conduit_send_now(target->conduit);
 }
 
 /* A contiguous target needs no description beyond its elements. */
@@ -226,7 +226,7 @@ void origin_send(struct target *target, const struct access *access, MPI_Request
         *request = request_handle(flight->request);
     }
     issue(flight, access->result.type != NULL);
-    if (++target->channel->operations % OPERATIONS_PER_TURN == 0)
+    if (++target->conduit->operations % OPERATIONS_PER_TURN == 0)
         progress_turn(window->core.endpoint);
 }
 
@@ -241,10 +241,10 @@ void origin_ask_for_lock(struct target *target, enum lock_kind kind)
 static void release_held_back(struct target *target)
 {
     target->awaits_lock = false;
-    channel_gather(target->channel);
+    conduit_gather(target->conduit);
     for (struct list *link; (link = list_pop(&target->held_back));)
-        outgoing_submit(target->channel->peer, CONTAINER_OF(link, struct outgoing, link));
-    channel_send_now(target->channel);
+        outgoing_submit(target->conduit->peer, CONTAINER_OF(link, struct outgoing, link));
+    conduit_send_now(target->conduit);
 }
 
 static void note_refusal(struct flight *flight)
@@ -297,8 +297,8 @@ static struct goal set_goal(struct target *target, enum completion completion)
 {
     if (completion == COMPLETE_AT_TARGET)
         ask_for_proof(target);
-    if (target->channel && target->asked > atomic_load_explicit(&target->answered, memory_order_relaxed))
-        channel_send_now(target->channel);
+    if (target->conduit && target->asked > atomic_load_explicit(&target->answered, memory_order_relaxed))
+        conduit_send_now(target->conduit);
     return (struct goal){target, target->issued, target->asked};
 }
 
@@ -358,11 +358,11 @@ int origin_complete_all(struct window *window, enum completion completion)
 
 void origin_unlock(struct target *target)
 {
-    struct channel *channel = target->channel;
+    struct conduit *conduit = target->conduit;
     struct notice notice = {
         .context = target->window->core.context, .kind = NOTICE_UNLOCK, .lock_kind = (uint16_t)target->lock_kind};
-    channel_gather(channel);
-    packet_send(channel->peer, PACKET_RMA_NOTICE, &notice, sizeof notice, NULL, 0);
+    conduit_gather(conduit);
+    packet_send(conduit->peer, PACKET_RMA_NOTICE, &notice, sizeof notice, NULL, 0);
     ask_for_proof(target);
-    channel_send_now(channel);
+    conduit_send_now(conduit);
 }

@@ -18,7 +18,7 @@ enum hold {
 struct target {
     struct window *window;
     int rank;
-    struct channel *channel; /* NULL until a packet is sent */
+    struct conduit *conduit; /* NULL until a packet is sent */
 
     /* Operations are numbered from 1, and these are the latest to have reached each stage. */
     uint64_t issued;

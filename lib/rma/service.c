@@ -6,7 +6,7 @@
 #include "rma/service.h"
 
 #include "base/memory.h"
-#include "rma/channel.h"
+#include "rma/conduit.h"
 #include "rma/lock.h"
 #include "rma/regions.h"
 
@@ -14,7 +14,7 @@
 
 struct answer {
     struct outgoing outgoing;
-    struct list link; /* in its channel, until it is saved */
+    struct list link; /* in its conduit, until it is saved */
     uint64_t token;
     struct update source; /* has an `op` if elements must be read atomically */
     size_t bytes;
@@ -70,17 +70,17 @@ static bool push_answer(struct outgoing *outgoing, struct peer *origin)
     return true;
 }
 
-static void start_answer(struct channel *channel)
+static void start_answer(struct conduit *conduit)
 {
-    struct answer now = {.token = channel->head.token, .source = channel->update, .bytes = channel->head.bytes};
-    if (!peer_has_backlog(channel->peer) && send_what_fits(&now, channel->peer))
+    struct answer now = {.token = conduit->head.token, .source = conduit->update, .bytes = conduit->head.bytes};
+    if (!peer_has_backlog(conduit->peer) && send_what_fits(&now, conduit->peer))
         return;
     struct answer *later = allocate(sizeof *later);
     *later = now;
     later->outgoing.push = push_answer;
     datatype_retain(later->source.target.type);
-    list_append(&channel->answers, &later->link);
-    outgoing_submit(channel->peer, &later->outgoing);
+    list_append(&conduit->answers, &later->link);
+    outgoing_submit(conduit->peer, &later->outgoing);
 }
 
 static bool spans_overlap(const struct buffer *first, const struct buffer *second)
@@ -95,12 +95,12 @@ static bool spans_overlap(const struct buffer *first, const struct buffer *secon
 }
 
 /* Only the answers whose order against this write is promised: all on an ordered window, else the atomic ones. */
-static void save_answers_from_write(struct channel *channel)
+static void save_answers_from_write(struct conduit *conduit)
 {
-    const struct update *write = &channel->update;
-    if (!write->window->ordered && channel->head.action == ACTION_PUT)
+    const struct update *write = &conduit->update;
+    if (!write->window->ordered && conduit->head.action == ACTION_PUT)
         return;
-    LIST_FOR_EACH (link, &channel->answers) {
+    LIST_FOR_EACH (link, &conduit->answers) {
         struct answer *answer = CONTAINER_OF(link, struct answer, link);
         if ((write->window->ordered || answer->source.op) && spans_overlap(&answer->source.target, &write->target)) {
             char *rest = allocate(answer->bytes - answer->sent);
@@ -112,88 +112,88 @@ static void save_answers_from_write(struct channel *channel)
     }
 }
 
-static void accumulate_and_answer(struct channel *channel, const char *operand, size_t bytes)
+static void accumulate_and_answer(struct conduit *conduit, const char *operand, size_t bytes)
 {
-    struct answer_head head = {channel->head.token, VERDICT_DONE};
+    struct answer_head head = {conduit->head.token, VERDICT_DONE};
     char few[LARGEST_ELEMENT], *previous = bytes <= sizeof few ? few : allocate(bytes);
-    if (channel->head.action == ACTION_SWAP) {
-        update_if_equal(&channel->update, operand, previous);
-        bytes = channel->head.bytes;
+    if (conduit->head.action == ACTION_SWAP) {
+        update_if_equal(&conduit->update, operand, previous);
+        bytes = conduit->head.bytes;
     } else {
-        update_part(&channel->update, channel->served, bytes, operand, previous);
+        update_part(&conduit->update, conduit->served, bytes, operand, previous);
     }
-    packet_send(channel->peer, PACKET_RMA_ANSWER, &head, sizeof head, previous, bytes);
+    packet_send(conduit->peer, PACKET_RMA_ANSWER, &head, sizeof head, previous, bytes);
     if (previous != few)
         free(previous);
 }
 
-static void finish_operation(struct channel *channel, struct window *window)
+static void finish_operation(struct conduit *conduit, struct window *window)
 {
-    const struct operation_head *head = &channel->head;
-    if (channel->refused && head->token)
-        answer_send(channel->peer, head->token, VERDICT_REFUSED);
-    else if (channel->refused)
-        notice_send(window, channel->peer,
+    const struct operation_head *head = &conduit->head;
+    if (conduit->refused && head->token)
+        answer_send(conduit->peer, head->token, VERDICT_REFUSED);
+    else if (conduit->refused)
+        notice_send(window, conduit->peer,
                     (struct notice){.kind = NOTICE_REFUSED, .address = head->offset, .bytes = head->bytes});
-    datatype_release(channel->update.target.type);
+    datatype_release(conduit->update.target.type);
 }
 
-static void write_piece(struct channel *channel, const char *data, size_t bytes)
+static void write_piece(struct conduit *conduit, const char *data, size_t bytes)
 {
-    if (channel->head.action == ACTION_PUT)
-        buffer_unpack(&channel->update.target, channel->served, data, bytes);
-    else if (channel->head.token)
-        accumulate_and_answer(channel, data, bytes);
+    if (conduit->head.action == ACTION_PUT)
+        buffer_unpack(&conduit->update.target, conduit->served, data, bytes);
+    else if (conduit->head.token)
+        accumulate_and_answer(conduit, data, bytes);
     else
-        update_part(&channel->update, channel->served, bytes, data, NULL);
+        update_part(&conduit->update, conduit->served, bytes, data, NULL);
 }
 
 /* A refused operation's data is counted and dropped. */
-static void take_piece(struct channel *channel, const char *data, size_t bytes)
+static void take_piece(struct conduit *conduit, const char *data, size_t bytes)
 {
-    if (!channel->refused)
-        write_piece(channel, data, bytes);
-    channel->served += bytes;
-    if (channel->served >= channel->head.bytes)
-        finish_operation(channel, switchboard_find(channel->peer->endpoint, channel->head.context));
+    if (!conduit->refused)
+        write_piece(conduit, data, bytes);
+    conduit->served += bytes;
+    if (conduit->served >= conduit->head.bytes)
+        finish_operation(conduit, switchboard_find(conduit->peer->endpoint, conduit->head.context));
 }
 
 void serve_more(struct peer *from, const void *body, size_t bytes)
 {
-    take_piece(channel_to(from), body, bytes);
+    take_piece(conduit_to(from), body, bytes);
 }
 
 void serve_type(struct peer *from, const void *body, size_t bytes)
 {
-    struct channel *channel = channel_to(from);
-    channel->encoded_type = reallocate(channel->encoded_type, channel->encoded_bytes + bytes, 1);
-    memcpy(channel->encoded_type + channel->encoded_bytes, body, bytes);
-    channel->encoded_bytes += bytes;
+    struct conduit *conduit = conduit_to(from);
+    conduit->encoded_type = reallocate(conduit->encoded_type, conduit->encoded_bytes + bytes, 1);
+    memcpy(conduit->encoded_type + conduit->encoded_bytes, body, bytes);
+    conduit->encoded_bytes += bytes;
 }
 
-static struct datatype *take_type(struct channel *channel)
+static struct datatype *take_type(struct conduit *conduit)
 {
-    if (channel->head.type)
-        return datatype_predefined((MPI_Datatype)(uintptr_t)channel->head.type);
-    struct datatype *type = datatype_decode(channel->encoded_type, channel->encoded_bytes);
-    free(channel->encoded_type);
-    channel->encoded_type = NULL;
-    channel->encoded_bytes = 0;
+    if (conduit->head.type)
+        return datatype_predefined((MPI_Datatype)(uintptr_t)conduit->head.type);
+    struct datatype *type = datatype_decode(conduit->encoded_type, conduit->encoded_bytes);
+    free(conduit->encoded_type);
+    conduit->encoded_type = NULL;
+    conduit->encoded_bytes = 0;
     return type;
 }
 
 /* The origin has checked the range, unless the window is dynamic. */
-static void begin_operation(struct channel *channel, const struct window *window, const struct operation_head *head)
+static void begin_operation(struct conduit *conduit, const struct window *window, const struct operation_head *head)
 {
-    channel->head = *head;
-    channel->served = 0;
-    channel->update = (struct update){
+    conduit->head = *head;
+    conduit->served = 0;
+    conduit->update = (struct update){
         .window = window,
         .control = window->control,
-        .target = {address_plus(window->own.base, (MPI_Count)head->offset), head->count, take_type(channel)},
+        .target = {address_plus(window->own.base, (MPI_Count)head->offset), head->count, take_type(conduit)},
         .op = head->op ? op_predefined((MPI_Op)(uintptr_t)head->op) : NULL};
-    channel->refused =
-        window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !regions_cover(window->control, &channel->update.target);
+    conduit->refused =
+        window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !regions_cover(window->control, &conduit->update.target);
 }
 
 void serve_operation(struct peer *from, const void *body, size_t bytes)
@@ -212,15 +212,15 @@ void serve_operation(struct peer *from, const void *body, size_t bytes)
         lock_queue_stranger(window, from, head->token, head->op);
         return;
     }
-    struct channel *channel = channel_to(from);
-    begin_operation(channel, window, head);
+    struct conduit *conduit = conduit_to(from);
+    begin_operation(conduit, window, head);
     if (head->action == ACTION_GET || head->action == ACTION_READ) {
-        if (!channel->refused)
-            start_answer(channel);
-        finish_operation(channel, window);
+        if (!conduit->refused)
+            start_answer(conduit);
+        finish_operation(conduit, window);
         return;
     }
-    if (!channel->refused)
-        save_answers_from_write(channel);
-    take_piece(channel, (const char *)(head + 1), bytes - sizeof *head);
+    if (!conduit->refused)
+        save_answers_from_write(conduit);
+    take_piece(conduit, (const char *)(head + 1), bytes - sizeof *head);
 }

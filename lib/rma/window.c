@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/quarantine.h"
-#include "rma/channel.h"
+#include "rma/conduit.h"
 #include "rma/epoch.h"
 #include "rma/origin.h"
 #include "rma/regions.h"
@@ -28,7 +28,7 @@ int window_check_rank(const struct window *window, int rank)
     return MPI_SUCCESS;
 }
 
-static int check_arguments(struct window_arguments given, struct hints *hints)
+static int check_arguments(struct window_arguments given, struct window_hints *hints)
 {
     TRY(given.error);
     if (given.size < 0)
@@ -39,7 +39,7 @@ static int check_arguments(struct window_arguments given, struct hints *hints)
         return fail(MPI_ERR_ARG, "the base is NULL, but the size is %td", given.size);
     struct info *info;
     TRY(info_resolve(given.info, &info));
-    return hints_read(info, hints);
+    return window_hints_read(info, hints);
 }
 
 /* Every rank comes to the same conclusion. */
@@ -63,7 +63,7 @@ static int check_offers(const struct offer offers[], const struct roster *roster
     return MPI_SUCCESS;
 }
 
-static int agree_on_placement(struct comm_core *comm, struct window_arguments given, struct hints *hints,
+static int agree_on_placement(struct comm_core *comm, struct window_arguments given, struct window_hints *hints,
                               struct placement **placement)
 {
     int own_error = check_arguments(given, hints);
@@ -125,7 +125,8 @@ static void destroy(struct comm_core *core)
     quarantine(window);
 }
 
-static struct window *open_window(const struct comm *parent, struct placement *placement, const struct hints *hints)
+static struct window *open_window(const struct comm *parent, struct placement *placement,
+                                  const struct window_hints *hints)
 {
     const struct comm_core *comm = &parent->core;
     struct window *window = allocate_lines(sizeof *window);
@@ -176,7 +177,7 @@ static void close_window(struct window *window)
 int window_create(struct comm *comm, struct window_arguments given, struct window **window)
 {
     struct comm_core *core = &comm->core;
-    struct hints hints = {0};
+    struct window_hints hints = {0};
     struct placement *placement = NULL;
     TRY(agree_on_placement(core, given, &hints, &placement));
     int error = map_segment(core, placement);
@@ -203,19 +204,19 @@ int window_free(struct window *window)
     return MPI_SUCCESS;
 }
 
-static struct hints hints_of(struct window *window)
+static struct window_hints hints_of(struct window *window)
 {
     endpoint_lock(window->core.endpoint);
-    struct hints hints = window->hints;
+    struct window_hints hints = window->hints;
     endpoint_unlock(window->core.endpoint);
     return hints;
 }
 
 int window_set_info(struct window *window, const struct info *info)
 {
-    struct hints hints = hints_of(window);
-    uint64_t alignment = hints.alignment;
-    TRY(hints_read(info, &hints));
+    struct window_hints hints = hints_of(window);
+    size_t alignment = hints.alignment;
+    TRY(window_hints_read(info, &hints));
     if (hints.ordered != window->ordered)
         return fail(MPI_ERR_INFO_VALUE, "mpix_ordered was %s when the window was created, and cannot be changed",
                     window->ordered ? "true" : "false");
@@ -228,8 +229,8 @@ int window_set_info(struct window *window, const struct info *info)
 
 struct info *window_get_info(struct window *window)
 {
-    struct hints hints = hints_of(window);
-    return hints_report(&hints, window->own.flavor);
+    struct window_hints hints = hints_of(window);
+    return window_hints_report(&hints, window->own.flavor);
 }
 
 struct site window_shared_site(const struct window *window, int rank)

@@ -33,7 +33,7 @@ struct window {
     struct comm_core core;
     struct placement *placement;
     struct session *session; /* or NULL */
-    struct hints hints;
+    struct window_hints hints;
     struct attributes attributes;
     struct { /* the predefined attributes, which users get pointers to */
         void *base;

@@ -1,5 +1,5 @@
-/* The switchboard takes a one-sided packet to its window and its channel. */
-#include "rma/channel.h"
+/* The switchboard takes a one-sided packet to its window and its conduit. */
+#include "rma/conduit.h"
 
 #include "base/memory.h"
 #include "rma/lock.h"
@@ -12,7 +12,7 @@
 struct switchboard {
     struct extension extension;
     struct table windows;  /* by context */
-    struct table channels; /* by address */
+    struct table conduits; /* by address */
 };
 
 static struct switchboard *switchboard_of(const struct endpoint *endpoint)
@@ -24,14 +24,14 @@ static void destroy_switchboard(struct extension *extension)
 {
     struct switchboard *switchboard = CONTAINER_OF(extension, struct switchboard, extension);
     size_t cursor = 0;
-    for (struct channel *channel; (channel = table_next(&switchboard->channels, &cursor));) {
-        free(channel->encoded_type);
-        free(channel);
+    for (struct conduit *conduit; (conduit = table_next(&switchboard->conduits, &cursor));) {
+        free(conduit->encoded_type);
+        free(conduit);
     }
     cursor = 0;
     for (struct window *window; (window = table_next(&switchboard->windows, &cursor));)
         window->magic = 0; /* the program never freed it, and it cannot be used any more */
-    table_clear(&switchboard->channels);
+    table_clear(&switchboard->conduits);
     table_clear(&switchboard->windows);
     free(switchboard);
 }
@@ -99,51 +99,51 @@ struct window *switchboard_find(struct endpoint *endpoint, uint64_t context)
 
 static void uncork(struct task *task)
 {
-    struct channel *channel = CONTAINER_OF(task, struct channel, uncork);
-    channel->uncork_is_due = false;
-    channel_send_now(channel);
+    struct conduit *conduit = CONTAINER_OF(task, struct conduit, uncork);
+    conduit->uncork_is_due = false;
+    conduit_send_now(conduit);
 }
 
-struct channel *channel_to(struct peer *peer)
+struct conduit *conduit_to(struct peer *peer)
 {
-    struct table *channels = &switchboard_of(peer->endpoint)->channels;
-    struct channel *channel = table_get(channels, table_key_of(peer->address));
-    if (unlikely(!channel)) {
-        channel = allocate_zeroed(1, sizeof *channel);
-        channel->peer = peer;
-        channel->uncork.run = uncork;
-        list_init(&channel->answers);
-        table_set(channels, table_key_of(peer->address), channel);
+    struct table *conduits = &switchboard_of(peer->endpoint)->conduits;
+    struct conduit *conduit = table_get(conduits, table_key_of(peer->address));
+    if (unlikely(!conduit)) {
+        conduit = allocate_zeroed(1, sizeof *conduit);
+        conduit->peer = peer;
+        conduit->uncork.run = uncork;
+        list_init(&conduit->answers);
+        table_set(conduits, table_key_of(peer->address), conduit);
     }
-    return channel;
+    return conduit;
 }
 
-void channel_gather(struct channel *channel)
+void conduit_gather(struct conduit *conduit)
 {
-    if (channel->peer->path != PATH_NETWORK)
+    if (conduit->peer->path != PATH_NETWORK)
         return;
-    peer_cork(channel->peer);
-    channel->corked = true;
-    if (!channel->uncork_is_due) {
-        channel->uncork_is_due = true;
-        endpoint_defer(channel->peer->endpoint, &channel->uncork);
+    peer_cork(conduit->peer);
+    conduit->corked = true;
+    if (!conduit->uncork_is_due) {
+        conduit->uncork_is_due = true;
+        endpoint_defer(conduit->peer->endpoint, &conduit->uncork);
     }
 }
 
-void channel_send_now(struct channel *channel)
+void conduit_send_now(struct conduit *conduit)
 {
-    if (channel->corked) {
-        channel->corked = false;
-        peer_flush(channel->peer);
+    if (conduit->corked) {
+        conduit->corked = false;
+        peer_flush(conduit->peer);
     }
 }
 
 void notice_send(struct window *window, struct peer *peer, struct notice notice)
 {
-    struct channel *channel = channel_to(peer);
+    struct conduit *conduit = conduit_to(peer);
     notice.context = window->core.context;
     notice.sender = window->core.rank;
-    channel_gather(channel);
+    conduit_gather(conduit);
     packet_send(peer, PACKET_RMA_NOTICE, &notice, sizeof notice, NULL, 0);
-    channel_send_now(channel);
+    conduit_send_now(conduit);
 }

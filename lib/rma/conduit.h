@@ -1,11 +1,11 @@
-/* What an endpoint keeps for one-sided packets: its windows by context, and a channel for each peer that it has
+/* What an endpoint keeps for one-sided packets: its windows by context, and a conduit for each peer that it has
  * exchanged such packets with, on whichever window. All of these need the endpoint's lock. */
 #pragma once
 
 #include "rma/atomic.h"
 #include "rma/wire.h"
 
-struct channel {
+struct conduit {
     struct peer *peer;
 
     /* Sending. */
@@ -29,11 +29,11 @@ void switchboard_remove(struct window *window);
 struct window *switchboard_find(struct endpoint *endpoint, uint64_t context); /* NULL once it is freed */
 
 /* Only for an endpoint that has had a window. */
-__attribute__((returns_nonnull)) struct channel *channel_to(struct peer *peer);
+__attribute__((returns_nonnull)) struct conduit *conduit_to(struct peer *peer);
 
-/* Over the network, keeps what is sent from now on for one write, until channel_send_now() or the next turn. */
-void channel_gather(struct channel *channel);
-void channel_send_now(struct channel *channel);
+/* Over the network, keeps what is sent from now on for one write, until conduit_send_now() or the next turn. */
+void conduit_gather(struct conduit *conduit);
+void conduit_send_now(struct conduit *conduit);
 
 /* Fills in the context and the sender, and sends at once. */
 void notice_send(struct window *window, struct peer *peer, struct notice notice);
