@@ -101,7 +101,7 @@ static void uncork(struct task *task)
 {
     struct conduit *conduit = CONTAINER_OF(task, struct conduit, uncork);
     conduit->uncork_is_due = false;
-    conduit_send_now(conduit);
+    peer_flush(conduit->peer);
 }
 
 struct conduit *conduit_to(struct peer *peer)
@@ -123,27 +123,16 @@ void conduit_gather(struct conduit *conduit)
     if (conduit->peer->path != PATH_NETWORK)
         return;
     peer_cork(conduit->peer);
-    conduit->corked = true;
     if (!conduit->uncork_is_due) {
         conduit->uncork_is_due = true;
         endpoint_defer(conduit->peer->endpoint, &conduit->uncork);
     }
 }
 
-void conduit_send_now(struct conduit *conduit)
-{
-    if (conduit->corked) {
-        conduit->corked = false;
-        peer_flush(conduit->peer);
-    }
-}
-
 void notice_send(struct window *window, struct peer *peer, struct notice notice)
 {
-    struct conduit *conduit = conduit_to(peer);
     notice.context = window->core.context;
     notice.sender = window->core.rank;
-    conduit_gather(conduit);
     packet_send(peer, PACKET_RMA_NOTICE, &notice, sizeof notice, NULL, 0);
-    conduit_send_now(conduit);
+    peer_flush(peer);
 }

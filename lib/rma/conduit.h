@@ -9,7 +9,6 @@ struct conduit {
     struct peer *peer;
 
     /* Sending. */
-    bool corked;
     bool uncork_is_due;
     struct task uncork;
     unsigned operations; /* ever sent */
@@ -31,9 +30,8 @@ struct window *switchboard_find(struct endpoint *endpoint, uint64_t context); /*
 /* Only for an endpoint that has had a window. */
 __attribute__((returns_nonnull)) struct conduit *conduit_to(struct peer *peer);
 
-/* Over the network, keeps what is sent from now on for one write, until conduit_send_now() or the next turn. */
+/* Over the network, keeps what is sent from now on for one write, until peer_flush() or the next turn. */
 void conduit_gather(struct conduit *conduit);
-void conduit_send_now(struct conduit *conduit);
 
 /* Fills in the context and the sender, and sends at once. */
 void notice_send(struct window *window, struct peer *peer, struct notice notice);

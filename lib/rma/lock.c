@@ -125,10 +125,8 @@ void lock_release_neighbour(struct window *window, int rank, enum lock_kind kind
 static void grant(struct control *lock, const struct stranger *stranger)
 {
     bool overtook = stranger->kind == LOCK_GUEST && !is_due(lock, LOCK_SHARED, atomic_load(&lock->requests));
-    struct conduit *conduit = conduit_to(stranger->origin);
-    conduit_gather(conduit);
     answer_send(stranger->origin, stranger->token, overtook ? VERDICT_OVERTOOK : VERDICT_DONE);
-    conduit_send_now(conduit);
+    peer_flush(stranger->origin);
 }
 
 void lock_serve_strangers(struct window *window)

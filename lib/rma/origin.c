@@ -105,7 +105,7 @@ static void finish(struct flight *flight)
 static bool push_type(struct flight *flight, struct peer *peer)
 {
     while (flight->type_sent < flight->type_bytes) {
-        size_t bytes = min_size(flight->type_bytes - flight->type_sent, peer->body_limit);
+        size_t bytes = min_size(flight->type_bytes - flight->type_sent, data_limit(peer, 1));
         void *body = packet_reserve(peer, bytes);
         if (!body)
             return false;
@@ -122,8 +122,8 @@ static bool push_data(struct flight *flight, struct peer *peer)
     do {
         size_t head_bytes = flight->data_sent == 0 ? sizeof flight->head : 0;
         size_t bytes = total - flight->data_sent;
-        if (bytes > peer->body_limit)
-            bytes = peer->body_limit - peer->body_limit % flight->element;
+        if (bytes > data_limit(peer, 1))
+            bytes = data_limit(peer, flight->element);
         char *body = packet_reserve(peer, head_bytes + bytes);
         if (!body)
             return false;
@@ -180,7 +180,7 @@ static void issue(struct flight *flight, bool asks)
     conduit_gather(target->conduit);
     outgoing_submit(target->conduit->peer, &flight->outgoing);
     if (is_urgent)
-        conduit_send_now(target->conduit);
+        peer_flush(target->conduit->peer);
 }
 
 /* A contiguous target needs no description beyond its elements. */
@@ -244,7 +244,7 @@ static void release_held_back(struct target *target)
     conduit_gather(target->conduit);
     for (struct list *link; (link = list_pop(&target->held_back));)
         outgoing_submit(target->conduit->peer, CONTAINER_OF(link, struct outgoing, link));
-    conduit_send_now(target->conduit);
+    peer_flush(target->conduit->peer);
 }
 
 static void note_refusal(struct flight *flight)
@@ -298,7 +298,7 @@ static struct goal set_goal(struct target *target, enum completion completion)
     if (completion == COMPLETE_AT_TARGET)
         ask_for_proof(target);
     if (target->conduit && target->asked > atomic_load_explicit(&target->answered, memory_order_relaxed))
-        conduit_send_now(target->conduit);
+        peer_flush(target->conduit->peer);
     return (struct goal){target, target->issued, target->asked};
 }
 
@@ -364,5 +364,5 @@ void origin_unlock(struct target *target)
     conduit_gather(conduit);
     packet_send(conduit->peer, PACKET_RMA_NOTICE, &notice, sizeof notice, NULL, 0);
     ask_for_proof(target);
-    conduit_send_now(conduit);
+    peer_flush(conduit->peer);
 }

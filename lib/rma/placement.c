@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static pthread_mutex_t placements_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -147,15 +148,16 @@ static int realign(struct shared_memory *segment, size_t alignment)
     char *room;
     TRY(map_private(segment->bytes + alignment, PROT_NONE, &room));
     size_t before = round_up((uintptr_t)room, alignment) - (uintptr_t)room;
-    void *moved = mremap(segment->base, segment->bytes, segment->bytes, MREMAP_MAYMOVE | MREMAP_FIXED, room + before);
-    if (moved == MAP_FAILED) {
+    /* Not mremap(), which UCX replaces with a version that drops the last argument. */
+    if (syscall(SYS_mremap, segment->base, segment->bytes, segment->bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+                room + before) == -1) {
         munmap(room, segment->bytes + alignment);
         return fail(MPI_ERR_NO_MEM, "cannot align the window's memory to %zu bytes", alignment);
     }
     if (before)
         munmap(room, before);
     munmap(room + before + segment->bytes, alignment - before);
-    segment->base = moved;
+    segment->base = room + before;
     return MPI_SUCCESS;
 }
 

@@ -41,9 +41,7 @@ static void read_source(const struct answer *answer, char *packed, size_t bytes)
 
 static bool send_what_fits(struct answer *answer, struct peer *origin)
 {
-    size_t limit = origin->body_limit;
-    if (answer->source.op)
-        limit -= limit % (size_t)answer->source.target.type->basic->size;
+    size_t limit = data_limit(origin, answer->source.op ? (size_t)answer->source.target.type->basic->size : 1);
     while (answer->sent < answer->bytes) {
         size_t bytes = min_size(answer->bytes - answer->sent, limit);
         struct answer_head *head = packet_reserve(origin, sizeof *head + bytes);

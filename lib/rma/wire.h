@@ -44,6 +44,13 @@ struct operation_head {
 
 static_assert(sizeof(struct operation_head) + 8 <= ONE_LINE_BODY, "a one-word operation is one cache line");
 
+/* The most data in one packet, beside any of the heads here: whole elements of that size. */
+static inline size_t data_limit(const struct peer *peer, size_t element)
+{
+    size_t limit = peer->body_limit - ONE_LINE_BODY;
+    return limit - limit % element;
+}
+
 enum verdict {
     VERDICT_DONE,
     VERDICT_OVERTOOK, /* a guest got in ahead of an exclusive request */
