@@ -16,17 +16,14 @@ struct comm *comm_world;
 static pthread_mutex_t live_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct list live_comms = {&live_comms, &live_comms};
 
-static int require_world(const char *name)
+static int error_without_world(const char *name)
 {
-    switch (world_state()) {
-    case WORLD_UNBORN:
-        return fail(MPI_ERR_COMM, "%s does not exist before MPI_Init; with a session, use MPI_Comm_create_from_group",
-                    name);
-    case WORLD_FINALIZED:
-        return fail(MPI_ERR_COMM, "%s no longer exists after MPI_Finalize", name);
-    default:
-        return fail(MPI_ERR_COMM, "%s does not exist while MPI_Init or MPI_Finalize runs", name);
-    }
+    static const char *const reasons[] = {
+        [WORLD_UNBORN] = "before MPI_Init; with a session, use MPI_Comm_create_from_group",
+        [WORLD_RUNNING] = "while MPI_Finalize runs",
+        [WORLD_FINALIZED] = "after MPI_Finalize",
+    };
+    return fail(MPI_ERR_COMM, "%s does not exist %s", name, reasons[world_state()]);
 }
 
 static int resolve_self(struct comm **comm)
@@ -35,7 +32,7 @@ static int resolve_self(struct comm **comm)
     if (!self) /* a step on an endpoint that only MPIX_Comm_create_endpoints has dealt */
         self = endpoint_at(0)->self;
     if (!self)
-        return require_world("MPI_COMM_SELF");
+        return error_without_world("MPI_COMM_SELF");
     *comm = comm_of_core(self);
     return MPI_SUCCESS;
 }
@@ -43,7 +40,7 @@ static int resolve_self(struct comm **comm)
 static int explain_missing_endpoints(void)
 {
     if (world_state() != WORLD_RUNNING)
-        return require_world("MPIX_COMM_ENDPOINTS");
+        return error_without_world("MPIX_COMM_ENDPOINTS");
     if (!endpoint_at(0)->everyone)
         return fail(MPI_ERR_COMM, "MPIX_COMM_ENDPOINTS does not exist now; call MPIX_Create_endpoints, and then attach "
                                   "this thread with MPIX_Attach_endpoint");
@@ -56,7 +53,7 @@ int comm_resolve_rare(MPI_Comm handle, struct comm **comm)
     if (handle == MPI_COMM_SELF)
         return resolve_self(comm);
     if (handle == MPI_COMM_WORLD)
-        return require_world("MPI_COMM_WORLD");
+        return error_without_world("MPI_COMM_WORLD");
     if (handle == MPIX_COMM_ENDPOINTS)
         return explain_missing_endpoints();
     if (handle == MPI_COMM_NULL)

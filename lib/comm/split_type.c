@@ -32,11 +32,12 @@ static int64_t color_of_piece(hwloc_obj_t piece)
 
 static bool color_lies_in(int64_t color, hwloc_obj_t piece)
 {
+    if (color == NO_COLOR)
+        return false;
     unsigned processor = (unsigned)(color & ((1 << PROCESSOR_BITS) - 1));
     int depth = (int)(color >> PROCESSOR_BITS & ((1 << DEPTH_BITS) - 1));
     int64_t node = color >> (PROCESSOR_BITS + DEPTH_BITS) << (PROCESSOR_BITS + DEPTH_BITS);
-    return color != NO_COLOR && node == color_of_node() && depth >= piece->depth &&
-           hwloc_bitmap_isset(piece->complete_cpuset, processor);
+    return node == color_of_node() && depth >= piece->depth && hwloc_bitmap_isset(piece->complete_cpuset, processor);
 }
 
 /* The smallest piece that holds every processor on which this thread may run. */

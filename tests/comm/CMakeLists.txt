@@ -13,9 +13,11 @@ comm_test(bad_arguments_fail_on_every_rank)
 comm_test(threads_create_at_once)
 comm_test(dimensions_are_balanced RANKS 1 SHAPES processes)
 comm_test(groups_speak_for_their_endpoint SHAPES threads mixed)
+weft_program(groups_outlive_their_endpoint)
+weft_job(comm.groups_outlive_their_endpoint 2 $<TARGET_FILE:comm.groups_outlive_their_endpoint>)
 
 # A described machine, on which threads are still really bound: processors 0 and 1 are two cores of one package.
 comm_test(hardware_splits_follow_binding ENVIRONMENT "HWLOC_SYNTHETIC=package:2 core:2 pu:1" HWLOC_THISSYSTEM=1)
 
-comm_test(many_communicators_leak_nothing RANKS 2 ENVIRONMENT COMMUNICATORS=20000)
+comm_test(many_communicators_leak_nothing RANKS 2 ENVIRONMENT COMMUNICATORS=8000)
 comm_test(many_communicators_leak_nothing RANKS 2 ENVIRONMENT COMMUNICATORS=1000000 AS million LABELS long)

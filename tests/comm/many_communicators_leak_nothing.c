@@ -13,7 +13,7 @@ static long long heap_in_use(MPI_Comm comm)
     MPI_Barrier(comm);
     struct mallinfo2 heap = mallinfo2();
     MPI_Barrier(comm);
-    return (long long)(heap.uordblks + heap.hblkhd);
+    return (long long)heap.uordblks + (long long)heap.hblkhd;
 }
 
 static MPI_Comm make(MPI_Comm comm, int way)
