@@ -26,15 +26,11 @@ static int error_without_world(const char *name)
     return fail(MPI_ERR_COMM, "%s does not exist %s", name, reasons[world_state()]);
 }
 
-static int resolve_self(struct comm **comm)
+/* A step may run on an endpoint that only MPIX_Comm_create_endpoints has dealt, which has none of its own. */
+static struct comm_core *self_of_caller(void)
 {
     struct comm_core *self = endpoint_of_caller()->self;
-    if (!self) /* a step on an endpoint that only MPIX_Comm_create_endpoints has dealt */
-        self = endpoint_at(0)->self;
-    if (!self)
-        return error_without_world("MPI_COMM_SELF");
-    *comm = comm_of_core(self);
-    return MPI_SUCCESS;
+    return self ? self : endpoint_at(0)->self;
 }
 
 static int explain_missing_endpoints(void)
@@ -47,11 +43,10 @@ static int explain_missing_endpoints(void)
     return fail(MPI_ERR_COMM, "this thread has no rank in MPIX_COMM_ENDPOINTS; attach it with MPIX_Attach_endpoint");
 }
 
-int comm_resolve_rare(MPI_Comm handle, struct comm **comm)
+static int explain_bad_handle(MPI_Comm handle)
 {
-    TRY(library_require());
     if (handle == MPI_COMM_SELF)
-        return resolve_self(comm);
+        return error_without_world("MPI_COMM_SELF");
     if (handle == MPI_COMM_WORLD)
         return error_without_world("MPI_COMM_WORLD");
     if (handle == MPIX_COMM_ENDPOINTS)
@@ -63,6 +58,16 @@ int comm_resolve_rare(MPI_Comm handle, struct comm **comm)
     if (handle_is_predefined(handle))
         return fail(MPI_ERR_COMM, "the handle %p is not a communicator", (void *)handle);
     return fail(MPI_ERR_COMM, "the communicator %p was freed, or never was one", (void *)handle);
+}
+
+int comm_resolve_rare(MPI_Comm handle, struct comm **comm)
+{
+    TRY(library_require());
+    struct comm_core *self = handle == MPI_COMM_SELF ? self_of_caller() : NULL;
+    if (!self)
+        return error_never_success(explain_bad_handle(handle));
+    *comm = comm_of_core(self);
+    return MPI_SUCCESS;
 }
 
 int comm_resolve_intra(MPI_Comm handle, struct comm **comm)
