@@ -51,6 +51,15 @@ static inline void cpu_relax(void)
 #endif
 }
 
+static inline void prefetch_for_write(const void *line)
+{
+#if defined(__x86_64__) /* the builtin asks only for a shared copy, unless the whole build targets newer processors */
+    __asm__("prefetchw %0" : : "m"(*(const char *)line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 /* Adds to a figure that has one writer at a time and that others only sample, so it needs no locked instruction. */
 static inline void counter_add(_Atomic uint64_t *counter, uint64_t amount)
 {

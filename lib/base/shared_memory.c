@@ -70,6 +70,11 @@ int shared_memory_map(struct shared_memory_key key, struct shared_memory *memory
     int descriptor = descriptor_open_from(key.pid, key.descriptor, O_RDWR);
     if (descriptor < 0 && (errno == EMFILE || errno == ENFILE))
         return refusal("open", key.bytes, errno);
+    if (descriptor < 0 && errno == ENOENT)
+        return fail(MPI_ERR_OTHER,
+                    "pid %d has ended, or is in another pid namespace; the processes of a node need the same one, or "
+                    "else WEFT_TRANSPORT=ucx",
+                    key.pid);
     struct stat file;
     int error;
     if (descriptor < 0 || fstat(descriptor, &file) != 0 || (uint64_t)file.st_size != key.bytes)

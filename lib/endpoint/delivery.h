@@ -32,6 +32,10 @@ static ALWAYS_INLINE void receive_data(struct request *request, const struct env
     request_complete(request);
 }
 
+/* An arrival with room for a body, charged to the endpoint's budget but not yet in its queue. */
+__attribute__((returns_nonnull)) struct arrival *arrival_create(struct peer *from, const struct envelope *envelope,
+                                                                size_t bytes, size_t body_bytes);
+
 /* Queues a message, or its announcement, that no receive wants yet. */
 void arrival_keep(struct peer *from, const struct envelope *envelope, size_t bytes, bool announced, const void *body,
                   size_t body_bytes);

@@ -54,6 +54,7 @@ int engine_start(void)
     TRY(job_join());
     TRY(settings_read(job.process == 0));
     TRY(machine_load());
+    distance_calibrate();
     TRY(for_agreed_settings(publish_setting));
     TRY(pool_open());
     TRY(job_fence(NULL));

@@ -1,18 +1,27 @@
-/* Eager messages, which fit one packet and leave without asking, and the queue of those that nobody expects yet. */
+/* Eager messages, which leave without asking, and the queue of those that nobody expects yet. */
 #include "endpoint/message.h"
 
 #include "base/memory.h"
 #include "endpoint/delivery.h"
+#include "endpoint/pieces.h"
 #include "endpoint/rendezvous.h"
+#include "endpoint/shared_copy.h"
 
 enum {
     UNEXPECTED_BUDGET = 32 * MIB, /* for each endpoint; past it, senders announce messages and keep the payload */
     ARRIVAL_OVERHEAD = 320,       /* its header and its share of the index */
 };
 
-static ALWAYS_INLINE bool may_go_eagerly(struct peer *peer, size_t bytes)
+static ALWAYS_INLINE bool goes_in_one_packet(struct peer *peer, const struct buffer *buffer)
 {
-    return bytes <= eager_limit(peer) && !peer_is_throttled(peer);
+    size_t bytes = buffer_bytes(buffer);
+    return (bytes <= KIB || bytes <= piece_bytes(peer, buffer)) && !peer_is_throttled(peer);
+}
+
+static bool goes_in_pieces(struct peer *peer, const struct buffer *buffer)
+{
+    return peer->has_wide_lane && buffer_bytes(buffer) <= EAGER_PIECES_LIMIT && !shared_copy_pays(peer, buffer) &&
+           !peer_is_throttled(peer);
 }
 
 static bool push_eagerly(struct peer *peer, const struct envelope *envelope, const struct buffer *buffer)
@@ -21,7 +30,7 @@ static bool push_eagerly(struct peer *peer, const struct envelope *envelope, con
     struct envelope *body = packet_reserve(peer, sizeof *body + bytes);
     if (!body)
         return false;
-    buffer_pack(buffer, 0, body + 1, bytes);
+    piece_pack(peer, buffer, 0, (char *)(body + 1), bytes);
     *body = *envelope; /* last, since the reader is polling its line */
     packet_publish(peer, PACKET_MESSAGE, sizeof *body + bytes);
     return true;
@@ -29,14 +38,15 @@ static bool push_eagerly(struct peer *peer, const struct envelope *envelope, con
 
 bool send_in_one_packet(struct peer *peer, struct envelope envelope, struct buffer buffer)
 {
-    return !peer_has_backlog(peer) && may_go_eagerly(peer, buffer_bytes(&buffer)) &&
-           push_eagerly(peer, &envelope, &buffer);
+    return !peer_has_backlog(peer) && goes_in_one_packet(peer, &buffer) && push_eagerly(peer, &envelope, &buffer);
 }
 
 static bool push_message(struct outgoing *outgoing, struct peer *peer)
 {
     struct request *request = CONTAINER_OF(outgoing, struct request, outgoing);
-    bool is_eager = may_go_eagerly(peer, buffer_bytes(&request->buffer));
+    bool is_eager = goes_in_one_packet(peer, &request->buffer);
+    if (!is_eager && !request->synchronous && goes_in_pieces(peer, &request->buffer))
+        return pieces_aim(request, 0, buffer_bytes(&request->buffer))->push(outgoing, peer);
     if (!is_eager || request->synchronous)
         return rendezvous_announce(request, is_eager);
     if (!push_eagerly(peer, &request->envelope, &request->buffer))
@@ -50,7 +60,8 @@ void send_start(struct request *request)
     request->outcome = EMPTY_OUTCOME;
     request->stage = STAGE_QUEUED;
     request_set_state(request, REQUEST_ACTIVE);
-    if (unlikely(!request->peer)) {
+    if (unlikely(!request->peer) ||
+        (!request->synchronous && send_now(request->peer, request->envelope, &request->buffer))) {
         request_complete(request);
         return;
     }
@@ -79,16 +90,12 @@ int error_truncated(const struct request *request, size_t bytes)
                 request->outcome.source, request->outcome.tag, bytes, buffer_bytes(&request->buffer));
 }
 
-/* An announcement without its payload is bounded by its sender's requests, and is not charged. */
 static size_t charge_for(const struct arrival *arrival)
 {
-    return arrival->announced && arrival->body_bytes == sizeof(struct announcement)
-               ? 0
-               : ARRIVAL_OVERHEAD + arrival->body_bytes;
+    return ARRIVAL_OVERHEAD + arrival->body_bytes;
 }
 
-void arrival_keep(struct peer *from, const struct envelope *envelope, size_t bytes, bool announced, const void *body,
-                  size_t body_bytes)
+struct arrival *arrival_create(struct peer *from, const struct envelope *envelope, size_t bytes, size_t body_bytes)
 {
     struct endpoint *endpoint = from->endpoint;
     struct arrival *arrival = allocate(sizeof *arrival + body_bytes);
@@ -97,12 +104,20 @@ void arrival_keep(struct peer *from, const struct envelope *envelope, size_t byt
     arrival->comm = NULL;
     arrival->bytes = bytes;
     arrival->body_bytes = body_bytes;
-    arrival->announced = announced;
-    memcpy(arrival->body, body, body_bytes);
-    matcher_keep(&endpoint->matcher, &arrival->unexpected);
+    arrival->announced = false;
     endpoint->unexpected_bytes += charge_for(arrival);
     if (unlikely(endpoint->unexpected_bytes > UNEXPECTED_BUDGET))
         peers_throttle(from);
+    return arrival;
+}
+
+void arrival_keep(struct peer *from, const struct envelope *envelope, size_t bytes, bool announced, const void *body,
+                  size_t body_bytes)
+{
+    struct arrival *arrival = arrival_create(from, envelope, bytes, body_bytes);
+    arrival->announced = announced;
+    memcpy(arrival->body, body, body_bytes);
+    matcher_keep(&from->endpoint->matcher, &arrival->unexpected);
 }
 
 void arrival_free(struct arrival *arrival)
@@ -151,6 +166,7 @@ void messages_register_handlers(void)
 {
     packet_register(PACKET_MESSAGE, message_arrived);
     peers_register_handlers();
+    pieces_register_handlers();
     rendezvous_register_handlers();
 }
 

@@ -36,17 +36,28 @@ static ALWAYS_INLINE void copy_small(char *to, const char *from, size_t bytes)
 
 enum { ONE_LINE_MESSAGE = ONE_LINE_BODY - sizeof(struct envelope) };
 
+/* Takes a later line of the lane from the reader's cache before it is needed: the next one if we take turns between
+ * sends, since the reader is not polling it yet, and one further on in a stream, whose reader is close behind. */
+static ALWAYS_INLINE void claim_line_ahead(struct peer *peer, struct ring_cursor at)
+{
+    uint64_t turns = atomic_load_explicit(&peer->endpoint->turns, memory_order_relaxed); /* our own */
+    prefetch_for_write(ring_packet(&at, at.position + (turns == peer->turns_at_last_send ? 4 : 1) * CACHE_LINE));
+    peer->turns_at_last_send = turns;
+}
+
 /* The whole of a small send to a busy peer on the node. False if the message is not of that kind. */
 static ALWAYS_INLINE bool send_in_one_line(struct peer *peer, struct envelope envelope, const void *data, size_t bytes)
 {
     struct ring_writer *writer = &peer->writer;
     if (unlikely(bytes > ONE_LINE_MESSAGE || !peer->express || !ring_has_room(writer, ONE_LINE_BODY)))
         return false;
-    char *body = ring_packet(&writer->at, writer->at.position)->body;
+    struct ring_cursor at = writer->at;
+    char *body = ring_packet(&at, at.position)->body;
     *(struct envelope *)(void *)body = envelope;
     copy_small(body + sizeof envelope, data, bytes);
-    lane_publish(writer, PACKET_MESSAGE, sizeof envelope + bytes);
+    lane_publish(writer, at, PACKET_MESSAGE, sizeof envelope + bytes);
     doorbell_ring(peer->doorbell);
+    claim_line_ahead(peer, at);
     struct traffic *sent = &peer->endpoint->slot->sent;
     counter_add(&sent->packets, 1);
     counter_add(&sent->bytes, sizeof envelope + bytes);

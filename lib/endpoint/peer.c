@@ -11,6 +11,8 @@
 /* What a ring must have carried before a better one is worth its memory. */
 enum { PACKETS_FOR_A_LANE = 16, BYTES_FOR_A_WIDE_LANE = 64 * KIB };
 
+enum { PACKETS_PER_SAMPLE = 20 };
+
 static _Atomic(packet_handler *) handlers[PACKET_KINDS];
 
 void packet_register(enum packet_kind kind, packet_handler *handler)
@@ -89,7 +91,7 @@ static ALWAYS_INLINE void *reserve_in_ring(struct peer *peer, size_t bytes)
 static ALWAYS_INLINE void publish_in_ring(struct peer *peer, enum packet_kind kind, size_t bytes)
 {
     if (peer->has_lane)
-        lane_publish(&peer->writer, kind, bytes);
+        lane_publish(&peer->writer, peer->writer.at, kind, bytes);
     else
         ring_stamp(&peer->writer.at, kind, bytes);
     doorbell_ring(peer->doorbell);
@@ -113,6 +115,7 @@ static COLD void move_to_better_ring(struct peer *peer)
     peer->writer =
         (struct ring_writer){.at = {neighbour_ring(neighbour_of(job.process), offset), 0, capacity}, .limit = capacity};
     peer->has_lane = true;
+    peer->has_wide_lane = capacity == WIDE_LANE;
     update_express(peer);
 }
 
@@ -129,6 +132,16 @@ static void lane_opened(struct peer *from, const void *body, size_t bytes)
     endpoint->lane_count += lane == endpoint->lane_count;
     endpoint->lanes[lane] =
         (struct inbound_lane){{neighbour_ring(from->neighbour, notice->offset), 0, notice->capacity}, from};
+}
+
+void peer_note_bulk(struct peer *peer, size_t bytes)
+{
+    if (peer->has_lane && peer->until_better_ring > 0)
+        peer->until_better_ring -= (long)min_size(bytes, BYTES_FOR_A_WIDE_LANE);
+    if (!peer->has_wide_lane || (bytes <= RING_BODY_LIMIT && peer->until_sample-- > 0))
+        return;
+    peer->until_sample = PACKETS_PER_SAMPLE;
+    distance_sample(&peer->distance, &peer->writer.at.ring->drained);
 }
 
 /* Packets */
@@ -148,7 +161,9 @@ void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes)
         connection_publish(peer->connection, kind, bytes);
     } else {
         publish_in_ring(peer, kind, bytes);
-        peer->until_better_ring -= !peer->has_lane ? 1 : bytes > KIB ? (long)bytes : 0;
+        peer->until_better_ring -= !peer->has_lane;
+        if (bytes > KIB)
+            peer_note_bulk(peer, bytes);
     }
     struct traffic *sent = &peer->endpoint->slot->sent;
     counter_add(&sent->packets, 1);
@@ -323,6 +338,7 @@ void peers_destroy(struct endpoint *endpoint)
                 free(link);
         if (peer->connection)
             connection_destroy(peer->connection);
+        free(peer->assembling);
         free(peer);
     }
     table_clear(&endpoint->peers);

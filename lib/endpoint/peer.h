@@ -3,6 +3,7 @@
 #pragma once
 
 #include "endpoint/endpoint.h"
+#include "fifo/distance.h"
 #include "fifo/neighbour.h"
 
 enum path { PATH_THREAD, PATH_PROCESS, PATH_NETWORK };
@@ -13,7 +14,7 @@ enum packet_kind {
     PACKET_THROTTLE, /* over the network, stands in for a FIFO's `crowded` flag */
     PACKET_ANNOUNCE,
     PACKET_CLEAR,
-    PACKET_DATA,
+    PACKET_PIECE,
     PACKET_SHARE_COPY,
     PACKET_COPIED,
     PACKET_RECEIVED,
@@ -31,9 +32,11 @@ struct peer {
     /* What a small message touches. */
     struct ring_writer writer; /* in our lane to it, or else in its inbox */
     struct doorbell *doorbell;
+    uint64_t turns_at_last_send;
     bool express; /* it has a lane, no backlog and no throttle */
 
     bool has_lane;
+    bool has_wide_lane;
     bool throttled; /* it has asked us to keep our payloads */
     enum path path;
     address_t address;
@@ -42,6 +45,10 @@ struct peer {
     size_t body_limit;           /* of one packet: a power of two, at least 8 KiB, and 56 bytes for a header */
     long until_better_ring;      /* what it has yet to carry to earn one */
     struct fifo_slot *slot;      /* its inbox's, unless over the network */
+    struct distance distance;
+    unsigned until_sample;      /* bulk packets until the distance is measured again */
+    struct request *receiving;  /* where its current message in pieces goes, unless */
+    struct arrival *assembling; /* no receive wants that yet */
     struct list backlog;
     struct list backlogged_link;   /* NULL unless it is in that list */
     struct list throttled_link;    /* NULL unless we have throttled it */
@@ -93,6 +100,9 @@ bool backlogs_push(struct endpoint *endpoint);
 
 /* Takes back an outgoing that has sent nothing yet. */
 void outgoing_withdraw(struct outgoing *outgoing);
+
+/* For a large message that may pass by the ring: it counts towards a wide lane, and keeps the distance up to date. */
+void peer_note_bulk(struct peer *peer, size_t bytes);
 
 /* Whether it has asked us to keep our payloads until it wants them. */
 bool peer_is_throttled(struct peer *peer);

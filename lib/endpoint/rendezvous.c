@@ -1,6 +1,7 @@
 #include "endpoint/rendezvous.h"
 
 #include "endpoint/delivery.h"
+#include "endpoint/pieces.h"
 #include "endpoint/shared_copy.h"
 #include "endpoint/stripes.h"
 
@@ -11,12 +12,6 @@ struct clearance {
     uint64_t send_request;
     uint64_t receive_request;
     uint64_t bytes;
-};
-
-/* Fills the packet's first line, so that the data starts on one. */
-struct data_header {
-    uint64_t receive_request;
-    char padding[ONE_LINE_BODY - sizeof(uint64_t)];
 };
 
 struct receipt {
@@ -37,12 +32,16 @@ bool rendezvous_announce(struct request *send, bool with_data)
     if (!announcement)
         return false;
     send->stage = STAGE_ANNOUNCED;
-    send->claim = with_data ? -1 : shared_copy_offer(send);
+    bool offers_address = !with_data && (shared_copy_pays(peer, &send->buffer) ||
+                                         (peer->path == PATH_NETWORK && buffer_is_contiguous(&send->buffer)));
+    send->claim = offers_address && peer->path != PATH_NETWORK ? shared_copy_offer(send) : -1;
     if (carried)
-        buffer_pack(&send->buffer, 0, announcement + 1, carried);
-    uint64_t start = buffer_is_contiguous(&send->buffer) ? (uintptr_t)buffer_start(&send->buffer) : 0;
+        piece_pack(peer, &send->buffer, 0, (char *)(announcement + 1), carried);
+    uint64_t start = offers_address ? (uintptr_t)buffer_start(&send->buffer) : 0;
     *announcement = (struct announcement){send->envelope, bytes, request_token(send), start, send->claim, with_data};
     packet_publish(peer, PACKET_ANNOUNCE, sizeof *announcement + carried);
+    if (bytes > RING_BODY_LIMIT)
+        peer_note_bulk(peer, bytes);
     return true;
 }
 
@@ -76,12 +75,12 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
         if (receive->wanted)
             buffer_unpack(&receive->buffer, 0, announcement + 1, receive->wanted);
         request_complete(receive);
-    } else if (both_contiguous && shared_copy_pays(from, receive->wanted)) {
+    } else if (both_contiguous && from->neighbour && from->neighbour->reachable) {
         shared_copy_receive(receive, announcement->start, announcement->claim);
         release_sender(receive, receive->wanted);
         if (receive->moved == receive->wanted)
             request_complete(receive);
-    } else if (both_contiguous && from->path == PATH_NETWORK && receive->wanted > eager_limit(from)) {
+    } else if (both_contiguous && from->path == PATH_NETWORK && receive->wanted > packet_data_limit(from)) {
         stripes_receive(receive);
     } else {
         struct clearance clearance = {receive->partner, request_token(receive), receive->wanted};
@@ -99,25 +98,6 @@ static void received(struct peer *from, const void *body, size_t bytes)
     request_complete(send);
 }
 
-/* Streaming */
-
-static bool push_data(struct outgoing *outgoing, struct peer *peer)
-{
-    struct request *send = CONTAINER_OF(outgoing, struct request, outgoing);
-    while (send->moved < send->wanted) {
-        size_t bytes = min_size(send->wanted - send->moved, eager_limit(peer));
-        struct data_header *header = packet_reserve(peer, sizeof *header + bytes);
-        if (!header)
-            return false;
-        buffer_pack(&send->buffer, send->moved, header + 1, bytes);
-        header->receive_request = send->partner;
-        packet_publish(peer, PACKET_DATA, sizeof *header + bytes);
-        send->moved += bytes;
-    }
-    request_complete(send);
-    return true;
-}
-
 static void cleared(struct peer *from, const void *body, size_t bytes)
 {
     (void)bytes;
@@ -125,23 +105,7 @@ static void cleared(struct peer *from, const void *body, size_t bytes)
     struct request *send = request_of_token(clearance->send_request);
     shared_copy_withdraw(send);
     send->stage = STAGE_MOVING;
-    send->partner = clearance->receive_request;
-    send->wanted = clearance->bytes;
-    send->moved = 0;
-    send->outgoing.push = push_data;
-    outgoing_submit(from, &send->outgoing);
-}
-
-static void data_arrived(struct peer *from, const void *body, size_t body_bytes)
-{
-    (void)from;
-    const struct data_header *header = body;
-    struct request *receive = request_of_token(header->receive_request);
-    size_t bytes = body_bytes - sizeof *header;
-    buffer_unpack(&receive->buffer, receive->moved, header + 1, bytes);
-    receive->moved += bytes;
-    if (receive->moved == receive->wanted)
-        request_complete(receive);
+    outgoing_submit(from, pieces_aim(send, clearance->receive_request, clearance->bytes));
 }
 
 /* Cancelling. If the message has been matched meanwhile there is no answer, and the transfer goes on. */
@@ -191,7 +155,7 @@ void rendezvous_register_handlers(void)
     packet_register(PACKET_ANNOUNCE, announced);
     packet_register(PACKET_RECEIVED, received);
     packet_register(PACKET_CLEAR, cleared);
-    packet_register(PACKET_DATA, data_arrived);
+
     packet_register(PACKET_CANCEL, cancel_asked);
     packet_register(PACKET_CANCELLED, cancelled);
     shared_copy_register_handlers();

@@ -4,7 +4,7 @@
  *     the data came along   unpack it                                        RECEIVED
  *     it can be reached     SHARE_COPY; both sides copy pieces; COPIED       RECEIVED
  *     over the network      see stripes.h
- *     otherwise             CLEAR; DATA, DATA, ... through the ring or the connection, packed piece by piece
+ *     otherwise             CLEAR; then see pieces.h
  *
  * All of this needs the endpoint's lock. */
 #pragma once
@@ -15,16 +15,10 @@ struct announcement {
     struct envelope envelope;
     uint64_t bytes;
     uint64_t send_request;
-    uint64_t start; /* of a contiguous buffer, in the sender; otherwise 0 */
+    uint64_t start; /* of a contiguous buffer that may be moved directly, in the sender; otherwise 0 */
     int32_t claim;  /* which of the sender's copy_claims, or -1 */
     int32_t has_data;
 };
-
-/* The largest message that fits one packet, behind any header. */
-static inline size_t eager_limit(const struct peer *peer)
-{
-    return peer->body_limit - ONE_LINE_BODY;
-}
 
 /* False if there is no room for the announcement. */
 bool rendezvous_announce(struct request *send, bool with_data);

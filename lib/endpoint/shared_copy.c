@@ -1,5 +1,7 @@
 #include "endpoint/shared_copy.h"
 
+#include "runtime/machine.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -27,18 +29,21 @@ struct copy {
     size_t bytes;
 };
 
-bool shared_copy_pays(const struct peer *peer, size_t bytes)
+/* To a far core the ring is faster, since it goes by way of memory. Between processes the kernel pins each page, which
+ * costs more than a second copy for as long as the ring's copy stays in the caches. */
+bool shared_copy_pays(const struct peer *peer, const struct buffer *buffer)
 {
-    return peer->path == PATH_THREAD ||
-           (peer->path == PATH_PROCESS && peer->neighbour->reachable && bytes >= 256 * KIB);
+    if (peer->path == PATH_NETWORK || !peer->neighbour->reachable || !buffer_is_contiguous(buffer) ||
+        peer->distance.is_far)
+        return false;
+    return peer->path == PATH_THREAD || !peer->has_wide_lane || buffer_bytes(buffer) > machine.private_cache_bytes;
 }
 
 int shared_copy_offer(const struct request *send)
 {
     struct endpoint *endpoint = send->endpoint;
-    size_t bytes = buffer_bytes(&send->buffer);
-    if (bytes < 2 * SMALLEST_PIECE || !buffer_is_contiguous(&send->buffer) || !shared_copy_pays(send->peer, bytes) ||
-        send->peer->address == endpoint->address || endpoint->claims_in_use == UINT32_MAX)
+    if (buffer_bytes(&send->buffer) < 2 * SMALLEST_PIECE || send->peer->address == endpoint->address ||
+        endpoint->claims_in_use == UINT32_MAX)
         return -1;
     int claim = __builtin_ctz(~endpoint->claims_in_use);
     endpoint->claims_in_use |= 1U << claim;

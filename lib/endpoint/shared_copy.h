@@ -9,8 +9,8 @@
 
 #include "endpoint/request.h"
 
-/* Whether to copy directly, rather than through the ring. */
-bool shared_copy_pays(const struct peer *peer, size_t bytes);
+/* Whether to have this buffer copied directly, rather than send it through the ring. */
+bool shared_copy_pays(const struct peer *peer, const struct buffer *buffer);
 
 /* Gives a send one of its endpoint's claim words, or -1 if it will not help; and takes that back. */
 int shared_copy_offer(const struct request *send);

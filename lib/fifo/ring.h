@@ -120,9 +120,9 @@ static ALWAYS_INLINE bool ring_has_room(const struct ring_writer *writer, size_t
     return ring_after(&writer->at, bytes) < writer->limit;
 }
 
-static ALWAYS_INLINE void lane_publish(struct ring_writer *writer, unsigned kind, size_t bytes)
+/* `at` is a copy of the writer's cursor, which the compiler need not load again after the body was written. */
+static ALWAYS_INLINE void lane_publish(struct ring_writer *writer, struct ring_cursor at, unsigned kind, size_t bytes)
 {
-    struct ring_cursor at = writer->at;
     uint64_t after = ring_after(&at, bytes);
     if (unlikely(after < writer->payload_until)) {
         /* Relaxed: only we write the line, and the reader comes to it through the stamp below. */

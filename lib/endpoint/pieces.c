@@ -1,0 +1,122 @@
+#include "endpoint/pieces.h"
+
+#include "base/memory.h"
+#include "endpoint/delivery.h"
+
+enum {
+    SCATTERED_PIECE = 2 * KIB, /* gathering is slow enough for a near receiver to keep pace with small pieces */
+    SMALLEST_BY_MEMORY = 2 * KIB,
+};
+
+/* Fills the packet's first line, so that the data starts on one. */
+struct piece_header {
+    struct envelope envelope;
+    uint64_t receive_request;
+    uint64_t offset;
+    uint64_t total;
+    char padding[ONE_LINE_BODY - sizeof(struct envelope) - 3 * sizeof(uint64_t)];
+};
+
+size_t piece_bytes(const struct peer *peer, const struct buffer *buffer)
+{
+    bool is_near = peer->has_wide_lane && !peer->distance.is_far;
+    return is_near && !buffer_is_contiguous(buffer) ? SCATTERED_PIECE : packet_data_limit(peer);
+}
+
+void piece_pack(const struct peer *peer, const struct buffer *buffer, size_t offset, char *packed, size_t bytes)
+{
+    if (!peer->distance.is_far || bytes < SMALLEST_BY_MEMORY) {
+        buffer_pack(buffer, offset, packed, bytes);
+        return;
+    }
+    __builtin_prefetch(packed + bytes + CACHE_LINE - 1); /* the line that lane_publish() will check */
+    if (buffer_is_contiguous(buffer)) {
+        copy_by_way_of_memory(packed, buffer_start(buffer) + offset, bytes);
+    } else {
+        alignas(CACHE_LINE) char gathered[RING_BODY_LIMIT];
+        buffer_pack(buffer, offset, gathered, bytes);
+        copy_by_way_of_memory(packed, gathered, bytes);
+    }
+}
+
+static bool push_pieces(struct outgoing *outgoing, struct peer *peer)
+{
+    struct request *send = CONTAINER_OF(outgoing, struct request, outgoing);
+    while (send->moved < send->wanted) {
+        size_t bytes = min_size(send->wanted - send->moved, piece_bytes(peer, &send->buffer));
+        struct piece_header *header = packet_reserve(peer, sizeof *header + bytes);
+        if (!header)
+            return false;
+        send->stage = STAGE_MOVING;
+        piece_pack(peer, &send->buffer, send->moved, (char *)(header + 1), bytes);
+        *header = (struct piece_header){
+            .envelope = send->envelope, .receive_request = send->partner, .offset = send->moved, .total = send->wanted};
+        packet_publish(peer, PACKET_PIECE, sizeof *header + bytes);
+        send->moved += bytes;
+    }
+    request_complete(send);
+    return true;
+}
+
+struct outgoing *pieces_aim(struct request *send, uint64_t receive, size_t bytes)
+{
+    send->partner = receive;
+    send->wanted = bytes;
+    send->moved = 0;
+    send->outgoing.push = push_pieces;
+    return &send->outgoing;
+}
+
+/* A message that no receive wants yet is put together aside, and then delivered like one that came whole. */
+static void begin_message(struct peer *from, const struct piece_header *header)
+{
+    if (header->receive_request) {
+        from->receiving = request_of_token(header->receive_request);
+        return;
+    }
+    struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &header->envelope);
+    if (!posted) {
+        from->assembling = arrival_create(from, &header->envelope, header->total, header->total);
+        return;
+    }
+    struct request *receive = from->receiving = request_of_posted(posted);
+    receive->stage = STAGE_MOVING;
+    receive->peer = from;
+    receive->wanted = receive_accept(receive, &header->envelope, header->total);
+}
+
+static void deliver_assembled(struct peer *from)
+{
+    struct arrival *arrival = from->assembling;
+    from->assembling = NULL;
+    struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &arrival->unexpected.envelope);
+    if (posted)
+        receive_arrival(request_of_posted(posted), arrival);
+    else
+        matcher_keep(&from->endpoint->matcher, &arrival->unexpected);
+}
+
+static void piece_arrived(struct peer *from, const void *body, size_t body_bytes)
+{
+    const struct piece_header *header = body;
+    size_t offset = header->offset, bytes = body_bytes - sizeof *header;
+    bool is_last = offset + bytes == header->total;
+    if (offset == 0)
+        begin_message(from, header);
+    if (from->assembling) {
+        memcpy(from->assembling->body + offset, header + 1, bytes);
+        if (is_last)
+            deliver_assembled(from);
+        return;
+    }
+    struct request *receive = from->receiving;
+    if (offset < receive->wanted) /* less than the total, if it is truncated */
+        buffer_unpack(&receive->buffer, offset, header + 1, min_size(bytes, receive->wanted - offset));
+    if (is_last)
+        request_complete(receive);
+}
+
+void pieces_register_handlers(void)
+{
+    packet_register(PACKET_PIECE, piece_arrived);
+}

@@ -1,0 +1,27 @@
+/* A message's data in several packets, which the receiver unpacks while the sender packs the next ones.
+ * Nothing else from that sender comes in between, so the receiver needs to remember only one message for each peer.
+ * All of this needs the endpoint's lock. */
+#pragma once
+
+#include "endpoint/request.h"
+
+/* The most data that goes without asking, in pieces. */
+enum { EAGER_PIECES_LIMIT = 64 * KIB };
+
+/* The most data that fits one packet, behind any header. */
+static inline size_t packet_data_limit(const struct peer *peer)
+{
+    return peer->body_limit - ONE_LINE_BODY;
+}
+
+/* How much of that buffer is best put into one packet. */
+size_t piece_bytes(const struct peer *peer, const struct buffer *buffer);
+
+/* Packs part of a buffer into the end of a reserved packet, in the way that suits the peer. */
+void piece_pack(const struct peer *peer, const struct buffer *buffer, size_t offset, char *packed, size_t bytes);
+
+/* Makes a send's outgoing one that sends its first `bytes` and completes it. `receive` is the token of the receive that
+ * has matched it, or 0 if it has yet to match. */
+struct outgoing *pieces_aim(struct request *send, uint64_t receive, size_t bytes);
+
+void pieces_register_handlers(void);

@@ -1,0 +1,86 @@
+#include "fifo/distance.h"
+
+#include <string.h>
+
+#if defined(__x86_64__)
+
+#include <x86intrin.h>
+
+enum { MOST_VOTES = 5, CALIBRATIONS = 32 };
+
+static uint64_t far_ticks = UINT64_MAX;
+
+static uint64_t time_load(const _Atomic uint64_t *word, uint64_t *value)
+{
+    _mm_lfence();
+    uint64_t start = __rdtsc();
+    _mm_lfence();
+    *value = atomic_load_explicit(word, memory_order_relaxed); /* only its timing matters */
+    _mm_lfence();
+    return __rdtsc() - start;
+}
+
+/* Noise only adds to a time, so the quickest trial is the true one. */
+void distance_calibrate(void)
+{
+    static _Atomic uint64_t probe = 1;
+    uint64_t quickest = UINT64_MAX, value;
+    for (int trial = 0; trial < CALIBRATIONS; trial++) {
+        _mm_clflush((const void *)&probe);
+        _mm_mfence();
+        quickest = min_size(quickest, time_load(&probe, &value));
+    }
+    far_ticks = quickest - quickest / 8;
+}
+
+void distance_sample(struct distance *distance, const _Atomic uint64_t *word)
+{
+    uint64_t value, ticks = time_load(word, &value);
+    if (value == distance->last_seen)
+        return;
+    distance->last_seen = value;
+    if (ticks >= far_ticks && distance->far_votes < MOST_VOTES)
+        distance->far_votes++;
+    else if (ticks < far_ticks && distance->far_votes > 0)
+        distance->far_votes--;
+    distance->is_far = distance->far_votes > MOST_VOTES / 2;
+}
+
+static ALWAYS_INLINE void stream_line(char *to, const char *from)
+{
+#pragma GCC unroll 4
+    for (size_t part = 0; part < CACHE_LINE; part += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(void *)(to + part), _mm_loadu_si128((const __m128i *)(const void *)(from + part)));
+}
+
+void copy_by_way_of_memory(char *to, const char *from, size_t bytes)
+{
+    size_t head = min_size(bytes, -(uintptr_t)to % CACHE_LINE), done = head;
+    for (; done + CACHE_LINE <= bytes; done += CACHE_LINE)
+        stream_line(to + done, from + done);
+    if (done < bytes) {
+        char last[CACHE_LINE] = {0};
+        memcpy(last, from + done, bytes - done);
+        stream_line(to + done, last);
+    }
+    memcpy(to, from, head);
+    _mm_sfence();
+}
+
+#else
+
+void distance_calibrate(void)
+{
+}
+
+void distance_sample(struct distance *distance, const _Atomic uint64_t *word)
+{
+    (void)distance, (void)word;
+}
+
+void copy_by_way_of_memory(char *to, const char *from, size_t bytes)
+{
+    memcpy(to, from, bytes);
+}
+
+#endif

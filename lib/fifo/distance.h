@@ -1,0 +1,25 @@
+/* How far away another core is, and copying to one that is far.
+ *
+ * A line in a near core's cache comes quickly. One in a far core's (another chiplet or socket) takes as long as one in
+ * memory, and writing over it costs a second trip; bulk data then goes twice as fast by way of memory. The topology
+ * cannot tell which it is: threads move, and a virtual machine's host moves its cores unseen. So a sender times its own
+ * reading of a word that the receiver wrote. Only x86-64 has the instructions; elsewhere every core is near. */
+#pragma once
+
+#include "base/compiler.h"
+
+struct distance {
+    uint64_t last_seen;
+    uint8_t far_votes;
+    bool is_far;
+};
+
+/* Times memory, once at start-up. */
+void distance_calibrate(void);
+
+/* Takes one sample, if the other core has changed `word` since the last. */
+void distance_sample(struct distance *distance, const _Atomic uint64_t *word);
+
+/* Copies past the caches, and in whole lines: `to` needs room up to the end of its last line. What it wrote is visible
+ * to other cores before any later store. */
+void copy_by_way_of_memory(char *to, const char *from, size_t bytes);
