@@ -93,7 +93,7 @@ static ALWAYS_INLINE void publish_in_ring(struct peer *peer, enum packet_kind ki
     if (peer->has_lane)
         lane_publish(&peer->writer, peer->writer.at, kind, bytes);
     else
-        ring_stamp(&peer->writer.at, kind, bytes);
+        inbox_publish(&peer->writer, kind, bytes);
     doorbell_ring(peer->doorbell);
 }
 

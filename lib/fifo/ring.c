@@ -1,5 +1,14 @@
 #include "fifo/ring.h"
 
+/* A lap's writes follow those of the lap before by way of the reader, whom the sanitizer cannot see in another process.
+ */
+#if defined(__SANITIZE_THREAD__)
+#include <sanitizer/tsan_interface.h>
+#else
+#define __tsan_acquire(address) ((void)(address)) // NOLINT(bugprone-reserved-identifier)
+#define __tsan_release(address) ((void)(address)) // NOLINT(bugprone-reserved-identifier)
+#endif
+
 bool inbox_reserve(struct ring_writer *writer, size_t bytes)
 {
     /* Relaxed: the word only shares out room. The reader's release and our stamp order what is in it. */
@@ -12,7 +21,14 @@ bool inbox_reserve(struct ring_writer *writer, size_t bytes)
             return false;
     } while (!atomic_compare_exchange_weak_explicit(reserved, &writer->at.position, ring_after(&writer->at, bytes),
                                                     memory_order_relaxed, memory_order_relaxed));
+    __tsan_acquire(writer->at.ring);
     return true;
+}
+
+void inbox_publish(const struct ring_writer *writer, unsigned kind, size_t bytes)
+{
+    __tsan_release(writer->at.ring);
+    ring_stamp(&writer->at, kind, bytes);
 }
 
 void inbox_consume(struct ring_cursor *reader, size_t bytes)

@@ -136,8 +136,9 @@ static ALWAYS_INLINE void lane_publish(struct ring_writer *writer, struct ring_c
     writer->at.position = after;
 }
 
-/* Moves the writer's cursor to room of its own, which it must then fill and stamp. False if the inbox is full. */
+/* Moves the writer's cursor to room of its own, which it must then fill and publish. False if the inbox is full. */
 bool inbox_reserve(struct ring_writer *writer, size_t bytes);
+void inbox_publish(const struct ring_writer *writer, unsigned kind, size_t bytes);
 
 /* Moves the reader past a packet. */
 void inbox_consume(struct ring_cursor *reader, size_t bytes);
