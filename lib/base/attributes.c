@@ -238,24 +238,27 @@ int attribute_set(struct attribute_holder holder, int keyval, void *value)
     return code;
 }
 
-static bool look_up(struct attribute_holder holder, int keyval, void *attribute_val)
+/* Needs the list's lock. */
+static const struct attribute *find_by_number(struct attribute_holder holder, int keyval)
 {
-    pthread_mutex_t *lock = lock_of(holder);
-    pthread_mutex_lock(lock);
     const struct attribute *attribute = holder.attributes->newest;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot see that an attribute keeps its keyval alive */
     while (attribute && attribute->keyval->number != keyval)
         attribute = attribute->older;
-    if (attribute)
-        memcpy(attribute_val, &attribute->value, sizeof attribute->value);
-    pthread_mutex_unlock(lock);
-    return attribute != NULL;
+    return attribute;
 }
 
 int attribute_get(struct attribute_holder holder, int keyval, void *attribute_val, int *flag)
 {
     if (!attribute_val || !flag)
         return fail(MPI_ERR_ARG, "the argument %s is NULL", flag ? "attribute_val" : "flag");
-    *flag = look_up(holder, keyval, attribute_val);
+    pthread_mutex_t *lock = lock_of(holder);
+    pthread_mutex_lock(lock);
+    const struct attribute *attribute = find_by_number(holder, keyval);
+    if (attribute)
+        memcpy(attribute_val, &attribute->value, sizeof attribute->value);
+    pthread_mutex_unlock(lock);
+    *flag = attribute != NULL;
     if (!*flag) {
         struct keyval *valid;
         TRY(keyval_find(holder.kind, keyval, &valid));
@@ -292,40 +295,45 @@ static void delete_regardless(struct attribute_holder holder)
     pthread_mutex_unlock(lock_of(holder));
 }
 
-/* The value is read only now, for an earlier callback may have replaced or deleted it. */
-static int copy_one(struct attribute_holder from, struct attribute_holder to, struct keyval *keyval)
+/* The attribute is looked up only now, for an earlier callback may have replaced or deleted it. */
+static int copy_one(struct attribute_holder from, struct attribute_holder to, int number)
 {
-    void *value;
-    int keep = false;
-    if (look_up(from, keyval->number, &value))
-        TRY(run_copy_callback(from, keyval, &value, &keep));
-    if (keep) {
-        pthread_mutex_lock(lock_of(to));
-        push(to, keyval_retain(keyval), value);
-        pthread_mutex_unlock(lock_of(to));
+    pthread_mutex_lock(lock_of(from));
+    const struct attribute *original = find_by_number(from, number);
+    struct keyval *keyval = original ? keyval_retain(original->keyval) : NULL;
+    void *value = original ? original->value : NULL;
+    pthread_mutex_unlock(lock_of(from));
+    if (!keyval)
+        return MPI_SUCCESS;
+
+    int keep;
+    int code = run_copy_callback(from, keyval, &value, &keep);
+    if (code != MPI_SUCCESS || !keep) {
+        keyval_release(keyval);
+        return code;
     }
+    pthread_mutex_lock(lock_of(to));
+    push(to, keyval, value);
+    pthread_mutex_unlock(lock_of(to));
     return MPI_SUCCESS;
 }
 
 int attributes_copy(struct attribute_holder from, struct attribute_holder to)
 {
-    struct keyval **newest_first = NULL;
+    int *newest_first = NULL;
     size_t count = 0;
     pthread_mutex_lock(lock_of(from));
     for (const struct attribute *attribute = from.attributes->newest; attribute; attribute = attribute->older) {
         if (attribute->leaving)
             continue;
         newest_first = reallocate(newest_first, count + 1, sizeof *newest_first);
-        newest_first[count++] = keyval_retain(attribute->keyval);
+        newest_first[count++] = attribute->keyval->number;
     }
     pthread_mutex_unlock(lock_of(from));
 
     int code = MPI_SUCCESS;
-    while (count-- > 0) {
-        if (code == MPI_SUCCESS)
-            code = copy_one(from, to, newest_first[count]);
-        keyval_release(newest_first[count]);
-    }
+    while (code == MPI_SUCCESS && count > 0)
+        code = copy_one(from, to, newest_first[--count]);
     free(newest_first);
     if (code != MPI_SUCCESS)
         delete_regardless(to);

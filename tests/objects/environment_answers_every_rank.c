@@ -120,9 +120,7 @@ static void memory_is_aligned(void)
         CHECK_ERROR(allocate_aligned(no_numbers[i], &memory), MPI_ERR_INFO_VALUE, "a whole number");
     CHECK_ERROR(MPI_Alloc_mem(-3, MPI_INFO_NULL, &memory), MPI_ERR_ARG, "-3");
     CHECK_ERROR(MPI_Alloc_mem(8, MPI_INFO_NULL, NULL), MPI_ERR_ARG, "baseptr is NULL");
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) /* their allocators end the program instead */
     CHECK_ERROR(MPI_Alloc_mem(INTPTR_MAX, MPI_INFO_NULL, &memory), MPI_ERR_NO_MEM, "9223372036854775807 bytes");
-#endif
 }
 
 void run_test(MPI_Comm comm)
