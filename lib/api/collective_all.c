@@ -51,7 +51,7 @@ int PMPI_Allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype
 }
 
 #define ALLGATHERV_CALL                                                                                                \
-    CALL(COLL_ALLGATHER, .varies = true, .send = UNIFORM(sendbuf, sendcount, sendtype),                                \
+    CALL(COLL_ALLGATHER | VARYING, .send = UNIFORM(sendbuf, sendcount, sendtype),                                      \
          .receive = DISPLACED(recvbuf, recvcounts, displs, recvtype))
 
 #pragma weak MPI_Allgatherv = PMPI_Allgatherv
@@ -145,7 +145,7 @@ int PMPI_Alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype 
 }
 
 #define ALLTOALLV_CALL                                                                                                 \
-    CALL(COLL_ALLTOALL, .varies = true, .send = DISPLACED(sendbuf, sendcounts, sdispls, sendtype),                     \
+    CALL(COLL_ALLTOALL | VARYING, .send = DISPLACED(sendbuf, sendcounts, sdispls, sendtype),                           \
          .receive = DISPLACED(recvbuf, recvcounts, rdispls, recvtype))
 
 #pragma weak MPI_Alltoallv = PMPI_Alltoallv
@@ -196,7 +196,7 @@ int PMPI_Alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], con
 }
 
 #define ALLTOALLW_CALL                                                                                                 \
-    CALL(COLL_ALLTOALL, .varies = true, .send = TYPED(sendbuf, sendcounts, sdispls, sendtypes),                        \
+    CALL(COLL_ALLTOALL | VARYING, .send = TYPED(sendbuf, sendcounts, sdispls, sendtypes),                              \
          .receive = TYPED(recvbuf, recvcounts, rdispls, recvtypes))
 
 #pragma weak MPI_Alltoallw = PMPI_Alltoallw

@@ -6,46 +6,44 @@
 #include "coll/call.h"
 #include "comm/topology.h"
 
-/* `neighbours` is room for the call's, if it is one that has any. */
-static ALWAYS_INLINE int resolve_call(MPI_Comm handle, struct call *call, struct neighbours *neighbours,
-                                      struct comm_core **core)
+/* Gives NULL for all but a neighbourhood collective on a topology. */
+static ALWAYS_INLINE const struct neighbours *neighbours_for(int kind, const struct comm *comm, struct neighbours *room)
 {
+    const struct topology *topology = comm->topology;
+    kind &= KIND_MASK;
+    if ((kind != COLL_NEIGHBOR_ALLGATHER && kind != COLL_NEIGHBOR_ALLTOALL) || !topology)
+        return NULL;
+    *room = (struct neighbours){topology->source_count, topology->destination_count, topology->sources,
+                                topology->destinations, topology->kind == MPI_CART};
+    return room;
+}
+
+static ALWAYS_INLINE int run(const struct call *call, MPI_Comm handle)
+{
+    int kind = call->kind; /* read before any function is called, so that it stays a constant */
+    struct neighbours room;
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
-    *core = &comm->core;
-    const struct topology *topology = comm->topology;
-    if ((call->kind == COLL_NEIGHBOR_ALLGATHER || call->kind == COLL_NEIGHBOR_ALLTOALL) && topology) {
-        *neighbours = (struct neighbours){topology->source_count, topology->destination_count, topology->sources,
-                                          topology->destinations, topology->kind == MPI_CART};
-        call->neighbours = neighbours;
-    }
-    return MPI_SUCCESS;
+    return call_run(&comm->core, call, neighbours_for(kind, comm, &room));
 }
 
-static ALWAYS_INLINE int run(struct call *call, MPI_Comm comm)
+static ALWAYS_INLINE int start(const struct call *call, MPI_Comm handle, MPI_Request *request)
 {
-    struct neighbours neighbours;
-    struct comm_core *core;
-    TRY(resolve_call(comm, call, &neighbours, &core));
-    return call_run(core, call);
-}
-
-static ALWAYS_INLINE int start(struct call *call, MPI_Comm comm, MPI_Request *request)
-{
-    struct neighbours neighbours;
-    struct comm_core *core;
-    TRY(resolve_call(comm, call, &neighbours, &core));
+    int kind = call->kind;
+    struct neighbours room;
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
     REQUIRE_POINTER(request);
-    return call_start(core, call, request);
+    return call_start(&comm->core, call, neighbours_for(kind, comm, &room), request);
 }
 
-static inline int prepare(struct call *call, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+static inline int prepare(const struct call *call, MPI_Comm handle, MPI_Info info, MPI_Request *request)
 {
-    struct neighbours neighbours;
-    struct comm_core *core;
+    struct neighbours room;
+    struct comm *comm;
     struct info *hints; /* none of which has a meaning here */
-    TRY(resolve_call(comm, call, &neighbours, &core));
+    TRY(comm_resolve(handle, &comm));
     TRY(info_resolve(info, &hints));
     REQUIRE_POINTER(request);
-    return call_prepare(core, call, request);
+    return call_prepare(&comm->core, call, neighbours_for(call->kind, comm, &room), request);
 }

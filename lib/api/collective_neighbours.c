@@ -52,7 +52,7 @@ int PMPI_Neighbor_allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI
 }
 
 #define NEIGHBOR_ALLGATHERV_CALL                                                                                       \
-    CALL(COLL_NEIGHBOR_ALLGATHER, .varies = true, .send = UNIFORM(sendbuf, sendcount, sendtype),                       \
+    CALL(COLL_NEIGHBOR_ALLGATHER | VARYING, .send = UNIFORM(sendbuf, sendcount, sendtype),                             \
          .receive = DISPLACED(recvbuf, recvcounts, displs, recvtype))
 
 #pragma weak MPI_Neighbor_allgatherv = PMPI_Neighbor_allgatherv
@@ -150,7 +150,7 @@ int PMPI_Neighbor_alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_
 }
 
 #define NEIGHBOR_ALLTOALLV_CALL                                                                                        \
-    CALL(COLL_NEIGHBOR_ALLTOALL, .varies = true, .send = DISPLACED(sendbuf, sendcounts, sdispls, sendtype),            \
+    CALL(COLL_NEIGHBOR_ALLTOALL | VARYING, .send = DISPLACED(sendbuf, sendcounts, sdispls, sendtype),                  \
          .receive = DISPLACED(recvbuf, recvcounts, rdispls, recvtype))
 
 #pragma weak MPI_Neighbor_alltoallv = PMPI_Neighbor_alltoallv
@@ -203,7 +203,7 @@ int PMPI_Neighbor_alltoallv_init_c(const void *sendbuf, const MPI_Count sendcoun
 }
 
 #define NEIGHBOR_ALLTOALLW_CALL                                                                                        \
-    CALL(COLL_NEIGHBOR_ALLTOALL, .varies = true, .send = TYPED(sendbuf, sendcounts, sdispls, sendtypes),               \
+    CALL(COLL_NEIGHBOR_ALLTOALL | VARYING, .send = TYPED(sendbuf, sendcounts, sdispls, sendtypes),                     \
          .receive = TYPED(recvbuf, recvcounts, rdispls, recvtypes))
 
 #pragma weak MPI_Neighbor_alltoallw = PMPI_Neighbor_alltoallw

@@ -141,7 +141,7 @@ int PMPI_Reduce_scatter_block_init_c(const void *sendbuf, void *recvbuf, MPI_Cou
 }
 
 #define REDUCE_SCATTER_CALL                                                                                            \
-    CALL(COLL_REDUCE_SCATTER, .varies = true, .send = UNIFORM(sendbuf, 0, datatype),                                   \
+    CALL(COLL_REDUCE_SCATTER | VARYING, .send = UNIFORM(sendbuf, 0, datatype),                                         \
          .receive = COUNTED(recvbuf, recvcounts, datatype), .op = op)
 
 #pragma weak MPI_Reduce_scatter = PMPI_Reduce_scatter

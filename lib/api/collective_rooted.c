@@ -111,7 +111,7 @@ int PMPI_Gather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype se
 }
 
 #define GATHERV_CALL                                                                                                   \
-    CALL(COLL_GATHER, .varies = true, .send = UNIFORM(sendbuf, sendcount, sendtype),                                   \
+    CALL(COLL_GATHER | VARYING, .send = UNIFORM(sendbuf, sendcount, sendtype),                                         \
          .receive = DISPLACED(recvbuf, recvcounts, displs, recvtype), .root = root)
 
 #pragma weak MPI_Gatherv = PMPI_Gatherv
@@ -208,7 +208,7 @@ int PMPI_Scatter_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
 }
 
 #define SCATTERV_CALL                                                                                                  \
-    CALL(COLL_SCATTER, .varies = true, .send = DISPLACED(sendbuf, sendcounts, displs, sendtype),                       \
+    CALL(COLL_SCATTER | VARYING, .send = DISPLACED(sendbuf, sendcounts, displs, sendtype),                             \
          .receive = UNIFORM(recvbuf, recvcount, recvtype), .root = root)
 
 #pragma weak MPI_Scatterv = PMPI_Scatterv

@@ -102,14 +102,14 @@ static bool make_room(struct budget *budget, struct history *history, size_t byt
     for (int place = CACHED_PER_COMM - 1; history->kept[CACHED_PER_COMM - 1]; place--) {
         if (place < 0)
             return false;
-        if (!cached_is_lent(history->kept[place]))
+        if (!history->kept[place]->lent)
             evict(budget, history->kept[place]);
     }
     LIST_FOR_EACH (link, &budget->by_age) {
         struct cached *oldest = CONTAINER_OF(link, struct cached, age_link);
         if (budget->bytes + bytes <= ENDPOINT_BUDGET)
             break;
-        if (cached_is_lent(oldest)) {
+        if (oldest->lent) {
             list_remove(link);
             list_append(&budget->by_age, link);
             return false;
@@ -124,7 +124,8 @@ void cache_offer(struct history *history, struct cached *cached, const struct ca
     struct budget *budget = budget_of(coll->comm->endpoint);
     size_t bytes = cached->schedule.footprint;
     cached->keeper = NULL;
-    if (call->varies || bytes > LARGEST_KEPT || !make_room(budget, history, bytes))
+    cached->lent = false;
+    if (coll->varies || bytes > LARGEST_KEPT || !make_room(budget, history, bytes))
         return;
     cached->keeper = history;
     cached->call = *call;

@@ -1,7 +1,7 @@
 /* What a communicator remembers of its collectives: how many there were, and the schedules of the latest few.
  *
  * A call that repeats one of those, perhaps with other buffers, is neither checked nor planned again. All of this is
- * under the endpoint's lock, unless marked atomic. */
+ * under the endpoint's lock. */
 #pragma once
 
 #include "coll/check.h"
@@ -11,8 +11,8 @@ enum { CACHED_PER_COMM = 8, HALF_OF_TAGS = 1 << 30 };
 /* The schedule of a blocking or nonblocking call. */
 struct cached {
     struct schedule schedule;
-    _Atomic bool lent; /* a call is using it; a blocking one gives it back without the lock */
-    struct call call;  /* what it was made for; its bases are not kept up to date */
+    bool lent;        /* a call is using it */
+    struct call call; /* what it was made for; its bases are not kept up to date */
     uintptr_t aliasing_distance;
     struct history *keeper; /* NULL if it is used only once */
 
@@ -24,7 +24,7 @@ struct cached {
 
 struct history {
     struct extension extension;
-    _Atomic bool blocked;                 /* a thread is in a blocking collective */
+    bool blocked;                         /* a thread is in a blocking collective */
     uint32_t started, started_locally;    /* blocking and nonblocking ones */
     uint32_t prepared, user_schedules;    /* the other two matching spaces */
     struct cached *kept[CACHED_PER_COMM]; /* the latest first, and then NULLs */
@@ -51,24 +51,13 @@ static ALWAYS_INLINE void history_enter(struct history *history, struct schedule
     wait_records_note_entry(&schedule->request.endpoint->slot->waits, envelope->context, envelope->tag);
 }
 
-static ALWAYS_INLINE bool cached_is_lent(const struct cached *cached)
-{
-    /* The borrower's last look at it came before the release in cached_give_back(). */
-    return atomic_load_explicit(&cached->lent, memory_order_acquire);
-}
-
-static ALWAYS_INLINE void cached_give_back(struct cached *cached)
-{
-    atomic_store_explicit(&cached->lent, false, memory_order_release);
-}
-
 static ALWAYS_INLINE bool cached_serves(const struct cached *cached, const struct call *call)
 {
     const struct call *own = &cached->call;
-    return own->kind == call->kind && own->varies == call->varies && own->local_side == call->local_side &&
-           own->root == call->root && own->op == call->op && own->send.count == call->send.count &&
-           own->send.type == call->send.type && own->receive.count == call->receive.count &&
-           own->receive.type == call->receive.type && !cached_is_lent(cached);
+    /* `kind` and `root` are apart, or else they are read as one word, which must wait for two stores to retire. */
+    return own->kind == call->kind && own->op == call->op && own->root == call->root &&
+           own->send.count == call->send.count && own->send.type == call->send.type &&
+           own->receive.count == call->receive.count && own->receive.type == call->receive.type && !cached->lent;
 }
 
 struct cached *cache_search(struct history *history, const struct call *call);

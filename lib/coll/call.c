@@ -3,19 +3,26 @@
 
 #include "coll/algorithms.h"
 #include "coll/cache.h"
+#include "coll/shortcut.h"
 #include "endpoint/wait.h"
 
-static void destroy_nonblocking(struct request *request)
+static ALWAYS_INLINE void lend(struct cached *cached)
+{
+    cached->lent = true;
+    cached->schedule.request.references = 1;
+}
+
+static void give_back(struct request *request)
 {
     struct cached *cached = (struct cached *)request;
     if (likely(cached->keeper))
-        cached_give_back(cached);
+        cached->lent = false;
     else
         schedule_free(&cached->schedule);
 }
 
 static const struct request_class collective_class = {
-    .destroy = destroy_nonblocking,
+    .destroy = give_back,
     .visit_awaited = schedule_visit_awaited,
     .is_collective = true,
 };
@@ -36,11 +43,12 @@ static int build(const struct call *call, const struct collective *coll, size_t 
     return MPI_SUCCESS;
 }
 
-static OUT_OF_LINE int build_and_offer(struct comm_core *comm, const struct call *call, struct cached **cached)
+static OUT_OF_LINE int build_and_offer(struct comm_core *comm, const struct call *call,
+                                       const struct neighbours *neighbours, struct cached **cached)
 {
     struct collective coll;
     struct schedule *schedule;
-    TRY(collective_check(comm, call, &coll));
+    TRY(collective_check(comm, call, neighbours, &coll));
     TRY(build(call, &coll, sizeof(struct cached), &collective_class, &schedule));
     *cached = (struct cached *)schedule;
     cache_offer(history_of(comm), *cached, call, &coll);
@@ -48,19 +56,17 @@ static OUT_OF_LINE int build_and_offer(struct comm_core *comm, const struct call
 }
 
 /* With the lock. A call that fails here takes no place in the communicator's order of collectives. */
-static ALWAYS_INLINE int borrow(struct comm_core *comm, struct history *history, const struct call *call,
-                                struct cached **borrowed)
+static ALWAYS_INLINE int enter(struct comm_core *comm, struct history *history, const struct call *call,
+                               const struct neighbours *neighbours, struct cached **entered)
 {
     struct cached *cached = cache_find(history, call);
     if (unlikely(!cached)) {
         struct cached *built; /* apart, so that the other can stay in a register */
-        TRY(build_and_offer(comm, call, &built));
+        TRY(build_and_offer(comm, call, neighbours, &built));
         cached = built;
     }
-    atomic_store_explicit(&cached->lent, true, memory_order_relaxed); /* read only under the lock */
-    cached->schedule.request.references = 1;
-    history_enter(history, &cached->schedule, call->local_side);
-    *borrowed = cached;
+    history_enter(history, &cached->schedule, call->kind & WITHIN_ONE_GROUP);
+    *entered = cached;
     return MPI_SUCCESS;
 }
 
@@ -71,54 +77,56 @@ static COLD int error_entered_twice(void)
                 "rank; to make each thread a rank, attach it to an endpoint and use MPIX_COMM_ENDPOINTS");
 }
 
-static OUT_OF_LINE void discard(struct cached *cached)
+/* Takes over the lock. */
+static OUT_OF_LINE int run_from(struct history *history, struct cached *cached, struct step *first)
 {
-    struct endpoint *endpoint = cached->schedule.request.endpoint;
-    endpoint_lock(endpoint);
-    schedule_free(&cached->schedule);
+    struct request *request = &cached->schedule.request;
+    struct endpoint *endpoint = request->endpoint;
+    lend(cached);
+    schedule_start_at(&cached->schedule, first);
+    if (!request_is_done(request)) {
+        history->blocked = true;
+        endpoint_unlock(endpoint);
+        request_wait(request);
+        endpoint_lock(endpoint);
+        history->blocked = false;
+    }
+    int code = request->outcome.error;
+    give_back(request);
     endpoint_unlock(endpoint);
+    return code;
 }
 
-int call_run(struct comm_core *comm, const struct call *call)
+int call_run(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours)
 {
     struct endpoint *endpoint = comm->endpoint;
     endpoint_lock(endpoint);
     struct history *history = history_of(comm);
     struct cached *cached;
-    /* Relaxed, here and below: the flag guards no data, and a correct program orders its threads' collectives itself.
-     */
-    int code = unlikely(atomic_load_explicit(&history->blocked, memory_order_relaxed))
-                   ? error_never_success(error_entered_twice())
-                   : borrow(comm, history, call, &cached);
-    if (unlikely(code != MPI_SUCCESS)) {
-        endpoint_unlock(endpoint);
-        return code;
+    int code = unlikely(history->blocked) ? error_never_success(error_entered_twice())
+                                          : enter(comm, history, call, neighbours, &cached);
+    if (likely(code == MPI_SUCCESS)) {
+        struct schedule *schedule = &cached->schedule;
+        schedule->request.outcome.error = MPI_SUCCESS;
+        struct step *rest =
+            likely(may_take_shortcut(endpoint, schedule)) ? take_shortcut(endpoint, schedule) : schedule->steps;
+        if (unlikely(rest->kind != STEP_END || !cached->keeper))
+            return run_from(history, cached, rest);
+        code = schedule->request.outcome.error;
     }
-    struct request *request = &cached->schedule.request;
-    schedule_start(&cached->schedule);
-    if (request_is_done(request)) {
-        endpoint_unlock(endpoint);
-    } else {
-        atomic_store_explicit(&history->blocked, true, memory_order_relaxed);
-        endpoint_unlock(endpoint);
-        request_wait(request);
-        atomic_store_explicit(&history->blocked, false, memory_order_relaxed);
-    }
-    code = request->outcome.error;
-    if (likely(cached->keeper))
-        cached_give_back(cached);
-    else
-        discard(cached);
+    endpoint_unlock(endpoint);
     return code;
 }
 
-int call_start(struct comm_core *comm, const struct call *call, MPI_Request *request)
+int call_start(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours,
+               MPI_Request *request)
 {
     struct endpoint *endpoint = comm->endpoint;
     endpoint_lock(endpoint);
     struct cached *cached;
-    int code = borrow(comm, history_of(comm), call, &cached);
+    int code = enter(comm, history_of(comm), call, neighbours, &cached);
     if (likely(code == MPI_SUCCESS)) {
+        lend(cached);
         comm_core_retain(comm);
         *request = request_handle(&cached->schedule.request);
         schedule_start(&cached->schedule);
@@ -128,11 +136,12 @@ int call_start(struct comm_core *comm, const struct call *call, MPI_Request *req
 }
 
 /* Ranks prepare persistent collectives in the same order but may start them in any, so each has a tag for life. */
-int call_prepare(struct comm_core *comm, const struct call *call, MPI_Request *request)
+int call_prepare(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours,
+                 MPI_Request *request)
 {
     struct collective coll;
     struct schedule *schedule;
-    TRY(collective_check(comm, call, &coll));
+    TRY(collective_check(comm, call, neighbours, &coll));
     endpoint_lock(comm->endpoint);
     int code = build(call, &coll, sizeof *schedule, &schedule_class, &schedule);
     if (code == MPI_SUCCESS) {

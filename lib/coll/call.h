@@ -60,15 +60,20 @@ struct neighbours {
     bool cartesian;
 };
 
+/* Added to a collective's kind. */
+enum {
+    VARYING = 0x100,          /* a v or w form */
+    WITHIN_ONE_GROUP = 0x200, /* of an intercommunicator, as if that group were alone */
+    KIND_MASK = 0xff,
+};
+
 struct call {
-    uint8_t kind;
-    bool varies;     /* a v or w form */
-    bool local_side; /* one group of an intercommunicator, as if it were alone */
+    int kind;
     int root;
     MPI_Op op;
-    struct call_buffer send, receive;    /* a broadcast has only `receive` */
-    const struct neighbours *neighbours; /* NULL without a topology */
+    struct call_buffer send, receive; /* a broadcast has only `receive` */
 };
+static_assert(sizeof(struct call) <= 80, "gcc fills a larger one with a slow string instruction");
 
 /* The ways to give one side of a call. Like CALL, they last until the enclosing block ends. */
 #define UNIFORM(buf, count, type)                                                                                      \
@@ -97,9 +102,11 @@ struct call {
         }                                                                                                              \
     }
 
-#define CALL(collective, ...) (&(struct call){.kind = collective, __VA_ARGS__})
+#define CALL(collective, ...) (&(struct call){.kind = (collective), __VA_ARGS__})
 
-/* The three forms. None is called with the lock. */
-int call_run(struct comm_core *comm, const struct call *call);
-int call_start(struct comm_core *comm, const struct call *call, MPI_Request *request);
-int call_prepare(struct comm_core *comm, const struct call *call, MPI_Request *request);
+/* The three forms. None is called with the lock. `neighbours` is NULL but for a neighbourhood that has a topology. */
+int call_run(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours);
+int call_start(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours,
+               MPI_Request *request);
+int call_prepare(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours,
+                 MPI_Request *request);

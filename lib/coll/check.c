@@ -153,7 +153,7 @@ static int check_bcast(const struct call *call, struct collective *coll)
 /* The root's side, of many blocks, and everyone's, of one. */
 static int check_gather_or_scatter(const struct call *call, struct collective *coll)
 {
-    bool gathers = call->kind == COLL_GATHER;
+    bool gathers = coll->kind == COLL_GATHER;
     struct blocks *many = gathers ? &coll->receive : &coll->send;
     struct blocks *one = gathers ? &coll->send : &coll->receive;
     TRY(check_root(coll));
@@ -163,7 +163,7 @@ static int check_gather_or_scatter(const struct call *call, struct collective *c
         one->first = block_of(many, coll->rank);
     else if (is_served(coll))
         TRY((gathers ? check_send : check_receive)(call, 1, coll));
-    if (!call->varies)
+    if (!coll->varies)
         coll->bytes = region_bytes(is_root(coll) ? many->first : one->first);
     if (!is_root(coll) || coll->across)
         return MPI_SUCCESS;
@@ -194,7 +194,7 @@ static int check_alltoall(const struct call *call, struct collective *coll)
         TRY(check_send(call, coll->peers, coll));
     if (coll->across)
         return MPI_SUCCESS;
-    if (!call->varies)
+    if (!coll->varies)
         coll->bytes = region_bytes(coll->receive.first);
     return check_apart(call, block_of(&coll->send, coll->rank), block_of(&coll->receive, coll->rank), coll);
 }
@@ -247,36 +247,37 @@ static int check_scan(const struct call *call, struct collective *coll)
         return fail(MPI_ERR_COMM, "a scan needs an intracommunicator, and this is an intercommunicator");
     /* The first rank of an exclusive scan gets no result, so it need not give a buffer for one. */
     bool no_output =
-        call->kind == COLL_EXSCAN && coll->rank == 0 && call->receive.base == NULL && call->send.base != MPI_IN_PLACE;
+        coll->kind == COLL_EXSCAN && coll->rank == 0 && call->receive.base == NULL && call->send.base != MPI_IN_PLACE;
     return check_reduction(call, &call->send, no_output ? NULL : &call->receive, coll);
 }
 
 static int check_neighbourhood(const struct call *call, struct collective *coll)
 {
-    const struct neighbours *neighbours = call->neighbours;
+    const struct neighbours *neighbours = coll->neighbours;
     if (!neighbours)
         return fail(MPI_ERR_TOPOLOGY, "the communicator has no Cartesian, graph or distributed graph topology");
     int sent = neighbours->destination_count;
-    TRY(check_send(call, call->kind == COLL_NEIGHBOR_ALLGATHER && sent > 0 ? 1 : sent, coll));
+    TRY(check_send(call, coll->kind == COLL_NEIGHBOR_ALLGATHER && sent > 0 ? 1 : sent, coll));
     return check_receive(call, neighbours->source_count, coll);
 }
 
-int collective_check(struct comm_core *comm, const struct call *call, struct collective *coll)
+int collective_check(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours,
+                     struct collective *coll)
 {
-    bool across = comm->is_inter && !call->local_side;
+    bool across = comm->is_inter && !(call->kind & WITHIN_ONE_GROUP);
     *coll = (struct collective){
-        .kind = call->kind,
+        .kind = (enum collective_kind)(call->kind & KIND_MASK),
         .comm = comm,
         .rank = comm->rank,
         .size = comm->size,
         .peers = across ? comm->remote_size : comm->size,
         .across = across,
-        .varies = call->varies,
+        .varies = call->kind & VARYING,
         .root = call->root,
         .send.first = no_data(),
         .receive.first = no_data(),
         .aliasing_distance = NEVER_ALIASED,
-        .neighbours = call->neighbours,
+        .neighbours = neighbours,
     };
     switch (coll->kind) {
     case COLL_BCAST:

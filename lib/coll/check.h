@@ -44,4 +44,5 @@ struct collective {
 
 #define NEVER_ALIASED ((uintptr_t)INTPTR_MIN)
 
-int collective_check(struct comm_core *comm, const struct call *call, struct collective *coll);
+int collective_check(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours,
+                     struct collective *coll);

@@ -7,37 +7,39 @@
 
 #define GIVEN(buffer) UNIFORM((buffer).base, (buffer).count, (buffer).type ? (buffer).type->handle : MPI_DATATYPE_NULL)
 
-static bool is_local(const struct comm_core *comm, enum side side)
+static int on_side(const struct comm_core *comm, enum side side)
 {
-    return comm->is_inter && side == LOCAL_SIDE;
+    return comm->is_inter && side == LOCAL_SIDE ? WITHIN_ONE_GROUP : 0;
 }
 
 int coll_barrier(struct comm_core *comm, enum side side)
 {
-    return call_run(comm, CALL(COLL_BARRIER, .local_side = is_local(comm, side)));
+    return call_run(comm, &(struct call){.kind = COLL_BARRIER | on_side(comm, side)}, NULL);
 }
 
 int coll_bcast(struct comm_core *comm, enum side side, struct buffer buffer, int root)
 {
-    return call_run(comm, CALL(COLL_BCAST, .local_side = is_local(comm, side), .receive = GIVEN(buffer), .root = root));
+    return call_run(comm, CALL(COLL_BCAST | on_side(comm, side), .receive = GIVEN(buffer), .root = root), NULL);
 }
 
 int coll_allreduce(struct comm_core *comm, enum side side, struct buffer send, struct buffer receive, struct op *op)
 {
     struct buffer input = {send.base, receive.count, receive.type};
-    return call_run(comm, CALL(COLL_ALLREDUCE, .local_side = is_local(comm, side), .send = GIVEN(input),
-                               .receive = GIVEN(receive), .op = op->handle));
+    return call_run(
+        comm,
+        CALL(COLL_ALLREDUCE | on_side(comm, side), .send = GIVEN(input), .receive = GIVEN(receive), .op = op->handle),
+        NULL);
 }
 
 int coll_allgather(struct comm_core *comm, enum side side, struct buffer send, struct buffer receive)
 {
-    return call_run(
-        comm, CALL(COLL_ALLGATHER, .local_side = is_local(comm, side), .send = GIVEN(send), .receive = GIVEN(receive)));
+    return call_run(comm, CALL(COLL_ALLGATHER | on_side(comm, side), .send = GIVEN(send), .receive = GIVEN(receive)),
+                    NULL);
 }
 
 int coll_alltoall(struct comm_core *comm, struct buffer send, struct buffer receive)
 {
-    return call_run(comm, CALL(COLL_ALLTOALL, .send = GIVEN(send), .receive = GIVEN(receive)));
+    return call_run(comm, CALL(COLL_ALLTOALL, .send = GIVEN(send), .receive = GIVEN(receive)), NULL);
 }
 
 /* Of two groups, the one whose first rank has the lower address mints. */

@@ -2,9 +2,11 @@
 #include "coll/plan.h"
 
 #include "base/memory.h"
-#include "endpoint/message.h"
 
-enum { FIRST_CAPACITY = 8 };
+enum {
+    FIRST_CAPACITY = 8,
+    WORTH_WATCHING_FOR = 4 * KIB, /* a longer message takes its sender longer than a lane is watched */
+};
 
 struct step *plan_step(struct plan *plan, enum step_kind kind)
 {
@@ -13,7 +15,7 @@ struct step *plan_step(struct plan *plan, enum step_kind kind)
         plan->steps = reallocate(plan->steps, plan->capacity, sizeof *plan->steps);
     }
     plan->runs_user_code |= kind == STEP_USER_REDUCE || kind == STEP_USER_CALL || kind == STEP_NESTED;
-    plan->round_is_open |= kind == STEP_SEND_LINE || kind == STEP_SEND || kind == STEP_RECEIVE || kind == STEP_NESTED;
+    plan->round_is_open |= step_is_transfer(kind) || kind == STEP_NESTED;
     struct step *step = &plan->steps[plan->step_count++];
     step->kind = kind;
     return step;
@@ -43,6 +45,8 @@ static void add_transfer(struct plan *plan, enum step_kind kind, struct region d
         return;
     if (kind == STEP_SEND && data.type->contiguous && region_bytes(data) <= ONE_LINE_MESSAGE)
         kind = STEP_SEND_LINE;
+    else if (kind == STEP_RECEIVE && data.type->contiguous && region_bytes(data) <= WORTH_WATCHING_FOR)
+        kind = STEP_RECEIVE_BYTES;
     struct step *step = plan_step(plan, kind);
     step->transfer.data = region_simplified(data);
     step->transfer.space = plan->comm->is_inter && !across ? SPACE_LOCAL_SIDE : 0;
@@ -119,10 +123,9 @@ static void connect_transfers(struct schedule *schedule, const struct plan *plan
         transfers[i].owner = schedule;
     }
     for (struct step *step = schedule->steps; step->kind != STEP_END; step++) {
-        bool sends = step->kind == STEP_SEND_LINE || step->kind == STEP_SEND;
-        if (sends)
+        if (step_is_send(step->kind))
             step->transfer.peer = peer_at(endpoint, step->transfer.address);
-        if (sends || step->kind == STEP_RECEIVE)
+        if (step_is_transfer(step->kind))
             step->transfer.request = &transfers[step->transfer.place_in_round];
     }
 }

@@ -3,12 +3,6 @@
 
 #include "base/memory.h"
 #include "coll/nested.h"
-#include "endpoint/message.h"
-
-static ALWAYS_INLINE char *address_at(const struct schedule *schedule, const struct place *place)
-{
-    return address_plus(schedule->areas[place->area], place->offset);
-}
 
 static ALWAYS_INLINE struct buffer buffer_at(const struct schedule *schedule, const struct region *region)
 {
@@ -21,21 +15,20 @@ static ALWAYS_INLINE void note_outcome(struct schedule *schedule, int code)
         schedule->request.outcome.error = code;
 }
 
-static ALWAYS_INLINE struct envelope envelope_of_step(const struct schedule *schedule, const struct step *step,
-                                                      int source)
+static bool send_at_once(const struct schedule *schedule, const struct step *step)
 {
-    return (struct envelope){schedule->envelope.context + step->transfer.space, source, schedule->envelope.tag};
+    return send_in_one_packet(step->transfer.peer, step_envelope(schedule, step, schedule->envelope.source),
+                              buffer_at(schedule, &step->transfer.data));
 }
 
 static OUT_OF_LINE void start_send(struct schedule *schedule, const struct step *step)
 {
-    struct envelope envelope = envelope_of_step(schedule, step, schedule->envelope.source);
-    struct buffer data = buffer_at(schedule, &step->transfer.data);
-    if (send_in_one_packet(step->transfer.peer, envelope, data))
+    if (send_at_once(schedule, step))
         return;
+    struct buffer data = buffer_at(schedule, &step->transfer.data);
     struct request *send = step->transfer.request;
     send->class = &send_class;
-    send_aim(send, step->transfer.peer, envelope, &data);
+    send_aim(send, step->transfer.peer, step_envelope(schedule, step, schedule->envelope.source), &data);
     schedule->pending++;
     send_start(send);
 }
@@ -45,7 +38,7 @@ static ALWAYS_INLINE void start_receive(struct schedule *schedule, const struct 
     struct buffer data = buffer_at(schedule, &step->transfer.data);
     struct request *receive = step->transfer.request;
     receive->class = &receive_class;
-    receive_aim(receive, envelope_of_step(schedule, step, step->transfer.rank), &data);
+    receive_aim(receive, step_envelope(schedule, step, step->transfer.rank), &data);
     schedule->pending++;
     receive_start(receive);
 }
@@ -82,6 +75,17 @@ static OUT_OF_LINE void copy(struct schedule *schedule, const struct step *step)
         buffer_copy(&from, &to, 0, bytes);
 }
 
+bool step_run_at_once(struct schedule *schedule, const struct step *step)
+{
+    if (step->kind == STEP_COPY)
+        copy(schedule, step);
+    else if (step->kind == STEP_REDUCE)
+        reduce_by_op(schedule, step);
+    else
+        return step->kind == STEP_SEND && send_at_once(schedule, step);
+    return true;
+}
+
 void schedule_begin_user_code(struct schedule *schedule)
 {
     user_operation_begin(schedule->request.endpoint, &schedule->task);
@@ -107,14 +111,13 @@ void schedule_advance(struct schedule *schedule)
     for (struct step *step = schedule->next;; step++) {
         switch (step->kind) {
         case STEP_SEND_LINE:
-            if (likely(
-                    send_in_one_line(step->transfer.peer, envelope_of_step(schedule, step, schedule->envelope.source),
-                                     address_at(schedule, &step->transfer.data.at), (size_t)step->transfer.data.count)))
+            if (likely(step_send_line(schedule, step)))
                 break;
             /* fall through */
         case STEP_SEND:
             start_send(schedule, step);
             break;
+        case STEP_RECEIVE_BYTES:
         case STEP_RECEIVE:
             start_receive(schedule, step);
             break;
@@ -125,8 +128,7 @@ void schedule_advance(struct schedule *schedule)
             schedule->next = step + 1;
             return;
         case STEP_KERNEL:
-            step->reduce.kernel(address_at(schedule, &step->reduce.left), address_at(schedule, &step->reduce.right),
-                                address_at(schedule, &step->reduce.result.at), (size_t)step->reduce.result.count);
+            step_apply_kernel(schedule, step);
             break;
         case STEP_REDUCE:
             reduce_by_op(schedule, step);
@@ -211,11 +213,6 @@ bool schedule_run_user_steps(struct user_task *task)
     return true;
 }
 
-static bool is_transfer(const struct step *step)
-{
-    return step->kind == STEP_SEND_LINE || step->kind == STEP_SEND || step->kind == STEP_RECEIVE;
-}
-
 void schedule_visit_awaited(const struct request *request, awaited_visitor *visit, void *state)
 {
     const struct schedule *schedule = (const struct schedule *)request;
@@ -225,10 +222,10 @@ void schedule_visit_awaited(const struct request *request, awaited_visitor *visi
     while (step != schedule->steps && (--step)->kind != STEP_WAIT) {
         if (step->kind == STEP_NESTED) {
             nested_visit_awaited(step, visit, state);
-        } else if (is_transfer(step) && request_state(step->transfer.request) == REQUEST_ACTIVE) {
-            bool sending = step->kind != STEP_RECEIVE;
+        } else if (step_is_transfer(step->kind) && request_state(step->transfer.request) == REQUEST_ACTIVE) {
+            bool sending = step_is_send(step->kind);
             struct envelope envelope =
-                envelope_of_step(schedule, step, sending ? schedule->envelope.source : step->transfer.rank);
+                step_envelope(schedule, step, sending ? schedule->envelope.source : step->transfer.rank);
             visit(state, peer_at(request->endpoint, step->transfer.address), &envelope, sending);
         }
     }
@@ -237,7 +234,7 @@ void schedule_visit_awaited(const struct request *request, awaited_visitor *visi
 void steps_release(struct endpoint *endpoint, const struct step steps[], size_t count)
 {
     for (const struct step *step = steps; count > 0; step++, count--) {
-        if (is_transfer(step)) {
+        if (step_is_transfer(step->kind)) {
             datatype_release(step->transfer.data.type);
         } else if (step->kind == STEP_REDUCE || step->kind == STEP_USER_REDUCE) {
             datatype_release(step->reduce.result.type);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "datatype/op.h"
-#include "endpoint/request.h"
+#include "endpoint/message.h"
 #include "endpoint/user_code.h"
 
 enum area { AREA_ABSOLUTE, AREA_SEND, AREA_RECEIVE, AREA_SCRATCH, AREA_COUNT };
@@ -26,6 +26,7 @@ struct region {
 enum step_kind {
     STEP_SEND_LINE, /* bytes that fit one cache line */
     STEP_SEND,
+    STEP_RECEIVE_BYTES, /* few and contiguous */
     STEP_RECEIVE,
     STEP_WAIT,
     STEP_KERNEL, /* a reduction that has one */
@@ -38,6 +39,16 @@ enum step_kind {
     STEP_END_IF_FAILED,
     STEP_END,
 };
+
+static inline bool step_is_send(enum step_kind kind)
+{
+    return kind == STEP_SEND_LINE || kind == STEP_SEND;
+}
+
+static inline bool step_is_transfer(enum step_kind kind)
+{
+    return step_is_send(kind) || kind == STEP_RECEIVE_BYTES || kind == STEP_RECEIVE;
+}
 
 /* A step holds a reference to each type and operation that it names. */
 struct step {
@@ -93,21 +104,51 @@ struct schedule {
     size_t footprint;
 };
 
+static ALWAYS_INLINE char *address_at(const struct schedule *schedule, const struct place *place)
+{
+    return address_plus(schedule->areas[place->area], place->offset);
+}
+
+static ALWAYS_INLINE struct envelope step_envelope(const struct schedule *schedule, const struct step *step, int source)
+{
+    return (struct envelope){schedule->envelope.context + step->transfer.space, source, schedule->envelope.tag};
+}
+
 /* The rest need the lock. */
+
+static ALWAYS_INLINE bool step_send_line(const struct schedule *schedule, const struct step *step)
+{
+    return send_in_one_line(step->transfer.peer, step_envelope(schedule, step, schedule->envelope.source),
+                            address_at(schedule, &step->transfer.data.at), (size_t)step->transfer.data.count);
+}
+
+static ALWAYS_INLINE void step_apply_kernel(const struct schedule *schedule, const struct step *step)
+{
+    step->reduce.kernel(address_at(schedule, &step->reduce.left), address_at(schedule, &step->reduce.right),
+                        address_at(schedule, &step->reduce.result.at), (size_t)step->reduce.result.count);
+}
+
+/* Runs a STEP_COPY, a STEP_REDUCE, or a STEP_SEND that needs no request. False for anything else. */
+bool step_run_at_once(struct schedule *schedule, const struct step *step);
 
 void schedule_advance(struct schedule *schedule);
 void schedule_begin_user_code(struct schedule *schedule);
 
 /* Runs it as far as it goes, which may be to completion. The envelope and the areas must be set. */
-static ALWAYS_INLINE void schedule_start(struct schedule *schedule)
+static ALWAYS_INLINE void schedule_start_at(struct schedule *schedule, struct step *first)
 {
     request_set_state(&schedule->request, REQUEST_ACTIVE);
-    schedule->request.outcome.error = MPI_SUCCESS;
-    schedule->next = schedule->steps;
+    schedule->next = first;
     schedule->pending = 1;
     if (unlikely(schedule->runs_user_code))
         schedule_begin_user_code(schedule);
     schedule_advance(schedule);
+}
+
+static ALWAYS_INLINE void schedule_start(struct schedule *schedule)
+{
+    schedule->request.outcome.error = MPI_SUCCESS;
+    schedule_start_at(schedule, schedule->steps);
 }
 
 /* Tells a schedule that something it counted in `pending` has ended with `code`. */
