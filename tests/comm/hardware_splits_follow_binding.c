@@ -10,13 +10,20 @@
 /* The ranks that share memory with the caller, and that give the same label, from the highest down. */
 static struct members neighbours_alike(MPI_Comm comm, int label)
 {
+    struct whereabouts {
+        char host[MPI_MAX_PROCESSOR_NAME];
+        int process; /* where each counts as a node */
+        int label;
+    } mine = {.label = label}, all[MOST_RANKS];
+    int length;
+    MPI_Get_processor_name(mine.host, &length);
     const char *transport = getenv("WEFT_TRANSPORT");
-    int mine[] = {transport && strcmp(transport, "ucx") == 0 ? rank_in(MPI_COMM_WORLD) : 0, label};
-    int all[MOST_RANKS][2];
-    MPI_Allgather(mine, 2, MPI_INT, all, 2, MPI_INT, comm);
+    if (transport && strcmp(transport, "ucx") == 0)
+        mine.process = rank_in(MPI_COMM_WORLD);
+    MPI_Allgather(&mine, sizeof mine, MPI_BYTE, all, sizeof mine, MPI_BYTE, comm);
     struct members members = {0};
     for (int rank = size_of(comm) - 1; rank >= 0; rank--)
-        if (all[rank][0] == mine[0] && all[rank][1] == label)
+        if (strcmp(all[rank].host, mine.host) == 0 && all[rank].process == mine.process && all[rank].label == label)
             members.ranks[members.count++] = rank;
     return members;
 }
