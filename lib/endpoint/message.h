@@ -41,7 +41,7 @@ enum { ONE_LINE_MESSAGE = ONE_LINE_BODY - sizeof(struct envelope) };
 static ALWAYS_INLINE void claim_line_ahead(struct peer *peer, struct ring_cursor at)
 {
     uint64_t turns = atomic_load_explicit(&peer->endpoint->turns, memory_order_relaxed); /* our own */
-    prefetch_for_write(ring_packet(&at, at.position + (turns == peer->turns_at_last_send ? 4 : 1) * CACHE_LINE));
+    prefetch_for_write(ring_packet(&at, at.position + (turns == peer->turns_at_last_send ? 4U : 1U) * CACHE_LINE));
     peer->turns_at_last_send = turns;
 }
 
