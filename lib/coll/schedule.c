@@ -15,10 +15,16 @@ static ALWAYS_INLINE void note_outcome(struct schedule *schedule, int code)
         schedule->request.outcome.error = code;
 }
 
+/* The call may return before any turn, so nothing is left for a later network write but to share it with the next step.
+ */
 static bool send_at_once(const struct schedule *schedule, const struct step *step)
 {
-    return send_in_one_packet(step->transfer.peer, step_envelope(schedule, step, schedule->envelope.source),
-                              buffer_at(schedule, &step->transfer.data));
+    struct peer *peer = step->transfer.peer;
+    bool sent = send_in_one_packet(peer, step_envelope(schedule, step, schedule->envelope.source),
+                                   buffer_at(schedule, &step->transfer.data));
+    if (peer->path == PATH_NETWORK && !(step_is_send(step[1].kind) && step[1].transfer.peer == peer))
+        peer_flush(peer);
+    return sent;
 }
 
 static OUT_OF_LINE void start_send(struct schedule *schedule, const struct step *step)

@@ -52,8 +52,26 @@ static void reduce_without(MPI_Comm comm, int absent, int count, MPI_Op op)
     free(numbers);
 }
 
+/* Nothing of a blocking call stays behind for a later one, so this needs no help. */
+static void broadcast_and_leave(MPI_Comm comm)
+{
+    atomic_int *finished = share_counter(comm);
+    for (int i = 0; i < 10; i++) {
+        int number = rank_in(comm) == 0 ? i : -1;
+        MPI_Bcast(&number, 1, MPI_INT, 0, comm);
+        CHECK_EQUAL(number, i);
+    }
+    atomic_fetch_add(finished, 1);
+    while (atomic_load(finished) < size_of(comm))
+        sleep_milliseconds(1);
+    munmap(finished, sizeof *finished);
+}
+
 void run_test(MPI_Comm comm)
 {
+    broadcast_and_leave(comm);
+    if (getenv("WEFT_HELP"))
+        return;
     MPI_Op op = MPI_SUM;
     if (getenv("WEFT_PROGRESS"))
         MPI_Op_create(add, true, &op);

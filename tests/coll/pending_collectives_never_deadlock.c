@@ -37,6 +37,27 @@ static void barriers_on_pairs_finish(MPI_Comm comm, MPI_Comm pairs[2])
     }
 }
 
+/* Ranks 0 and 1 repeat a collective until rank 1 hears that rank 0, which makes no other call, has served rank 2. */
+static void a_series_of_collectives_serves_others(MPI_Comm comm, MPI_Comm pairs[2])
+{
+    int rank = rank_in(comm), number = rank, served = false;
+    MPI_Request request;
+    if (rank == 2) {
+        sleep_milliseconds(20);
+        MPI_Ssend(&number, 1, MPI_INT, 0, 0, comm);
+        MPI_Send(&number, 1, MPI_INT, 1, 0, comm);
+        return;
+    }
+    MPI_Irecv(&number, 1, MPI_INT, 2, 0, comm, &request);
+    while (!served) {
+        if (rank == 1)
+            MPI_Test(&request, &served, MPI_STATUS_IGNORE);
+        MPI_Allreduce(MPI_IN_PLACE, &served, 1, MPI_INT, MPI_LOR, pairs[rank]);
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(number, 2);
+}
+
 static int add_one(void *number)
 {
     ++*(int *)number;
@@ -144,6 +165,7 @@ void run_test(MPI_Comm comm)
     MPI_Comm pairs[2] = {MPI_COMM_NULL, MPI_COMM_NULL};
     make_pairs(comm, pairs);
     barriers_on_pairs_finish(comm, pairs);
+    a_series_of_collectives_serves_others(comm, pairs);
     MPI_Comm_free(&pairs[0]);
     MPI_Comm_free(&pairs[1]);
     schedule_advances_in_an_unrelated_receive(comm);

@@ -49,6 +49,30 @@ static void odd_buffers_work_twice(MPI_Comm comm)
     MPI_Type_free(&absolute);
 }
 
+/* Ranks that keep pace take messages straight from their lanes, past which others of the same size must not slip. */
+static void a_long_series_stays_right(MPI_Comm comm)
+{
+    int rank = rank_in(comm), size = size_of(comm), input[200], sums[200];
+    for (int i = 0; i < 3000; i++) {
+        int count = i / 100 % 2 ? 1 : 1 + i / 20, note = i, heard = -1;
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (i % 7 == 0)
+            MPI_Isend(&note, 1, MPI_INT, (rank + 1) % size, 0, comm, &request);
+        for (int j = 0; j < count; j++)
+            input[j] = i + j + rank;
+        MPI_Allreduce(input, sums, count, MPI_INT, MPI_SUM, comm);
+        for (int j = 0; j < count; j++)
+            CHECK_EQUAL(sums[j], size * (i + j) + size * (size - 1) / 2);
+        if (i % 7 == 0) {
+            MPI_Recv(&heard, 1, MPI_INT, MPI_ANY_SOURCE, 0, comm, MPI_STATUS_IGNORE);
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+            CHECK_EQUAL(heard, i);
+        }
+        MPI_Bcast(input, 1, MPI_INT, i / 5 % size, comm);
+        CHECK_EQUAL(input[0], i + i / 5 % size);
+    }
+}
+
 static size_t heap_in_use(MPI_Comm comm)
 {
     MPI_Barrier(comm);
@@ -80,5 +104,6 @@ void run_test(MPI_Comm comm)
 {
     a_new_type_is_not_taken_for_an_old_one(comm);
     odd_buffers_work_twice(comm);
+    a_long_series_stays_right(comm);
     scratch_is_bounded(comm);
 }
