@@ -173,9 +173,8 @@ static void check_scattered_pairs(void)
     free(in);
 }
 
-void run_test(MPI_Comm comm)
+static void check_all(void)
 {
-    return_errors(comm);
     INTEGER_TYPES(CHECK_INTEGER)
     LOGICAL_TYPES(CHECK_LOGICAL)
     REAL_TYPES(CHECK_REAL)
@@ -189,4 +188,15 @@ void run_test(MPI_Comm comm)
     for (int op = 0; op < OPS; op++)
         CHECK(!is_allowed(op, OPS, OPS, MPI_PACKED) && !is_allowed(op, OPS, OPS, MPI_WCHAR));
     check_scattered_pairs();
+}
+
+/* The ranks take turns, since a process keeps only its latest error messages and each rank causes hundreds. */
+void run_test(MPI_Comm comm)
+{
+    return_errors(comm);
+    for (int turn = 0; turn < size_of(comm); turn++) {
+        if (turn == rank_in(comm))
+            check_all();
+        MPI_Barrier(comm);
+    }
 }

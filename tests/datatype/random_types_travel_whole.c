@@ -78,6 +78,41 @@ static void exchange_packed(uint64_t *seed, long least_bytes, MPI_Comm comm)
     type_map_free(&map);
 }
 
+/* The target has never seen the type, so its layout travels with the call. */
+static void put_and_get(uint64_t *seed, long least_bytes, MPI_Comm comm)
+{
+    int count, other = 1 - rank_in(comm);
+    struct type_map map = type_for(seed, MPI_INT, least_bytes, &count);
+    int ints = (int)(count * map.length);
+    struct region region = region_new(&map, count, 2);
+    MPI_Datatype shifted; /* so that the data starts where the window does */
+    MPI_Type_create_hindexed(1, &count, (MPI_Aint[]){-region.lowest}, map.type, &shifted);
+    MPI_Type_commit(&shifted);
+    unsigned *stream = test_allocate((size_t)ints, sizeof *stream),
+             *fetched = test_allocate((size_t)ints, sizeof *fetched);
+    pattern_fill(stream, (size_t)ints * sizeof *stream, 3);
+
+    MPI_Win window;
+    MPI_Win_create(region.memory, (MPI_Aint)region.span, 1, MPI_INFO_NULL, comm, &window);
+    MPI_Win_fence(0, window);
+    MPI_Put(stream, ints, MPI_INT, other, 0, 1, shifted, window);
+    MPI_Win_fence(0, window);
+    MPI_Accumulate(stream, ints, MPI_INT, other, 0, 1, shifted, MPI_SUM, window);
+    MPI_Win_fence(0, window);
+    MPI_Get(fetched, ints, MPI_INT, other, 0, 1, shifted, window);
+    MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+    for (int i = 0; i < ints; i++)
+        CHECK_EQUAL(fetched[i], 2 * stream[i]);
+    check_received(&region, (char *)fetched, count * map.size);
+
+    free(fetched);
+    free(stream);
+    free(region.memory);
+    MPI_Type_free(&shifted);
+    type_map_free(&map);
+}
+
 void run_test(MPI_Comm comm)
 {
     static const long sizes[] = {100, 9 << 10, 20 << 10, 70 << 10, 200 << 10};
@@ -87,6 +122,8 @@ void run_test(MPI_Comm comm)
         long bytes = sizes[round % 5];
         if (round % 3 == 0)
             exchange(&seed, basics[round % 4], bytes, comm);
+        else if (round % 6 == 1)
+            put_and_get(&seed, bytes, comm);
         else
             exchange_packed(&seed, bytes, comm);
     }
