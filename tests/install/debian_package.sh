@@ -16,7 +16,13 @@ equal "$(grep -v weft <<<"$files")" ""
 
 ((EUID == 0)) || skip "only root can install the package; its contents are right"
 ! dpkg --status weft &>/dev/null || skip "a package weft is installed already; the new one's contents are right"
-trap 'dpkg --purge weft' EXIT
+
+remove_package() {
+    dpkg --purge weft
+    mkdir -p /opt # which dpkg takes along if nothing else is in it
+}
+
+trap remove_package EXIT
 dpkg --install "$package"
 equal "$(find /usr/bin /usr/share/man/man1 /usr/share/bash-completion -name '*weft*' -xtype l)" ""
 
@@ -31,7 +37,7 @@ builds_project Weft
 loads build/heat /opt/weft/lib
 
 trap - EXIT
-dpkg --purge weft
+remove_package
 while read -r file; do
     [[ ! -e $file && ! -L $file ]] || fail "$file is still there"
 done <<<"$files"

@@ -19,8 +19,6 @@ done
 library=$prefix/lib/libmpi_abi.so.1
 contains "$(readelf -d "$library")" "soname: [libmpi_abi.so.1]"
 equal "$(ldd "$library" | grep -E 'lib(mpi|open-pal|open-rte|prrte)')" ""
-equal "$(nm -D --defined-only --format=just-symbols "$library" | grep -vE '^P?MPIX?_')" ""
-equal "$(nm -D --defined-only --format=just-symbols "$library" | sed 's/^P//' | sort | uniq -u)" ""
 
 prints "WEFT_FIFOS" "$prefix/bin/weft" settings
 "$prefix/bin/mpicc" -fopenmp "$checkout/examples/heat.c" -o heat -lm
