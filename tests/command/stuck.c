@@ -204,6 +204,29 @@ static void play_latecomer(MPI_Comm comm, int rank)
         MPI_Barrier(comm);
 }
 
+/* Rank 0 starts an epoch that rank 1 never posts. Rank 3 wants a lock on rank 2, which waits for it but is not the
+ * holder. */
+static void play_window(MPI_Comm comm, int rank)
+{
+    int *base;
+    MPI_Win window;
+    MPI_Win_allocate(sizeof *base, sizeof *base, MPI_INFO_NULL, comm, &base, &window);
+    MPI_Win_set_name(window, "halo");
+    if (rank == 1)
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 2, 0, window);
+    MPI_Barrier(comm);
+    if (rank == 0) {
+        MPI_Group everyone, target;
+        MPI_Comm_group(comm, &everyone);
+        MPI_Group_incl(everyone, 1, (int[]){1}, &target);
+        MPI_Win_start(target, 0, window);
+    } else if (rank == 3) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 2, 0, window);
+    } else {
+        receive_from(rank == 1 ? 0 : 3, 0, comm);
+    }
+}
+
 void run_test(MPI_Comm comm)
 {
     static const struct {
@@ -211,7 +234,8 @@ void run_test(MPI_Comm comm)
         void (*play)(MPI_Comm comm, int rank);
     } scenes[] = {{"cycle", play_cycle},   {"choices", play_choices},   {"collectives", play_collectives},
                   {"crowds", play_crowds}, {"busy", play_busy},         {"names", play_names},
-                  {"groups", play_groups}, {"mismatch", play_mismatch}, {"latecomer", play_latecomer}};
+                  {"groups", play_groups}, {"mismatch", play_mismatch}, {"latecomer", play_latecomer},
+                  {"window", play_window}};
     const char *scene = getenv("SCENE");
     CHECK(scene);
     alarm(120); /* in case the script is killed */

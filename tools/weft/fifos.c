@@ -150,7 +150,7 @@ static void show(const struct job_view *job, const struct job_view *earlier, boo
         print_json(job, &layout, earlier);
     } else {
         puts(job_title(job).chars);
-        for (int i = 0; i < job->process_count; i++)
+        for (int i = 0; i < layout.process_count; i++)
             print_process(&job->processes[i], &layout.processes[i], earlier);
     }
     layout_free(&layout);

@@ -77,8 +77,7 @@ static bool needs_everyone(const struct wait_note *note)
 /* In other one-sided waits the target's program need not act: Weft serves it, and a lock waits for its holder. */
 static bool needs_its_target(const struct wait_note *note)
 {
-    static const char *const calls[] = {"MPI_Win_start", "MPI_Win_complete"};
-    return is_call_among(note->call, calls, LENGTH_OF(calls));
+    return is_same_call(note->call, "MPI_Win_start");
 }
 
 /* A Wait may stand for any collective. */
