@@ -3,7 +3,7 @@
 
 #include "api/raise.h"
 #include "api/status.h"
-#include "endpoint/message.h"
+#include "endpoint/lane_watch.h"
 #include "endpoint/wait.h"
 
 struct transfer_arguments {
@@ -126,6 +126,13 @@ static ALWAYS_INLINE bool send_at_once(struct peer *peer, const struct transfer 
 static ALWAYS_INLINE int receive_on_stack(const struct transfer *receive, MPI_Status *status)
 {
     struct endpoint *endpoint = receive->comm->endpoint;
+    struct outcome outcome;
+    if (likely(receive->rank >= 0) && receive_from_lane(comm_core_peer(receive->comm, receive->rank),
+                                                        pattern_of_receive(receive), &receive->buffer, &outcome)) {
+        endpoint_unlock(endpoint);
+        status_fill(status, &outcome);
+        return MPI_SUCCESS;
+    }
     struct request request;
     request_init(&request, endpoint, receive->comm, &receive_class);
     receive_aim(&request, pattern_of_receive(receive), &receive->buffer);

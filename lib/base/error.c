@@ -88,11 +88,14 @@ struct message {
 static pthread_mutex_t messages_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct message messages[PLACES];
 static int next_place;
+static _Thread_local struct message latest; /* which other threads' errors cannot push out */
 static int own_process = -1;
 
 /* NULL if the code has no message, or has lost it. Needs messages_lock. */
 static struct message *message_of(int code)
 {
+    if (code == latest.code && code != MPI_SUCCESS)
+        return &latest;
     int place = (code >> CLASS_BITS) - FIRST_PLACE;
     return place >= 0 && place < PLACES && messages[place].code == code ? &messages[place] : NULL;
 }
@@ -108,6 +111,7 @@ int error_record(int error_class, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message->text, sizeof message->text, format, arguments);
     va_end(arguments);
+    latest = *message;
     pthread_mutex_unlock(&messages_lock);
     return code;
 }
@@ -131,15 +135,23 @@ void error_describe(int code, char text[MPI_MAX_ERROR_STRING])
     pthread_mutex_unlock(&messages_lock);
 }
 
+static void name_call(struct message *message, const char *call)
+{
+    char named[2 * MPI_MAX_ERROR_STRING];
+    snprintf(named, sizeof named, "%s: %s", call, message->text);
+    memcpy(message->text, named, sizeof message->text - 1);
+    message->names_call = true;
+}
+
 int error_name_call(int code, const char *call)
 {
     pthread_mutex_lock(&messages_lock);
     struct message *message = message_of(code);
     if (message && !message->names_call) {
-        char named[2 * MPI_MAX_ERROR_STRING];
-        snprintf(named, sizeof named, "%s: %s", call, message->text);
-        memcpy(message->text, named, sizeof message->text - 1);
-        message->names_call = true;
+        struct message *shared = &messages[(code >> CLASS_BITS) - FIRST_PLACE];
+        if (shared != message && shared->code == code && strcmp(shared->text, message->text) == 0)
+            name_call(shared, call);
+        name_call(message, call);
     }
     pthread_mutex_unlock(&messages_lock);
     return code;

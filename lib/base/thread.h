@@ -16,6 +16,7 @@ struct thread {
     struct endpoint *stepping;           /* the endpoint whose step, schedule call or reduction it is running */
     const char *call;                    /* the latest MPI call of its that may block */
     unsigned spin_turns;                 /* how long it spins before it yields; learnt from past waits */
+    unsigned sleeps_owed;                /* waits in which it will sleep rather than yield */
     unsigned empty_polls;                /* tests and probes in vain since it last yielded */
     bool started_user_code;              /* some bit of `started_on` is set */
     uint64_t started_on[MAX_FIFOS / 64]; /* endpoints where it started operations that need the user's code */

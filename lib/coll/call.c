@@ -108,8 +108,7 @@ int call_run(struct comm_core *comm, const struct call *call, const struct neigh
     if (likely(code == MPI_SUCCESS)) {
         struct schedule *schedule = &cached->schedule;
         schedule->request.outcome.error = MPI_SUCCESS;
-        struct step *rest =
-            likely(may_take_shortcut(endpoint, schedule)) ? take_shortcut(endpoint, schedule) : schedule->steps;
+        struct step *rest = likely(may_take_shortcut(endpoint, schedule)) ? take_shortcut(schedule) : schedule->steps;
         if (unlikely(rest->kind != STEP_END || !cached->keeper))
             return run_from(history, cached, rest);
         code = schedule->request.outcome.error;

@@ -123,7 +123,7 @@ static void connect_transfers(struct schedule *schedule, const struct plan *plan
         transfers[i].owner = schedule;
     }
     for (struct step *step = schedule->steps; step->kind != STEP_END; step++) {
-        if (step_is_send(step->kind))
+        if (step_is_send(step->kind) || step->kind == STEP_RECEIVE_BYTES)
             step->transfer.peer = peer_at(endpoint, step->transfer.address);
         if (step_is_transfer(step->kind))
             step->transfer.request = &transfers[step->transfer.place_in_round];

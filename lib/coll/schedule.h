@@ -59,7 +59,7 @@ struct step {
             uint64_t space; /* added to the schedule's context */
             int rank;
             address_t address;
-            struct peer *peer; /* a send's */
+            struct peer *peer; /* NULL in a STEP_RECEIVE */
             union {
                 size_t place_in_round;   /* while it is planned */
                 struct request *request; /* shared with that place in the other rounds */

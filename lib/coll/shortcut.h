@@ -6,16 +6,14 @@
 #include "coll/schedule.h"
 #include "endpoint/lane_watch.h"
 
-enum { SHORTCUTS_PER_TURN = 32 };
-
 /* The endpoint's other operations must advance too, so some calls go the long way. */
 static ALWAYS_INLINE bool may_take_shortcut(const struct endpoint *endpoint, const struct schedule *schedule)
 {
-    return (unsigned)schedule->envelope.tag % SHORTCUTS_PER_TURN != 0 && !user_tasks_are_queued(endpoint);
+    return (unsigned)schedule->envelope.tag % WATCHES_PER_TURN != 0 && !user_tasks_are_queued(endpoint);
 }
 
 /* With the lock. Gives the first step that it has not run. */
-static ALWAYS_INLINE struct step *take_shortcut(struct endpoint *endpoint, struct schedule *schedule)
+static ALWAYS_INLINE struct step *take_shortcut(struct schedule *schedule)
 {
     for (struct step *step = schedule->steps;;) {
         const struct step *first = step; /* of the usual round, which follows */
@@ -25,8 +23,8 @@ static ALWAYS_INLINE struct step *take_shortcut(struct endpoint *endpoint, struc
             step++;
         }
         if (step->kind == STEP_RECEIVE_BYTES) {
-            if (unlikely(!receive_from_lane(
-                    endpoint, step->transfer.address, step_envelope(schedule, step, step->transfer.rank),
+            if (unlikely(!receive_exactly_from_lane(
+                    step->transfer.peer, step_envelope(schedule, step, step->transfer.rank),
                     address_at(schedule, &step->transfer.data.at), (size_t)step->transfer.data.count)))
                 return step;
             step++;

@@ -24,11 +24,7 @@ static ALWAYS_INLINE size_t receive_accept(struct request *request, const struct
 static ALWAYS_INLINE void receive_data(struct request *request, const struct envelope *envelope, const char *data,
                                        size_t bytes)
 {
-    bytes = receive_accept(request, envelope, bytes);
-    if (likely(bytes <= ONE_LINE_MESSAGE && buffer_is_contiguous(&request->buffer)))
-        copy_small(buffer_start(&request->buffer), data, bytes);
-    else
-        buffer_unpack(&request->buffer, 0, data, bytes);
+    unpack_message(&request->buffer, data, receive_accept(request, envelope, bytes));
     request_complete(request);
 }
 

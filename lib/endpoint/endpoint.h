@@ -30,6 +30,7 @@ struct endpoint {
     _Atomic uint64_t turns; /* the helper samples it to see whether anyone attends */
     bool has_chores;        /* a turn has more to do than to poll the rings */
     _Atomic bool has_user_tasks;
+    unsigned watches; /* see lane_watch.h */
     int lane_count;
     struct ring_cursor inbox;
     struct inbound_lane lanes[MAX_LANES];
@@ -77,6 +78,16 @@ static ALWAYS_INLINE void endpoint_unlock(struct endpoint *endpoint)
 static ALWAYS_INLINE void endpoint_wake(struct endpoint *endpoint)
 {
     doorbell_ring(&endpoint->slot->doorbell);
+}
+
+static ALWAYS_INLINE void count_sent(struct endpoint *endpoint, size_t body_bytes)
+{
+    traffic_add_packet(&endpoint->slot->sent, body_bytes);
+}
+
+static ALWAYS_INLINE void count_received(struct endpoint *endpoint, size_t body_bytes)
+{
+    traffic_add_packet(&endpoint->slot->received, body_bytes);
 }
 
 /* Work for later, run once and under the lock: at the end of the current turn if there is one, else in the next. */

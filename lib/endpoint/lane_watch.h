@@ -1,35 +1,50 @@
-/* Taking a message straight from its lane, with no request and no matching, for a caller that has nothing else to do.
+/* Taking a message straight from its lane, with no request and no matching, for a blocking call that knows the sender.
  *
- * This is no turn. It serves only the one message, so whoever uses it must take real turns now and then. */
+ * All of this needs the lock, and holds it for about as long as a busy turn would. It is no turn: it serves only the
+ * one message, so whoever uses it must take real turns now and then. What returns false has changed nothing. */
 #pragma once
 
 #include "endpoint/message.h"
-#include "fifo/neighbour.h"
+#include "endpoint/user_code.h"
 
-static ALWAYS_INLINE struct ring_cursor *lane_from(struct endpoint *endpoint, address_t sender)
+enum { WATCHES_PER_TURN = 32 };
+
+/* The stamp of the lane's next packet if that comes soon and no queued message could be ours instead, or else 0. */
+static ALWAYS_INLINE uint32_t lane_watch(const struct endpoint *endpoint, const struct ring_cursor *reader)
 {
-    for (struct inbound_lane *lane = endpoint->lanes; lane < endpoint->lanes + endpoint->lane_count; lane++)
-        if (lane->from->address == sender)
-            return &lane->reader;
-    return NULL;
+    if (unlikely(!reader || !list_is_empty(&endpoint->matcher.unexpected) || endpoint->matcher.unexpected_index.count))
+        return 0;
+    struct ring_cursor at = *reader;
+    uint32_t stamp;
+    for (unsigned looks = current_thread->spin_turns; !(stamp = ring_peek(&at)) && likely(looks > 0); looks--) {
+    }
+    return stamp;
 }
 
-/* With the lock, which it holds for about as long as a busy turn would. No posted receive may fit `envelope`.
- * False, with nothing changed, unless the sender's next packet comes soon and is this message with just these bytes. */
-static ALWAYS_INLINE bool receive_from_lane(struct endpoint *endpoint, address_t sender, struct envelope envelope,
-                                            char *data, size_t bytes)
+static ALWAYS_INLINE const struct envelope *lane_envelope(const struct ring_cursor *reader)
 {
-    struct ring_cursor *reader = lane_from(endpoint, sender);
-    if (unlikely(!reader || !list_is_empty(&endpoint->matcher.unexpected) || endpoint->matcher.unexpected_index.count))
+    return (const void *)ring_packet(reader, reader->position)->body;
+}
+
+static ALWAYS_INLINE void lane_consume(struct endpoint *endpoint, struct ring_cursor *reader, size_t body_bytes)
+{
+    reader->position = ring_after(reader, body_bytes);
+    neighbour_give_room(reader);
+    count_received(endpoint, body_bytes);
+}
+
+/* Takes just this message, with just these bytes. No posted receive may fit its envelope. */
+static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct envelope envelope, char *data,
+                                                    size_t bytes)
+{
+    struct endpoint *endpoint = sender->endpoint;
+    struct ring_cursor *reader = sender->inbound;
+    uint32_t stamp = lane_watch(endpoint, reader);
+    if (unlikely(!stamp))
         return false;
-    uint32_t stamp;
-    for (unsigned looks = current_thread->spin_turns; !(stamp = ring_peek(reader)); looks--)
-        if (unlikely(looks == 0))
-            return false;
-    const struct envelope *sent = (const void *)ring_packet(reader, reader->position)->body;
-    size_t body_bytes = sizeof envelope + bytes;
+    const struct envelope *sent = lane_envelope(reader);
     /* One condition, since gcc takes a chain of equalities for something that never holds. */
-    if (unlikely((stamp_kind(stamp) ^ PACKET_MESSAGE) | (stamp_bytes(stamp) ^ body_bytes) |
+    if (unlikely((stamp_kind(stamp) ^ PACKET_MESSAGE) | (stamp_bytes(stamp) ^ (sizeof envelope + bytes)) |
                  (sent->context ^ envelope.context) | (uint32_t)(sent->source ^ envelope.source) |
                  (uint32_t)(sent->tag ^ envelope.tag)))
         return false;
@@ -37,12 +52,37 @@ static ALWAYS_INLINE bool receive_from_lane(struct endpoint *endpoint, address_t
         copy_small(data, (const char *)(sent + 1), bytes);
     else
         memcpy(data, sent + 1, bytes);
-    reader->position = ring_after(reader, body_bytes);
-    counter_add(&endpoint->slot->received.packets, 1);
-    counter_add(&endpoint->slot->received.bytes, body_bytes);
-    ring_return_room(reader);
-    doorbell_order();
-    if (unlikely(atomic_load_explicit(&reader->ring->blocked, memory_order_relaxed))) /* as in doorbell_ring() */
-        neighbours_offer_room(reader->ring);
+    lane_consume(endpoint, reader, sizeof envelope + bytes);
+    return true;
+}
+
+/* Whether nothing else of the endpoint's is known to be pending: no earlier receive, no chore and no code of the
+ * user's. */
+static ALWAYS_INLINE bool endpoint_is_at_leisure(const struct endpoint *endpoint)
+{
+    return list_is_empty(&endpoint->matcher.posted) && !endpoint->matcher.posted_index.count && !endpoint->has_chores &&
+           !user_tasks_are_queued(endpoint);
+}
+
+/* The whole of a user's receive, if it can be done this way. It leaves some calls to go the usual way. */
+static ALWAYS_INLINE bool receive_from_lane(struct peer *sender, struct envelope pattern, const struct buffer *buffer,
+                                            struct outcome *outcome)
+{
+    struct endpoint *endpoint = sender->endpoint;
+    struct ring_cursor *reader = sender->inbound;
+    size_t capacity = buffer_bytes(buffer);
+    if (unlikely(capacity > RING_BODY_LIMIT || !endpoint_is_at_leisure(endpoint) ||
+                 ++endpoint->watches % WATCHES_PER_TURN == 0))
+        return false;
+    uint32_t stamp = lane_watch(endpoint, reader);
+    if (unlikely(!stamp || stamp_kind(stamp) != PACKET_MESSAGE))
+        return false;
+    const struct envelope *sent = lane_envelope(reader);
+    size_t bytes = stamp_bytes(stamp) - sizeof *sent;
+    if (unlikely(!pattern_fits(&pattern, sent) || bytes > capacity))
+        return false;
+    *outcome = (struct outcome){.source = sent->source, .tag = sent->tag, .bytes = bytes};
+    unpack_message(buffer, (const char *)(sent + 1), bytes);
+    lane_consume(endpoint, reader, stamp_bytes(stamp));
     return true;
 }

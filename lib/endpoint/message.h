@@ -36,6 +36,16 @@ static ALWAYS_INLINE void copy_small(char *to, const char *from, size_t bytes)
 
 enum { ONE_LINE_MESSAGE = ONE_LINE_BODY - sizeof(struct envelope) };
 
+static ALWAYS_INLINE void unpack_message(const struct buffer *buffer, const char *data, size_t bytes)
+{
+    if (likely(bytes <= ONE_LINE_MESSAGE && buffer_is_contiguous(buffer))) {
+        copy_small(buffer_start(buffer), data, bytes);
+    } else {
+        struct buffer copy = *buffer; /* so that the caller's can stay in registers */
+        buffer_unpack(&copy, 0, data, bytes);
+    }
+}
+
 /* Takes a later line of the lane from the reader's cache before it is needed: the next one if we take turns between
  * sends, since the reader is not polling it yet, and one further on in a stream, whose reader is close behind. */
 static ALWAYS_INLINE void claim_line_ahead(struct peer *peer, struct ring_cursor at)
@@ -58,9 +68,7 @@ static ALWAYS_INLINE bool send_in_one_line(struct peer *peer, struct envelope en
     lane_publish(writer, at, PACKET_MESSAGE, sizeof envelope + bytes);
     doorbell_ring(peer->doorbell);
     claim_line_ahead(peer, at);
-    struct traffic *sent = &peer->endpoint->slot->sent;
-    counter_add(&sent->packets, 1);
-    counter_add(&sent->bytes, sizeof envelope + bytes);
+    count_sent(peer->endpoint, sizeof envelope + bytes);
     return true;
 }
 

@@ -209,14 +209,13 @@ static const struct batch_header *header_of(const struct parcel *parcel)
 /* The replies to one batch share a write, which leaves at the end of the turn. */
 static void open_parcel(struct connection *connection, struct parcel *parcel)
 {
-    struct traffic *received = &connection->network->endpoint->slot->received;
+
     bool was_corked = connection->corked;
     connection->corked = true;
     for (size_t at = sizeof(struct batch_header); at < parcel->bytes;) {
         const struct frame *frame = (const struct frame *)(const void *)(parcel->data + at);
         size_t bytes = stamp_bytes(frame->stamp);
-        counter_add(&received->packets, 1);
-        counter_add(&received->bytes, bytes);
+        count_received(connection->network->endpoint, bytes);
         packet_dispatch(connection->peer, stamp_kind(frame->stamp), frame->body, bytes);
         at += frame_bytes(bytes);
     }

@@ -130,6 +130,7 @@ static void lane_opened(struct peer *from, const void *body, size_t bytes)
     while (lane < endpoint->lane_count && endpoint->lanes[lane].from != from)
         lane++;
     endpoint->lane_count += lane == endpoint->lane_count;
+    from->inbound = &endpoint->lanes[lane].reader;
     endpoint->lanes[lane] =
         (struct inbound_lane){{neighbour_ring(from->neighbour, notice->offset), 0, notice->capacity}, from};
 }
@@ -165,9 +166,7 @@ void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes)
         if (bytes > KIB)
             peer_note_bulk(peer, bytes);
     }
-    struct traffic *sent = &peer->endpoint->slot->sent;
-    counter_add(&sent->packets, 1);
-    counter_add(&sent->bytes, bytes);
+    count_sent(peer->endpoint, bytes);
 }
 
 void peer_cork(struct peer *peer)

@@ -32,6 +32,7 @@ struct peer {
     /* What a small message touches. */
     struct ring_writer writer; /* in our lane to it, or else in its inbox */
     struct doorbell *doorbell;
+    struct ring_cursor *inbound; /* our place in its lane to us, or NULL */
     uint64_t turns_at_last_send;
     bool express; /* it has a lane, no backlog and no throttle */
 

@@ -12,20 +12,11 @@ enum { PACKETS_PER_TURN = 64 };
 static ALWAYS_INLINE bool handle(struct endpoint *endpoint, struct peer *from, uint32_t stamp, const void *body)
 {
     size_t bytes = stamp_bytes(stamp);
-    counter_add(&endpoint->slot->received.packets, 1);
-    counter_add(&endpoint->slot->received.bytes, bytes);
+    count_received(endpoint, bytes);
     if (likely(stamp_kind(stamp) == PACKET_MESSAGE))
         return !message_deliver(endpoint, from, body, bytes) || !list_is_empty(&endpoint->matcher.posted);
     packet_dispatch(from, stamp_kind(stamp), body, bytes);
     return true;
-}
-
-static ALWAYS_INLINE void give_room(const struct ring_cursor *reader)
-{
-    ring_return_room(reader);
-    doorbell_order();
-    if (unlikely(atomic_load_explicit(&reader->ring->blocked, memory_order_relaxed))) /* as in doorbell_ring() */
-        neighbours_offer_room(reader->ring);
 }
 
 static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lane *lane, uint32_t stamp)
@@ -37,9 +28,9 @@ static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lan
         if (!handle(endpoint, lane->from, stamp, packet->body))
             break;
         if (stamp_bytes(stamp) > KIB)
-            give_room(reader);
+            neighbour_give_room(reader);
     }
-    give_room(reader);
+    neighbour_give_room(reader);
 }
 
 static OUT_OF_LINE void drain_inbox(struct endpoint *endpoint, uint32_t stamp)
@@ -49,7 +40,7 @@ static OUT_OF_LINE void drain_inbox(struct endpoint *endpoint, uint32_t stamp)
         const struct packet *packet = ring_packet(reader, reader->position);
         handle(endpoint, peer_at(endpoint, packet->from), stamp, packet->body);
         inbox_consume(reader, stamp_bytes(stamp));
-        give_room(reader);
+        neighbour_give_room(reader);
     }
 }
 

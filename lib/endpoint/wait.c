@@ -13,18 +13,23 @@
 
 #include <sched.h>
 
-enum { TURNS_BEFORE_RELAXING = 64, MOST_SPIN_TURNS = 2048 };
+enum { TURNS_BEFORE_RELAXING = 64, MOST_SPIN_TURNS = 2048, SLEEPS_AFTER_LOST_SLICE = 256 };
 
 static const uint64_t contested_yield = 3 * MICROSECONDS / 2; /* a yield that takes longer let someone else run */
+static const uint64_t lost_slice = 1 * MILLISECONDS;          /* and this long, someone who does not yield back */
 static const uint64_t yielding_time = 1 * MILLISECONDS;       /* waking up costs far more than a yield */
 static const uint64_t shortest_nap = 50 * MICROSECONDS, longest_nap = 2 * MILLISECONDS;
 
-/* Spinning pays only on a core that nobody else wants, and a yield shows whether anybody does. Returns the time. */
+/* Spinning pays only on a core that nobody else wants, and a yield shows whether anybody does. Beside a thread that
+ * computes, even yielding does not pay: it costs a whole time slice, where a sleeper is woken at once.
+ * Returns the time. */
 static uint64_t yield_and_learn(struct thread *self)
 {
     uint64_t before = clock_nanoseconds();
     sched_yield();
     uint64_t after = clock_nanoseconds();
+    if (after - before > lost_slice)
+        self->sleeps_owed = SLEEPS_AFTER_LOST_SLICE;
     if (after - before > contested_yield)
         self->spin_turns /= 8;
     else if (self->spin_turns < MOST_SPIN_TURNS)
@@ -86,6 +91,14 @@ static OUT_OF_LINE void rest(struct wait *wait)
 {
     if (wait->stage == WAIT_ARMED) {
         sleep_once(wait);
+        return;
+    }
+    if (unlikely(current_thread->sleeps_owed > 0)) {
+        current_thread->sleeps_owed--;
+        if (wait->stage == WAIT_SPINNING)
+            wait->idle_since = clock_nanoseconds();
+        wait->stage = WAIT_YIELDING;
+        arm(wait);
         return;
     }
     uint64_t now = yield_and_learn(current_thread);

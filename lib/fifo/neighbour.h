@@ -45,3 +45,12 @@ void neighbour_wake_helper(struct neighbour *neighbour);
 /* Asks the ring's reader to ring `own` doorbell when it has made room. Do this before doorbell_barrier(). */
 void neighbour_want_room(struct ring *ring, struct fifo_slot *own);
 COLD void neighbours_offer_room(struct ring *ring);
+
+/* The reader's side: returns the room of what it has read, and wakes whoever asked for it. */
+static ALWAYS_INLINE void neighbour_give_room(const struct ring_cursor *reader)
+{
+    ring_return_room(reader);
+    doorbell_order();
+    if (unlikely(atomic_load_explicit(&reader->ring->blocked, memory_order_relaxed))) /* as in doorbell_ring() */
+        neighbours_offer_room(reader->ring);
+}

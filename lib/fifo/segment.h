@@ -44,6 +44,12 @@ struct traffic {
     _Atomic uint64_t bytes;
 };
 
+static ALWAYS_INLINE void traffic_add_packet(struct traffic *traffic, size_t bytes)
+{
+    counter_add(&traffic->packets, 1);
+    counter_add(&traffic->bytes, bytes);
+}
+
 struct fifo_slot {
     /* Senders read this line for every packet, and it is rarely written. */
     alignas(2 * CACHE_LINE) struct doorbell doorbell;

@@ -78,9 +78,7 @@ static ucs_status_t stripe_announced(void *state, const void *header, size_t hea
     struct stripe stripe;
     memcpy(&stripe, header, sizeof stripe);
     struct landing *landing = (struct landing *)(uintptr_t)stripe.landing;
-    struct traffic *received = &pool_slot(worker->fifo)->received;
-    counter_add(&received->packets, 1);
-    counter_add(&received->bytes, bytes);
+    traffic_add_packet(&pool_slot(worker->fifo)->received, bytes);
     if (!(how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)) {
         memcpy(landing->base + stripe.offset, data, bytes);
         landing->missing -= bytes;
@@ -304,9 +302,7 @@ void worker_send(struct worker *worker, address_t to, const void *data, size_t b
 void worker_send_stripe(struct worker *worker, address_t to, const struct stripe *stripe, const void *data,
                         size_t bytes, unsigned *pending)
 {
-    struct traffic *traffic = &pool_slot(worker->fifo)->sent;
-    counter_add(&traffic->packets, 1);
-    counter_add(&traffic->bytes, bytes);
+    traffic_add_packet(&pool_slot(worker->fifo)->sent, bytes);
     send_with(worker, to, stripe, data, bytes, pending);
 }
 
