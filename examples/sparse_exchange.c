@@ -72,10 +72,8 @@ static int cancel(void *state, int complete)
 
 /* Sends outbox[peer] to each peer for which it is not 0, and fills inbox[peer] for each peer that sends. No rank may
  * begin another exchange on `comm` before this one has ended everywhere. */
-static MPI_Request start_exchange(const int *outbox, int *inbox, MPI_Comm comm)
+static MPI_Request start_exchange(const int *outbox, int *inbox, int size, MPI_Comm comm)
 {
-    int size;
-    MPI_Comm_size(comm, &size);
     struct exchange *exchange = malloc(sizeof *exchange + 2 * sizeof(MPI_Request[size]));
     if (!exchange)
         abort();
@@ -113,7 +111,7 @@ static bool exchange_values(MPI_Comm comm)
         inbox[peer] = 0;
     }
 
-    MPI_Request request = start_exchange(outbox, inbox, comm);
+    MPI_Request request = start_exchange(outbox, inbox, size, comm);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 
     int senders = 0, wrong = 0;
