@@ -1,7 +1,7 @@
 /* The default file error handler, which decides what becomes of the calls in unsupported_io.c. */
 #include "api/file.h"
 
-static struct errhandler_slot default_errhandler = {MPI_ERRORS_RETURN};
+static struct errhandler_slot default_errhandler = {.handle = MPI_ERRORS_RETURN};
 
 static int raise_on_file(const char *call, int code)
 {

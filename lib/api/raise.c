@@ -52,11 +52,23 @@ static struct comm_core *self_of_caller(void)
     return self ? self : endpoint_at(0)->self;
 }
 
+/* Before MPI 4, errors with no object went to MPI_COMM_WORLD, and most programs still set a handler only there. So
+ * the caller's world stands in for an MPI_COMM_SELF whose handler the program has never set. */
+static struct comm_core *heir_of_objectless_errors(void)
+{
+    struct comm_core *self = self_of_caller();
+    if (!self || errhandler_slot_is_chosen(&self->errhandler))
+        return self;
+    struct endpoint *attached = endpoint_attached();
+    struct comm_core *world = attached && attached->everyone ? attached->everyone : &comm_world->core;
+    return errhandler_slot_is_chosen(&world->errhandler) ? world : self;
+}
+
 int raise_on_core(struct comm_core *core, const char *call, int code)
 {
     code = error_name_call(code, call);
     if (!core)
-        core = self_of_caller();
+        core = heir_of_objectless_errors();
     if (!core)
         end_job(call, code, "; outside MPI_Init and MPI_Finalize, an error with no object is always fatal");
     if (errhandler_slot_run(&core->errhandler, core->handle, &code))

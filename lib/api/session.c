@@ -34,7 +34,7 @@ int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *ses
     int code = BLOCKING(init(info, errhandler, session));
     if (code == MPI_SUCCESS)
         return MPI_SUCCESS;
-    return raise_on_slot(&(struct errhandler_slot){errhandler}, OBJECT_SESSION, MPI_SESSION_NULL, CALL_NAME, code);
+    return raise_on_slot(&(struct errhandler_slot){.handle = errhandler}, OBJECT_SESSION, MPI_SESSION_NULL, CALL_NAME, code);
 }
 
 static int finalize(MPI_Session *session)

@@ -97,14 +97,14 @@ int errhandler_free(MPI_Errhandler *handle)
 void errhandler_slot_init(struct errhandler_slot *slot, MPI_Errhandler handle)
 {
     pthread_mutex_lock(&errhandlers_lock);
-    slot->handle = retain(handle);
+    *slot = (struct errhandler_slot){retain(handle), false};
     pthread_mutex_unlock(&errhandlers_lock);
 }
 
 void errhandler_slot_inherit(struct errhandler_slot *slot, const struct errhandler_slot *parent)
 {
     pthread_mutex_lock(&errhandlers_lock);
-    slot->handle = retain(parent->handle);
+    *slot = (struct errhandler_slot){retain(parent->handle), parent->chosen};
     pthread_mutex_unlock(&errhandlers_lock);
 }
 
@@ -112,7 +112,7 @@ static void replace(struct errhandler_slot *slot, MPI_Errhandler handle)
 {
     pthread_mutex_lock(&errhandlers_lock);
     MPI_Errhandler old = slot->handle;
-    slot->handle = retain(handle);
+    *slot = (struct errhandler_slot){retain(handle), true};
     release(old);
     pthread_mutex_unlock(&errhandlers_lock);
 }
@@ -135,6 +135,14 @@ MPI_Errhandler errhandler_slot_get(const struct errhandler_slot *slot)
     MPI_Errhandler handle = retain(slot->handle);
     pthread_mutex_unlock(&errhandlers_lock);
     return handle;
+}
+
+bool errhandler_slot_is_chosen(const struct errhandler_slot *slot)
+{
+    pthread_mutex_lock(&errhandlers_lock);
+    bool chosen = slot->chosen;
+    pthread_mutex_unlock(&errhandlers_lock);
+    return chosen;
 }
 
 static void call(enum object_kind kind, any_function *function, void *object, int *code)

@@ -5,6 +5,7 @@
 
 struct errhandler_slot {
     MPI_Errhandler handle;
+    bool chosen; /* the program has set it, here or in the slot that this one inherited from */
 };
 
 /* Each fills an empty slot and takes a reference. */
@@ -17,6 +18,7 @@ void errhandler_slot_clear(struct errhandler_slot *slot);
 /* For MPI_X_set_errhandler, which refuses a handler made for another kind of object, and MPI_X_get_errhandler. */
 int errhandler_slot_set(struct errhandler_slot *slot, enum object_kind kind, MPI_Errhandler handle);
 MPI_Errhandler errhandler_slot_get(const struct errhandler_slot *slot);
+bool errhandler_slot_is_chosen(const struct errhandler_slot *slot);
 
 /* Refuses a null or invalid handler, and one made for another kind of object. */
 int errhandler_check(MPI_Errhandler handle, enum object_kind kind);

@@ -56,6 +56,20 @@ static void install_noting_handler(MPI_Comm comm)
     MPI_Errhandler_free(&handler);
 }
 
+static void world_stands_in_until_self_has_a_handler(MPI_Comm comm)
+{
+    install_noting_handler(comm);
+    check_seen(comm, MPI_Info_create(NULL));
+    check_seen(comm, send_to_nobody(MPI_COMM_NULL));
+    CHECK(has_handler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL));
+
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    CHECK_ERROR(MPI_Info_create(NULL), MPI_ERR_ARG, "info is NULL");
+    CHECK_EQUAL(seen.calls, 0);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL);
+}
+
 static void ranks_differ(MPI_Comm comm)
 {
     CHECK(has_handler(comm, MPI_ERRORS_ARE_FATAL) && has_handler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL));
@@ -143,6 +157,7 @@ static void windows_have_their_own_kind(MPI_Comm comm)
 
 void run_test(MPI_Comm comm)
 {
+    world_stands_in_until_self_has_a_handler(comm);
     ranks_differ(comm);
     handlers_see_the_object(comm);
     errors_with_no_object_go_to_self();

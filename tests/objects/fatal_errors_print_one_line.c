@@ -38,6 +38,9 @@ static void misuse_while_running(const char *mistake)
         MPI_Comm_call_errhandler(comm, error_class);
     } else if (strcmp(mistake, "no_object") == 0) {
         MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+        MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+        MPI_Info_create(NULL);
+    } else if (strcmp(mistake, "no_handler") == 0) {
         MPI_Info_create(NULL);
     } else if (strcmp(mistake, "file") == 0) {
         MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);

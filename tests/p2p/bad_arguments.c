@@ -84,6 +84,7 @@ static void a_matched_message_survives_a_bad_receive(struct circle circle)
 void run_test(MPI_Comm comm)
 {
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
     a_matched_message_survives_a_bad_receive(circle_of(comm));
     return_errors(comm);
     bad_transfers(comm);

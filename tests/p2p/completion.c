@@ -245,6 +245,7 @@ void run_test(MPI_Comm comm)
     freed_requests_still_deliver(circle);
     a_hundred_thousand_requests_pend(circle);
     errors_reach_the_handler_of_a_freed_communicator(circle);
-    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN); /* MPI_COMM_SELF stays fatal */
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
     errors_are_in_the_statuses(circle);
 }

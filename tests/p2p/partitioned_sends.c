@@ -169,6 +169,7 @@ static void mistakes_are_refused(struct circle circle)
     int out[] = {1, 2, 3, 4}, in[4] = {0}, flag;
     struct pair pair;
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
     CHECK_ERROR(MPI_Psend_init(out, -2, 1, MPI_INT, 0, TAG, comm, MPI_INFO_NULL, &pair.send), MPI_ERR_ARG, "-2");
     CHECK_ERROR(MPI_Psend_init_c(out, 4, INT64_MAX / 2, MPI_INT, 0, TAG, comm, MPI_INFO_NULL, &pair.send),
                 MPI_ERR_COUNT, "overflow");

@@ -277,7 +277,8 @@ void run_test(MPI_Comm comm)
     operations_nest(circle);
     if (getenv("WEFT_PROGRESS"))
         a_progress_thread_steps_while_the_rank_computes(circle);
-    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN); /* MPI_COMM_SELF stays fatal */
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
     steps_run_until_completion(comm);
     a_failing_step_reaches_its_waiter(comm);
     return_errors(comm);
