@@ -1,5 +1,6 @@
 /* Starting, cancelling and freeing requests of every class. */
 #include "api/blame.h"
+#include "api/retire.h"
 #include "api/transfer.h"
 #include "endpoint/buffered.h"
 
@@ -80,14 +81,23 @@ static int free_by_class(struct request *request, struct blame *blame)
     return code;
 }
 
+/* The standard forbids it, but nothing is lost once the operation is complete, as MPI_Request_get_status may have said.
+ */
+static int free_nonblocking_collective(MPI_Request *handle, struct blame *blame)
+{
+    struct request *request = (struct request *)*handle;
+    if (request_is_done(request))
+        return request_retire(handle, MPI_STATUS_IGNORE, blame);
+    return blame_on(blame, request->comm,
+                    fail(MPI_ERR_REQUEST, "a running collective cannot be freed; complete it with Wait or Test"));
+}
+
 static int free_request(MPI_Request *handle, struct blame *blame)
 {
     struct request *request;
     TRY(resolve_in_place(handle, &request));
     if (request->class->is_collective && !request->persistent)
-        return blame_on(
-            blame, request->comm,
-            fail(MPI_ERR_REQUEST, "a nonblocking collective cannot be freed; complete it with Wait or Test"));
+        return free_nonblocking_collective(handle, blame);
     *handle = MPI_REQUEST_NULL;
     if (request->class->free)
         return free_by_class(request, blame);

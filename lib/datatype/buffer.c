@@ -30,6 +30,8 @@ int buffer_check_count(MPI_Count count, const struct datatype *type)
 int buffer_resolve_any(const void *base, MPI_Count count, MPI_Datatype handle, struct buffer *buffer)
 {
     struct datatype *type;
+    if (count == 0 && handle == MPI_DATATYPE_NULL) /* a common way to write an empty message */
+        handle = MPI_BYTE;
     TRY(datatype_resolve_committed(handle, &type));
     TRY(buffer_check_count(count, type));
     if (count > 0 && type->size > 0) {

@@ -62,11 +62,35 @@ static void bad_requests(struct circle circle)
     CHECK_EQUAL(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE), MPI_SUCCESS);
     CHECK(number == circle.left && flag == circle.left);
     MPI_Request_free(&requests[0]);
+}
 
-    MPI_Ibarrier(circle.comm, &requests[0]);
-    CHECK_ERROR(MPI_Cancel(&requests[0]), MPI_ERR_REQUEST, "collective");
-    CHECK_ERROR(MPI_Request_free(&requests[0]), MPI_ERR_REQUEST, "collective");
-    CHECK_EQUAL(MPI_Wait(&requests[0], MPI_STATUS_IGNORE), MPI_SUCCESS);
+/* Ranks enter one after another, so the barrier cannot end before the last one has. */
+static void only_a_complete_collective_is_freed(struct circle circle)
+{
+    MPI_Request request;
+    if (circle.rank > 0)
+        MPI_Recv(NULL, 0, MPI_INT, circle.left, 2, circle.comm, MPI_STATUS_IGNORE);
+    MPI_Ibarrier(circle.comm, &request);
+    CHECK_ERROR(MPI_Cancel(&request), MPI_ERR_REQUEST, "collective");
+    if (circle.right > 0) {
+        CHECK_ERROR(MPI_Request_free(&request), MPI_ERR_REQUEST, "running collective");
+        MPI_Send(NULL, 0, MPI_INT, circle.right, 2, circle.comm);
+    }
+    while (!is_complete(request))
+        continue;
+    CHECK_EQUAL(MPI_Request_free(&request), MPI_SUCCESS);
+    CHECK(request == MPI_REQUEST_NULL);
+}
+
+static void an_empty_buffer_needs_no_type(struct circle circle)
+{
+    MPI_Status status;
+    CHECK_EQUAL(MPI_Sendrecv(NULL, 0, MPI_DATATYPE_NULL, circle.right, 3, NULL, 0, MPI_DATATYPE_NULL, circle.left, 3,
+                             circle.comm, &status),
+                MPI_SUCCESS);
+    CHECK_STATUS(status, circle.left, 3, 0);
+    CHECK_EQUAL(MPI_Bcast(NULL, 0, MPI_DATATYPE_NULL, 0, circle.comm), MPI_SUCCESS);
+    CHECK_ERROR(MPI_Send(NULL, 0, (MPI_Datatype)MPI_SUM, 0, 0, circle.comm), MPI_ERR_TYPE, "not a datatype");
 }
 
 static void a_matched_message_survives_a_bad_receive(struct circle circle)
@@ -89,6 +113,8 @@ void run_test(MPI_Comm comm)
     return_errors(comm);
     bad_transfers(comm);
     bad_requests(circle_of(comm));
+    only_a_complete_collective_is_freed(circle_of(comm));
+    an_empty_buffer_needs_no_type(circle_of(comm));
 
     int found;
     MPI_Barrier(comm);
