@@ -29,6 +29,7 @@ int construct_dup(MPI_Datatype oldtype, MPI_Datatype *newtype)
                                (struct attribute_holder){OBJECT_DATATYPE, type->handle, &type->attributes});
     if (code != MPI_SUCCESS) {
         datatype_release(type);
+        *newtype = MPI_DATATYPE_NULL;
         return code;
     }
     *newtype = type->handle;

@@ -21,7 +21,7 @@ typedef __float128 real16;
     X(MPI_SHORT, short)                                                                                                \
     X(MPI_INT, int)                                                                                                    \
     X(MPI_LONG, long)                                                                                                  \
-    X(MPI_LONG_LONG, long long)                                                                                        \
+    X(MPI_LONG_LONG_INT, long long)                                                                                    \
     X(MPI_UNSIGNED_SHORT, unsigned short)                                                                              \
     X(MPI_UNSIGNED, unsigned)                                                                                          \
     X(MPI_UNSIGNED_LONG, unsigned long)                                                                                \
@@ -67,7 +67,7 @@ typedef __float128 real16;
 
 /* The C type is that of one of the two parts. */
 #define COMPLEX_TYPES(X)                                                                                               \
-    X(MPI_C_FLOAT_COMPLEX, float)                                                                                      \
+    X(MPI_C_COMPLEX, float)                                                                                            \
     X(MPI_CXX_FLOAT_COMPLEX, float)                                                                                    \
     X(MPI_C_DOUBLE_COMPLEX, double)                                                                                    \
     X(MPI_CXX_DOUBLE_COMPLEX, double)                                                                                  \

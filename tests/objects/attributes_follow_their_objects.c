@@ -253,6 +253,10 @@ static void datatypes_have_attributes(void)
     MPI_Type_set_attr(pair, kept, (void *)50);
     MPI_Type_dup(pair, &copy);
     CHECK(value_on_type(copy, keyval) == 31 && value_on_type(copy, kept) == 50 && journal.last_object == pair);
+    MPI_Datatype refused = MPI_INT;
+    journal.copy_result = MPI_ERR_QUOTA;
+    CHECK_ERROR(MPI_Type_dup(pair, &refused), MPI_ERR_QUOTA, "MPI_Type_dup");
+    CHECK(refused == MPI_DATATYPE_NULL);
     MPI_Type_free(&pair);
     MPI_Type_free(&copy);
     CHECK(journal.deletes == 2 && journal.deleted[0] == 30 && journal.deleted[1] == 31);
