@@ -1,5 +1,5 @@
 /* One rank starts an allreduce and then makes no MPI call until all its peers have finished theirs, which they tell it
- * through shared memory of the test's own. */
+ * through a mapped file, which simulated hosts have in common too. */
 #include "harness.h"
 
 #include <fcntl.h>
@@ -12,16 +12,16 @@
 static atomic_int *share_counter(MPI_Comm comm)
 {
     char name[64];
-    snprintf(name, sizeof name, "/finished-peers-%d", (int)getpid());
+    snprintf(name, sizeof name, "finished-peers-%d", (int)getpid());
     MPI_Bcast(name, sizeof name, MPI_CHAR, 0, comm);
-    int file = shm_open(name, O_RDWR | O_CREAT, 0600);
+    int file = open(name, O_RDWR | O_CREAT, 0600);
     CHECK(file >= 0 && ftruncate(file, sizeof(atomic_int)) == 0);
     atomic_int *counter = mmap(NULL, sizeof *counter, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     CHECK(counter != MAP_FAILED);
     close(file);
     MPI_Barrier(comm);
     if (rank_in(comm) == 0)
-        shm_unlink(name);
+        unlink(name);
     return counter;
 }
 
