@@ -4,6 +4,9 @@ weft_test(collectives_match_a_serial_oracle RANKS 9 SOURCES ${oracle})
 # More ranks on a node than one leader serves, and more than an alltoall has in its window.
 weft_test(collectives_match_a_serial_oracle RANKS 18 SHAPES mixed)
 weft_test(collectives_match_a_serial_oracle RANKS 35 SHAPES threads LABELS long)
+# Threads, processes and nodes: all three levels of the hierarchy.
+weft_job_on_two_hosts(coll.collectives_match_a_serial_oracle.three_levels 9 2
+    $<TARGET_FILE:coll.collectives_match_a_serial_oracle> mixed 21)
 
 # Run n forces the nth algorithm of every collective that has so many, as the library's own table lists them.
 set(table ${PROJECT_SOURCE_DIR}/lib/coll/algorithms.c)
