@@ -114,7 +114,7 @@ static void square(const struct matrix *matrix, const struct matrix *result, int
 {
     for (int task = rank; task < TILES * TILES_PER_SIDE; task += size) {
         int row = task / TILES, column = task / TILES_PER_SIDE % TILES_PER_SIDE, inner = task % TILES_PER_SIDE;
-        double left[TILE * TILE], right[TILE * TILE], product[TILE * TILE] = {0};
+        double left[TILE * TILE] = {0}, right[TILE * TILE] = {0}, product[TILE * TILE] = {0};
         matrix_access(matrix, GET, tile_at(row, inner), left);
         matrix_access(matrix, GET, tile_at(inner, column), right);
         for (int i = 0; i < TILE; i++)

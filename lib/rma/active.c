@@ -16,7 +16,9 @@ int epoch_fence(struct window *window, int assertions)
         TRY(epoch_require_none(window));
     int refusal = origin_complete_all(window, COMPLETE_AT_TARGET);
     publish_stores();
+    window_show_order(window);
     TRY(coll_barrier(&window->core, BOTH_SIDES));
+    window_show_order(window);
     window_set_epoch(window, assertions & MPI_MODE_NOSUCCEED ? EPOCH_NONE : EPOCH_FENCED);
     return refusal;
 }

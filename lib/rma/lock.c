@@ -88,6 +88,7 @@ void lock_acquire_neighbour(struct window *window, int rank, enum lock_kind kind
     uint64_t ticket = take_ticket(lock, kind);
     if (!try_to_enter(lock, kind, ticket))
         wait_to_enter(window, rank, kind, ticket);
+    window_show_order(window);
 }
 
 /* Wakes only those whose turn it is. */
@@ -108,6 +109,7 @@ static void wake_neighbours(const struct window *window, int rank)
 void lock_release_neighbour(struct window *window, int rank, enum lock_kind kind)
 {
     struct control *lock = window->sites[rank].control;
+    window_show_order(window);
     if (kind != LOCK_SHARED)
         atomic_fetch_sub(&lock->gate, kind == LOCK_GUEST ? 1 : GATE_CLOSED);
     if (kind != LOCK_GUEST)

@@ -237,5 +237,6 @@ int epoch_flush_all(struct window *window, enum completion completion)
 void epoch_sync(struct window *window)
 {
     atomic_thread_fence(memory_order_seq_cst);
+    window_show_order(window);
     attend(window);
 }

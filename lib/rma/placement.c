@@ -33,10 +33,9 @@ static bool provides_memory(const struct placement *placement)
 /* Until the segment is mapped, each neighbour's base is its offset in it. */
 static void place_memory(struct placement *placement, const struct offer offers[])
 {
-    bool contiguous = false;
     for (int i = 0; i < placement->neighbour_count; i++) {
         const struct offer *offer = &offers[placement->neighbours[i]];
-        contiguous |= placement->flavor == MPI_WIN_FLAVOR_SHARED && !offer->noncontiguous;
+        placement->contiguous |= placement->flavor == MPI_WIN_FLAVOR_SHARED && !offer->noncontiguous;
         placement->alignment = max_size(placement->alignment, min_size(offer->alignment, TOO_MANY_BYTES));
     }
     size_t end = round_up(placement->segment_bytes, placement->alignment);
@@ -44,7 +43,7 @@ static void place_memory(struct placement *placement, const struct offer offers[
         const struct offer *offer = &offers[placement->neighbours[i]];
         /* Ranks share no pair of cache lines, and large parts no page, unless the standard has them adjacent. */
         size_t apart = offer->bytes >= page_bytes() ? page_bytes() : 2 * CACHE_LINE;
-        if (!contiguous)
+        if (!placement->contiguous)
             end = round_up(end, max_size(apart, min_size(offer->alignment, TOO_MANY_BYTES)));
         placement->sites[placement->neighbours[i]].base = end;
         end = min_size(end + min_size(offer->bytes, TOO_MANY_BYTES), TOO_MANY_BYTES);

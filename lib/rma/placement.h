@@ -39,6 +39,7 @@ struct placement {
     int neighbour_count;
     int *neighbours; /* the ranks on this node, ascending; the first makes the segment */
     bool spans_processes;
+    bool contiguous; /* each part of a shared window starts where the one before ends */
     size_t segment_bytes;
     size_t alignment;
     struct shared_memory segment;

@@ -49,6 +49,7 @@ static bool send_what_fits(struct answer *answer, struct peer *origin)
             return false;
         *head = (struct answer_head){answer->token, VERDICT_DONE};
         read_source(answer, (char *)(head + 1), bytes);
+        window_show_order(answer->source.window);
         packet_publish(origin, PACKET_RMA_ANSWER, sizeof *head + bytes);
         answer->sent += bytes;
     }
@@ -120,6 +121,7 @@ static void accumulate_and_answer(struct conduit *conduit, const char *operand, 
     } else {
         update_part(&conduit->update, conduit->served, bytes, operand, previous);
     }
+    window_show_order(conduit->update.window);
     packet_send(conduit->peer, PACKET_RMA_ANSWER, &head, sizeof head, previous, bytes);
     if (previous != few)
         free(previous);
@@ -151,6 +153,7 @@ static void take_piece(struct conduit *conduit, const char *data, size_t bytes)
 {
     if (!conduit->refused)
         write_piece(conduit, data, bytes);
+    window_show_order(conduit->update.window);
     conduit->served += bytes;
     if (conduit->served >= conduit->head.bytes)
         finish_operation(conduit, switchboard_find(conduit->peer->endpoint, conduit->head.context));
@@ -183,6 +186,7 @@ static struct datatype *take_type(struct conduit *conduit)
 /* The origin has checked the range, unless the window is dynamic. */
 static void begin_operation(struct conduit *conduit, const struct window *window, const struct operation_head *head)
 {
+    window_show_order(window);
     conduit->head = *head;
     conduit->served = 0;
     conduit->update = (struct update){

@@ -242,5 +242,8 @@ struct site window_shared_site(const struct window *window, int rank)
         rank = 0;
     }
     const struct site *site = &window->sites[rank];
-    return site->direct ? *site : (struct site){.disp_unit = site->disp_unit};
+    /* Only in a contiguous window does an empty part have an address that means something. */
+    bool has_address =
+        site->bytes > 0 || (window->own.flavor == MPI_WIN_FLAVOR_SHARED && window->placement->contiguous);
+    return site->direct && has_address ? *site : (struct site){.disp_unit = site->disp_unit};
 }

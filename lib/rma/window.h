@@ -5,6 +5,10 @@
 #include "rma/hints.h"
 #include "rma/placement.h"
 
+#if defined(__SANITIZE_THREAD__)
+#include <sanitizer/tsan_interface.h>
+#endif
+
 enum { WINDOW_MAGIC = 0x57696e64, NO_RANK = INT32_MIN };
 
 /* The access epoch. In the last two, an operation may go to any rank with nothing to note or to check. */
@@ -94,6 +98,18 @@ static inline void window_set_epoch(struct window *window, enum epoch epoch)
 static inline struct attribute_holder window_attributes(struct window *window)
 {
     return (struct attribute_holder){OBJECT_WIN, window, &window->attributes};
+}
+
+/* Two threads' accesses to a window are often ordered by way of another process, which ThreadSanitizer cannot see.
+ * So it is told of each point where a thread synchronizes or serves a packet. Otherwise this is nothing. */
+static inline void window_show_order(const struct window *window)
+{
+#if defined(__SANITIZE_THREAD__)
+    __tsan_acquire(window->placement);
+    __tsan_release(window->placement);
+#else
+    (void)window;
+#endif
 }
 
 /* Accepts MPI_PROC_NULL. */

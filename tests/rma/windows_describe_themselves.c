@@ -71,9 +71,10 @@ static void check_shared(MPI_Comm comm, bool contiguous)
         MPI_Win_shared_query_c(win, other, &bytes, &unit, &there);
         CHECK(bytes == other * unit && unit == sizeof(int));
         CHECK(!contiguous || other == 0 || there == expected);
+        CHECK((there == NULL) == (!contiguous && other == 0));
         for (int i = 0; i < other; i++)
             CHECK_EQUAL(there[i], other);
-        expected = there + other;
+        expected = contiguous ? there + other : NULL;
     }
     MPI_Win_shared_query_c(win, MPI_PROC_NULL, &bytes, &unit, &there);
     CHECK(size == 1 ? bytes == 0 : bytes == sizeof(int) && *there == 1);
