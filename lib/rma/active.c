@@ -48,6 +48,7 @@ static int expose(struct window *window, const struct roster *origins)
         return fail(MPI_ERR_RMA_SYNC, "the epoch of an earlier MPI_Win_post is open until MPI_Win_wait");
     if (window_epoch(window) >= EPOCH_FENCE || (self && self->hold != HOLD_NONE))
         return error_in_epoch(window, "the window cannot be exposed");
+    window_show_order(window);
     window->exposed = true;
     window->exposed_to = origins->size;
     /* Also under MPI_MODE_NOCHECK, so that the counts stay right whatever the origins assert. */
@@ -72,6 +73,7 @@ static int open_access(struct window *window, const struct roster *targets)
     if (epoch_is_open(window))
         return error_in_epoch(window, "another epoch cannot start");
     window_set_epoch(window, EPOCH_START);
+    window_show_order(window);
     window->started_count = targets->size;
     window->started = reallocate(window->started, (size_t)targets->size, sizeof *window->started);
     for (int member = 0; member < targets->size; member++) {
@@ -100,6 +102,7 @@ int epoch_start(struct window *window, const struct roster *targets, int asserti
             wait_turn(&wait);
         wait_end(&wait);
     }
+    window_show_order(window);
     return MPI_SUCCESS;
 }
 
@@ -111,6 +114,7 @@ int epoch_complete(struct window *window)
     bool is_dynamic = window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC;
     int refusal = origin_complete_all(window, is_dynamic ? COMPLETE_AT_TARGET : COMPLETE_LOCALLY);
     publish_stores();
+    window_show_order(window);
     endpoint_lock(window->core.endpoint);
     for (int member = 0; member < window->started_count; member++) {
         window->started[member]->started = false;
@@ -140,6 +144,7 @@ static void end_exposure(struct window *window, int origins)
     endpoint_lock(window->core.endpoint);
     atomic_fetch_sub_explicit(&window->completions, origins, memory_order_relaxed); /* only counts */
     window->exposed = false;
+    window_show_order(window);
     endpoint_unlock(window->core.endpoint);
 }
 
