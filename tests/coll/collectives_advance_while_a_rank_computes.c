@@ -4,17 +4,17 @@
 
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 static atomic_int *share_counter(MPI_Comm comm)
 {
-    char name[64];
-    snprintf(name, sizeof name, "finished-peers-%d", (int)getpid());
+    char name[] = "finished-peers-XXXXXX";
+    int file = rank_in(comm) == 0 ? mkstemp(name) : -1;
     MPI_Bcast(name, sizeof name, MPI_CHAR, 0, comm);
-    int file = open(name, O_RDWR | O_CREAT, 0600);
+    if (rank_in(comm) != 0)
+        file = open(name, O_RDWR);
     CHECK(file >= 0 && ftruncate(file, sizeof(atomic_int)) == 0);
     atomic_int *counter = mmap(NULL, sizeof *counter, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     CHECK(counter != MAP_FAILED);

@@ -144,7 +144,8 @@ static int draw(struct oracle *oracle, int choices)
 
 static uint64_t value_of(const struct trial *trial, int group, struct route route, int word)
 {
-    uint64_t key = (uint64_t)(((trial->run * 2 + group) * MAX_BLOCKS + route.source) * MAX_BLOCKS + route.block);
+    int number = ((trial->run * 2 + group) * MAX_BLOCKS + route.source) * MAX_BLOCKS + route.block;
+    uint64_t key = (uint64_t)number;
     return (((key << 32) + (uint64_t)word) * 0x9e3779b97f4a7c15U + key * 0x6a09e667f3bcc908U) | 1;
 }
 
