@@ -103,6 +103,20 @@ void plan_reduce(struct plan *plan, struct op *op, struct region left, struct re
     }
 }
 
+void plan_reduce_on_arrival(struct plan *plan)
+{
+    if (plan->step_count < 3)
+        return;
+    struct step *reduction = &plan->steps[plan->step_count - 1], *receive = reduction - 2;
+    if (reduction->kind != STEP_KERNEL || receive->kind != STEP_RECEIVE)
+        return;
+    const struct datatype *type = reduction->reduce.result.type;
+    if (type->contiguous && sizeof(uint64_t) % (size_t)type->size == 0) { /* so that no part splits an element */
+        receive->kind = STEP_RECEIVE_OPERAND;
+        reduction->kind = STEP_LATE_KERNEL;
+    }
+}
+
 void plan_copy(struct plan *plan, struct region from, struct region to)
 {
     if (region_bytes(from) == 0 || (same_place(from, to) && from.type == to.type))

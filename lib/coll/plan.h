@@ -73,6 +73,10 @@ void plan_wait(struct plan *plan);
 /* result = left op right. The result may replace either; if it replaces `left`, then `right` may be overwritten. */
 void plan_reduce(struct plan *plan, struct op *op, struct region left, struct region right, struct region result);
 
+/* After a receive, a wait and the reduction of what it received: lets the receive reduce its data as that arrives.
+ * No other transfer of that round may touch the reduction's regions. */
+void plan_reduce_on_arrival(struct plan *plan);
+
 /* Adds nothing if both are the same place. */
 void plan_copy(struct plan *plan, struct region from, struct region to);
 

@@ -239,6 +239,7 @@ static void reduce_by_halving(struct plan *plan, const struct fold *fold, struct
         reduction = upper ? high : low;
         plan_send(plan, given.partial, partner);
         receive_and_reduce(plan, &reduction, partner, order_for(upper));
+        plan_reduce_on_arrival(plan);
         halves[round].kept = reduction.total;
         halves[round].given = given.total;
     }
@@ -302,6 +303,7 @@ void allreduce_ring(struct plan *plan, const struct collective *coll)
             plan_send(plan, piece.partial, next);
             piece = (struct reduction){whole.op, block_of(&inputs, block), block_of(&totals, block)};
             receive_and_reduce(plan, &piece, previous, THEIRS_FIRST);
+            plan_reduce_on_arrival(plan);
         }
         circulate(plan, &ring, &totals, 1, false);
         free(inputs.starts);

@@ -39,15 +39,32 @@ static OUT_OF_LINE void start_send(struct schedule *schedule, const struct step 
     send_start(send);
 }
 
-static ALWAYS_INLINE void start_receive(struct schedule *schedule, const struct step *step)
+static ALWAYS_INLINE void start_receive(struct schedule *schedule, const struct step *step,
+                                        const struct request_class *class)
 {
     struct buffer data = buffer_at(schedule, &step->transfer.data);
     struct request *receive = step->transfer.request;
-    receive->class = &receive_class;
+    receive->class = class;
     receive_aim(receive, step_envelope(schedule, step, step->transfer.rank), &data);
     schedule->pending++;
     receive_start(receive);
 }
+
+/* Reduces straight from a packet or from the sender's buffer, which spares a pass through memory. */
+static void absorb_operand(struct request *receive, size_t offset, const void *data, size_t bytes)
+{
+    struct schedule *schedule = receive->owner;
+    const struct step *reduction = schedule->absorbing + 2;
+    const char *left = address_at(schedule, &reduction->reduce.left),
+               *right = address_at(schedule, &reduction->reduce.right);
+    bool is_left = left == receive->buffer.base;
+    reduction->reduce.kernel(is_left ? data : left + offset, is_left ? right + offset : data,
+                             address_at(schedule, &reduction->reduce.result.at) + offset,
+                             bytes / (size_t)reduction->reduce.result.type->size);
+    schedule->has_absorbed = true;
+}
+
+static const struct request_class operand_class = {.absorb = absorb_operand};
 
 /* Makes three operands of MPI's two. A result that replaces the left operand goes by way of the right one. */
 static OUT_OF_LINE void reduce_by_op(const struct schedule *schedule, const struct step *step)
@@ -125,7 +142,12 @@ void schedule_advance(struct schedule *schedule)
             break;
         case STEP_RECEIVE_BYTES:
         case STEP_RECEIVE:
-            start_receive(schedule, step);
+            start_receive(schedule, step, &receive_class);
+            break;
+        case STEP_RECEIVE_OPERAND:
+            schedule->absorbing = step;
+            schedule->has_absorbed = false;
+            start_receive(schedule, step, &operand_class);
             break;
         case STEP_WAIT:
             if (schedule->pending == 1)
@@ -135,6 +157,10 @@ void schedule_advance(struct schedule *schedule)
             return;
         case STEP_KERNEL:
             step_apply_kernel(schedule, step);
+            break;
+        case STEP_LATE_KERNEL:
+            if (!schedule->has_absorbed)
+                step_apply_kernel(schedule, step);
             break;
         case STEP_REDUCE:
             reduce_by_op(schedule, step);
@@ -190,7 +216,7 @@ void schedule_exact_transfer_done(struct request *transfer)
 {
     int code = transfer->outcome.error;
     size_t expected = buffer_bytes(&transfer->buffer);
-    if (transfer->class == &receive_class && unlikely(transfer->outcome.bytes < expected) && code == MPI_SUCCESS)
+    if (transfer->class != &send_class && unlikely(transfer->outcome.bytes < expected) && code == MPI_SUCCESS)
         code = fail(MPI_ERR_OTHER, "%zu bytes came where this rank expects %zu; all ranks must give the same amount",
                     transfer->outcome.bytes, expected);
     resume(transfer->owner, code);

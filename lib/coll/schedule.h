@@ -28,8 +28,10 @@ enum step_kind {
     STEP_SEND,
     STEP_RECEIVE_BYTES, /* few and contiguous */
     STEP_RECEIVE,
+    STEP_RECEIVE_OPERAND, /* reduces its data as that arrives, if it can */
     STEP_WAIT,
-    STEP_KERNEL, /* a reduction that has one */
+    STEP_KERNEL,      /* a reduction that has one */
+    STEP_LATE_KERNEL, /* the same, unless the STEP_RECEIVE_OPERAND two steps earlier has done it */
     STEP_REDUCE,
     STEP_COPY,
     STEP_USER_REDUCE,
@@ -47,7 +49,7 @@ static inline bool step_is_send(enum step_kind kind)
 
 static inline bool step_is_transfer(enum step_kind kind)
 {
-    return step_is_send(kind) || kind == STEP_RECEIVE_BYTES || kind == STEP_RECEIVE;
+    return step_is_send(kind) || kind == STEP_RECEIVE_BYTES || kind == STEP_RECEIVE || kind == STEP_RECEIVE_OPERAND;
 }
 
 /* A step holds a reference to each type and operation that it names. */
@@ -100,6 +102,8 @@ struct schedule {
     bool runs_user_code; /* or has nested requests, which may */
     struct envelope envelope; /* of its sends */
     void *areas[AREA_COUNT];
+    const struct step *absorbing; /* the latest STEP_RECEIVE_OPERAND */
+    bool has_absorbed;
     struct user_task task;
     size_t footprint;
 };

@@ -7,7 +7,7 @@
 #include "endpoint/message.h"
 #include "endpoint/user_code.h"
 
-enum { WATCHES_PER_TURN = 32 };
+enum { WATCHES_PER_TURN = 32, TURNS_PER_LOOK = 16 };
 
 /* The stamp of the lane's next packet if that comes soon and no queued message could be ours instead, or else 0. */
 static ALWAYS_INLINE uint32_t lane_watch(const struct endpoint *endpoint, const struct ring_cursor *reader)
@@ -16,8 +16,10 @@ static ALWAYS_INLINE uint32_t lane_watch(const struct endpoint *endpoint, const 
         return 0;
     struct ring_cursor at = *reader;
     uint32_t stamp;
-    for (unsigned looks = current_thread->spin_turns; !(stamp = ring_peek(&at)) && likely(looks > 0); looks--) {
-    }
+    /* Without the pause, the loads that the processor has run ahead with cost more to undo than the pause does. */
+    for (unsigned looks = current_thread->spin_turns / TURNS_PER_LOOK; !(stamp = ring_peek(&at)) && likely(looks > 0);
+         looks--)
+        cpu_relax();
     return stamp;
 }
 

@@ -110,8 +110,11 @@ static void piece_arrived(struct peer *from, const void *body, size_t body_bytes
         return;
     }
     struct request *receive = from->receiving;
-    if (offset < receive->wanted) /* less than the total, if it is truncated */
-        buffer_unpack(&receive->buffer, offset, header + 1, min_size(bytes, receive->wanted - offset));
+    size_t fitting = offset < receive->wanted ? min_size(bytes, receive->wanted - offset) : 0; /* it may be truncated */
+    if (fitting && receive->class->absorb)
+        receive->class->absorb(receive, offset, header + 1, fitting);
+    else if (fitting)
+        buffer_unpack(&receive->buffer, offset, header + 1, fitting);
     if (is_last)
         request_complete(receive);
 }

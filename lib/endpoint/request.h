@@ -31,6 +31,11 @@ struct request_class {
     void (*destroy)(struct request *request); /* frees the enclosing object; without it, the pool takes it back */
     void (*visit_awaited)(const struct request *request, awaited_visitor *visit, void *state);
 
+    /* With the lock. If a contiguous receive has this, a large message may be handed to it in place of the copy into
+     * its buffer: all of it or none, in parts that are multiples of 8 bytes and aligned as well as the sender's data.
+     */
+    void (*absorb)(struct request *receive, size_t offset, const void *data, size_t bytes);
+
     /* Without the lock, so they may run the user's code. */
     int (*cancel)(struct request *request);
     int (*query)(struct request *request, MPI_Status *status); /* fills the status in place of `outcome` */

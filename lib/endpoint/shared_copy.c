@@ -96,9 +96,13 @@ void shared_copy_receive(struct request *receive, uintptr_t start, int claim)
     struct peer *from = receive->peer;
     struct copy copy = {from, false, buffer_start(&receive->buffer), start, receive->wanted};
     counter_add(&receive->endpoint->slot->received.bytes, copy.bytes);
+    receive->moved = copy.bytes;
+    if (receive->class->absorb && from->path == PATH_THREAD) {
+        receive->class->absorb(receive, 0, (const void *)start, copy.bytes);
+        return;
+    }
     if (claim < 0) {
         copy_part(&copy, 0, copy.bytes);
-        receive->moved = copy.bytes;
         return;
     }
     struct copy_invitation invitation = {receive->partner, request_token(receive), (uintptr_t)copy.ours, copy.bytes};
