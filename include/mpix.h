@@ -1,4 +1,4 @@
-/* Weft's extensions to MPI. spec/extensions.md is their reference. */
+/* Weft's extensions to MPI. Their reference is endpoints.md, steps.md and schedules.md in the manual. */
 #ifndef WEFT_MPIX_H
 #define WEFT_MPIX_H
 
