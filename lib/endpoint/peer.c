@@ -149,6 +149,7 @@ void peer_note_bulk(struct peer *peer, size_t bytes)
 
 void *packet_reserve(struct peer *peer, size_t bytes)
 {
+    assert(bytes <= peer->body_limit);
     if (peer->path == PATH_NETWORK)
         return connection_reserve(peer->connection, bytes);
     if (unlikely(peer->until_better_ring <= 0))

@@ -43,7 +43,7 @@ struct peer {
     address_t address;
     struct endpoint *endpoint;   /* ours */
     struct neighbour *neighbour; /* its process, unless over the network */
-    size_t body_limit;           /* of one packet: a power of two, at least 8 KiB, and 56 bytes for a header */
+    size_t body_limit;           /* of one packet: 56 bytes for a header plus 8 or 64 KiB */
     long until_better_ring;      /* what it has yet to carry to earn one */
     struct fifo_slot *slot;      /* its inbox's, unless over the network */
     struct distance distance;
