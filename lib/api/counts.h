@@ -22,6 +22,6 @@ static inline int give_count(struct count_result result, const char *name, MPI_C
     else if (result.narrow)
         *result.narrow = value <= INT_MAX ? (int)value : MPI_UNDEFINED;
     else
-        return fail(MPI_ERR_ARG, "the argument %s is NULL", name);
+        return error_null_argument(name);
     return MPI_SUCCESS;
 }

@@ -21,8 +21,7 @@ int PMPIX_Init_endpoints(int *argc, char ***argv)
 
 static int answer(int *place, const char *name, int value)
 {
-    if (!place)
-        return fail(MPI_ERR_ARG, "the argument %s is NULL", name);
+    TRY(require_argument(place, name));
     *place = value;
     return MPI_SUCCESS;
 }

@@ -5,7 +5,7 @@
 static int create(MPI_User_function *function, MPI_User_function_c *large_function, int commute, MPI_Op *op)
 {
     if (!function && !large_function)
-        return fail(MPI_ERR_ARG, "the argument user_fn is NULL");
+        return error_null_argument("user_fn");
     REQUIRE_POINTER(op);
     *op = op_new(function, large_function, commute != 0)->handle;
     return MPI_SUCCESS;

@@ -16,7 +16,7 @@ struct packed {
 static int claim(struct packed packed, MPI_Count bytes, char **place)
 {
     if (!packed.position.wide && !packed.position.narrow)
-        return fail(MPI_ERR_ARG, "the argument position is NULL");
+        return error_null_argument("position");
     MPI_Count position = packed.position.wide ? *packed.position.wide : *packed.position.narrow;
     if (packed.size < 0)
         return fail(MPI_ERR_ARG, "the size %" PRId64 " of the packed buffer is negative", packed.size);

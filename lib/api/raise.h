@@ -47,7 +47,3 @@ COLD int error_blocking_in_step(void);
 /* Goes around the work of every call that may wait for another rank: refuses it in a step, and names it for `weft why`.
  */
 #define BLOCKING(work) (may_block(CALL_NAME) ? (work) : error_blocking_in_step())
-
-/* For arguments that are written through or read. */
-#define REQUIRE_POINTER(pointer)                                                                                       \
-    TRY(likely(pointer) ? MPI_SUCCESS : fail(MPI_ERR_ARG, "the argument %s is NULL", #pointer))

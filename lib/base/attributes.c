@@ -54,8 +54,7 @@ const char *object_kind_name(enum object_kind kind)
 
 int keyval_create(enum object_kind kind, struct keyval_callbacks callbacks, int *keyval)
 {
-    if (!keyval)
-        return fail(MPI_ERR_ARG, "the argument keyval is NULL");
+    REQUIRE_POINTER(keyval);
     struct keyval *made = allocate(sizeof *made);
     pthread_mutex_lock(&keyvals_lock);
     do /* a number comes round again as late as possible, so that a stale one is noticed */
@@ -116,8 +115,7 @@ static void keyval_release(struct keyval *keyval)
 /* Freeing again is harmless while attributes remain, for a delete callback may free its keyval each time it runs. */
 int keyval_free(enum object_kind kind, int *keyval)
 {
-    if (!keyval)
-        return fail(MPI_ERR_ARG, "the argument keyval is NULL");
+    REQUIRE_POINTER(keyval);
     struct keyval *found;
     TRY(keyval_find(kind, *keyval, &found));
     pthread_mutex_lock(&keyvals_lock);
@@ -250,8 +248,8 @@ static const struct attribute *find_by_number(struct attribute_holder holder, in
 
 int attribute_get(struct attribute_holder holder, int keyval, void *attribute_val, int *flag)
 {
-    if (!attribute_val || !flag)
-        return fail(MPI_ERR_ARG, "the argument %s is NULL", flag ? "attribute_val" : "flag");
+    REQUIRE_POINTER(flag);
+    REQUIRE_POINTER(attribute_val);
     pthread_mutex_t *lock = lock_of(holder);
     pthread_mutex_lock(lock);
     const struct attribute *attribute = find_by_number(holder, keyval);

@@ -86,8 +86,7 @@ int errhandler_create(enum object_kind kind, any_function *function, MPI_Errhand
 
 int errhandler_free(MPI_Errhandler *handle)
 {
-    if (!handle)
-        return fail(MPI_ERR_ARG, "the argument errhandler is NULL");
+    TRY(require_argument(handle, "errhandler"));
     TRY(check_handle(*handle));
     lock_and_release(*handle);
     *handle = MPI_ERRHANDLER_NULL;

@@ -27,6 +27,25 @@ static inline int error_never_success(int code)
             return tried_code;                                                                                         \
     } while (0)
 
+static ALWAYS_INLINE int error_null_argument(const char *name)
+{
+    return fail(MPI_ERR_ARG, "the argument %s is NULL", name);
+}
+
+static inline int require_argument(const void *pointer, const char *name)
+{
+    return pointer ? MPI_SUCCESS : error_null_argument(name);
+}
+
+/* Returns from the calling function if an argument is NULL. The message calls it by its name in the code. */
+#define REQUIRE_POINTER(pointer) TRY(likely(pointer) ? MPI_SUCCESS : error_null_argument(#pointer))
+
+/* Of two results, the earlier error. */
+static inline int first_error(int first, int second)
+{
+    return first != MPI_SUCCESS ? first : second;
+}
+
 /* These take the library's own codes, 0 to MPI_ERR_LASTCODE. */
 int error_class_of(int code);
 void error_describe(int code, char text[MPI_MAX_ERROR_STRING]);

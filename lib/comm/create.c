@@ -67,7 +67,7 @@ int comm_start_duplicate(struct comm *parent, MPI_Info info, MPI_Comm *result, M
     construction.context = context_mint(); /* so that a use that comes too early meets nobody else's messages */
     if (request)
         *request = MPI_REQUEST_NULL;
-    int code = request ? construction.error : fail(MPI_ERR_ARG, "the argument request is NULL");
+    int code = request ? construction.error : error_null_argument("request");
     struct comm *duplicate = NULL;
     if (code == MPI_SUCCESS)
         code = finish_duplicate(&construction, &duplicate);

@@ -173,14 +173,11 @@ static int deliver(struct comm_core *core, struct parcels sent, struct parcels *
         out += sent.counts[rank];
     }
 
-    int first_error = MPI_SUCCESS;
-    for (size_t i = 0; i < transfer_count; i++) {
-        int code = channel_finish(&channel, &transfers[i]);
-        if (first_error == MPI_SUCCESS)
-            first_error = code;
-    }
+    int error = MPI_SUCCESS;
+    for (size_t i = 0; i < transfer_count; i++)
+        error = first_error(error, channel_finish(&channel, &transfers[i]));
     free(transfers);
-    return first_error;
+    return error;
 }
 
 static int topology_of_ends(struct parcels mine, bool weighted, struct topology **result)

@@ -57,8 +57,7 @@ struct info *session_hints(void)
 
 int pset_find(const char *name, enum process_set *set)
 {
-    if (!name)
-        return fail(MPI_ERR_ARG, "the argument pset_name is NULL");
+    TRY(require_argument(name, "pset_name"));
     for (*set = 0; *set < PSET_COUNT; ++*set)
         if (strcasecmp(name, pset_names[*set]) == 0)
             return MPI_SUCCESS;

@@ -67,7 +67,7 @@ int construct_subarray(struct subarray given, MPI_Datatype oldtype, MPI_Datatype
     TRY(require_argument(given.sizes.values, "array_of_sizes"));
     TRY(require_argument(given.subsizes.values, "array_of_subsizes"));
     TRY(require_argument(given.starts.values, "array_of_starts"));
-    TRY(require_argument(newtype, "newtype"));
+    REQUIRE_POINTER(newtype);
     TRY(build_dimensions(&given, given.ndims, given.order, build_subarray_dimension, oldtype, &type));
     contents_begin(type, MPI_COMBINER_SUBARRAY, 1, &oldtype);
     contents_add(type, INTS(&given.ndims), 1);
@@ -161,7 +161,7 @@ int construct_darray(struct darray given, MPI_Datatype oldtype, MPI_Datatype *ne
     TRY(require_argument(given.distribs, "array_of_distribs"));
     TRY(require_argument(given.dargs, "array_of_dargs"));
     TRY(require_argument(given.psizes, "array_of_psizes"));
-    TRY(require_argument(newtype, "newtype"));
+    REQUIRE_POINTER(newtype);
     TRY(check_grid(&given));
     TRY(build_dimensions(&given, given.ndims, given.order, build_darray_dimension, oldtype, &type));
     contents_begin(type, MPI_COMBINER_DARRAY, 1, &oldtype);

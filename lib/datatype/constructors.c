@@ -20,7 +20,7 @@ int construct_dup(MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     struct datatype *old, *type;
     TRY(datatype_resolve(oldtype, &old));
-    TRY(require_argument(newtype, "newtype"));
+    REQUIRE_POINTER(newtype);
     TRY(datatype_derive_block((struct block){0, 1, old}, NULL, &type));
     contents_begin(type, MPI_COMBINER_DUP, 1, &oldtype);
     if (datatype_is_committed(old))
@@ -41,7 +41,7 @@ int construct_contiguous(struct numbers count, MPI_Datatype oldtype, MPI_Datatyp
     struct datatype *old, *type;
     TRY(check_count(number_of(count)));
     TRY(datatype_resolve(oldtype, &old));
-    TRY(require_argument(newtype, "newtype"));
+    REQUIRE_POINTER(newtype);
     TRY(datatype_derive_block((struct block){0, number_of(count), old}, NULL, &type));
     contents_begin(type, MPI_COMBINER_CONTIGUOUS, 1, &oldtype);
     contents_add(type, count, 1);
@@ -53,7 +53,7 @@ int construct_resized(MPI_Datatype oldtype, struct numbers lb, struct numbers ex
 {
     struct datatype *old, *type;
     TRY(datatype_resolve(oldtype, &old));
-    TRY(require_argument(newtype, "newtype"));
+    REQUIRE_POINTER(newtype);
     TRY(datatype_derive_block((struct block){0, 1, old}, &(struct bounds){number_of(lb), number_of(extent)}, &type));
     contents_begin(type, MPI_COMBINER_RESIZED, 1, &oldtype);
     contents_add(type, lb, 1);
@@ -71,7 +71,7 @@ int construct_vector(int combiner, struct numbers count, struct numbers blocklen
     TRY(check_count(definition.repeats));
     TRY(check_blocklength(block.length));
     TRY(datatype_resolve(oldtype, &block.type));
-    TRY(require_argument(newtype, "newtype"));
+    REQUIRE_POINTER(newtype);
     if (combiner == MPI_COMBINER_VECTOR && definition.repeats > 1 && block.length > 0)
         TRY(datatype_scale(block.type, number_of(stride), "stride", &definition.stride));
     TRY(datatype_derive(definition, NULL, &type));
@@ -137,7 +137,7 @@ int construct_listed(int combiner, struct numbers count, struct numbers blocklen
         .in_elements = combiner == MPI_COMBINER_INDEXED || combiner == MPI_COMBINER_INDEXED_BLOCK,
     };
     TRY(check_listing(&listing));
-    TRY(require_argument(newtype, "newtype"));
+    REQUIRE_POINTER(newtype);
 
     size_t bytes;
     void *blocks;

@@ -40,8 +40,3 @@ int construct_darray(struct darray given, MPI_Datatype oldtype, MPI_Datatype *ne
 
 /* For the three F90 combiners; an integer has no precision. The same arguments always give the same handle. */
 int construct_fortran_kind(int combiner, int precision, int range, MPI_Datatype *newtype);
-
-static inline int require_argument(const void *pointer, const char *name)
-{
-    return pointer ? MPI_SUCCESS : fail(MPI_ERR_ARG, "the argument %s is NULL", name);
-}

@@ -89,7 +89,7 @@ int construct_fortran_kind(int combiner, int precision, int range, MPI_Datatype 
     bool integer = combiner == MPI_COMBINER_F90_INTEGER;
     int arguments[] = {integer ? range : precision, range};
     MPI_Datatype chosen;
-    TRY(require_argument(newtype, "newtype"));
+    REQUIRE_POINTER(newtype);
     TRY(integer ? choose_integer(range, &chosen)
                 : choose_real(combiner == MPI_COMBINER_F90_COMPLEX, precision, range, &chosen));
     pthread_mutex_lock(&made_kinds_lock);

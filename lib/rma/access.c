@@ -275,11 +275,9 @@ int access_compare_and_swap(const void *origin, const void *compare, void *resul
                     access.target.type->predefined ? access.target.type->name : "a derived datatype");
     if (target.rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
-    if (!origin || !compare || !result)
-        return fail(MPI_ERR_ARG, "the argument %s is NULL",
-                    !origin    ? "origin_addr"
-                    : !compare ? "compare_addr"
-                               : "result_addr");
+    TRY(require_argument(origin, "origin_addr"));
+    TRY(require_argument(compare, "compare_addr"));
+    TRY(require_argument(result, "result_addr"));
     char operands[2 * LARGEST_ELEMENT];
     access.target.type = access.target.type->basic;
     access.bytes = buffer_bytes(&access.target);

@@ -347,13 +347,11 @@ int origin_complete_all(struct window *window, enum completion completion)
     LIST_FOR_EACH (link, &window->busy)
         goals[count++] = set_goal(CONTAINER_OF(link, struct target, busy_link), completion);
     endpoint_unlock(window->core.endpoint);
-    int first_error = MPI_SUCCESS;
-    for (size_t i = 0; i < count; i++) {
-        int error = reach(goals[i]);
-        first_error = first_error != MPI_SUCCESS ? first_error : error;
-    }
+    int error = MPI_SUCCESS;
+    for (size_t i = 0; i < count; i++)
+        error = first_error(error, reach(goals[i]));
     free(goals);
-    return first_error;
+    return error;
 }
 
 void origin_unlock(struct target *target)

@@ -27,11 +27,6 @@ static void attend_now_and_then(struct window *window)
     attend(window);
 }
 
-static int first_error(int first, int second)
-{
-    return first != MPI_SUCCESS ? first : second;
-}
-
 static bool is_neighbour(const struct target *target)
 {
     return target->window->sites[target->rank].control != NULL;
