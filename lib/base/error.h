@@ -50,6 +50,8 @@ static inline int first_error(int first, int second)
 int error_class_of(int code);
 void error_describe(int code, char text[MPI_MAX_ERROR_STRING]);
 
+/* "MPI_ERR_RANK" and so on, or NULL if the class has no such name. */
+const char *error_class_name(int error_class);
 /* The same error with the MPI call's name in front of its message. A code without a message is returned as it is. */
 int error_name_call(int code, const char *call);
 

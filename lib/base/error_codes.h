@@ -8,9 +8,6 @@
 int error_code_class(int code, int *error_class);
 int error_code_text(int code, char text[MPI_MAX_ERROR_STRING]);
 
-/* "MPI_ERR_RANK" and so on, or NULL if the class has no such name. */
-const char *error_class_name(int error_class);
-
 int user_error_add_class(void);
 int user_error_add_code(int error_class, int *code);
 int user_error_add_text(int code, const char *text);
