@@ -79,7 +79,7 @@ static int get_hardware(MPI_Info *hw_info)
         char key[MPI_MAX_INFO_KEY];
         snprintf(key, sizeof key, "hwloc://%s", hwloc_obj_type_string(types[i]));
         if (hwloc_get_nbobjs_by_type(machine.topology, types[i]) > 0)
-            info_set(resources, key, lies_within_one(types[i], cpus) ? "true" : "false");
+            info_set_flag(resources, key, lies_within_one(types[i], cpus));
     }
     hwloc_bitmap_free(cpus);
     *hw_info = info_handle(resources);

@@ -5,15 +5,13 @@
 #include "base/error.h"
 #include "base/handle_numbers.h"
 #include "base/memory.h"
+#include "base/text.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 enum { INFO_MAGIC = 0x496e666f };
 
@@ -81,18 +79,13 @@ struct info *info_create(void)
     return info;
 }
 
-void info_merge(struct info *to, const struct info *from)
-{
-    pthread_mutex_lock(&infos_lock);
-    for (int i = 0; from && i < from->count; i++)
-        store(to, from->entries[i].key, from->entries[i].value);
-    pthread_mutex_unlock(&infos_lock);
-}
-
 struct info *info_duplicate(const struct info *info)
 {
     struct info *copy = info_create();
-    info_merge(copy, info);
+    pthread_mutex_lock(&infos_lock);
+    for (int i = 0; info && i < info->count; i++)
+        store(copy, info->entries[i].key, info->entries[i].value);
+    pthread_mutex_unlock(&infos_lock);
     return copy;
 }
 
@@ -141,6 +134,16 @@ void info_set_number(struct info *info, const char *key, long long number)
     info_set(info, key, value);
 }
 
+void info_set_flag(struct info *info, const char *key, bool flag)
+{
+    info_set(info, key, flag ? "true" : "false");
+}
+
+void info_set_memory_kinds(struct info *info)
+{
+    info_set(info, "mpi_memory_alloc_kinds", "mpi,system");
+}
+
 bool info_get(const struct info *info, const char *key, char value[MPI_MAX_INFO_VAL + 1])
 {
     if (!info)
@@ -187,35 +190,24 @@ int info_nth_key(const struct info *info, int n, char key[MPI_MAX_INFO_KEY])
     return exists ? MPI_SUCCESS : fail(MPI_ERR_ARG, "there is no key number %d: the info has %d, from 0", n, count);
 }
 
-static char *trim(char *text)
+const char *info_get_trimmed(const struct info *info, const char *key, char value[MPI_MAX_INFO_VAL + 1])
 {
-    while (isspace((unsigned char)*text))
-        text++;
-    for (size_t length = strlen(text); length > 0 && isspace((unsigned char)text[length - 1]); length--)
-        text[length - 1] = '\0';
-    return text;
-}
-
-/* Cuts off what does not fit. */
-static void append(char text[MPI_MAX_INFO_VAL + 1], const char *separator, const char *word)
-{
-    size_t length = strlen(text);
-    snprintf(text + length, MPI_MAX_INFO_VAL + 1 - length, "%s%s", length ? separator : "", word);
+    return info_get(info, key, value) ? text_trim(value) : NULL;
 }
 
 int info_get_choice(const struct info *info, const char *key, const char *const words[], int *choice)
 {
     char value[MPI_MAX_INFO_VAL + 1];
-    if (!info_get(info, key, value))
+    const char *given = info_get_trimmed(info, key, value);
+    if (!given)
         return MPI_SUCCESS;
-    const char *given = trim(value);
     char accepted[MPI_MAX_INFO_VAL + 1] = "";
     for (int i = 0; words[i]; i++) {
         if (strcasecmp(given, words[i]) == 0) {
             *choice = i;
             return MPI_SUCCESS;
         }
-        append(accepted, words[i + 1] ? ", " : " or ", words[i]);
+        text_append(accepted, sizeof accepted, words[i + 1] ? ", " : " or ", words[i]);
     }
     return fail(MPI_ERR_INFO_VALUE, "the hint %s is \"%.64s\"; it accepts %s", key, given, accepted);
 }
@@ -232,9 +224,10 @@ int info_get_flag(const struct info *info, const char *key, bool *flag)
 int info_get_size(const struct info *info, const char *key, size_t *size)
 {
     char value[MPI_MAX_INFO_VAL + 1];
-    if (!info_get(info, key, value))
+    const char *given = info_get_trimmed(info, key, value);
+    if (!given)
         return MPI_SUCCESS;
-    char *given = trim(value), *end;
+    char *end;
     errno = 0;
     long long number = strtoll(given, &end, 10);
     if (*end || errno || number <= 0)
@@ -252,46 +245,4 @@ int info_get_alignment(const struct info *info, size_t *alignment)
         return fail(MPI_ERR_INFO_VALUE, "the hint %s is %zu; it accepts a power of two", key, asked);
     *alignment = max_size(*alignment, asked);
     return MPI_SUCCESS;
-}
-
-static void describe_argument(struct info *info, int index, const char *argument, char others[MPI_MAX_INFO_VAL + 1])
-{
-    if (index == 0)
-        info_set(info, "command", argument);
-    else
-        append(others, " ", argument);
-}
-
-static void describe_own_arguments(struct info *info, char others[MPI_MAX_INFO_VAL + 1])
-{
-    FILE *command_line = fopen("/proc/self/cmdline", "re");
-    if (!command_line)
-        return;
-    char *argument = NULL;
-    size_t capacity = 0;
-    for (int index = 0; getdelim(&argument, &capacity, '\0', command_line) > 0; index++)
-        describe_argument(info, index, argument, others);
-    free(argument);
-    fclose(command_line);
-}
-
-void info_describe_program(struct info *info, int argc, char *const argv[])
-{
-    char text[MPI_MAX_INFO_VAL + 1] = "";
-    if (argc == 0 || !argv)
-        describe_own_arguments(info, text);
-    for (int index = 0; argv && index < argc && argv[index]; index++)
-        describe_argument(info, index, argv[index], text);
-    if (*text)
-        info_set(info, "argv", text);
-
-    struct utsname system;
-    if (uname(&system) == 0) {
-        info_set(info, "host", system.nodename);
-        info_set(info, "arch", system.machine);
-    }
-    if (getcwd(text, sizeof text))
-        info_set(info, "wdir", text);
-    info_set(info, "mpi_initial_errhandler", "mpi_errors_are_fatal");
-    info_set(info, "mpi_memory_alloc_kinds", "mpi,system");
 }

@@ -20,6 +20,8 @@ void info_free(struct info *info);
 int info_set(struct info *info, const char *key, const char *value);
 bool info_get(const struct info *info, const char *key, char value[MPI_MAX_INFO_VAL + 1]);
 
+/* The value without the spaces around it, somewhere in `value`, or NULL if the key is absent. */
+const char *info_get_trimmed(const struct info *info, const char *key, char value[MPI_MAX_INFO_VAL + 1]);
 /* Reads a hint that takes one of `words`, a list that ends in NULL, in any letter case and with spaces around it.
  * Leaves *choice alone if the key is absent; any other value is MPI_ERR_INFO_VALUE. */
 int info_get_choice(const struct info *info, const char *key, const char *const words[], int *choice);
@@ -39,10 +41,10 @@ int info_nth_key(const struct info *info, int n, char key[MPI_MAX_INFO_KEY]);
 /* Refuses what no info could hold: NULL, the empty key, and one that would not fit in MPI_MAX_INFO_KEY bytes. */
 int info_check_key(const char *key);
 
-/* Sets every key of `from` in `to`. */
-void info_merge(struct info *to, const struct info *from);
-
 void info_set_number(struct info *info, const char *key, long long number);
+void info_set_flag(struct info *info, const char *key, bool flag);
+/* Reports the kinds of memory that Weft takes, which are the same for every object. */
+void info_set_memory_kinds(struct info *info);
 
 /* Sets the keys of MPI_INFO_ENV that need no launcher. With no arguments it takes the process's own. */
 void info_describe_program(struct info *info, int argc, char *const argv[]);

@@ -3,6 +3,7 @@
 
 #include "base/handle_numbers.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "coll/collective.h"
 #include "comm/group.h"
 #include "comm/lifetime.h"
@@ -170,12 +171,8 @@ int comm_compare(const struct comm *first, const struct comm *second)
 
 void comm_core_set_name(struct comm_core *core, const char *name)
 {
-    size_t length = strnlen(name, MPI_MAX_OBJECT_NAME - 1);
-    while (length > 0 && name[length - 1] == ' ')
-        length--;
     endpoint_lock(core->endpoint);
-    memcpy(core->name, name, length);
-    core->name[length] = '\0';
+    text_set_name(core->name, name);
     endpoint_unlock(core->endpoint);
 }
 

@@ -71,10 +71,10 @@ void hints_apply(struct comm *comm, const struct info *info)
 struct info *hints_report(struct comm *comm)
 {
     struct info *info = info_create();
-    info_set(info, "mpi_memory_alloc_kinds", "mpi,system");
+    info_set_memory_kinds(info);
     endpoint_lock(comm->core.endpoint);
     for (unsigned i = 0; i < LENGTH_OF(assertion_keys); i++)
-        info_set(info, assertion_keys[i], comm->assertions >> i & 1 ? "true" : "false");
+        info_set_flag(info, assertion_keys[i], comm->assertions >> i & 1);
     if (comm->asserted_memory_kinds)
         info_set(info, asserted_kinds_key, comm->asserted_memory_kinds);
     endpoint_unlock(comm->core.endpoint);

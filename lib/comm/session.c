@@ -51,7 +51,7 @@ struct info *session_hints(void)
 {
     struct info *hints = info_create();
     info_set(hints, "thread_level", "MPI_THREAD_MULTIPLE");
-    info_set(hints, "mpi_memory_alloc_kinds", "mpi,system");
+    info_set_memory_kinds(hints);
     return hints;
 }
 

@@ -8,7 +8,6 @@
 #include "runtime/job.h"
 #include "runtime/machine.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -52,16 +51,6 @@ static hwloc_obj_t piece_of_thread(void)
     return piece ? piece : root;
 }
 
-/* The value of a key, without the spaces around it, or NULL. */
-static const char *read_word(const struct info *info, const char *key, char value[MPI_MAX_INFO_VAL + 1])
-{
-    if (!info_get(info, key, value))
-        return NULL;
-    for (size_t length = strlen(value); length > 0 && isspace((unsigned char)value[length - 1]); length--)
-        value[length - 1] = '\0';
-    return value + strspn(value, " \t");
-}
-
 /* The standard gives no communicator, and no error, for a resource that is unknown or that the rank is not inside. */
 static int64_t color_of_resource(const char *resource)
 {
@@ -92,8 +81,8 @@ static int64_t color_of_pset(const struct comm *parent, const char *pset)
 static int choose_color(const struct construction *construction, int type, int64_t *color)
 {
     char resource_value[MPI_MAX_INFO_VAL + 1], pset_value[MPI_MAX_INFO_VAL + 1];
-    const char *resource = read_word(construction->info, RESOURCE_KEY, resource_value);
-    const char *pset = read_word(construction->info, PSET_KEY, pset_value);
+    const char *resource = info_get_trimmed(construction->info, RESOURCE_KEY, resource_value);
+    const char *pset = info_get_trimmed(construction->info, PSET_KEY, pset_value);
     switch (type) {
     case MPI_UNDEFINED:
         return MPI_SUCCESS;

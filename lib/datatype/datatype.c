@@ -3,6 +3,7 @@
 
 #include "base/handle_numbers.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "datatype/contents.h"
 
 #include <pthread.h>
@@ -71,12 +72,8 @@ void datatype_commit(struct datatype *type)
 
 void datatype_set_name(struct datatype *type, const char *name)
 {
-    size_t length = strnlen(name, MPI_MAX_OBJECT_NAME - 1);
-    while (length > 0 && name[length - 1] == ' ') /* the standard drops trailing spaces */
-        length--;
     pthread_mutex_lock(&changes);
-    memcpy(type->name, name, length);
-    type->name[length] = '\0';
+    text_set_name(type->name, name);
     pthread_mutex_unlock(&changes);
 }
 

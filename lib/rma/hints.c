@@ -62,11 +62,6 @@ int window_hints_read(const struct info *info, struct window_hints *hints)
     return info_get_alignment(info, &hints->alignment);
 }
 
-static void report_flag(struct info *info, const char *key, bool flag)
-{
-    info_set(info, key, flag ? "true" : "false");
-}
-
 static void report_orderings(struct info *info, unsigned waived)
 {
     char value[sizeof "rar,raw,war,waw"] = "none";
@@ -80,16 +75,16 @@ static void report_orderings(struct info *info, unsigned waived)
 struct info *window_hints_report(const struct window_hints *hints, int flavor)
 {
     struct info *info = info_create();
-    report_flag(info, "mpix_ordered", hints->ordered);
-    report_flag(info, "no_locks", hints->no_locks);
+    info_set_flag(info, "mpix_ordered", hints->ordered);
+    info_set_flag(info, "no_locks", hints->no_locks);
     report_orderings(info, hints->waived_orderings);
     info_set(info, "accumulate_ops", accumulate_ops[hints->accumulate_ops]);
     info_set_number(info, "mpi_accumulate_granularity", (long long)hints->granularity);
-    report_flag(info, "same_size", hints->same_size);
-    report_flag(info, "same_disp_unit", hints->same_disp_unit);
-    info_set(info, "mpi_memory_alloc_kinds", "mpi,system");
+    info_set_flag(info, "same_size", hints->same_size);
+    info_set_flag(info, "same_disp_unit", hints->same_disp_unit);
+    info_set_memory_kinds(info);
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED) {
-        report_flag(info, "alloc_shared_noncontig", hints->noncontiguous);
+        info_set_flag(info, "alloc_shared_noncontig", hints->noncontiguous);
         if (hints->alignment)
             info_set_number(info, "mpi_minimum_memory_alignment", (long long)hints->alignment);
     }
