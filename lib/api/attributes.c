@@ -154,19 +154,11 @@ int PMPI_Attr_delete(MPI_Comm comm, int keyval)
     return ON_COMM(comm, delete_on_comm(comm, keyval));
 }
 
-static int holder_of_type(MPI_Datatype handle, struct attribute_holder *holder)
-{
-    struct datatype *type;
-    TRY(datatype_resolve(handle, &type));
-    *holder = (struct attribute_holder){OBJECT_DATATYPE, handle, &type->attributes};
-    return MPI_SUCCESS;
-}
-
 static int set_on_type(MPI_Datatype datatype, int keyval, void *value)
 {
-    struct attribute_holder holder;
-    TRY(holder_of_type(datatype, &holder));
-    return attribute_set(holder, keyval, value);
+    struct datatype *type;
+    TRY(datatype_resolve(datatype, &type));
+    return attribute_set(datatype_attribute_holder(type), keyval, value);
 }
 
 #pragma weak MPI_Type_set_attr = PMPI_Type_set_attr
@@ -177,9 +169,9 @@ int PMPI_Type_set_attr(MPI_Datatype datatype, int type_keyval, void *attribute_v
 
 static int get_on_type(MPI_Datatype datatype, int keyval, void *attribute_val, int *flag)
 {
-    struct attribute_holder holder;
-    TRY(holder_of_type(datatype, &holder));
-    return attribute_get(holder, keyval, attribute_val, flag);
+    struct datatype *type;
+    TRY(datatype_resolve(datatype, &type));
+    return attribute_get(datatype_attribute_holder(type), keyval, attribute_val, flag);
 }
 
 #pragma weak MPI_Type_get_attr = PMPI_Type_get_attr
@@ -190,9 +182,9 @@ int PMPI_Type_get_attr(MPI_Datatype datatype, int type_keyval, void *attribute_v
 
 static int delete_on_type(MPI_Datatype datatype, int keyval)
 {
-    struct attribute_holder holder;
-    TRY(holder_of_type(datatype, &holder));
-    return attribute_delete(holder, keyval);
+    struct datatype *type;
+    TRY(datatype_resolve(datatype, &type));
+    return attribute_delete(datatype_attribute_holder(type), keyval);
 }
 
 #pragma weak MPI_Type_delete_attr = PMPI_Type_delete_attr

@@ -2,6 +2,7 @@
  * forms all make the same one, and it is checked only when no schedule is at hand for it. */
 #pragma once
 
+#include "datatype/numbers.h"
 #include "endpoint/request.h"
 
 enum collective_kind {
@@ -20,23 +21,6 @@ enum collective_kind {
     COLL_NEIGHBOR_ALLTOALL,
     COLLECTIVE_COUNT,
 };
-
-/* An array of int, MPI_Aint or MPI_Count. */
-struct numbers {
-    const void *array;
-    size_t width; /* 0 where the call has no such argument */
-};
-
-#define NUMBERS(array)                                                                                                 \
-    {                                                                                                                  \
-        array, sizeof *(array)                                                                                         \
-    }
-
-static inline MPI_Count number_at(struct numbers numbers, int index)
-{
-    return numbers.width == sizeof(int) ? ((const int *)numbers.array)[index]
-                                        : ((const MPI_Count *)numbers.array)[index];
-}
 
 /* What the v and w forms have for each rank. */
 struct block_lists {
@@ -76,32 +60,14 @@ struct call {
 static_assert(sizeof(struct call) <= 80, "gcc fills a larger one with a slow string instruction");
 
 /* The ways to give one side of a call. Like CALL, they last until the enclosing block ends. */
-#define UNIFORM(buf, count, type)                                                                                      \
-    {                                                                                                                  \
-        buf, count, type, NULL                                                                                         \
-    }
-#define COUNTED(buf, counts, type)                                                                                     \
-    {                                                                                                                  \
-        buf, 0, type, &(struct block_lists)                                                                            \
-        {                                                                                                              \
-            NUMBERS(counts), {NULL, 0}, NULL, false                                                                    \
-        }                                                                                                              \
-    }
-#define DISPLACED(buf, counts, displs, type)                                                                           \
-    {                                                                                                                  \
-        buf, 0, type, &(struct block_lists)                                                                            \
-        {                                                                                                              \
-            NUMBERS(counts), NUMBERS(displs), NULL, false                                                              \
-        }                                                                                                              \
-    }
-#define TYPED(buf, counts, displs, types)                                                                              \
-    {                                                                                                                  \
-        buf, 0, NULL, &(struct block_lists)                                                                            \
-        {                                                                                                              \
-            NUMBERS(counts), NUMBERS(displs), types, true                                                              \
-        }                                                                                                              \
-    }
-
+/* clang-format off */
+#define NUMBERS(array) {sizeof *(array) == sizeof(int) ? NUMBER_INT : NUMBER_COUNT, array}
+#define LISTS(...) (&(struct block_lists){__VA_ARGS__})
+#define UNIFORM(buf, count, type) {buf, count, type, NULL}
+#define COUNTED(buf, counts, type) {buf, 0, type, LISTS(NUMBERS(counts), {0}, NULL, false)}
+#define DISPLACED(buf, counts, displs, type) {buf, 0, type, LISTS(NUMBERS(counts), NUMBERS(displs), NULL, false)}
+#define TYPED(buf, counts, displs, types) {buf, 0, NULL, LISTS(NUMBERS(counts), NUMBERS(displs), types, true)}
+/* clang-format on */
 #define CALL(collective, ...) (&(struct call){.kind = (collective), __VA_ARGS__})
 
 /* The three forms. None is called with the lock. `neighbours` is NULL but for a neighbourhood that has a topology. */

@@ -58,8 +58,8 @@ static int check_lists(const struct call_buffer *given, enum area area, int bloc
     const struct block_lists *lists = given->lists;
     if (block_count == 0)
         return MPI_SUCCESS;
-    TRY(require_list(lists->counts.array, area, "counts"));
-    TRY(require_list(lists->displacements.array, area, "displacements"));
+    TRY(require_list(lists->counts.values, area, "counts"));
+    TRY(require_list(lists->displacements.values, area, "displacements"));
     if (lists->typed)
         TRY(require_list(lists->types, area, "datatypes"));
     for (int i = 0; i < block_count; i++) {
@@ -226,7 +226,7 @@ static int check_reduce_scatter(const struct call *call, struct collective *coll
     const struct block_lists *lists = call->receive.lists;
     struct call_buffer input = call->send, output = {call->receive.base, 0, call->receive.type, NULL};
     if (lists)
-        TRY(require_list(lists->counts.array, AREA_RECEIVE, "counts"));
+        TRY(require_list(lists->counts.values, AREA_RECEIVE, "counts"));
     input.count = 0;
     for (int i = 0; i < coll->size; i++) {
         MPI_Count count = lists ? number_at(lists->counts, i) : call->receive.count;

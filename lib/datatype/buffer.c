@@ -16,8 +16,7 @@ static bool span_of(const struct datatype *type, MPI_Count count, MPI_Count *low
 int buffer_check_count(MPI_Count count, const struct datatype *type)
 {
     MPI_Count product, lowest, bytes;
-    if (count < 0)
-        return fail(MPI_ERR_COUNT, "the count %" PRId64 " is negative", count);
+    TRY(require_count(count));
     if (count > 0 && (__builtin_mul_overflow(count, type->size, &product) ||
                       __builtin_mul_overflow(count, type->extent, &product) || !span_of(type, count, &lowest, &bytes)))
         return fail(MPI_ERR_COUNT,

@@ -6,11 +6,6 @@
 
 #include <inttypes.h>
 
-static int check_count(MPI_Count count)
-{
-    return count >= 0 ? MPI_SUCCESS : fail(MPI_ERR_COUNT, "the count %" PRId64 " is negative", count);
-}
-
 static int check_blocklength(MPI_Count length)
 {
     return length >= 0 ? MPI_SUCCESS : fail(MPI_ERR_ARG, "the block length %" PRId64 " is negative", length);
@@ -25,8 +20,7 @@ int construct_dup(MPI_Datatype oldtype, MPI_Datatype *newtype)
     contents_begin(type, MPI_COMBINER_DUP, 1, &oldtype);
     if (datatype_is_committed(old))
         datatype_commit(type);
-    int code = attributes_copy((struct attribute_holder){OBJECT_DATATYPE, oldtype, &old->attributes},
-                               (struct attribute_holder){OBJECT_DATATYPE, type->handle, &type->attributes});
+    int code = attributes_copy(datatype_attribute_holder(old), datatype_attribute_holder(type));
     if (code != MPI_SUCCESS) {
         datatype_release(type);
         *newtype = MPI_DATATYPE_NULL;
@@ -39,7 +33,7 @@ int construct_dup(MPI_Datatype oldtype, MPI_Datatype *newtype)
 int construct_contiguous(struct numbers count, MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     struct datatype *old, *type;
-    TRY(check_count(number_of(count)));
+    TRY(require_count(number_of(count)));
     TRY(datatype_resolve(oldtype, &old));
     REQUIRE_POINTER(newtype);
     TRY(datatype_derive_block((struct block){0, number_of(count), old}, NULL, &type));
@@ -68,7 +62,7 @@ int construct_vector(int combiner, struct numbers count, struct numbers blocklen
     struct block block = {.length = number_of(blocklength)};
     struct definition definition = {number_of(count), number_of(stride), 1, &block};
     struct datatype *type;
-    TRY(check_count(definition.repeats));
+    TRY(require_count(definition.repeats));
     TRY(check_blocklength(block.length));
     TRY(datatype_resolve(oldtype, &block.type));
     REQUIRE_POINTER(newtype);
@@ -96,7 +90,7 @@ struct listing {
 static int check_listing(const struct listing *listing)
 {
     struct datatype *old;
-    TRY(check_count(listing->count));
+    TRY(require_count(listing->count));
     if (listing->one_length)
         TRY(check_blocklength(number_of(listing->lengths)));
     if (listing->one_type)

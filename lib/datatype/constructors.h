@@ -1,4 +1,4 @@
-/* The standard's constructors. Each checks the user's arguments, and on an error leaves *newtype as it was. */
+/* The standard's constructors. Each checks the user's arguments, and leaves *newtype as it was if one is wrong. */
 #pragma once
 
 #include "datatype/contents.h"

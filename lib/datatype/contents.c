@@ -29,22 +29,16 @@ void contents_add(struct datatype *type, struct numbers numbers, MPI_Count lengt
     recorded->length += (size_t)length;
 }
 
-int contents_combiner(const struct datatype *type)
+bool datatype_is_permanent(const struct datatype *type)
 {
-    return type->predefined ? MPI_COMBINER_NAMED : type->contents->combiner;
-}
-
-/* The standard counts the Fortran kinds as predefined, although they have a combiner. */
-static bool is_permanent(const struct datatype *type)
-{
-    int combiner = contents_combiner(type);
+    int combiner = type->predefined ? MPI_COMBINER_NAMED : type->contents->combiner;
     return combiner == MPI_COMBINER_NAMED || combiner == MPI_COMBINER_F90_INTEGER ||
            combiner == MPI_COMBINER_F90_REAL || combiner == MPI_COMBINER_F90_COMPLEX;
 }
 
 MPI_Datatype datatype_hand_out(struct datatype *type)
 {
-    if (!is_permanent(type)) {
+    if (!datatype_is_permanent(type)) {
         datatype_retain(type);
         atomic_fetch_add_explicit(&type->user_handles, 1, memory_order_relaxed); /* publishes nothing */
     }
@@ -53,7 +47,7 @@ MPI_Datatype datatype_hand_out(struct datatype *type)
 
 int datatype_take_back(struct datatype *type)
 {
-    if (is_permanent(type)) {
+    if (datatype_is_permanent(type)) {
         char name[MPI_MAX_OBJECT_NAME];
         datatype_get_name(type, name);
         return fail(MPI_ERR_TYPE, "%s is predefined and cannot be freed", *name ? name : "the datatype");
@@ -62,7 +56,7 @@ int datatype_take_back(struct datatype *type)
     long handles = atomic_fetch_sub_explicit(&type->user_handles, 1, memory_order_acq_rel);
     int code = MPI_SUCCESS;
     if (handles == 1)
-        code = attributes_delete_all((struct attribute_holder){OBJECT_DATATYPE, type->handle, &type->attributes});
+        code = attributes_delete_all(datatype_attribute_holder(type));
     else if (handles < 1)
         code = fail(MPI_ERR_TYPE, "the datatype %p has been freed already", (void *)type->handle);
     if (code == MPI_SUCCESS)

@@ -3,37 +3,7 @@
 #pragma once
 
 #include "datatype/datatype.h"
-
-enum number_kind { NUMBER_INT, NUMBER_AINT, NUMBER_COUNT, NUMBER_KINDS };
-
-/* An argument that is a number or an array of them, in whichever C type the call has it. */
-struct numbers {
-    enum number_kind kind;
-    const void *values;
-};
-
-#define INTS(values) ((struct numbers){NUMBER_INT, values})
-#define AINTS(values) ((struct numbers){NUMBER_AINT, values})
-#define COUNTS(values) ((struct numbers){NUMBER_COUNT, values})
-
-static inline MPI_Count number_at(struct numbers numbers, MPI_Count index)
-{
-    if (numbers.kind == NUMBER_INT)
-        return ((const int *)numbers.values)[index];
-    if (numbers.kind == NUMBER_AINT)
-        return ((const MPI_Aint *)numbers.values)[index];
-    return ((const MPI_Count *)numbers.values)[index];
-}
-
-static inline MPI_Count number_of(struct numbers number)
-{
-    return number_at(number, 0);
-}
-
-static inline size_t number_size(enum number_kind kind)
-{
-    return kind == NUMBER_INT ? sizeof(int) : kind == NUMBER_AINT ? sizeof(MPI_Aint) : sizeof(MPI_Count);
-}
+#include "datatype/numbers.h"
 
 struct recorded_numbers {
     size_t length;
@@ -51,8 +21,8 @@ struct contents {
 void contents_begin(struct datatype *type, int combiner, size_t type_count, const MPI_Datatype types[]);
 void contents_add(struct datatype *type, struct numbers numbers, MPI_Count length);
 
-/* The combiner that made a type. */
-int contents_combiner(const struct datatype *type);
+/* Whether the standard counts a type of the user's as predefined, as it does the Fortran kinds too. */
+bool datatype_is_permanent(const struct datatype *type);
 
 /* Gives the user one more handle of a type, to be freed like any other. */
 MPI_Datatype datatype_hand_out(struct datatype *type);

@@ -60,6 +60,16 @@ static inline struct datatype *datatype_predefined(MPI_Datatype handle)
     return &predefined_types[(uintptr_t)handle - FIRST_PREDEFINED_TYPE];
 }
 
+static inline struct attribute_holder datatype_attribute_holder(struct datatype *type)
+{
+    return (struct attribute_holder){OBJECT_DATATYPE, type->handle, &type->attributes};
+}
+
+static inline int require_count(MPI_Count count)
+{
+    return count >= 0 ? MPI_SUCCESS : fail(MPI_ERR_COUNT, "the count %lld is negative", (long long)count);
+}
+
 /* Refuses null and invalid handles. The type need not be committed. */
 int datatype_resolve(MPI_Datatype handle, struct datatype **type);
 int datatype_resolve_committed(MPI_Datatype handle, struct datatype **type);

@@ -50,8 +50,7 @@ MPI_Count datatype_elements_in(const struct datatype *type, MPI_Count bytes)
 
 int datatype_bytes_of_elements(const struct datatype *type, MPI_Count elements, MPI_Count *bytes)
 {
-    if (elements < 0)
-        return fail(MPI_ERR_COUNT, "the count %" PRId64 " is negative", elements);
+    TRY(require_count(elements));
     *bytes = 0;
     if (type->size == 0)
         return MPI_SUCCESS;

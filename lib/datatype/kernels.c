@@ -1,8 +1,7 @@
 /* Each kernel is a plain loop that the compiler vectorises. On x86-64 those that gain from it are compiled twice, for
  * any processor and for AVX2; on AArch64 every processor has NEON.
  *
- * Signed integers add, multiply and combine as unsigned ones, which gives the same bits and wraps instead of
- * overflowing. */
+ * Signed integers add, multiply and combine as unsigned ones, which gives the same bits and cannot overflow. */
 #include "datatype/kernels.h"
 
 #include <stdint.h>

@@ -238,21 +238,13 @@ int access_get_accumulate(struct given_buffer origin, struct given_buffer result
     return perform(window, target.disp, &access, request);
 }
 
-/* To the standard, the types of Fortran's kinds are predefined too. */
-static bool counts_as_predefined(const struct datatype *type)
-{
-    int combiner = type->contents ? type->contents->combiner : MPI_COMBINER_NAMED;
-    return type->predefined || combiner == MPI_COMBINER_F90_INTEGER || combiner == MPI_COMBINER_F90_REAL ||
-           combiner == MPI_COMBINER_F90_COMPLEX;
-}
-
 int access_fetch_and_op(const void *origin, void *result, struct given_target target, MPI_Op op)
 {
     struct window *window;
     struct datatype *type;
     TRY(window_resolve(target.win, &window));
     TRY(datatype_resolve(target.type, &type));
-    if (!counts_as_predefined(type))
+    if (!datatype_is_permanent(type))
         return fail(MPI_ERR_TYPE, "the datatype is derived, and this call takes only predefined ones");
     return access_get_accumulate((struct given_buffer){origin, 1, target.type},
                                  (struct given_buffer){result, 1, target.type}, target, op, NULL);
@@ -261,7 +253,7 @@ int access_fetch_and_op(const void *origin, void *result, struct given_target ta
 /* Integers, logicals and bytes: the types whose values are equal when their bits are. */
 static bool is_comparable(const struct datatype *type)
 {
-    return counts_as_predefined(type) &&
+    return datatype_is_permanent(type) &&
            (op_kernel_for(op_predefined(MPI_BAND), type->basic) || op_kernel_for(op_predefined(MPI_LAND), type->basic));
 }
 
