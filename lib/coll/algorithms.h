@@ -68,8 +68,7 @@ void arrive_up(struct plan *plan, const struct ladder *ladder, int levels);
 /* Member i has block i + shift, and all get all. If `root_has_all`, nothing is sent to the root. */
 void circulate(struct plan *plan, const struct team *team, const struct blocks *blocks, int shift, bool root_has_all);
 
-/* The root of the team gets every member's blocks. `own` holds this member's, which are also in their place if it has
- * children. */
+/* The team's root gets every member's blocks. `own` is this member's, which are in place too if it has children. */
 void gather_in_team(struct plan *plan, const struct team *team, const struct tree *tree, const struct blocks *blocks,
                     struct region own);
 

@@ -6,7 +6,7 @@
 
 #include "coll/check.h"
 
-enum { CACHED_PER_COMM = 8, HALF_OF_TAGS = 1 << 30 };
+enum { CACHED_PER_COMM = 8 };
 
 /* The schedule of a blocking or nonblocking call. */
 struct cached {
@@ -39,15 +39,15 @@ static ALWAYS_INLINE struct history *history_of(struct comm_core *comm)
 }
 
 /* Makes a schedule the communicator's next blocking or nonblocking collective. One group of an intercommunicator may
- * run some by itself, so those are counted apart and have the upper half of the tags. */
+ * run some by itself, so those are counted apart and have the tags from NOTED_TAGS up. */
 static ALWAYS_INLINE void history_enter(struct history *history, struct schedule *schedule, bool local_side)
 {
     struct envelope *envelope = &schedule->envelope;
     if (unlikely(local_side)) {
-        envelope->tag = (int)(history->started_locally++ % HALF_OF_TAGS + HALF_OF_TAGS);
+        envelope->tag = (int)(history->started_locally++ % NOTED_TAGS + NOTED_TAGS);
         return;
     }
-    envelope->tag = (int)(history->started++ % HALF_OF_TAGS);
+    envelope->tag = (int)(history->started++ % NOTED_TAGS);
     wait_records_note_entry(&schedule->request.endpoint->slot->waits, envelope->context, envelope->tag);
 }
 

@@ -1,40 +1,6 @@
 /* Checking a collective's arguments. Only those that mean something on this rank are looked at. */
 #include "coll/check.h"
 
-#include "base/memory.h"
-
-struct region blocks_range(const struct blocks *blocks, int first, int end)
-{
-    if (blocks->starts)
-        return region_slice(blocks->first, blocks->starts[first], blocks->starts[end] - blocks->starts[first]);
-    return region_slice(blocks->first, first * blocks->first.count, (end - first) * blocks->first.count);
-}
-
-struct region block_of(const struct blocks *blocks, int index)
-{
-    const struct block_lists *lists = blocks->lists;
-    if (!lists)
-        return blocks_range(blocks, index, index + 1);
-    MPI_Count count = number_at(lists->counts, index);
-    if (count == 0)
-        return no_data();
-    MPI_Count displacement = number_at(lists->displacements, index);
-    if (!lists->typed)
-        return region_slice(blocks->first, displacement, count);
-    struct region block = {{displacement, blocks->first.at.area}, count, blocks->first.type};
-    datatype_resolve(lists->types[index], &block.type); /* it passed check_lists() */
-    return block;
-}
-
-struct blocks blocks_split(struct region whole, int parts)
-{
-    MPI_Count *starts = reallocate(NULL, (size_t)parts + 1, sizeof *starts);
-    MPI_Count each = whole.count / parts, spare = whole.count % parts;
-    for (int i = 0; i <= parts; i++)
-        starts[i] = i * each + (i < spare ? i : spare);
-    return (struct blocks){.first = whole, .starts = starts};
-}
-
 static const char *name_of(enum area area)
 {
     return area == AREA_SEND ? "send" : "receive";
@@ -113,11 +79,6 @@ static int check_root(const struct collective *coll)
     return fail(MPI_ERR_ROOT, "root %d is not MPI_ROOT, MPI_PROC_NULL or in 0..%d", root, coll->peers - 1);
 }
 
-static bool is_root(const struct collective *coll)
-{
-    return coll->root == (coll->across ? MPI_ROOT : coll->rank);
-}
-
 /* Whether this rank is one of those that the root sends to or receives from. */
 static bool is_served(const struct collective *coll)
 {
@@ -157,15 +118,15 @@ static int check_gather_or_scatter(const struct call *call, struct collective *c
     struct blocks *many = gathers ? &coll->receive : &coll->send;
     struct blocks *one = gathers ? &coll->send : &coll->receive;
     TRY(check_root(coll));
-    if (is_root(coll))
+    if (collective_is_root(coll))
         TRY((gathers ? check_receive : check_send)(call, coll->peers, coll));
-    if (is_root(coll) && takes_in_place(gathers ? &call->send : &call->receive, coll))
+    if (collective_is_root(coll) && takes_in_place(gathers ? &call->send : &call->receive, coll))
         one->first = block_of(many, coll->rank);
     else if (is_served(coll))
         TRY((gathers ? check_send : check_receive)(call, 1, coll));
     if (!coll->varies)
-        coll->bytes = region_bytes(is_root(coll) ? many->first : one->first);
-    if (!is_root(coll) || coll->across)
+        coll->bytes = region_bytes(collective_is_root(coll) ? many->first : one->first);
+    if (!collective_is_root(coll) || coll->across)
         return MPI_SUCCESS;
     struct region own = block_of(many, coll->rank);
     return check_apart(call, gathers ? one->first : own, gathers ? own : one->first, coll);
@@ -291,7 +252,8 @@ int collective_check(struct comm_core *comm, const struct call *call, const stru
         return check_alltoall(call, coll);
     case COLL_REDUCE:
         TRY(check_root(coll));
-        return check_reduction(call, is_served(coll) ? &call->send : NULL, is_root(coll) ? &call->receive : NULL, coll);
+        return check_reduction(call, is_served(coll) ? &call->send : NULL,
+                               collective_is_root(coll) ? &call->receive : NULL, coll);
     case COLL_ALLREDUCE:
         return check_reduction(call, &call->send, &call->receive, coll);
     case COLL_REDUCE_SCATTER:

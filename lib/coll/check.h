@@ -1,23 +1,7 @@
 /* A collective is a call that has been checked, in the terms that the algorithms use. */
 #pragma once
 
-#include "coll/call.h"
-#include "coll/plan.h"
-
-/* A buffer with a block for each rank. They follow `first` and are like it, unless one of the others is set. */
-struct blocks {
-    struct region first;
-    const struct block_lists *lists;
-    MPI_Count *starts; /* they are adjacent, and block i has the elements from starts[i] up to starts[i + 1] */
-};
-
-struct region block_of(const struct blocks *blocks, int index);
-
-/* Several blocks as one. Not for those with `lists`. */
-struct region blocks_range(const struct blocks *blocks, int first, int end);
-
-/* `whole` in `parts` blocks of nearly equal size. The caller frees `starts`. */
-struct blocks blocks_split(struct region whole, int parts);
+#include "coll/blocks.h"
 
 struct collective {
     enum collective_kind kind;
@@ -41,6 +25,11 @@ struct collective {
     uintptr_t aliasing_distance;
     const struct neighbours *neighbours;
 };
+
+static inline bool collective_is_root(const struct collective *coll)
+{
+    return coll->root == (coll->across ? MPI_ROOT : coll->rank);
+}
 
 #define NEVER_ALIASED ((uintptr_t)INTPTR_MIN)
 

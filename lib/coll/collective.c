@@ -63,11 +63,9 @@ int coll_share_context(struct comm_core *comm, uint64_t *context, void (*finish)
 {
     struct plan plan = {.comm = comm};
     plan_context(&plan, context);
-    if (finish) {
-        struct step *step = plan_step(&plan, STEP_NOTIFY);
-        step->notify.function = finish;
-        step->notify.state = state;
-    }
+    struct step *step = plan_step(&plan, STEP_NOTIFY);
+    step->notify.function = finish;
+    step->notify.state = state;
     struct schedule *schedule;
     endpoint_lock(comm->endpoint);
     int code = plan_finish(&plan, sizeof *schedule, &schedule_class, &schedule);

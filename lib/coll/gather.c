@@ -1,11 +1,6 @@
 /* Gathers and scatters. The linear ones also serve intercommunicators. */
 #include "coll/algorithms.h"
 
-static bool is_root(const struct collective *coll)
-{
-    return coll->root == (coll->across ? MPI_ROOT : coll->rank);
-}
-
 static bool is_self(const struct collective *coll, int rank)
 {
     return !coll->across && rank == coll->rank;
@@ -14,7 +9,7 @@ static bool is_self(const struct collective *coll, int rank)
 /* An empty block is sent too, so that ranks which disagree about a count get an error and do not hang. */
 void gather_linear(struct plan *plan, const struct collective *coll)
 {
-    if (!is_root(coll)) {
+    if (!collective_is_root(coll)) {
         (coll->across ? plan_send_across : plan_send)(plan, coll->send.first, coll->root);
         return;
     }
@@ -30,7 +25,7 @@ void gather_linear(struct plan *plan, const struct collective *coll)
 
 void scatter_linear(struct plan *plan, const struct collective *coll)
 {
-    if (!is_root(coll)) {
+    if (!collective_is_root(coll)) {
         (coll->across ? plan_receive_across : plan_receive)(plan, coll->receive.first, coll->root);
         return;
     }
@@ -73,9 +68,9 @@ void gather_binomial(struct plan *plan, const struct collective *coll)
     struct tree tree;
     tree_of(&everyone, 2, &tree);
     struct blocks blocks = coll->receive;
-    if (!is_root(coll) && tree.child_count)
+    if (!collective_is_root(coll) && tree.child_count)
         blocks = scratch_for_branch(plan, tree.own, coll->bytes);
-    if (is_root(coll) || tree.child_count)
+    if (collective_is_root(coll) || tree.child_count)
         plan_copy(plan, coll->send.first, block_of(&blocks, coll->rank));
     gather_in_team(plan, &everyone, &tree, &blocks, coll->send.first);
 }
@@ -86,11 +81,11 @@ void scatter_binomial(struct plan *plan, const struct collective *coll)
     struct tree tree;
     tree_of(&everyone, 2, &tree);
     struct blocks blocks = coll->send;
-    if (!is_root(coll) && !tree.child_count) {
+    if (!collective_is_root(coll) && !tree.child_count) {
         plan_receive(plan, coll->receive.first, tree.parent);
         return;
     }
-    if (!is_root(coll)) {
+    if (!collective_is_root(coll)) {
         blocks = scratch_for_branch(plan, tree.own, coll->bytes);
         plan_receive(plan, blocks_of_branch(&everyone, &blocks, tree.own), tree.parent);
         plan_wait(plan);
