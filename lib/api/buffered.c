@@ -1,5 +1,4 @@
-/* Buffered sends, and the calls that attach, flush and detach the buffer of an endpoint, a communicator or a session.
- */
+/* Buffered sends, and the calls on the buffer of an endpoint, a communicator or a session. */
 #include "endpoint/buffered.h"
 #include "api/session.h"
 #include "api/transfer.h"

@@ -25,7 +25,7 @@ static inline MPI_Status *status_at(MPI_Status statuses[], int place)
     return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[place];
 }
 
-static ALWAYS_INLINE int check_array(struct batch batch)
+static ALWAYS_INLINE int check_count_and_array(struct batch batch)
 {
     if (unlikely(batch.count < 0))
         return fail(MPI_ERR_COUNT, "the count of requests is %d, but cannot be negative", batch.count);
@@ -36,7 +36,7 @@ static ALWAYS_INLINE int check_array(struct batch batch)
 
 static int check_batch(struct batch batch)
 {
-    TRY(check_array(batch));
+    TRY(check_count_and_array(batch));
     struct request *request;
     for (int i = 0; i < batch.count; i++)
         if (unlikely(handle_is_predefined(batch.handles[i])) && batch.handles[i] != MPI_REQUEST_NULL)
@@ -208,7 +208,7 @@ static ALWAYS_INLINE int wait_in_order(struct batch batch, MPI_Status statuses[]
 
 static ALWAYS_INLINE int wait_all(struct batch batch, MPI_Status statuses[])
 {
-    TRY(check_array(batch));
+    TRY(check_count_and_array(batch));
     struct vigil vigil;
     vigil_begin(&vigil, batch.handles, batch.count, VIGIL_FOR_ALL);
     int code = wait_in_order(batch, statuses, &vigil);
@@ -235,8 +235,7 @@ static int test_all(struct batch batch, int *flag, MPI_Status statuses[])
 
 /* Any or some of them */
 
-/* Finds the first request that is done, or MPI_UNDEFINED if all are inactive. If it is neither, returns an active one.
- */
+/* Finds the first that is done, or MPI_UNDEFINED if all are inactive. Failing both, returns an active one. */
 static struct request *find_done(struct batch batch, int *index)
 {
     struct request *active = NULL;

@@ -1,4 +1,4 @@
-/* Error handlers, classes, codes and strings. The handlers of windows, sessions and files are set in their chapters. */
+/* Error handlers, classes, codes and strings. Windows, sessions and files get their handlers elsewhere. */
 #include "api/raise.h"
 #include "base/error_codes.h"
 

@@ -3,10 +3,10 @@
 #include "api/blame.h"
 #include "api/transfer.h"
 
-enum side { SIDE_SENDING, SIDE_RECEIVING };
+enum role { SENDER, RECEIVER };
 
 /* `given.count` is that of one partition. Neither side may use a wildcard. */
-static int prepare(enum side side, int partitions, struct transfer_arguments given, MPI_Info info, MPI_Request *request)
+static int prepare(enum role role, int partitions, struct transfer_arguments given, MPI_Info info, MPI_Request *request)
 {
     struct transfer transfer;
     struct info *hints;
@@ -16,8 +16,7 @@ static int prepare(enum side side, int partitions, struct transfer_arguments giv
     if (each > 0 && __builtin_mul_overflow(each, partitions, &given.count))
         return fail(MPI_ERR_COUNT, "%d partitions of %lld elements overflow a count", partitions, (long long)each);
     TRY(resolve_transfer(given, &transfer));
-    if (side == SIDE_RECEIVING && (given.rank < 0 || given.rank >= transfer.comm->remote_size) &&
-        given.rank != MPI_PROC_NULL)
+    if (role == RECEIVER && (given.rank < 0 || given.rank >= transfer.comm->remote_size) && given.rank != MPI_PROC_NULL)
         return error_bad_rank(transfer.comm, "source", given.rank);
     TRY(check_destination(transfer.comm, given.rank, given.tag));
     TRY(info_resolve(info, &hints));
@@ -26,7 +25,7 @@ static int prepare(enum side side, int partitions, struct transfer_arguments giv
     struct request *made = NULL;
     endpoint_lock(transfer.comm->endpoint);
     int code =
-        side == SIDE_SENDING
+        role == SENDER
             ? partitioned_prepare_send(transfer.comm, given.rank, given.tag, &transfer.buffer, partitions, &made)
             : partitioned_prepare_receive(transfer.comm, given.rank, given.tag, &transfer.buffer, partitions, &made);
     endpoint_unlock(transfer.comm->endpoint);
@@ -81,32 +80,28 @@ static int test_partition(MPI_Request handle, int partition, int *flag)
 int PMPI_Psend_init(const void *buf, int partitions, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm,
-                   prepare(SIDE_SENDING, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
+    return ON_COMM(comm, prepare(SENDER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
 
 #pragma weak MPI_Psend_init_c = PMPI_Psend_init_c
 int PMPI_Psend_init_c(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
                       MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm,
-                   prepare(SIDE_SENDING, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
+    return ON_COMM(comm, prepare(SENDER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
 
 #pragma weak MPI_Precv_init = PMPI_Precv_init
 int PMPI_Precv_init(void *buf, int partitions, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm,
-                   prepare(SIDE_RECEIVING, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
+    return ON_COMM(comm, prepare(RECEIVER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
 
 #pragma weak MPI_Precv_init_c = PMPI_Precv_init_c
 int PMPI_Precv_init_c(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
                       MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm,
-                   prepare(SIDE_RECEIVING, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
+    return ON_COMM(comm, prepare(RECEIVER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
 
 #pragma weak MPI_Pready = PMPI_Pready

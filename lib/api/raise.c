@@ -43,20 +43,11 @@ int raise_on_slot(const struct errhandler_slot *slot, enum object_kind kind, voi
     end_job(call, code, place);
 }
 
-/* NULL outside MPI_Init and MPI_Finalize. An endpoint that has none of its own uses the process's. */
-static struct comm_core *self_of_caller(void)
-{
-    if (!library_is_running())
-        return NULL;
-    struct comm_core *self = endpoint_of_caller()->self;
-    return self ? self : endpoint_at(0)->self;
-}
-
 /* Before MPI 4, errors with no object went to MPI_COMM_WORLD, and most programs still set a handler only there. So
  * the caller's world stands in for an MPI_COMM_SELF whose handler the program has never set. */
 static struct comm_core *heir_of_objectless_errors(void)
 {
-    struct comm_core *self = self_of_caller();
+    struct comm_core *self = library_is_running() ? comm_self_of_caller() : NULL;
     if (!self || errhandler_slot_is_chosen(&self->errhandler))
         return self;
     struct endpoint *attached = endpoint_attached();

@@ -17,8 +17,8 @@
 /* An invalid handle sends the error to the caller's MPI_COMM_SELF, and without one it is fatal. */
 COLD int raise_on_comm(MPI_Comm comm, const char *call, int code);
 COLD int raise_on_self(const char *call, int code);
-COLD int raise_on_core(struct comm_core *core, const char *call,
-                       int code); /* a communicator's or a window's, or NULL */
+/* `core` is a communicator's or a window's, or NULL. */
+COLD int raise_on_core(struct comm_core *core, const char *call, int code);
 COLD int raise_on_slot(const struct errhandler_slot *slot, enum object_kind kind, void *handle, const char *call,
                        int code);
 
@@ -44,6 +44,5 @@ static ALWAYS_INLINE bool may_block(const char *call)
 
 COLD int error_blocking_in_step(void);
 
-/* Goes around the work of every call that may wait for another rank: refuses it in a step, and names it for `weft why`.
- */
+/* Goes around all work that may wait for another rank: refuses it in a step, and names the call for `weft why`. */
 #define BLOCKING(work) (may_block(CALL_NAME) ? (work) : error_blocking_in_step())

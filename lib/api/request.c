@@ -81,8 +81,7 @@ static int free_by_class(struct request *request, struct blame *blame)
     return code;
 }
 
-/* The standard forbids it, but nothing is lost once the operation is complete, as MPI_Request_get_status may have said.
- */
+/* The standard forbids it, but nothing is lost once the operation is complete. */
 static int free_nonblocking_collective(MPI_Request *handle, struct blame *blame)
 {
     struct request *request = (struct request *)*handle;

@@ -35,9 +35,7 @@ static OUT_OF_LINE int complete_both(struct transfer send, struct transfer recei
     int code = both->outcome.error;
     status_fill(status, &both->outcome);
     endpoint_lock(endpoint);
-    struct peer *peer = peer_of_send(&send);
-    if (peer->path == PATH_NETWORK)
-        peer_flush(peer);
+    peer_flush(peer_of_send(&send));
     request_release(both);
     endpoint_unlock(endpoint);
     return code;

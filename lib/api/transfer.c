@@ -1,4 +1,4 @@
-/* What the checks of point-to-point calls say when they fail. */
+/* The checks of point-to-point calls that are not inline, and what the others say when they fail. */
 #include "api/transfer.h"
 
 int error_bad_rank(const struct comm_core *comm, const char *role, int rank)

@@ -1,5 +1,4 @@
-/* The integers of MPI_X_toint and MPI_X_fromint. An object gets one when first asked, and keeps it until it is freed.
- */
+/* The integers of MPI_X_toint and MPI_X_fromint. An object gets one when first asked, and keeps it for life. */
 #pragma once
 
 #include "base/abi.h"

@@ -18,8 +18,7 @@ static bool is_held_by(const struct owner_lock *lock, const struct thread *owner
     return atomic_load_explicit(&owner->holding, memory_order_acquire) == lock;
 }
 
-/* Needs the mutex. After the barrier, the owner has either shown that it is inside or will see that the bias is gone.
- */
+/* Needs the mutex. After the barrier, the owner has shown that it is inside or will see that the bias is gone. */
 static void end_bias(struct owner_lock *lock, const struct thread *owner)
 {
     atomic_store(&lock->owner, NULL);

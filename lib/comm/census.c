@@ -56,8 +56,7 @@ static void warn_if_first_crowded(const struct comm *parent, const struct answer
         first++;
     if (first == parent->core.rank && !atomic_flag_test_and_set(&has_warned))
         warning("%d endpoints share the %d hardware thread(s) that the launcher bound this process to, while the node "
-                "has more; "
-                "launch with --map-by slot:PE=%d or --bind-to none, or with Weft's mpiexec",
+                "has more; launch with --map-by slot:PE=%d or --bind-to none, or with Weft's mpiexec",
                 answers[first].count, hwloc_bitmap_weight(machine.cpus), answers[first].count);
 }
 

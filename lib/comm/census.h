@@ -10,8 +10,7 @@ struct census {
     int earlier_on_host; /* endpoints of lower rank on this machine */
 };
 
-/* Collective. `own_error` is what the caller found wrong with its own arguments. Endpoints 0 to count - 1 exist
- * afterwards. */
+/* Collective, and makes endpoints 0 to count - 1. `own_error` is what the caller found wrong with its arguments. */
 int census_take(struct comm *parent, int count, int own_error, struct census *census);
 
 /* Collective. Fails on every process if `own_error` is one on any. */

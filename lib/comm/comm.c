@@ -28,7 +28,7 @@ static int error_without_world(const char *name)
 }
 
 /* A step may run on an endpoint that only MPIX_Comm_create_endpoints has dealt, which has none of its own. */
-static struct comm_core *self_of_caller(void)
+struct comm_core *comm_self_of_caller(void)
 {
     struct comm_core *self = endpoint_of_caller()->self;
     return self ? self : endpoint_at(0)->self;
@@ -64,7 +64,7 @@ static int explain_bad_handle(MPI_Comm handle)
 int comm_resolve_rare(MPI_Comm handle, struct comm **comm)
 {
     TRY(library_require());
-    struct comm_core *self = handle == MPI_COMM_SELF ? self_of_caller() : NULL;
+    struct comm_core *self = handle == MPI_COMM_SELF ? comm_self_of_caller() : NULL;
     if (!self)
         return error_never_success(explain_bad_handle(handle));
     *comm = comm_of_core(self);

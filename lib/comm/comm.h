@@ -28,6 +28,9 @@ static inline struct comm *comm_of_core(struct comm_core *core)
 /* NULL outside MPI_Init and MPI_Finalize. */
 extern struct comm *comm_world;
 
+/* What MPI_COMM_SELF means on this thread, or NULL without MPI_Init. Only while the library runs. */
+struct comm_core *comm_self_of_caller(void);
+
 /* For MPI_COMM_SELF, and to say what is wrong with any other handle. */
 int comm_resolve_rare(MPI_Comm handle, struct comm **comm);
 

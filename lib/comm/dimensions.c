@@ -128,9 +128,8 @@ int dimensions_choose(int size, int count, int dimensions[])
             rest /= length;
         else
             return fail(MPI_ERR_DIMS,
-                        "%d ranks are no multiple of %lld, the product of the lengths given up to "
-                        "dimension %d",
-                        size, (long long)(size / rest) * length, dimension);
+                        "%d ranks are no multiple of %lld, the product of the lengths given up to dimension %d", size,
+                        (long long)(size / rest) * length, dimension);
     }
     if (free_count == 0 && rest != 1)
         return fail(MPI_ERR_DIMS, "the lengths given make %d ranks, not %d, and none is 0 for Weft to choose",

@@ -1,6 +1,5 @@
 /* Each group agrees within itself. The two leaders then introduce their groups to each other, and pass on what they
- * heard. An error on any rank travels the same way, so both groups fail together, unless a leader cannot tell whom it
- * is to meet. */
+ * heard. Any rank's error travels the same way and fails both groups, unless a leader cannot tell whom to meet. */
 #include "comm/intercomm.h"
 
 #include "base/memory.h"
@@ -47,9 +46,8 @@ static int check_disjoint(struct roster *local, const struct roster *remote)
         int local_rank = roster_rank_of(local, remote->addresses[rank]);
         if (local_rank != MPI_UNDEFINED)
             return fail(MPI_ERR_GROUP,
-                        "rank %d of the remote group is rank %d of the local one, but they must not "
-                        "overlap",
-                        rank, local_rank);
+                        "rank %d of the remote group is rank %d of the local one, but they must not overlap", rank,
+                        local_rank);
     }
     return MPI_SUCCESS;
 }
