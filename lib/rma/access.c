@@ -58,14 +58,6 @@ static int locate(const struct window *window, MPI_Aint disp, struct access *acc
     return MPI_SUCCESS;
 }
 
-static void copy_data(const struct buffer *from, const struct buffer *to, size_t bytes)
-{
-    if (buffer_is_contiguous(from) && buffer_is_contiguous(to))
-        memmove(buffer_start(to), buffer_start(from), bytes);
-    else
-        buffer_copy(from, to, 0, bytes);
-}
-
 static int go_direct(const struct window *window, const struct access *access)
 {
     const struct site *site = &window->sites[access->rank];
@@ -76,10 +68,10 @@ static int go_direct(const struct window *window, const struct access *access)
     if (window->ordered)
         publish_stores();
     if (access->action == ACTION_PUT) {
-        copy_data(&access->origin, &update.target, access->bytes);
+        buffer_copy(&access->origin, &update.target, 0, access->bytes);
         note_stores();
     } else if (access->action == ACTION_GET) {
-        copy_data(&update.target, &access->result, access->bytes);
+        buffer_copy(&update.target, &access->result, 0, access->bytes);
     } else if (access->action == ACTION_SWAP) {
         update_if_equal(&update, access->origin.base, access->result.base);
     } else {

@@ -123,25 +123,18 @@ static void end(const struct update *update, enum method method)
         guard_drop(update->control);
 }
 
-/* Enough for any C type of this size: alignment is a power of two that divides the size. */
-static bool is_aligned(const void *address, size_t element)
-{
-    return (uintptr_t)address % min_size(element & -element, alignof(max_align_t)) == 0;
-}
-
-/* Reduces packed elements into packed, aligned ones. */
+/* Reduces packed elements into packed ones. */
 static void reduce_packed(const struct update *update, const char *operand, char *values, size_t bytes)
 {
     struct datatype *basic = update->target.type->basic;
     op_kernel *kernel = op_kernel_for(update->op, basic);
     size_t count = bytes / (size_t)basic->size;
-    alignas(max_align_t) char left[2 * CHUNK_BYTES], right[2 * CHUNK_BYTES];
     if (basic->contiguous) {
-        kernel(is_aligned(operand, (size_t)basic->size) ? operand : memcpy(left, operand, bytes), values, values,
-               count);
+        kernel(operand, values, values, count);
         return;
     }
     /* A pair with padding, which is less than its data. Kernels want it laid out as in C. */
+    alignas(max_align_t) char left[2 * CHUNK_BYTES], right[2 * CHUNK_BYTES];
     struct buffer lefts = {left, (MPI_Count)count, basic}, rights = {right, (MPI_Count)count, basic};
     buffer_unpack(&lefts, 0, operand, bytes);
     buffer_unpack(&rights, 0, values, bytes);
@@ -159,7 +152,7 @@ static void update_plainly(const struct update *update, size_t offset, size_t by
         return;
     if (update->op->handle == MPI_REPLACE) {
         buffer_unpack(target, offset, operand, bytes);
-    } else if (buffer_is_contiguous(target) && is_aligned(buffer_start(target), (size_t)target->type->basic->size)) {
+    } else if (buffer_is_contiguous(target)) {
         reduce_packed(update, operand, buffer_start(target) + offset, bytes);
     } else {
         alignas(max_align_t) char values[CHUNK_BYTES];

@@ -8,8 +8,7 @@
  *     lock-free:  set own `updating`; load `guarded_only`; atomic instruction; clear `updating`
  *     changing:   take the guard; set `guarded_only`; barrier on every core; wait until nobody is `updating`
  *
- * A rank has one `updating` flag, which belongs to the thread that made the window. Other threads take the guard in
- * either mode. */
+ * A rank has one `updating` flag, for the thread that made the window. Other threads always take the guard. */
 #pragma once
 
 #include "datatype/op.h"

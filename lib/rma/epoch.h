@@ -1,6 +1,5 @@
 /* Epochs: the calls that open, complete and close them, and the rules for what may happen in which.
- * A call that breaks a rule gives MPI_ERR_RMA_SYNC and changes nothing. None is made with the lock, unless it says so.
- */
+ * A call that breaks a rule gives MPI_ERR_RMA_SYNC and changes nothing. None has the lock, unless it says so. */
 #pragma once
 
 #include "rma/origin.h"

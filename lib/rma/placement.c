@@ -76,8 +76,8 @@ static struct placement *work_out(const struct offer offers[], const struct rost
     placement->segment_bytes = (size_t)placement->neighbour_count * sizeof(struct control);
     if (provides_memory(placement))
         place_memory(placement, offers);
-    placement->segment_bytes =
-        round_up(placement->segment_bytes + 1, page_bytes()); /* an empty last part lies inside too */
+    /* One more, so that an empty last part lies inside too. */
+    placement->segment_bytes = round_up(placement->segment_bytes + 1, page_bytes());
     return placement;
 }
 
@@ -106,8 +106,7 @@ void placement_release(struct placement *placement)
     pthread_mutex_unlock(&placements_lock);
     if (!last)
         return;
-    if (placement->segment.base)
-        shared_memory_unmap(&placement->segment);
+    shared_memory_unmap(&placement->segment);
     free(placement->neighbours);
     free(placement);
 }
