@@ -2,6 +2,8 @@
  * #ifdef WEFT_VERSION. Senders write and receivers check every cache line, as an application would touch them. */
 #pragma once
 
+#include "support.h"
+
 #include <mpi.h>
 #ifdef WEFT_VERSION
 #include <mpix.h>
@@ -20,13 +22,23 @@ struct run {
     int size;
     int partner; /* the rank half the communicator away, or MPI_PROC_NULL */
     bool leads;  /* it is the lower of the two */
+    int tag;     /* tells apart the threads that share a rank */
     size_t bytes;
     uint64_t round; /* counts iterations, alike on every rank, so that each has fresh data */
     void *out;
     void *in;
+    void *scratch;
     MPI_Datatype type;
+    MPI_Op op;
     MPI_Win window;
     MPI_Request request;
+};
+
+/* An iteration in parts: write, start, a wait for `run->request`, check. */
+struct overlap_parts {
+    void (*write)(struct run *run);
+    void (*start)(struct run *run);
+    void (*check)(const struct run *run);
 };
 
 struct bench_case {
@@ -39,13 +51,14 @@ struct bench_case {
     void (*prepare)(struct run *run); /* may be NULL, like `finish` */
     void (*iterate)(struct run *run, long iterations);
     void (*finish)(struct run *run);
+    long usual_iterations; /* of one sample, or 0 to fill a few milliseconds */
+    bool times_leaders_only;
+    bool threads_may_share;              /* it keeps to `run->tag`, and calls no collective */
+    const struct overlap_parts *overlap; /* NULL unless it is a nonblocking collective */
 };
 
 /* Each list ends with a case that has no name. */
 extern const struct bench_case message_cases[], collective_cases[], one_sided_cases[];
-
-__attribute__((format(printf, 1, 2))) _Noreturn void bench_fail(const char *format, ...);
-double nanoseconds_now(void);
 
 static inline void write_lines(void *data, size_t bytes, uint64_t value)
 {

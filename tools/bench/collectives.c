@@ -1,6 +1,8 @@
 /* Collective cases. */
 #include "bench.h"
 
+#include <stdlib.h>
+
 static void barrier(struct run *run, long iterations)
 {
     for (long i = 0; i < iterations; i++)
@@ -38,15 +40,109 @@ static void allreduce(struct run *run, long iterations)
     }
 }
 
-static void iallreduce(struct run *run, long iterations)
+static inline void start_and_wait(void (*start)(struct run *run), struct run *run, long iterations)
 {
     for (long i = 0; i < iterations; i++) {
         write_terms(run);
-        MPI_Iallreduce(run->out, run->in, doubles_in(run), MPI_DOUBLE, MPI_SUM, run->comm, &run->request);
+        start(run);
         MPI_Wait(&run->request, MPI_STATUS_IGNORE);
         check_sums(run);
     }
 }
+
+static void start_iallreduce(struct run *run)
+{
+    MPI_Iallreduce(run->out, run->in, doubles_in(run), MPI_DOUBLE, run->op, run->comm, &run->request);
+}
+
+static void iallreduce(struct run *run, long iterations)
+{
+    start_and_wait(start_iallreduce, run, iterations);
+}
+
+static void add_doubles(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    const double *terms = in;
+    double *sums = inout;
+    int length = *count;
+#pragma omp simd
+    for (int i = 0; i < length; i++)
+        sums[i] += terms[i];
+}
+
+static void make_op(struct run *run)
+{
+    MPI_Op_create(add_doubles, true, &run->op);
+}
+
+static void free_op(struct run *run)
+{
+    MPI_Op_free(&run->op);
+}
+
+static void make_persistent(struct run *run)
+{
+    MPI_Allreduce_init(run->out, run->in, doubles_in(run), MPI_DOUBLE, MPI_SUM, run->comm, MPI_INFO_NULL,
+                       &run->request);
+}
+
+#ifdef WEFT_VERSION
+/* Swaps the partial sum with `partner` if `sends`, and adds what came. Returns where the partial sum is then. */
+static const void *add_partners_sum(MPIX_Schedule schedule, struct run *run, const void *partial, int partner,
+                                    bool sends)
+{
+    bool is_first = partial == run->out;
+    if (sends)
+        MPIX_Schedule_send(schedule, partial, doubles_in(run), MPI_DOUBLE, partner);
+    MPIX_Schedule_recv(schedule, is_first ? run->in : run->scratch, doubles_in(run), MPI_DOUBLE, partner);
+    MPIX_Schedule_next_round(schedule);
+    MPIX_Schedule_reduce(schedule, is_first ? run->out : run->scratch, run->in, doubles_in(run), MPI_DOUBLE, MPI_SUM);
+    return run->in;
+}
+
+/* Recursive doubling among a power of two of ranks. Each rank beyond those is the guest of one of them. */
+static void make_schedule(struct run *run)
+{
+    int players = 1;
+    while (2 * players <= run->size)
+        players *= 2;
+    run->scratch = new_buffer(run->bytes);
+    MPIX_Schedule schedule;
+    MPIX_Schedule_create(run->comm, &schedule);
+    if (run->rank >= players) {
+        MPIX_Schedule_send(schedule, run->out, doubles_in(run), MPI_DOUBLE, run->rank - players);
+        MPIX_Schedule_recv(schedule, run->in, doubles_in(run), MPI_DOUBLE, run->rank - players);
+    } else {
+        int guest = run->rank + players;
+        const void *partial = guest < run->size ? add_partners_sum(schedule, run, run->out, guest, false) : run->out;
+        for (int bit = 1; bit < players; bit *= 2)
+            partial = add_partners_sum(schedule, run, partial, run->rank ^ bit, true);
+        if (guest < run->size)
+            MPIX_Schedule_send(schedule, partial, doubles_in(run), MPI_DOUBLE, guest);
+    }
+    MPIX_Schedule_commit(&schedule, &run->request);
+}
+#endif
+
+static void start_persistent(struct run *run)
+{
+    MPI_Start(&run->request);
+}
+
+static void persistent(struct run *run, long iterations)
+{
+    start_and_wait(start_persistent, run, iterations);
+}
+
+static void free_persistent(struct run *run)
+{
+    MPI_Request_free(&run->request);
+    free(run->scratch);
+}
+
+static const struct overlap_parts iallreduce_parts = {write_terms, start_iallreduce, check_sums},
+                                  persistent_parts = {write_terms, start_persistent, check_sums};
 
 static void bcast(struct run *run, long iterations)
 {
@@ -60,9 +156,60 @@ static void bcast(struct run *run, long iterations)
 }
 
 const struct bench_case collective_cases[] = {
-    {"barrier", "one barrier", 0, false, 1, 1, NULL, barrier, NULL},
-    {"allreduce", "one sum of doubles", 8, true, 1, 1, NULL, allreduce, NULL},
-    {"iallreduce", "the same as Iallreduce and Wait", 8, true, 1, 1, NULL, iallreduce, NULL},
-    {"bcast", "one broadcast, from each root in turn", 8, true, 1, 1, NULL, bcast, NULL},
+    {.name = "barrier", .meaning = "one barrier", .buffers = 1, .operations = 1, .iterate = barrier},
+    {.name = "allreduce",
+     .meaning = "one sum of doubles",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .buffers = 1,
+     .operations = 1,
+     .iterate = allreduce},
+    {.name = "iallreduce",
+     .meaning = "the same as Iallreduce and Wait",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .buffers = 1,
+     .operations = 1,
+     .iterate = iallreduce,
+     .overlap = &iallreduce_parts},
+    {.name = "user-op",
+     .meaning = "the same with a user's operation",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .buffers = 1,
+     .operations = 1,
+     .prepare = make_op,
+     .iterate = iallreduce,
+     .finish = free_op,
+     .overlap = &iallreduce_parts},
+    {.name = "persistent",
+     .meaning = "the same as Start and Wait of an Allreduce_init",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .buffers = 1,
+     .operations = 1,
+     .prepare = make_persistent,
+     .iterate = persistent,
+     .finish = free_persistent,
+     .overlap = &persistent_parts},
+#ifdef WEFT_VERSION
+    {.name = "schedule",
+     .meaning = "the same as a user's schedule, by recursive doubling",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .buffers = 1,
+     .operations = 1,
+     .prepare = make_schedule,
+     .iterate = persistent,
+     .finish = free_persistent,
+     .overlap = &persistent_parts},
+#endif
+    {.name = "bcast",
+     .meaning = "one broadcast, from each root in turn",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .buffers = 1,
+     .operations = 1,
+     .iterate = bcast},
     {0},
 };

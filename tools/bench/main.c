@@ -4,34 +4,27 @@
 #include <getopt.h>
 #include <omp.h>
 #include <sched.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 1024, LARGEST_BYTES = 1 << 30 };
+enum { LARGEST_BYTES = 1 << 30, LONGEST_STRETCH = 10000000 };
 
 static const struct bench_case *const case_lists[] = {message_cases, collective_cases, one_sided_cases};
+
+/* What runs when no case is named. */
 static const char *const standard_choices[] = {"latency:8",  "latency:4K", "latency:64K", "latency:4M",  "stream",
                                                "bandwidth",  "strided",    "barrier",     "allreduce:8", "allreduce:1M",
-                                               "iallreduce", "put-get",    "fetch-add"};
+                                               "iallreduce", "put-get",    "fetch-add",   NULL};
+static const char *const sharing_choices[] = {"latency", "stream", "bandwidth", NULL};
+static const char *const overlap_choices[] = {"iallreduce:8", "iallreduce:1M", "user-op:1M", NULL};
 
 static struct plan plan = {.samples = 25};
 static int threads = 1;
+static bool shares_world;
 static cpu_set_t cpus;
-
-void bench_fail(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("weft-bench: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    _Exit(EXIT_FAILURE);
-}
 
 static void print_help(void)
 {
@@ -39,6 +32,9 @@ static void print_help(void)
          "Times MPI operations, in nanoseconds each. Rank r runs on the rth processor that it may use, round and "
          "round.\n\n"
          "  --threads N     make N threads of each process into ranks\n"
+         "  --share-world   let those threads share MPI_COMM_WORLD instead, with a tag each; for point-to-point cases\n"
+         "  --compute US,.. show how much of a nonblocking collective overlaps with so many microseconds of computing\n"
+         "  --sleep US,..   the same with sleep, which leaves the core to a progress thread\n"
          "  --samples N     take N samples of each case (25)\n"
          "  --iterations N  make each sample N iterations, not 4 ms, and time no bare line: for counting instructions\n"
          "  --raw           print each sample: case, bytes, ns, and the bare line's ns before and after it\n\n"
@@ -46,21 +42,8 @@ static void print_help(void)
     for (size_t list = 0; list < sizeof case_lists / sizeof *case_lists; list++)
         for (const struct bench_case *which = case_lists[list]; which->name; which++)
             printf("  %-14s  %s\n", which->name, which->meaning);
-    puts("\nExamples:\n  weft-bench --threads 2\n  mpiexec -n 2 weft-bench latency:1..64M stream");
-}
-
-static long parse_number(const char *what, const char *text, char **rest, long least, long most)
-{
-    char *end;
-    long number = strtol(text, &end, 10);
-    bool has_digits = end != text;
-    long unit = *end == 'K' || *end == 'k' ? 1 << 10 : *end == 'M' || *end == 'm' ? 1 << 20 : 1;
-    end += unit > 1;
-    if (!has_digits || (!rest && *end) || number < least || number > most / unit)
-        bench_fail("%s is \"%s\", and must be a number from %ld to %ld", what, text, least, most);
-    if (rest)
-        *rest = end;
-    return number * unit;
+    puts("\nExamples:\n  weft-bench --threads 2\n  mpiexec -n 2 weft-bench latency:1..64M stream\n"
+         "  WEFT_PROGRESS=thread weft-bench --threads 2 --compute 1000,20000 iallreduce:1M");
 }
 
 static const struct bench_case *case_named(const char *name, size_t length)
@@ -77,15 +60,22 @@ static void choose(const char *text)
     size_t length = strcspn(text, ":");
     const struct bench_case *which = case_named(text, length);
     size_t first = which->default_bytes, last = first;
+    if (shares_world && !which->threads_may_share)
+        bench_fail("--share-world is for point-to-point cases, and %s is none", which->name);
+    if (plan.stretch_count > 0 && !which->overlap)
+        bench_fail("--compute and --sleep are for nonblocking collectives, and %s is none", which->name);
     if (text[length] && !which->has_sizes)
         bench_fail("the case %s takes no size", which->name);
     if (text[length]) {
         char *rest;
         first = last = (size_t)parse_number("a size", text + length + 1, &rest, 0, LARGEST_BYTES);
-        if (*rest)
-            last = (size_t)parse_number("the end of a range", strncmp(rest, "..", 2) == 0 ? rest + 2 : rest, NULL, 1,
-                                        LARGEST_BYTES);
+        if (strncmp(rest, "..", 2) == 0)
+            last = (size_t)parse_number("the end of a range", rest + 2, NULL, 1, LARGEST_BYTES);
+        else if (*rest)
+            bench_fail("\"%s\" is not CASE:BYTES or CASE:BYTES..BYTES, such as latency:8..4K", text);
     }
+    if (last < first)
+        bench_fail("the range of \"%s\" ends before it starts", text);
     for (size_t bytes = first; bytes <= last; bytes = bytes ? 2 * bytes : 1) {
         if (plan.choice_count == MOST_CHOICES)
             bench_fail("more than %d cases and sizes were chosen", MOST_CHOICES);
@@ -93,9 +83,25 @@ static void choose(const char *text)
     }
 }
 
+static void choose_stretches(char *list, bool sleeps)
+{
+    if (plan.stretch_count > 0)
+        bench_fail("give --compute or --sleep once, with commas between the times");
+    plan.stretches_sleep = sleeps;
+    for (const char *item; (item = strsep(&list, ","));) {
+        if (plan.stretch_count == MOST_STRETCHES)
+            bench_fail("more than %d stretches were given", MOST_STRETCHES);
+        plan.stretch_microseconds[plan.stretch_count++] =
+            parse_number("a stretch in microseconds", item, NULL, 1, LONGEST_STRETCH);
+    }
+}
+
 static void read_command_line(int argc, char **argv)
 {
     static const struct option options[] = {{"threads", required_argument, NULL, 't'},
+                                            {"share-world", no_argument, NULL, 'w'},
+                                            {"compute", required_argument, NULL, 'c'},
+                                            {"sleep", required_argument, NULL, 'z'},
                                             {"samples", required_argument, NULL, 's'},
                                             {"iterations", required_argument, NULL, 'i'},
                                             {"raw", no_argument, NULL, 'r'},
@@ -104,6 +110,10 @@ static void read_command_line(int argc, char **argv)
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (option == 't')
             threads = (int)parse_number("--threads", optarg, NULL, 1, MOST_THREADS);
+        else if (option == 'w')
+            shares_world = true;
+        else if (option == 'c' || option == 'z')
+            choose_stretches(optarg, option == 'z');
         else if (option == 's')
             plan.samples = (int)parse_number("--samples", optarg, NULL, 1, MOST_SAMPLES);
         else if (option == 'i')
@@ -115,17 +125,18 @@ static void read_command_line(int argc, char **argv)
         else
             bench_fail("--help shows the options");
     }
-    for (int i = optind; i < argc; i++)
-        choose(argv[i]);
-    for (size_t i = 0; optind == argc && i < sizeof standard_choices / sizeof *standard_choices; i++)
-        choose(standard_choices[i]);
+    if (plan.stretch_count > 0 && (shares_world || plan.raw || plan.iterations))
+        bench_fail("--compute and --sleep do not go with --share-world, --raw or --iterations");
+    const char *const *usual = plan.stretch_count > 0 ? overlap_choices
+                               : shares_world         ? sharing_choices
+                                                      : standard_choices;
+    for (const char *const *text = optind < argc ? (const char *const *)argv + optind : usual; *text; text++)
+        choose(*text);
 }
 
-static void pin_and_measure(MPI_Comm comm)
+static void pin(int place)
 {
-    int rank;
-    MPI_Comm_rank(comm, &rank);
-    int skip = rank % CPU_COUNT(&cpus);
+    int skip = place % CPU_COUNT(&cpus);
     size_t cpu = 0;
     while (!CPU_ISSET(cpu, &cpus) || skip-- > 0)
         cpu++;
@@ -133,12 +144,34 @@ static void pin_and_measure(MPI_Comm comm)
     CPU_ZERO(&own);
     CPU_SET(cpu, &own);
     sched_setaffinity(0, sizeof own, &own);
+}
+
+static void pin_and_measure(MPI_Comm comm)
+{
+    int rank;
+    MPI_Comm_rank(comm, &rank);
+    pin(rank);
     measure(&plan, comm);
+}
+
+/* Each thread runs where it would as an endpoint. */
+static void measure_on_shared_world(void)
+{
+    int process;
+    MPI_Comm_rank(MPI_COMM_WORLD, &process);
+    static struct sharers sharers;
+    sharers.count = threads;
+    pthread_barrier_init(&sharers.meeting, NULL, (unsigned)threads);
+#pragma omp parallel num_threads(threads)
+    {
+        pin(process * threads + omp_get_thread_num());
+        measure_sharing(&plan, &sharers, omp_get_thread_num());
+    }
+    pthread_barrier_destroy(&sharers.meeting);
 }
 
 static void measure_on_threads(void)
 {
-    omp_set_dynamic(0);
 #if defined(WEFT_VERSION)
     static MPIX_Endpoint endpoints[MOST_THREADS];
     MPIX_Create_endpoints(threads, MPI_INFO_NULL, endpoints);
@@ -166,10 +199,21 @@ int main(int argc, char **argv)
 {
     read_command_line(argc, argv);
     omp_set_num_threads(threads); /* sizes Weft's pool */
-    MPI_Init(&argc, &argv);
+    omp_set_dynamic(0);
+    if (omp_get_thread_limit() < threads)
+        bench_fail("--threads is %d, but OMP_THREAD_LIMIT allows %d", threads, omp_get_thread_limit());
+    int level = MPI_THREAD_MULTIPLE;
+    if (shares_world)
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+    else
+        MPI_Init(&argc, &argv);
+    if (level != MPI_THREAD_MULTIPLE)
+        bench_fail("--share-world needs MPI_THREAD_MULTIPLE, which this MPI does not provide");
     sched_getaffinity(0, sizeof cpus, &cpus);
     plan.has_two_cores = CPU_COUNT(&cpus) > 1 || (threads == 1 && sysconf(_SC_NPROCESSORS_ONLN) > 1);
-    if (threads > 1)
+    if (shares_world)
+        measure_on_shared_world();
+    else if (threads > 1)
         measure_on_threads();
     else
         pin_and_measure(MPI_COMM_WORLD);

@@ -1,67 +1,64 @@
 #include "measure.h"
 
 #include "bare_line.h"
+#include "overlap.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
-
-enum { PAGE = 4096 };
 
 static const double sample_nanoseconds = 4e6, warm_up_nanoseconds = 20e6;
 
-double nanoseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
+/* What one thread keeps from case to case. */
+struct timer {
+    const struct plan *plan;
+    struct sharers *sharers; /* NULL if it has a rank to itself */
+    struct bare_line line;
+    bool prints;
+};
 
-static void *new_buffer(size_t bytes)
+static double slowest_rank(const struct run *run, double own)
 {
-    size_t pages = bytes / PAGE + 1;
-    void *buffer = aligned_alloc(PAGE, pages * PAGE);
-    if (!buffer)
-        bench_fail("no memory for a buffer of %zu bytes", bytes);
-    return memset(buffer, 0, pages * PAGE);
-}
-
-/* The slowest rank's time, which every rank gets. */
-static double time_iterations(const struct bench_case *which, struct run *run, long iterations)
-{
-    MPI_Barrier(run->comm);
-    double start = nanoseconds_now();
-    which->iterate(run, iterations);
-    double own = nanoseconds_now() - start, slowest;
+    double slowest;
     MPI_Allreduce(&own, &slowest, 1, MPI_DOUBLE, MPI_MAX, run->comm);
     return slowest;
 }
 
+static double slowest_thread(struct sharers *sharers, const struct run *run, double own)
+{
+    sharers->times[run->tag] = own;
+    pthread_barrier_wait(&sharers->meeting);
+    if (run->tag == 0)
+        sharers->slowest = slowest_rank(run, quantile(sharers->times, sharers->count, 1));
+    pthread_barrier_wait(&sharers->meeting);
+    return sharers->slowest;
+}
+
+/* The slowest one's time, which all get. */
+static double time_iterations(const struct timer *timer, const struct bench_case *which, struct run *run,
+                              long iterations)
+{
+    if (timer->sharers)
+        slowest_thread(timer->sharers, run, 0);
+    else
+        MPI_Barrier(run->comm);
+    double start = nanoseconds_now();
+    which->iterate(run, iterations);
+    double own = which->times_leaders_only && !run->leads ? 0 : nanoseconds_now() - start;
+    return timer->sharers ? slowest_thread(timer->sharers, run, own) : slowest_rank(run, own);
+}
+
 /* Doubles as the warm-up, in which a library makes its connections and touches its buffers. */
-static long iterations_for_a_sample(const struct bench_case *which, struct run *run)
+static long iterations_for_a_sample(const struct timer *timer, const struct bench_case *which, struct run *run)
 {
     long iterations = 1;
     double spent = 0;
     for (int trial = 0; trial < 3 || spent < warm_up_nanoseconds; trial++) {
-        double took = time_iterations(which, run, iterations);
+        double took = time_iterations(timer, which, run, iterations);
         double fitting = (double)iterations * sample_nanoseconds / (took + 1);
         iterations = fitting > 4.0 * (double)iterations ? 4 * iterations : (long)fitting + 1;
         spent += took < sample_nanoseconds ? took : sample_nanoseconds;
     }
     return iterations;
-}
-
-static int ascending(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double quantile(double values[], int count, double fraction)
-{
-    qsort(values, (size_t)count, sizeof *values, ascending);
-    return values[(int)(fraction * (count - 1) + 0.5)];
 }
 
 static void print_summary(struct choice choice, double times[], double lines[], int samples)
@@ -72,7 +69,27 @@ static void print_summary(struct choice choice, double times[], double lines[], 
            quantile(lines, samples, 0.5));
 }
 
-static void measure_choice(const struct plan *plan, struct choice choice, struct run run, struct bare_line *line)
+static void time_choice(struct timer *timer, struct choice choice, struct run *run)
+{
+    const struct plan *plan = timer->plan;
+    const struct bench_case *which = choice.which;
+    long iterations = plan->iterations          ? plan->iterations
+                      : which->usual_iterations ? which->usual_iterations
+                                                : iterations_for_a_sample(timer, which, run);
+    double times[MOST_SAMPLES], lines[MOST_SAMPLES + 1];
+    lines[0] = bare_line_time(&timer->line);
+    for (int sample = 0; sample < plan->samples; sample++) {
+        times[sample] = time_iterations(timer, which, run, iterations) / (double)(iterations * which->operations);
+        lines[sample + 1] = bare_line_time(&timer->line);
+    }
+    for (int sample = 0; timer->prints && plan->raw && sample < plan->samples; sample++)
+        printf("sample\t%s\t%zu\t%.2f\t%.1f\t%.1f\n", which->name, choice.bytes, times[sample], lines[sample],
+               lines[sample + 1]);
+    if (timer->prints && !plan->raw)
+        print_summary(choice, times, lines, plan->samples);
+}
+
+static void measure_choice(struct timer *timer, struct choice choice, struct run run)
 {
     const struct bench_case *which = choice.which;
     run.bytes = choice.bytes;
@@ -81,43 +98,53 @@ static void measure_choice(const struct plan *plan, struct choice choice, struct
     run.in = new_buffer(buffer_bytes);
     if (which->prepare)
         which->prepare(&run);
-    long iterations = plan->iterations ? plan->iterations : iterations_for_a_sample(which, &run);
-
-    double times[MOST_SAMPLES], lines[MOST_SAMPLES + 1];
-    lines[0] = bare_line_time(line);
-    for (int sample = 0; sample < plan->samples; sample++) {
-        times[sample] = time_iterations(which, &run, iterations) / (double)(iterations * which->operations);
-        lines[sample + 1] = bare_line_time(line);
-    }
-    for (int sample = 0; run.rank == 0 && plan->raw && sample < plan->samples; sample++)
-        printf("sample\t%s\t%zu\t%.2f\t%.1f\t%.1f\n", which->name, choice.bytes, times[sample], lines[sample],
-               lines[sample + 1]);
-    if (run.rank == 0 && !plan->raw)
-        print_summary(choice, times, lines, plan->samples);
+    if (timer->plan->stretch_count > 0)
+        overlap_measure(timer->plan, which, &run);
+    else
+        time_choice(timer, choice, &run);
     fflush(stdout);
-
     if (which->finish)
         which->finish(&run);
     free(run.out);
     free(run.in);
 }
 
-void measure(const struct plan *plan, MPI_Comm comm)
+static void measure_choices(struct timer *timer, struct run run)
 {
-    struct run run = {.comm = comm};
-    MPI_Comm_rank(comm, &run.rank);
-    MPI_Comm_size(comm, &run.size);
-    if (run.size < 2)
-        bench_fail("there is 1 rank and it needs 2; give --threads 2, or launch it with mpiexec -n 2");
-    int pairs = run.size / 2;
-    run.leads = run.rank < pairs;
-    run.partner = run.leads ? run.rank + pairs : run.rank < 2 * pairs ? run.rank - pairs : MPI_PROC_NULL;
-
-    struct bare_line line = bare_line_open(comm, plan->has_two_cores && !plan->iterations);
-    if (run.rank == 0 && !plan->raw)
+    const struct plan *plan = timer->plan;
+    if (timer->prints && plan->stretch_count > 0)
+        overlap_print_heading();
+    else if (timer->prints && !plan->raw)
         printf("%-14s %10s %12s %12s %12s %10s %9s\n", "case", "bytes", "median ns", "10% ns", "90% ns", "MB/s",
                "line ns");
     for (int i = 0; i < plan->choice_count; i++)
-        measure_choice(plan, plan->choices[i], run, &line);
-    bare_line_close(&line);
+        measure_choice(timer, plan->choices[i], run);
+}
+
+static struct run pair_up(MPI_Comm comm, int tag, const char *cure)
+{
+    struct run run = {.comm = comm, .tag = tag, .op = MPI_SUM};
+    MPI_Comm_rank(comm, &run.rank);
+    MPI_Comm_size(comm, &run.size);
+    if (run.size < 2)
+        bench_fail("there is 1 rank and it needs 2; %s", cure);
+    int pairs = run.size / 2;
+    run.leads = run.rank < pairs;
+    run.partner = run.leads ? run.rank + pairs : run.rank < 2 * pairs ? run.rank - pairs : MPI_PROC_NULL;
+    return run;
+}
+
+void measure(const struct plan *plan, MPI_Comm comm)
+{
+    struct run run = pair_up(comm, 0, "give --threads 2, or launch it with mpiexec -n 2");
+    struct timer timer = {
+        .plan = plan, .line = bare_line_open(comm, plan->has_two_cores && !plan->iterations), .prints = run.rank == 0};
+    measure_choices(&timer, run);
+    bare_line_close(&timer.line);
+}
+
+void measure_sharing(const struct plan *plan, struct sharers *sharers, int thread)
+{
+    struct run run = pair_up(MPI_COMM_WORLD, thread, "launch it with mpiexec -n 2");
+    measure_choices(&(struct timer){.plan = plan, .sharers = sharers, .prints = run.rank == 0 && thread == 0}, run);
 }

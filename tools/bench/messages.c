@@ -10,13 +10,13 @@ static inline void ping_pong(struct run *run, long iterations, int count, MPI_Da
         uint64_t value = ++run->round;
         if (run->leads) {
             write_lines(run->out, span, value);
-            MPI_Send(run->out, count, type, run->partner, 0, run->comm);
+            MPI_Send(run->out, count, type, run->partner, run->tag, run->comm);
         }
-        MPI_Recv(run->in, count, type, run->partner, 0, run->comm, MPI_STATUS_IGNORE);
+        MPI_Recv(run->in, count, type, run->partner, run->tag, run->comm, MPI_STATUS_IGNORE);
         check_lines(run->in, span, value);
         if (!run->leads) {
             write_lines(run->out, span, value);
-            MPI_Send(run->out, count, type, run->partner, 0, run->comm);
+            MPI_Send(run->out, count, type, run->partner, run->tag, run->comm);
         }
     }
 }
@@ -51,19 +51,21 @@ static inline void windows_of(int window, struct run *run, long iterations)
             size_t offset = (size_t)k * spacing;
             if (run->leads) {
                 write_lines((char *)run->out + offset, bytes, run->round + (uint64_t)k);
-                MPI_Isend((char *)run->out + offset, (int)bytes, MPI_BYTE, run->partner, 0, run->comm, &requests[k]);
+                MPI_Isend((char *)run->out + offset, (int)bytes, MPI_BYTE, run->partner, run->tag, run->comm,
+                          &requests[k]);
             } else {
-                MPI_Irecv((char *)run->in + offset, (int)bytes, MPI_BYTE, run->partner, 0, run->comm, &requests[k]);
+                MPI_Irecv((char *)run->in + offset, (int)bytes, MPI_BYTE, run->partner, run->tag, run->comm,
+                          &requests[k]);
             }
         }
         MPI_Waitall(window, requests, MPI_STATUSES_IGNORE);
         if (run->leads) {
-            MPI_Recv(NULL, 0, MPI_BYTE, run->partner, 0, run->comm, MPI_STATUS_IGNORE);
+            MPI_Recv(NULL, 0, MPI_BYTE, run->partner, run->tag, run->comm, MPI_STATUS_IGNORE);
             continue;
         }
         for (int k = 0; k < window; k++)
             check_lines((char *)run->in + (size_t)k * spacing, bytes, run->round + (uint64_t)k);
-        MPI_Send(NULL, 0, MPI_BYTE, run->partner, 0, run->comm);
+        MPI_Send(NULL, 0, MPI_BYTE, run->partner, run->tag, run->comm);
     }
 }
 
@@ -78,9 +80,39 @@ static void bandwidth(struct run *run, long iterations)
 }
 
 const struct bench_case message_cases[] = {
-    {"latency", "one way of a ping-pong", 8, true, 1, 2, NULL, latency, NULL},
-    {"stream", "one message of a window of 64", 8, true, STREAM_WINDOW, STREAM_WINDOW, NULL, stream, NULL},
-    {"bandwidth", "one message of a window of 8", 1 << 20, true, BULK_WINDOW, BULK_WINDOW, NULL, bandwidth, NULL},
-    {"strided", "one way of doubles at stride 8", 8192, true, STRIDE, 2, make_strided_type, strided, free_type},
+    {.name = "latency",
+     .meaning = "one way of a ping-pong",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .buffers = 1,
+     .operations = 2,
+     .iterate = latency,
+     .threads_may_share = true},
+    {.name = "stream",
+     .meaning = "one message of a window of 64",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .buffers = STREAM_WINDOW,
+     .operations = STREAM_WINDOW,
+     .iterate = stream,
+     .threads_may_share = true},
+    {.name = "bandwidth",
+     .meaning = "one message of a window of 8",
+     .default_bytes = 1 << 20,
+     .has_sizes = true,
+     .buffers = BULK_WINDOW,
+     .operations = BULK_WINDOW,
+     .iterate = bandwidth,
+     .threads_may_share = true},
+    {.name = "strided",
+     .meaning = "one way of doubles at stride 8",
+     .default_bytes = 8192,
+     .has_sizes = true,
+     .buffers = STRIDE,
+     .operations = 2,
+     .prepare = make_strided_type,
+     .iterate = strided,
+     .finish = free_type,
+     .threads_may_share = true},
     {0},
 };
