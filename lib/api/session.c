@@ -34,7 +34,8 @@ int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *ses
     int code = BLOCKING(init(info, errhandler, session));
     if (code == MPI_SUCCESS)
         return MPI_SUCCESS;
-    return raise_on_slot(&(struct errhandler_slot){.handle = errhandler}, OBJECT_SESSION, MPI_SESSION_NULL, CALL_NAME, code);
+    return raise_on_slot(&(struct errhandler_slot){.handle = errhandler}, OBJECT_SESSION, MPI_SESSION_NULL, CALL_NAME,
+                         code);
 }
 
 static int finalize(MPI_Session *session)
@@ -50,7 +51,7 @@ static int finalize(MPI_Session *session)
 #pragma weak MPI_Session_finalize = PMPI_Session_finalize
 int PMPI_Session_finalize(MPI_Session *session)
 {
-    return ON_SELF(finalize(session));
+    return ON_SELF(BLOCKING(finalize(session)));
 }
 
 static int get_info(MPI_Session handle, MPI_Info *info_used)

@@ -17,10 +17,10 @@ static void (*detach_on_exit)(void);
 static void retire(void *record)
 {
     struct thread *self = record;
+    pthread_mutex_lock(&registry_lock); /* so that thread_detach_all() cannot return while we use the endpoint */
     if (atomic_load(&self->attached))
         detach_on_exit();
     current_thread = NULL;
-    pthread_mutex_lock(&registry_lock);
     self->alive = false;
     pthread_mutex_unlock(&registry_lock);
 }

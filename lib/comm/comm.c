@@ -5,9 +5,11 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "coll/collective.h"
+#include "comm/endpoint_set.h"
 #include "comm/group.h"
 #include "comm/lifetime.h"
 #include "comm/quarantine.h"
+#include "comm/session.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -27,11 +29,13 @@ static int error_without_world(const char *name)
     return fail(MPI_ERR_COMM, "%s does not exist %s", name, reasons[world_state()]);
 }
 
-/* A step may run on an endpoint that only MPIX_Comm_create_endpoints has dealt, which has none of its own. */
+/* A step may run on an endpoint that only MPIX_Comm_create_endpoints has dealt, and which gets its own now. */
 struct comm_core *comm_self_of_caller(void)
 {
-    struct comm_core *self = endpoint_of_caller()->self;
-    return self ? self : endpoint_at(0)->self;
+    struct endpoint *endpoint = endpoint_of_caller();
+    if (!endpoint->self && endpoint_at(0)->self)
+        endpoint_give_self(endpoint, comm_of_core(endpoint_at(0)->self));
+    return endpoint->self;
 }
 
 static int explain_missing_endpoints(void)
@@ -95,6 +99,12 @@ static void destroy(struct comm_core *core)
     quarantine(comm);
 }
 
+void comm_join_session(struct comm *comm, struct session *session)
+{
+    comm->session = session;
+    comm->core.freed_sends = session ? &session->freed_sends : NULL;
+}
+
 struct comm *comm_new(struct endpoint *endpoint, uint64_t context, struct roster *local, struct roster *remote,
                       const struct comm *parent)
 {
@@ -106,7 +116,7 @@ struct comm *comm_new(struct endpoint *endpoint, uint64_t context, struct roster
     comm->magic = COMM_MAGIC;
     if (parent) {
         errhandler_slot_inherit(&comm->core.errhandler, &parent->core.errhandler);
-        comm->session = parent->session;
+        comm_join_session(comm, parent->session);
     }
     pthread_mutex_lock(&live_lock);
     list_append(&live_comms, &comm->live_link);

@@ -132,7 +132,7 @@ int comm_bootstrap(const struct group *group, enum channel_purpose purpose, cons
     uint64_t context;
     TRY(channel_share_context(channel_named(endpoint, purpose, string_tag), group->roster, &context));
     *comm = comm_new(endpoint, context, group->roster, NULL, NULL);
-    (*comm)->session = group->session;
+    comm_join_session(*comm, group->session);
     errhandler_slot_init(&(*comm)->core.errhandler, errhandler);
     return MPI_SUCCESS;
 }

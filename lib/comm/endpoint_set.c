@@ -61,7 +61,7 @@ int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[])
         everyone->core.handle = MPIX_COMM_ENDPOINTS;
         comm_core_set_name(&everyone->core, "MPIX_COMM_ENDPOINTS");
         set_everyone(endpoint, &everyone->core);
-        if (index > 0)
+        if (!endpoint->self)
             endpoint_give_self(endpoint, comm_of_core(endpoint_at(0)->self));
         atomic_store(&endpoint->slot->ever_attached, false);
         handles[index] = (MPIX_Endpoint)endpoint;
@@ -84,31 +84,32 @@ static int delete_attributes(struct endpoint *endpoint)
 {
     struct thread *self = thread_self();
     struct endpoint *attached = atomic_exchange(&self->attached, endpoint);
-    int error =
-        endpoint->index > 0 ? attributes_delete_all(comm_attribute_holder(comm_of_core(endpoint->self))) : MPI_SUCCESS;
-    if (!error)
+    int error = MPI_SUCCESS;
+    if (endpoint->index > 0 && endpoint->self)
+        error = attributes_delete_all(comm_attribute_holder(comm_of_core(endpoint->self)));
+    if (!error && endpoint->everyone)
         error = attributes_delete_all(comm_attribute_holder(comm_of_core(endpoint->everyone)));
     atomic_store(&self->attached, attached);
     return error;
 }
 
-static int delete_all_attributes(void)
+int endpoint_set_delete_attributes(void)
 {
-    for (int index = 0; index < created.count; index++)
+    for (int index = 0; index < pool.size && endpoint_at(index); index++)
         TRY(delete_attributes(endpoint_at(index)));
     return MPI_SUCCESS;
 }
 
-int endpoint_set_dissolve(void)
+void endpoint_set_dissolve(void)
 {
-    TRY(delete_all_attributes());
     thread_detach_all();
-    for (int index = 0; index < created.count; index++) {
+    for (int index = 0; index < pool.size && endpoint_at(index); index++) {
         struct endpoint *endpoint = endpoint_at(index);
-        struct comm *everyone = comm_of_core(endpoint->everyone);
+        struct comm_core *everyone = endpoint->everyone;
         set_everyone(endpoint, NULL);
-        comm_free(everyone);
-        if (index > 0) {
+        if (everyone)
+            comm_free(comm_of_core(everyone));
+        if (index > 0 && endpoint->self) {
             comm_free(comm_of_core(endpoint->self));
             endpoint->self = NULL;
         }
@@ -117,7 +118,6 @@ int endpoint_set_dissolve(void)
     created.count = 0;
     atomic_store(&pool.header->created_endpoints, 0);
     atomic_store(&pool.header->phase, PHASE_ONE);
-    return MPI_SUCCESS;
 }
 
 static int check_free(int count, const MPIX_Endpoint handles[])
@@ -139,8 +139,8 @@ int endpoint_set_free(int count, MPIX_Endpoint handles[])
     if (!created.count)
         return fail(MPI_ERR_OTHER, "this process has no endpoints to free; MPIX_Create_endpoints makes them");
     TRY(census_agree(comm_world, check_free(count, handles)));
-    TRY(census_agree(comm_world, delete_all_attributes()));
-    TRY(endpoint_set_dissolve());
+    TRY(census_agree(comm_world, endpoint_set_delete_attributes()));
+    endpoint_set_dissolve();
     for (int index = 0; index < count; index++)
         handles[index] = MPIX_ENDPOINT_NULL;
     fifos_deal();

@@ -7,8 +7,9 @@
 int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[]);
 int endpoint_set_free(int count, MPIX_Endpoint handles[]);
 
-/* The local half of freeing, for MPI_Finalize. Does nothing if there are no endpoints. */
-int endpoint_set_dissolve(void);
+/* The two local parts of freeing, for MPI_Finalize. */
+int endpoint_set_delete_attributes(void);
+void endpoint_set_dissolve(void);
 
 /* Collective over `parent`. */
 int comm_create_endpoints(struct comm *parent, int count, MPI_Info info, MPI_Comm comms[]);

@@ -4,6 +4,7 @@
 #include "coll/collective.h"
 #include "comm/endpoint_set.h"
 #include "endpoint/engine.h"
+#include "endpoint/user_code.h"
 #include "runtime/job.h"
 
 #include <unistd.h>
@@ -57,6 +58,7 @@ static int start_library(void)
 {
     if (library_is_running())
         return MPI_SUCCESS;
+    user_code_forbid(false);
     TRY(engine_start());
     TRY(coll_configure());
     address_t *addresses = allocate_zeroed((size_t)job.size, sizeof *addresses);
@@ -70,6 +72,7 @@ static int start_library(void)
 
 static int stop_library(void)
 {
+    user_code_forbid(true);
     atomic_store(&running, false);
     comms_expire();
     roster_release(all_processes);
@@ -136,9 +139,11 @@ int world_stop(void)
     struct comm *self = comm_of_core(first->self), *world = comm_world;
     endpoint_detach();
     TRY(attributes_delete_all(comm_attribute_holder(self)));
-    TRY(endpoint_set_dissolve());
+    TRY(endpoint_set_delete_attributes());
     TRY(attributes_delete_all(comm_attribute_holder(world)));
     TRY(coll_barrier(&world->core, BOTH_SIDES));
+    user_code_forbid(!stops_at_exit); /* with a session, steps may go on */
+    endpoint_set_dissolve();
     TRY(comm_free(self));
     first->self = NULL;
     TRY(comm_free(world));

@@ -6,6 +6,7 @@
 #include "comm/group.h"
 #include "comm/lifetime.h"
 #include "comm/quarantine.h"
+#include "endpoint/wait.h"
 
 #include <strings.h>
 
@@ -38,6 +39,11 @@ int session_create(const struct info *hints, MPI_Errhandler errhandler, struct s
 
 void session_free(struct session *session)
 {
+    struct wait wait = wait_on(endpoint_at(0), &(struct awaited){.peer = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG});
+    wait.naps = true; /* some may be other endpoints' */
+    while (atomic_load(&session->freed_sends) > 0)
+        wait_turn(&wait);
+    wait_end(&wait);
     if (session->send_buffer)
         session->send_buffer->destroy(session->send_buffer);
     errhandler_slot_clear(&session->errhandler);

@@ -8,6 +8,7 @@
 struct session {
     uint32_t magic;
     struct errhandler_slot errhandler;
+    _Atomic long freed_sends;      /* still active, on its communicators */
     struct extension *send_buffer; /* or NULL; destroyed with the session */
 };
 
@@ -16,7 +17,8 @@ int session_resolve(MPI_Session handle, struct session **session);
 /* Starts the library if need be. `errhandler` has been checked, and `hints` may be NULL. */
 int session_create(const struct info *hints, MPI_Errhandler errhandler, struct session **session);
 
-/* Never waits: buffered messages that have not left yet go on without their buffer. */
+/* Waits for sends whose requests were freed, since their buffers are the program's again afterwards. Buffered messages
+ * that have not left yet go on without their buffer. */
 void session_free(struct session *session);
 
 /* The hints in effect, which are the same for every session. The caller frees them. */

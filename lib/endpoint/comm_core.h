@@ -29,6 +29,7 @@ struct comm_core {
     char name[MPI_MAX_OBJECT_NAME]; /* written under the endpoint's lock */
 
     struct extension *extensions[EXTENSION_KINDS];
+    _Atomic long *freed_sends; /* if not NULL, counts sends that are still active after MPI_Request_free */
 
     /* Frees the enclosing object after the last reference. The lock is held. */
     void (*destroy)(struct comm_core *core);

@@ -8,14 +8,15 @@
 
 static pthread_mutex_t dealing = PTHREAD_MUTEX_INITIALIZER;
 
-/* An endpoint with packets still to send stays in use, since waiting for them could mean waiting for ever. */
+/* One with packets still to send, or with messages that their senders may cancel, stays in use: waiting for those
+ * could mean waiting for ever. */
 static bool retire_if_unused(struct endpoint *endpoint)
 {
     endpoint_lock(endpoint);
     while (atomic_load(&endpoint->comm_count) == 0 && progress_turn(endpoint)) {
     }
     bool is_unused = atomic_load(&endpoint->comm_count) == 0 && list_is_empty(&endpoint->backlogged) &&
-                     (!endpoint->network || network_is_drained(endpoint->network));
+                     endpoint->unexpected_bytes == 0 && (!endpoint->network || network_is_drained(endpoint->network));
     if (is_unused && endpoint->network)
         endpoint->network->fifo_count = 0;
     endpoint_unlock(endpoint);

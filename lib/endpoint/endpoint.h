@@ -54,7 +54,8 @@ struct endpoint {
     bool running_user_code;
     _Atomic int user_operations; /* pending ones that will need the user's code */
 
-    _Atomic int sleepers;
+    _Atomic int sleepers; /* threads that its doorbell will wake */
+    _Atomic int nappers;  /* the same, but they will soon wake by themselves */
     _Atomic bool adopted; /* the helper answers for it */
 
     struct extension *extensions[EXTENSION_KINDS];

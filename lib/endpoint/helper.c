@@ -83,7 +83,8 @@ static enum urgency serve(struct endpoint *endpoint, bool adopting)
         bool has_user_code = is_progress_thread() && user_tasks_are_queued(endpoint);
         bool is_idle = false;
         if (!happened && !has_user_code) {
-            doorbell_arm(bell, LISTENER_HELPER);
+            if (!was_armed) /* arming again would hide a ring that came during this turn */
+                doorbell_arm(bell, LISTENER_HELPER);
             is_idle = progress_prepare_sleep(endpoint);
         }
         endpoint_unlock(endpoint);
@@ -105,6 +106,8 @@ static enum urgency look_after(struct endpoint *endpoint, bool is_tick, bool is_
 {
     if (atomic_load(&endpoint->sleepers) > 0)
         return WHEN_RUNG;
+    if (atomic_load(&endpoint->nappers) > 0)
+        return AT_NEXT_TICK;
     if (atomic_load(&endpoint->adopted)) {
         bool is_quiet =
             helper.settled[endpoint->index] && doorbell_is_armed(&endpoint->slot->doorbell, LISTENER_HELPER);
@@ -124,8 +127,8 @@ static enum urgency look_after(struct endpoint *endpoint, bool is_tick, bool is_
 static enum urgency look_after_all(bool is_tick, bool is_safety_net)
 {
     enum urgency soonest = WHEN_RUNG;
-    int count = settings.help == SWITCH_ON || is_progress_thread() ? atomic_load(&pool.header->dealt_endpoints) : 0;
-    for (int index = 0; index < count; index++) {
+    bool helps = settings.help == SWITCH_ON || is_progress_thread();
+    for (int index = 0; helps && index < pool.size && endpoint_at(index); index++) {
         enum urgency urgency = look_after(endpoint_at(index), is_tick, is_safety_net);
         helper.settled[index] = urgency == WHEN_RUNG;
         soonest = urgency > soonest ? urgency : soonest;
@@ -146,18 +149,16 @@ static void pass_on(uint32_t event)
     doorbell_wake(bell);
 }
 
-/* Returns whether there were any. */
-static bool await_events(uint64_t nanoseconds)
+static void await_events(uint64_t nanoseconds)
 {
     struct pollfd watcher = {.fd = helper.watcher, .events = POLLIN};
     struct timespec timeout = clock_span(nanoseconds); /* finer than epoll's own */
     if (ppoll(&watcher, 1, &timeout, NULL) <= 0)
-        return false;
+        return;
     struct epoll_event events[32];
     int count = epoll_wait(helper.watcher, events, LENGTH_OF(events), 0);
     for (int i = 0; i < count; i++)
         pass_on(events[i].data.u32);
-    return true;
 }
 
 static void *run(void *unused)
@@ -165,24 +166,21 @@ static void *run(void *unused)
     (void)unused;
     machine_unpin_thread();
     helper.tick = shortest_tick;
-    uint64_t next_tick = 0;
-    bool is_safety_net = false;
+    uint64_t next_tick = 0, next_safety_net = 0;
     while (!atomic_load(&helper.stopping)) {
         uint64_t now = clock_nanoseconds();
-        bool is_tick = now >= next_tick;
+        bool is_tick = now >= next_tick, is_safety_net = now >= next_safety_net;
         if (is_tick && helper.tick < longest_tick)
             helper.tick += shortest_tick / 4;
         atomic_store(&helper.resting, true);
         enum urgency urgency = look_after_all(is_tick, is_safety_net);
+        if (urgency != WHEN_RUNG)
+            atomic_store(&helper.resting, false);
         if (is_tick)
-            next_tick = now + (is_progress_thread() ? progress_thread_tick : helper.tick);
-        if (urgency == WHEN_RUNG) {
-            is_safety_net = !await_events((uint64_t)settings.safety_net_ms * MILLISECONDS);
-            continue;
-        }
-        atomic_store(&helper.resting, false);
-        is_safety_net = false;
-        await_events(urgency == AT_ONCE ? 0 : next_tick - now);
+            next_tick = clock_nanoseconds() + (is_progress_thread() ? progress_thread_tick : helper.tick);
+        if (is_safety_net)
+            next_safety_net = now + (uint64_t)settings.safety_net_ms * MILLISECONDS;
+        await_events(urgency == AT_ONCE ? 0 : (urgency == AT_NEXT_TICK ? next_tick : next_safety_net) - now);
     }
     return NULL;
 }

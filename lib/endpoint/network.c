@@ -11,6 +11,7 @@ enum {
     PACKETS_PER_POLL = 2048, /* one who only sends must also listen, or it would never hear a throttle */
     TURNS_UNTIL_QUIET = 4096,
     QUIET_POLL_INTERVAL = 32,
+    SPARE_POLL_INTERVAL = 1024,
 };
 
 struct batch_header {
@@ -248,6 +249,18 @@ static bool open_parcels(struct network *network)
     return any;
 }
 
+/* UCX may have kept the end of a write that it reported as done, so a spare FIFO that has ever sent needs a poll now
+ * and then. Returns false if one that was to be armed has an event already. */
+static bool tend_spares(struct network *network, bool arm)
+{
+    for (int spare = 1; spare < network->fifo_count; spare++) {
+        struct worker *worker = worker_at(network->endpoint->index + spare * network->fifo_stride);
+        if (worker_has_sent(worker) && (worker_poll(worker) || (arm && !worker_arm(worker, helper_watcher()))) && arm)
+            return false;
+    }
+    return true;
+}
+
 bool network_turn(struct network *network, bool thorough)
 {
     if (unlikely(network->fifo_count == 0))
@@ -256,7 +269,8 @@ bool network_turn(struct network *network, bool thorough)
     if (is_quiet && !thorough && network->quiet_turns % QUIET_POLL_INTERVAL != 0)
         return false;
     network_flush(network);
-    network->polls++;
+    if (unlikely(++network->polls % SPARE_POLL_INTERVAL == 0))
+        tend_spares(network, false);
     network->packets_since_poll = 0;
     bool happened = worker_poll(inbox_worker(network));
     happened |= open_parcels(network);
@@ -270,7 +284,8 @@ bool network_turn(struct network *network, bool thorough)
 
 bool network_arm(struct network *network)
 {
-    return network->fifo_count == 0 || (worker_arm(inbox_worker(network), helper_watcher()) && stripes_arm(network));
+    return network->fifo_count == 0 ||
+           (worker_arm(inbox_worker(network), helper_watcher()) && stripes_arm(network) && tend_spares(network, true));
 }
 
 bool network_is_drained(const struct network *network)

@@ -1,6 +1,7 @@
 #include "endpoint/request.h"
 
 #include "base/memory.h"
+#include "endpoint/message.h"
 
 enum { REQUESTS_PER_BLOCK = 32 };
 
@@ -25,6 +26,18 @@ void request_pool_destroy(struct endpoint *endpoint)
         next = block->next;
         free(block);
     }
+}
+
+void request_count_abandoned(const struct request *request, long change)
+{
+    if (request->class == &send_class && !request->on_complete && request->comm && request->comm->freed_sends)
+        atomic_fetch_add(request->comm->freed_sends, change);
+}
+
+void request_destroy_abandoned(struct request *request)
+{
+    request_count_abandoned(request, -1);
+    request_destroy(request);
 }
 
 int request_start(struct request *request)

@@ -167,10 +167,17 @@ static ALWAYS_INLINE void request_destroy(struct request *request)
         comm_core_release(comm);
 }
 
+COLD void request_count_abandoned(const struct request *request, long change);
+COLD void request_destroy_abandoned(struct request *request);
+
 /* Drops a reference. An active request goes on without any, and is destroyed when it completes. */
 static inline void request_release(struct request *request)
 {
-    if (--request->references == 0 && request_state(request) != REQUEST_ACTIVE)
+    if (--request->references > 0)
+        return;
+    if (request_state(request) == REQUEST_ACTIVE)
+        request_count_abandoned(request, 1);
+    else
         request_destroy(request);
 }
 
@@ -189,7 +196,7 @@ static ALWAYS_INLINE void request_complete(struct request *request)
     if (on_complete)
         on_complete(request);
     else if (unlikely(abandoned))
-        request_destroy(request);
+        request_destroy_abandoned(request);
 }
 
 /* Starts a persistent request, or says why it cannot be started. */

@@ -2,7 +2,11 @@
 
 #include "endpoint/progress.h"
 
+#include <sched.h>
+
 enum { WORD_BITS = 64 };
+
+static _Atomic bool forbidden;
 
 void user_operation_begin(struct endpoint *endpoint, struct user_task *task)
 {
@@ -59,10 +63,11 @@ static bool run_tasks(struct endpoint *endpoint, const struct thread *only_of)
         return false;
     struct list due;
     endpoint_lock(endpoint);
-    bool is_our_turn = !endpoint->running_user_code;
-    endpoint->running_user_code = true;
-    if (is_our_turn)
+    bool is_our_turn = !endpoint->running_user_code && !atomic_load(&forbidden);
+    if (is_our_turn) {
+        endpoint->running_user_code = true;
         take_due_tasks(endpoint, only_of, &due);
+    }
     endpoint_unlock(endpoint);
     if (!is_our_turn)
         return false;
@@ -128,4 +133,19 @@ bool user_code_is_pending_elsewhere(const struct endpoint *here)
             return true;
     }
     return false;
+}
+
+void user_code_forbid(bool is_forbidden)
+{
+    atomic_store(&forbidden, is_forbidden);
+    for (int index = 0; is_forbidden && index < MAX_FIFOS && endpoint_at(index);) {
+        struct endpoint *endpoint = endpoint_at(index);
+        endpoint_lock(endpoint);
+        bool is_running = endpoint->running_user_code;
+        endpoint_unlock(endpoint);
+        if (is_running)
+            sched_yield();
+        else
+            index++;
+    }
 }

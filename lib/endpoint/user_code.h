@@ -40,3 +40,6 @@ static ALWAYS_INLINE bool user_code_run(struct endpoint *endpoint)
 
 /* If so, this thread must only nap: no doorbell of `here` will tell it when that code is due. */
 bool user_code_is_pending_elsewhere(const struct endpoint *here);
+
+/* For the end of the library, whose calls that code could no longer make. Waits for a piece that is running. */
+void user_code_forbid(bool is_forbidden);

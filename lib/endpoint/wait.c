@@ -28,12 +28,14 @@ static uint64_t yield_and_learn(struct thread *self)
     uint64_t before = clock_nanoseconds();
     sched_yield();
     uint64_t after = clock_nanoseconds();
-    if (after - before > lost_slice)
+    if (after - before > lost_slice) {
         self->sleeps_owed = SLEEPS_AFTER_LOST_SLICE;
-    if (after - before > contested_yield)
+        self->spin_turns /= 64;
+    } else if (after - before > contested_yield) {
         self->spin_turns /= 8;
-    else if (self->spin_turns < MOST_SPIN_TURNS)
+    } else if (self->spin_turns < MOST_SPIN_TURNS) {
         self->spin_turns = 2 * self->spin_turns + 1;
+    }
     return after;
 }
 
@@ -58,20 +60,10 @@ static void arm(struct wait *wait)
     doorbell_barrier();
     wait->stage = WAIT_ARMED;
     wait->has_slept = true;
-    atomic_fetch_add(&endpoint->sleepers, 1);
 }
 
-static void disarm(struct wait *wait)
+static uint64_t nap_time(const struct wait *wait)
 {
-    wait->stage = WAIT_SPINNING;
-    atomic_fetch_sub(&wait->endpoint->sleepers, 1);
-    helper_nudge();
-}
-
-static uint64_t sleep_time(const struct wait *wait)
-{
-    if (!wait->naps && !user_tasks_are_queued(wait->endpoint) && !user_code_is_pending_elsewhere(wait->endpoint))
-        return (uint64_t)settings.safety_net_ms * MILLISECONDS;
     uint64_t nap = (clock_nanoseconds() - wait->idle_since) / 16;
     return nap < shortest_nap ? shortest_nap : nap > longest_nap ? longest_nap : nap;
 }
@@ -83,8 +75,16 @@ static void sleep_once(struct wait *wait)
     wait_report(wait);
     bool is_idle = progress_prepare_sleep(endpoint); /* again, since a poll disarms the network */
     endpoint_unlock(endpoint);
-    if (is_idle && doorbell_sleep(&endpoint->slot->doorbell, wait->ticket, sleep_time(wait)))
-        disarm(wait);
+    if (!is_idle)
+        return;
+    bool naps = wait->naps || user_tasks_are_queued(endpoint) || user_code_is_pending_elsewhere(endpoint);
+    _Atomic int *company = naps ? &endpoint->nappers : &endpoint->sleepers;
+    atomic_fetch_add(company, 1);
+    if (doorbell_sleep(&endpoint->slot->doorbell, wait->ticket,
+                       naps ? nap_time(wait) : (uint64_t)settings.safety_net_ms * MILLISECONDS))
+        wait->stage = WAIT_SPINNING;
+    atomic_fetch_sub(company, 1);
+    helper_nudge();
 }
 
 static OUT_OF_LINE void rest(struct wait *wait)
@@ -113,8 +113,6 @@ static OUT_OF_LINE void rest(struct wait *wait)
 static ALWAYS_INLINE void pause_unless(bool progressed, struct wait *wait)
 {
     if (progressed) {
-        if (unlikely(wait->stage == WAIT_ARMED))
-            disarm(wait);
         wait->stage = WAIT_SPINNING;
         wait->idle_turns = 0;
     } else if (unlikely(wait->stage != WAIT_SPINNING || wait->idle_turns >= thread_self()->spin_turns)) {
@@ -140,8 +138,6 @@ void wait_turn(struct wait *wait)
 
 void wait_end_after_sleep(struct wait *wait)
 {
-    if (wait->stage == WAIT_ARMED)
-        disarm(wait);
     endpoint_lock(wait->endpoint);
     wait_report_withdraw(wait);
     endpoint_unlock(wait->endpoint);

@@ -306,6 +306,11 @@ void worker_send_stripe(struct worker *worker, address_t to, const struct stripe
     send_with(worker, to, stripe, data, bytes, pending);
 }
 
+bool worker_has_sent(const struct worker *worker)
+{
+    return worker->connections.count > 0;
+}
+
 bool worker_poll(struct worker *worker)
 {
     return ucp_worker_progress(worker->ucx) > 0;

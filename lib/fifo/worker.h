@@ -42,6 +42,8 @@ void worker_send(struct worker *worker, address_t to, const void *data, size_t b
 void worker_send_stripe(struct worker *worker, address_t to, const struct stripe *stripe, const void *data,
                         size_t bytes, unsigned *pending);
 
+bool worker_has_sent(const struct worker *worker);
+
 /* Returns whether anything happened. */
 bool worker_poll(struct worker *worker);
 
