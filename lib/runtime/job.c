@@ -86,11 +86,21 @@ static void launcher_is_gone(size_t handler, pmix_status_t status, const pmix_pr
 
 static size_t launcher_watch;
 
+/* Without its PMIx plugin, srun starts tasks that know nothing of each other. A farm of lone tasks may be meant. */
+static void warn_if_srun_lacks_pmix(void)
+{
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS"), *task = getenv("SLURM_PROCID");
+    if (joins == 1 && tasks && task && strcmp(tasks, "1") != 0 && strcmp(task, "0") == 0)
+        warning("srun started %s tasks without PMIx, so each is a job of one process; launch with srun --mpi=pmix",
+                tasks);
+}
+
 int job_join(void)
 {
     joins++;
     job = (struct job){.size = 1, .universe_size = 1, .host_size = 1};
     if (!getenv("PMIX_NAMESPACE")) {
+        warn_if_srun_lacks_pmix();
         job.host_processes = allocate_zeroed(1, sizeof(int));
         snprintf(job.name, sizeof job.name, "alone-%d", (int)getpid());
         return MPI_SUCCESS;
@@ -191,15 +201,16 @@ int job_fence(void (*meanwhile)(void))
 {
     if (job.size == 1)
         return MPI_SUCCESS;
+    /* Even with nothing to collect: under Slurm 22.05, a fence that collects no data does not wait for other nodes. */
+    pmix_info_t collect = {.key = PMIX_COLLECT_DATA, .value = {.type = PMIX_BOOL, .data.flag = true}};
     pmix_status_t status;
     if (meanwhile) {
         _Atomic pmix_status_t result = FENCE_PENDING;
-        status = PMIx_Fence_nb(NULL, 0, NULL, 0, fence_done, (void *)&result);
+        status = PMIx_Fence_nb(NULL, 0, &collect, 1, fence_done, (void *)&result);
         if (status == PMIX_SUCCESS)
             while ((status = atomic_load(&result)) == FENCE_PENDING)
                 meanwhile();
     } else {
-        pmix_info_t collect = {.key = PMIX_COLLECT_DATA, .value = {.type = PMIX_BOOL, .data.flag = true}};
         status = PMIx_Fence(NULL, 0, &collect, 1);
     }
     bool passed = status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;

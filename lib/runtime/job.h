@@ -24,7 +24,7 @@ uint32_t job_node_of(int process);
 
 /* The exchange of start-up data: each process publishes, all fence, and then any thread may fetch. */
 int job_publish(const char *key, const void *data, size_t bytes);
-int job_fence(void (*meanwhile)(void)); /* calls `meanwhile` while it waits; with NULL it also collects the data */
+int job_fence(void (*meanwhile)(void)); /* collects the data; calls `meanwhile`, if given, while it waits */
 int job_fetch(int process, const char *key, void **data, size_t *bytes); /* the caller frees *data */
 
 /* The processors that the launcher bound us to, in hwloc's list syntax, or NULL. The caller frees it. */
