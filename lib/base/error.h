@@ -27,10 +27,7 @@ static inline int error_never_success(int code)
             return tried_code;                                                                                         \
     } while (0)
 
-static ALWAYS_INLINE int error_null_argument(const char *name)
-{
-    return fail(MPI_ERR_ARG, "the argument %s is NULL", name);
-}
+#define error_null_argument(name) fail(MPI_ERR_ARG, "the argument %s is NULL", name)
 
 static inline int require_argument(const void *pointer, const char *name)
 {
