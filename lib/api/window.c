@@ -264,7 +264,7 @@ static int set_attr(MPI_Win win, int keyval, void *value)
 {
     struct window *window;
     TRY(window_resolve(win, &window));
-    return attribute_set(window_attributes(window), keyval, value);
+    return attribute_set(window_attribute_holder(window), keyval, value);
 }
 
 #pragma weak MPI_Win_set_attr = PMPI_Win_set_attr
@@ -295,7 +295,7 @@ static int get_attr(MPI_Win win, int keyval, void *attribute_val, int *flag)
         value = &window->own.model;
         break;
     default:
-        return attribute_get(window_attributes(window), keyval, attribute_val, flag);
+        return attribute_get(window_attribute_holder(window), keyval, attribute_val, flag);
     }
     REQUIRE_POINTER(attribute_val);
     REQUIRE_POINTER(flag);
@@ -314,7 +314,7 @@ static int delete_attr(MPI_Win win, int keyval)
 {
     struct window *window;
     TRY(window_resolve(win, &window));
-    return attribute_delete(window_attributes(window), keyval);
+    return attribute_delete(window_attribute_holder(window), keyval);
 }
 
 #pragma weak MPI_Win_delete_attr = PMPI_Win_delete_attr

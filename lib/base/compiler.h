@@ -26,6 +26,9 @@ enum { CACHE_LINE = 64, KIB = 1024, MIB = 1024 * 1024 };
 #define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* 2^64 over the golden ratio. Multiplying by it spreads neighbouring numbers over the high bits. */
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+
 static inline size_t min_size(size_t a, size_t b)
 {
     return a < b ? a : b;
@@ -39,6 +42,12 @@ static inline size_t max_size(size_t a, size_t b)
 static inline size_t round_up(size_t value, size_t unit)
 {
     return (value + unit - 1) / unit * unit;
+}
+
+/* For qsort(), on ints that are not negative. */
+static inline int compare_ints(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
 }
 
 /* Tells the processor that this is a spin loop. */

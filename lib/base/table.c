@@ -7,9 +7,9 @@ enum { SMALLEST_CAPACITY = 16 };
 
 static size_t home_of(const struct table *table, struct table_key key)
 {
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
-    uint64_t hash = (key.first * golden_ratio + key.second) * golden_ratio;
-    hash = (hash ^ hash >> 32) * golden_ratio;
+
+    uint64_t hash = (key.first * HASH_MULTIPLIER + key.second) * HASH_MULTIPLIER;
+    hash = (hash ^ hash >> 32) * HASH_MULTIPLIER;
     return (hash >> 24) & (table->capacity - 1);
 }
 

@@ -77,8 +77,7 @@ static void move_to_front(struct history *history, struct cached *cached, int pl
 /* MPI_BOTTOM and MPI_IN_PLACE are checked and planned in ways of their own, and all other addresses alike. */
 static bool may_replace(const void *base, const void *planned)
 {
-    return base == planned ||
-           ((uintptr_t)base > (uintptr_t)MPI_IN_PLACE && (uintptr_t)planned > (uintptr_t)MPI_IN_PLACE);
+    return base == planned || (IS_PLAIN_ADDRESS(base) && IS_PLAIN_ADDRESS(planned));
 }
 
 struct cached *cache_search(struct history *history, const struct call *call)

@@ -1,14 +1,15 @@
 /* 64-bit digests, the same on every process, with which ranks name or compare long arguments in one word. */
 #pragma once
 
-#include <stddef.h>
+#include "base/compiler.h"
+
 #include <stdint.h>
 
 /* Every bit of the result depends on every bit of both. */
 static inline uint64_t digest_add(uint64_t digest, uint64_t word)
 {
-    const uint64_t odd_multiplier = 0xd6e8feb86659fd93U, golden_ratio = 0x9e3779b97f4a7c15U;
-    uint64_t mixed = (digest + 1) * golden_ratio ^ word;
+    const uint64_t odd_multiplier = 0xd6e8feb86659fd93U;
+    uint64_t mixed = (digest + 1) * HASH_MULTIPLIER ^ word;
     mixed = (mixed ^ mixed >> 32) * odd_multiplier;
     mixed = (mixed ^ mixed >> 32) * odd_multiplier;
     return mixed ^ mixed >> 32;

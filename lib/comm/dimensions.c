@@ -32,11 +32,6 @@ static void find_primes(struct search *search, int number)
         search->primes[search->prime_count++] = number;
 }
 
-static int compare_ints(const void *left, const void *right)
-{
-    return *(const int *)left - *(const int *)right;
-}
-
 static void find_divisors(struct search *search)
 {
     search->divisors[search->divisor_count++] = 1;

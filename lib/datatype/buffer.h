@@ -9,6 +9,9 @@ struct buffer {
     struct datatype *type;
 };
 
+/* Not MPI_BOTTOM or MPI_IN_PLACE, which are checked in ways of their own. */
+#define IS_PLAIN_ADDRESS(base) ((uintptr_t)(base) > (uintptr_t)MPI_IN_PLACE)
+
 /* Refuses a count that is negative, or whose bytes or addresses overflow. */
 int buffer_check_count(MPI_Count count, const struct datatype *type);
 
@@ -19,7 +22,7 @@ static ALWAYS_INLINE int buffer_resolve(const void *base, MPI_Count count, MPI_D
 {
     uintptr_t slot = (uintptr_t)handle - FIRST_PREDEFINED_TYPE;
     if (likely(slot < PREDEFINED_TYPE_SLOTS && predefined_types[slot].committed && (uint64_t)count <= INT32_MAX &&
-               (uintptr_t)base > (uintptr_t)MPI_IN_PLACE)) {
+               IS_PLAIN_ADDRESS(base))) {
         *buffer = (struct buffer){(void *)base, count, &predefined_types[slot]};
         return MPI_SUCCESS;
     }

@@ -36,7 +36,7 @@ int epoch_require_none(struct window *window)
 int epoch_check_access(struct window *window, int rank, bool has_request)
 {
     enum epoch epoch = window_epoch(window);
-    if (epoch == EPOCH_LOCK_ALL || rank == atomic_load_explicit(&window->last_locked, memory_order_relaxed))
+    if (epoch == EPOCH_LOCK_ALL || window_is_last_locked(window, rank))
         return MPI_SUCCESS;
     if (epoch == EPOCH_NONE)
         return fail(MPI_ERR_RMA_SYNC, "no epoch is open for an access to rank %d; fence, start or lock first", rank);

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,15 +35,13 @@ static int read_orderings(const struct info *info, unsigned *waived)
 static int read_bytes(const struct info *info, const char *key, uint64_t *bytes)
 {
     char value[MPI_MAX_INFO_VAL + 1], *end;
-    if (!info_get(info, key, value))
+    const char *given = info_get_trimmed(info, key, value);
+    if (!given)
         return MPI_SUCCESS;
     errno = 0;
-    long long number = strtoll(value, &end, 10);
-    bool is_number = errno == 0 && end != value && number >= 0;
-    while (isspace((unsigned char)*end))
-        end++;
-    if (!is_number || *end)
-        return fail(MPI_ERR_INFO_VALUE, "%s is \"%s\"; it accepts a number of bytes", key, value);
+    long long number = strtoll(given, &end, 10);
+    if (errno || end == given || *end || number < 0)
+        return fail(MPI_ERR_INFO_VALUE, "%s is \"%s\"; it accepts a number of bytes", key, given);
     *bytes = (uint64_t)number;
     return MPI_SUCCESS;
 }

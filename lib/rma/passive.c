@@ -107,7 +107,7 @@ static int begin_unlocking(struct window *window, int rank, struct target **targ
         return fail(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);
     *hold = (*target)->hold;
     (*target)->hold = HOLD_CHANGING;
-    if (atomic_load_explicit(&window->last_locked, memory_order_relaxed) == rank)
+    if (window_is_last_locked(window, rank))
         atomic_store_explicit(&window->last_locked, NO_RANK, memory_order_relaxed);
     return MPI_SUCCESS;
 }

@@ -7,18 +7,13 @@
 #include "rma/epoch.h"
 #include "rma/visibility.h"
 
-static ALWAYS_INLINE bool is_last_locked(const struct window *window, int rank)
-{
-    return rank == atomic_load_explicit(&window->last_locked, memory_order_relaxed);
-}
-
 /* Where `bytes` of the target are in this process, or NULL. */
 static ALWAYS_INLINE char *shortcut_place(struct given_target target, size_t bytes)
 {
     const struct window *window = (const struct window *)target.win;
     if (unlikely(!window_is_valid(target.win) || (unsigned)target.rank >= (unsigned)window->size))
         return NULL;
-    if (unlikely(window_epoch(window) < EPOCH_FENCE) && !is_last_locked(window, target.rank))
+    if (unlikely(window_epoch(window) < EPOCH_FENCE) && !window_is_last_locked(window, target.rank))
         return NULL;
     const struct site *site = &window->sites[target.rank];
     uint64_t offset;
@@ -33,8 +28,7 @@ static ALWAYS_INLINE size_t shortcut_bytes(struct given_buffer local, struct giv
 {
     uintptr_t slot = (uintptr_t)local.type - FIRST_PREDEFINED_TYPE;
     if (unlikely(local.type != target.type || local.count != target.count || (uint64_t)local.count > CACHE_LINE ||
-                 slot >= PREDEFINED_TYPE_SLOTS || !predefined_types[slot].contiguous ||
-                 (uintptr_t)local.base <= (uintptr_t)MPI_IN_PLACE))
+                 slot >= PREDEFINED_TYPE_SLOTS || !predefined_types[slot].contiguous || !IS_PLAIN_ADDRESS(local.base)))
         return 0;
     size_t bytes = (size_t)(local.count * predefined_types[slot].size);
     return likely(bytes <= CACHE_LINE) ? bytes : 0;
@@ -69,8 +63,7 @@ static ALWAYS_INLINE bool shortcut_get(struct given_buffer result, struct given_
 static ALWAYS_INLINE bool shortcut_fetch_add(const void *origin, void *result, struct given_target target, MPI_Op op)
 {
     size_t bytes = counter_bytes(target.type);
-    if (unlikely(op != MPI_SUM || !bytes || (uintptr_t)origin <= (uintptr_t)MPI_IN_PLACE ||
-                 (uintptr_t)result <= (uintptr_t)MPI_IN_PLACE))
+    if (unlikely(op != MPI_SUM || !bytes || !IS_PLAIN_ADDRESS(origin) || !IS_PLAIN_ADDRESS(result)))
         return false;
     const struct window *window = (const struct window *)target.win;
     char *place = shortcut_place(target, bytes);
@@ -96,7 +89,7 @@ static ALWAYS_INLINE bool shortcut_flush(MPI_Win handle, int rank, enum completi
     const struct thread *self = current_thread;
     if (unlikely(!window_is_valid(handle) || (unsigned)rank >= (unsigned)window->size || !self || self->stepping))
         return false;
-    if (unlikely(window_epoch(window) != EPOCH_LOCK_ALL) && !is_last_locked(window, rank))
+    if (unlikely(window_epoch(window) != EPOCH_LOCK_ALL) && !window_is_last_locked(window, rank))
         return false;
     /* Takes fetched data from the release in count_busy(). */
     if (unlikely(atomic_load_explicit(&window->busy_count, memory_order_acquire) || flushes_until_turn == 0))

@@ -197,7 +197,7 @@ int window_create(struct comm *comm, struct window_arguments given, struct windo
 int window_free(struct window *window)
 {
     TRY(epoch_require_none(window));
-    TRY(attributes_delete_all(window_attributes(window)));
+    TRY(attributes_delete_all(window_attribute_holder(window)));
     /* Others may still be in a passive epoch at this rank. */
     TRY(coll_barrier(&window->core, BOTH_SIDES));
     close_window(window);

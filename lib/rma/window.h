@@ -95,7 +95,12 @@ static inline void window_set_epoch(struct window *window, enum epoch epoch)
     atomic_store_explicit(&window->epoch, epoch, memory_order_relaxed);
 }
 
-static inline struct attribute_holder window_attributes(struct window *window)
+static ALWAYS_INLINE bool window_is_last_locked(const struct window *window, int rank)
+{
+    return rank == atomic_load_explicit(&window->last_locked, memory_order_relaxed);
+}
+
+static inline struct attribute_holder window_attribute_holder(struct window *window)
 {
     return (struct attribute_holder){OBJECT_WIN, window, &window->attributes};
 }
