@@ -8,9 +8,6 @@ target_link_options(weft PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_
 target_link_libraries(weft PRIVATE PkgConfig::UCX PkgConfig::PMIX PkgConfig::HWLOC Threads::Threads m)
 set_target_properties(weft PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
-# At -O2, gcc vectorises no loop of unknown length unless asked.
-set_source_files_properties(datatype/kernels.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
-
 # It loads the UCX, PMIx and hwloc that it was built with. The run path is final from the start, because CMake pads one
 # that it must rewrite with empty entries, which mean the current folder.
 set_target_properties(weft PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
