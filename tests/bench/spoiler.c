@@ -1,0 +1,73 @@
+/* A profiling layer that makes MPI wrong: it spoils data, takes another operation, or leaves the work undone. */
+#include <mpi.h>
+
+static unsigned char wrong[1 << 20]; /* all zero, and as long as any message of the tests */
+
+static const void *spoiled(const void *data, MPI_Count count)
+{
+    if (count > 0)
+        *(unsigned char *)data ^= 0x40;
+    return data;
+}
+
+int MPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    (void)buf;
+    return PMPI_Send(wrong, count, datatype, dest, tag, comm);
+}
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request)
+{
+    (void)buf;
+    return PMPI_Isend(wrong, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Bcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm)
+{
+    int error = PMPI_Bcast(buffer, count, datatype, root, comm);
+    if (count == 8) /* the longer ones set the benchmark up */
+        spoiled(buffer, count);
+    return error;
+}
+
+int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
+{
+    int error = PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
+    if (op == MPI_SUM)
+        spoiled(recvbuf, count);
+    return error;
+}
+
+int MPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
+                   MPI_Request *request)
+{
+    (void)op;
+    return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, MPI_MAX, comm, request);
+}
+
+int MPI_Start(MPI_Request *request)
+{
+    (void)request;
+    return MPI_SUCCESS;
+}
+
+int MPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
+                 MPI_Datatype recvtype, MPI_Comm comm)
+{
+    return PMPI_Alltoall(spoiled(sendbuf, sendcount), sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
+}
+
+int MPI_Get(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
+            int target_count, MPI_Datatype target_datatype, MPI_Win win)
+{
+    (void)target_rank;
+    return PMPI_Get(origin_addr, origin_count, origin_datatype, MPI_PROC_NULL, target_disp, target_count,
+                    target_datatype, win);
+}
+
+int MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype, int target_rank,
+                     MPI_Aint target_disp, MPI_Op op, MPI_Win win)
+{
+    (void)op;
+    return PMPI_Fetch_and_op(origin_addr, result_addr, datatype, target_rank, target_disp, MPI_NO_OP, win);
+}
