@@ -145,7 +145,8 @@ static bool holds(condition *test, const struct collective *coll)
 
 void algorithm_plan(struct plan *plan, const struct collective *coll)
 {
-    plan->exact_lengths = coll->kind == COLL_BCAST;
+    /* Where each block is a message of its own, spare room does no harm, and programs do leave some. */
+    plan->exact_lengths = !coll->neighbours && (!coll->varies || coll->kind == COLL_ALLGATHER || coll->op);
     if (coll->across) {
         between_groups(plan, coll);
         return;

@@ -119,7 +119,7 @@ void plan_reduce_on_arrival(struct plan *plan)
 
 void plan_copy(struct plan *plan, struct region from, struct region to)
 {
-    if (region_bytes(from) == 0 || (same_place(from, to) && from.type == to.type))
+    if ((region_bytes(from) == 0 && region_bytes(to) == 0) || (same_place(from, to) && from.type == to.type))
         return;
     struct step *step = plan_step(plan, STEP_COPY);
     step->copy.from = from;
@@ -158,6 +158,7 @@ int plan_finish(struct plan *plan, size_t object_bytes, const struct request_cla
     request_init(&made->request, comm->endpoint, comm, class);
     made->steps = made->next = (struct step *)(void *)((char *)memory + object_bytes);
     made->runs_user_code = plan->runs_user_code;
+    made->exact_lengths = plan->exact_lengths;
     made->envelope = (struct envelope){comm->context + SPACE_COLLECTIVES, comm->rank, 0};
     made->areas[AREA_ABSOLUTE] = made->areas[AREA_SEND] = made->areas[AREA_RECEIVE] = NULL;
     made->areas[AREA_SCRATCH] = (void *)round_up((uintptr_t)memory + scratch_at, CACHE_LINE);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "coll/nested.h"
+#include "coll/plan.h"
 
 static ALWAYS_INLINE struct buffer buffer_at(const struct schedule *schedule, const struct region *region)
 {
@@ -13,6 +14,12 @@ static ALWAYS_INLINE void note_outcome(struct schedule *schedule, int code)
 {
     if (unlikely(code != MPI_SUCCESS) && schedule->request.outcome.error == MPI_SUCCESS)
         schedule->request.outcome.error = code;
+}
+
+/* What a rank holds after a failure is not to be trusted. It sends empty messages instead, which fail in turn. */
+static ALWAYS_INLINE bool withholds_data(const struct schedule *schedule)
+{
+    return unlikely(schedule->request.outcome.error != MPI_SUCCESS) && schedule->exact_lengths;
 }
 
 /* The call may return before any turn, so nothing is left for a later network write but to share it with the next step.
@@ -29,9 +36,11 @@ static bool send_at_once(const struct schedule *schedule, const struct step *ste
 
 static OUT_OF_LINE void start_send(struct schedule *schedule, const struct step *step)
 {
-    if (send_at_once(schedule, step))
-        return;
     struct buffer data = buffer_at(schedule, &step->transfer.data);
+    if (withholds_data(schedule))
+        data.count = 0;
+    else if (send_at_once(schedule, step))
+        return;
     struct request *send = step->transfer.request;
     send->class = &send_class;
     send_aim(send, step->transfer.peer, step_envelope(schedule, step, schedule->envelope.source), &data);
@@ -83,6 +92,12 @@ static OUT_OF_LINE void reduce_by_op(const struct schedule *schedule, const stru
     }
 }
 
+static COLD int error_too_short(size_t bytes, size_t expected)
+{
+    return fail(MPI_ERR_OTHER, "%zu bytes came where this rank expects %zu; all ranks must give the same amount%s",
+                bytes, expected, bytes ? "" : ", and one that has seen them differ sends nothing");
+}
+
 static OUT_OF_LINE void copy(struct schedule *schedule, const struct step *step)
 {
     struct buffer from = buffer_at(schedule, &step->copy.from), to = buffer_at(schedule, &step->copy.to);
@@ -91,6 +106,8 @@ static OUT_OF_LINE void copy(struct schedule *schedule, const struct step *step)
         note_outcome(schedule,
                      fail(MPI_ERR_TRUNCATE, "this rank sends itself %zu bytes, but has room for %zu", bytes, room));
         bytes = room;
+    } else if (unlikely(bytes < room) && schedule->exact_lengths) {
+        note_outcome(schedule, error_too_short(bytes, room));
     }
     if (bytes && buffer_is_contiguous(&from) && buffer_is_contiguous(&to))
         memmove(buffer_start(&to), buffer_start(&from), bytes);
@@ -100,7 +117,7 @@ static OUT_OF_LINE void copy(struct schedule *schedule, const struct step *step)
 
 bool step_run_at_once(struct schedule *schedule, const struct step *step)
 {
-    if (step->kind == STEP_COPY)
+    if (step->kind == STEP_COPY && region_bytes(step->copy.from) == region_bytes(step->copy.to))
         copy(schedule, step);
     else if (step->kind == STEP_REDUCE)
         reduce_by_op(schedule, step);
@@ -134,7 +151,7 @@ void schedule_advance(struct schedule *schedule)
     for (struct step *step = schedule->next;; step++) {
         switch (step->kind) {
         case STEP_SEND_LINE:
-            if (likely(step_send_line(schedule, step)))
+            if (likely(!withholds_data(schedule) && step_send_line(schedule, step)))
                 break;
             /* fall through */
         case STEP_SEND:
@@ -217,8 +234,7 @@ void schedule_exact_transfer_done(struct request *transfer)
     int code = transfer->outcome.error;
     size_t expected = buffer_bytes(&transfer->buffer);
     if (transfer->class != &send_class && unlikely(transfer->outcome.bytes < expected) && code == MPI_SUCCESS)
-        code = fail(MPI_ERR_OTHER, "%zu bytes came where this rank expects %zu; all ranks must give the same amount",
-                    transfer->outcome.bytes, expected);
+        code = error_too_short(transfer->outcome.bytes, expected);
     resume(transfer->owner, code);
 }
 

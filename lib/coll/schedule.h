@@ -100,6 +100,7 @@ struct schedule {
     struct step *next;
     int pending;         /* transfers of this round, and one more until the machine reaches the round's STEP_WAIT */
     bool runs_user_code; /* or has nested requests, which may */
+    bool exact_lengths;
     struct envelope envelope; /* of its sends */
     void *areas[AREA_COUNT];
     const struct step *absorbing; /* the latest STEP_RECEIVE_OPERAND */
@@ -132,7 +133,7 @@ static ALWAYS_INLINE void step_apply_kernel(const struct schedule *schedule, con
                         address_at(schedule, &step->reduce.result.at), (size_t)step->reduce.result.count);
 }
 
-/* Runs a STEP_COPY, a STEP_REDUCE, or a STEP_SEND that needs no request. False for anything else. */
+/* Runs a STEP_COPY that cannot fail, a STEP_REDUCE, or a STEP_SEND that needs no request. False for anything else. */
 bool step_run_at_once(struct schedule *schedule, const struct step *step);
 
 void schedule_advance(struct schedule *schedule);

@@ -122,6 +122,21 @@ static void wrong_lengths_hang_nobody(MPI_Comm comm, int count)
     free(numbers);
 }
 
+/* A result that lacks part of somebody's data is an error, however many ranks lie between. */
+static void wrong_lengths_reach_all_who_depend_on_them(MPI_Comm comm, int culprit)
+{
+    int rank = rank_in(comm), sent[3] = {0}, received[ROOM], count = rank == culprit ? 2 : 3;
+    int code = MPI_Reduce(sent, received, count, MPI_INT, MPI_SUM, culprit ^ 1, comm);
+    CHECK(rank != (culprit ^ 1) || code != MPI_SUCCESS);
+    CHECK(MPI_Allreduce(sent, received, count, MPI_INT, MPI_SUM, comm) != MPI_SUCCESS);
+    CHECK_ERROR(MPI_Allgather(sent, count, MPI_INT, received, 3, MPI_INT, comm), MPI_ERR_OTHER, "the same amount");
+    CHECK_ERROR(MPI_Scatter(received, 2, MPI_INT, sent, 3, MPI_INT, culprit, comm), MPI_ERR_OTHER, "the same amount");
+
+    int one = 1, sum = 0;
+    CHECK_EQUAL(MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, comm), MPI_SUCCESS);
+    CHECK_EQUAL(sum, size_of(comm));
+}
+
 struct entrant {
     MPI_Comm comm;
     int code;
@@ -167,5 +182,7 @@ void run_test(MPI_Comm comm)
     a_repeated_call_is_checked_too(comm);
     wrong_lengths_hang_nobody(comm, 2);
     wrong_lengths_hang_nobody(comm, 5000);
+    for (int culprit = 0; culprit < size_of(comm); culprit++)
+        wrong_lengths_reach_all_who_depend_on_them(comm, culprit);
     threads_of_one_rank_are_told_about_endpoints(comm);
 }
