@@ -8,17 +8,18 @@ static inline struct request *request_of_posted(struct posted *posted)
     return CONTAINER_OF(posted, struct request, posted);
 }
 
-COLD int error_truncated(const struct request *request, size_t bytes);
+/* Refuses a message that is too long, or that ends inside a basic element of the buffer. */
+OUT_OF_LINE int check_fit(const struct request *request, size_t bytes);
 
 /* Records the match in the outcome, and gives the bytes that fit. */
 static ALWAYS_INLINE size_t receive_accept(struct request *request, const struct envelope *envelope, size_t bytes)
 {
     size_t capacity = buffer_bytes(&request->buffer);
     request->outcome = (struct outcome){.source = envelope->source, .tag = envelope->tag, .bytes = bytes};
-    if (likely(bytes <= capacity))
+    if (likely(bytes == capacity) || (bytes < capacity && buffer_is_contiguous(&request->buffer)))
         return bytes;
-    request->outcome.error = error_truncated(request, bytes);
-    return request->outcome.bytes = capacity;
+    request->outcome.error = check_fit(request, bytes);
+    return request->outcome.bytes = min_size(bytes, capacity);
 }
 
 static ALWAYS_INLINE void receive_data(struct request *request, const struct envelope *envelope, const char *data,

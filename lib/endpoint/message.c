@@ -82,12 +82,24 @@ void send_cancel(struct request *request)
     }
 }
 
-int error_truncated(const struct request *request, size_t bytes)
+static COLD int error_truncated(const struct request *request, size_t bytes)
 {
     return fail(MPI_ERR_TRUNCATE,
                 "the message from rank %d with tag %d has %zu bytes, but the receive buffer holds %zu; receive with a "
                 "larger count",
                 request->outcome.source, request->outcome.tag, bytes, buffer_bytes(&request->buffer));
+}
+
+int check_fit(const struct request *request, size_t bytes)
+{
+    if (bytes > buffer_bytes(&request->buffer))
+        return error_truncated(request, bytes);
+    if (datatype_elements_in(request->buffer.type, (MPI_Count)bytes) == MPI_UNDEFINED)
+        return fail(MPI_ERR_TYPE,
+                    "the message from rank %d with tag %d has %zu bytes, which end inside an element of the receive "
+                    "buffer; the two datatypes do not match",
+                    request->outcome.source, request->outcome.tag, bytes);
+    return MPI_SUCCESS;
 }
 
 static size_t charge_for(const struct arrival *arrival)

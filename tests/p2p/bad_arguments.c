@@ -82,6 +82,25 @@ static void only_a_complete_collective_is_freed(struct circle circle)
     CHECK(request == MPI_REQUEST_NULL);
 }
 
+static void a_scattered_buffer_takes_whole_elements(struct circle circle, int whole)
+{
+    int bytes = whole * (int)sizeof(int), *out = test_allocate((size_t)whole + 1, sizeof *out),
+        *in = test_allocate(2 * (size_t)whole + 2, sizeof *in);
+    MPI_Datatype every_other;
+    MPI_Type_vector(whole + 1, 1, 2, MPI_INT, &every_other);
+    MPI_Type_commit(&every_other);
+    for (int extra = 0; extra < 4; extra += 3) {
+        MPI_Status status;
+        CHECK_ERROR(MPI_Sendrecv(out, bytes + extra, MPI_BYTE, circle.right, 4, in, 1, every_other, circle.left, 4,
+                                 circle.comm, &status),
+                    extra ? MPI_ERR_TYPE : MPI_SUCCESS, extra ? "inside an element" : "");
+        CHECK_STATUS(status, circle.left, 4, bytes + extra);
+    }
+    MPI_Type_free(&every_other);
+    free(out);
+    free(in);
+}
+
 static void an_empty_buffer_needs_no_type(struct circle circle)
 {
     MPI_Status status;
@@ -115,6 +134,8 @@ void run_test(MPI_Comm comm)
     bad_requests(circle_of(comm));
     only_a_complete_collective_is_freed(circle_of(comm));
     an_empty_buffer_needs_no_type(circle_of(comm));
+    for (int whole = 1; whole <= LARGE_BYTES / 4; whole *= 64)
+        a_scattered_buffer_takes_whole_elements(circle_of(comm), whole);
 
     int found;
     MPI_Barrier(comm);
