@@ -48,6 +48,13 @@ static bool is_crowded(int count)
     return machine.bound_by_launcher && count > ours && on_node / job.host_size > ours;
 }
 
+/* A core for each endpoint, as far as the node has them: the launcher refuses to map more. */
+static int cores_to_ask_for(int count)
+{
+    int share = hwloc_get_nbobjs_by_type(machine.topology, HWLOC_OBJ_CORE) / job.host_size;
+    return share < 1 ? 1 : share < count ? share : count;
+}
+
 static void warn_if_first_crowded(const struct comm *parent, const struct answer answers[])
 {
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
@@ -57,7 +64,7 @@ static void warn_if_first_crowded(const struct comm *parent, const struct answer
     if (first == parent->core.rank && !atomic_flag_test_and_set(&has_warned))
         warning("%d endpoints share the %d hardware thread(s) that the launcher bound this process to, while the node "
                 "has more; launch with --map-by slot:PE=%d or --bind-to none, or with Weft's mpiexec",
-                answers[first].count, hwloc_bitmap_weight(machine.cpus), answers[first].count);
+                answers[first].count, hwloc_bitmap_weight(machine.cpus), cores_to_ask_for(answers[first].count));
 }
 
 static int find_refusal(const struct comm *parent, const struct answer answers[])

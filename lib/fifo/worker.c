@@ -1,5 +1,6 @@
 #include "fifo/worker.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/table.h"
@@ -19,6 +20,7 @@ enum { HANDLER_PARCEL, HANDLER_STRIPE };
 struct worker {
     alignas(CACHE_LINE) ucp_worker_h ucx;
     struct table connections; /* UCX endpoints, by the address of the FIFO that they lead to */
+    struct table sentinels;   /* by node; see post_sentinel() */
     struct list parcels;
     int fifo;
     int descriptor;
@@ -28,6 +30,7 @@ struct worker {
 static ucp_context_h context;
 static struct worker *workers;
 static int worker_count;
+static bool is_tcp_alone;
 static _Atomic bool parting;
 
 static int ucx_failure(const char *action, ucs_status_t status)
@@ -37,18 +40,30 @@ static int ucx_failure(const char *action, ucs_status_t status)
                 action, ucs_status_string(status));
 }
 
+/* If a peer has died, the launcher ends us meanwhile, and the job has that peer's status and message instead of ours.
+ */
+static void let_launcher_speak_first(void)
+{
+    struct timespec span = clock_span(2 * SECONDS);
+    nanosleep(&span, NULL);
+}
+
 static void check_transfer(ucs_status_t status)
 {
-    if (status != UCS_OK && !atomic_load(&parting))
-        die("a transfer over the network failed: %s; a process has died or a link is down", ucs_status_string(status));
+    if (status == UCS_OK || atomic_load(&parting))
+        return;
+    let_launcher_speak_first();
+    die("a transfer over the network failed: %s; a process has died or a link is down", ucs_status_string(status));
 }
 
 static void connection_failed(void *process, ucp_ep_h connection, ucs_status_t status)
 {
     (void)connection;
-    if (!atomic_load(&parting))
-        die("the network connection to process %d failed: %s; it has died or the link is down", (int)(intptr_t)process,
-            ucs_status_string(status));
+    if (atomic_load(&parting))
+        return;
+    let_launcher_speak_first();
+    die("the network connection to process %d failed: %s; it has died or the link is down", (int)(intptr_t)process,
+        ucs_status_string(status));
 }
 
 static ucs_status_t parcel_arrived(void *state, const void *header, size_t header_bytes, void *data, size_t bytes,
@@ -117,7 +132,9 @@ static int open_context(void)
     if (status != UCS_OK)
         return ucx_failure("read its settings", status);
     prefer(config, "UCX_TLS", "TLS", "^sm,self"); /* the rings carry that traffic, and these cost 4 MiB a worker */
-    if (workers_use_tcp_alone()) {
+    is_tcp_alone = workers_use_tcp_alone();
+    if (is_tcp_alone) {
+        prefer(config, "UCX_KEEPALIVE_INTERVAL", "KEEPALIVE_INTERVAL", "inf"); /* it would talk on the sentinels */
         prefer(config, "UCX_RNDV_SCHEME", "RNDV_SCHEME", "put_zcopy");
         /* A transport's own variables have no name that every UCX version accepts in ucp_config_modify(). */
         setenv("UCX_TCP_TX_SEG_SIZE", "128K", 0);
@@ -204,10 +221,10 @@ void workers_expect_partings(void)
     atomic_store(&parting, true);
 }
 
-static void close_worker(struct worker *worker)
+static void disconnect(struct worker *worker, struct table *connections)
 {
     size_t cursor = 0;
-    for (ucp_ep_h connection; (connection = table_next(&worker->connections, &cursor));) {
+    for (ucp_ep_h connection; (connection = table_next(connections, &cursor));) {
         /* By force, since a flush would wait for a peer that may have gone. */
         ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS, .flags = UCP_EP_CLOSE_FLAG_FORCE};
         ucs_status_ptr_t closing = ucp_ep_close_nbx(connection, &options);
@@ -217,7 +234,13 @@ static void close_worker(struct worker *worker)
             ucp_worker_progress(worker->ucx);
         ucp_request_free(closing);
     }
-    table_clear(&worker->connections);
+    table_clear(connections);
+}
+
+static void close_worker(struct worker *worker)
+{
+    disconnect(worker, &worker->connections);
+    disconnect(worker, &worker->sentinels);
     ucp_worker_destroy(worker->ucx);
     for (struct parcel *parcel; (parcel = worker_take_parcel(worker));)
         free(parcel);
@@ -247,11 +270,9 @@ static const char *address_in(const char *directory, int fifo)
     return directory + sizeof length;
 }
 
-static ucp_ep_h connection_to(struct worker *worker, address_t to)
+static ucp_ep_h connect_anew(struct worker *worker, address_t to)
 {
-    ucp_ep_h connection = table_get(&worker->connections, table_key_of(to));
-    if (likely(connection))
-        return connection;
+    ucp_ep_h connection;
     int process = address_process(to);
     void *directory;
     size_t bytes;
@@ -267,7 +288,28 @@ static ucp_ep_h connection_to(struct worker *worker, address_t to)
     if (status != UCS_OK)
         die("cannot connect to process %d: %s; check the link, UCX_NET_DEVICES and the limit on open files (ulimit -n)",
             process, ucs_status_string(status));
+    return connection;
+}
+
+/* TCP probes only a connection that has nothing to send, and with data it retries a dead link for a quarter of an hour.
+ * So one further connection to each host stays silent, and its probes fail within half a minute. */
+static void post_sentinel(struct worker *worker, address_t to)
+{
+    if (!is_tcp_alone || job_shares_host_with(address_process(to)))
+        return;
+    uint32_t node = job_node_of(address_process(to));
+    if (!table_get(&worker->sentinels, table_key_of(node)))
+        table_set(&worker->sentinels, table_key_of(node), connect_anew(worker, to));
+}
+
+static ucp_ep_h connection_to(struct worker *worker, address_t to)
+{
+    ucp_ep_h connection = table_get(&worker->connections, table_key_of(to));
+    if (likely(connection))
+        return connection;
+    connection = connect_anew(worker, to);
     table_set(&worker->connections, table_key_of(to), connection);
+    post_sentinel(worker, to);
     return connection;
 }
 

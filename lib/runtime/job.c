@@ -1,11 +1,15 @@
 #include "runtime/job.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
 
+#include <errno.h>
 #include <pmix.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -75,6 +79,11 @@ static int find_host_processes(void)
     return MPI_SUCCESS;
 }
 
+bool job_shares_host_with(int process)
+{
+    return bsearch(&process, job.host_processes, (size_t)job.host_size, sizeof(int), ascending) != NULL;
+}
+
 static void launcher_is_gone(size_t handler, pmix_status_t status, const pmix_proc_t *source, pmix_info_t info[],
                              size_t info_count, pmix_info_t results[], size_t result_count,
                              pmix_event_notification_cbfunc_fn_t done, void *state)
@@ -86,13 +95,14 @@ static void launcher_is_gone(size_t handler, pmix_status_t status, const pmix_pr
 
 static size_t launcher_watch;
 
-/* Without its PMIx plugin, srun starts tasks that know nothing of each other. A farm of lone tasks may be meant. */
-static void warn_if_srun_lacks_pmix(void)
+/* Such a launcher starts processes that know nothing of each other. A farm of lone tasks may be meant. */
+static void warn_if_launcher_lacks_pmix(const char *launcher, const char *size_variable, const char *rank_variable,
+                                        const char *cure)
 {
-    const char *tasks = getenv("SLURM_STEP_NUM_TASKS"), *task = getenv("SLURM_PROCID");
+    const char *tasks = getenv(size_variable), *task = getenv(rank_variable);
     if (joins == 1 && tasks && task && strcmp(tasks, "1") != 0 && strcmp(task, "0") == 0)
-        warning("srun started %s tasks without PMIx, so each is a job of one process; launch with srun --mpi=pmix",
-                tasks);
+        warning("%s started %s tasks without PMIx, so each is a job of one process; launch with %s", launcher, tasks,
+                cure);
 }
 
 int job_join(void)
@@ -100,7 +110,8 @@ int job_join(void)
     joins++;
     job = (struct job){.size = 1, .universe_size = 1, .host_size = 1};
     if (!getenv("PMIX_NAMESPACE")) {
-        warn_if_srun_lacks_pmix();
+        warn_if_launcher_lacks_pmix("another MPI's launcher", "PMI_SIZE", "PMI_RANK", "Weft's mpiexec");
+        warn_if_launcher_lacks_pmix("srun", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "srun --mpi=pmix");
         job.host_processes = allocate_zeroed(1, sizeof(int));
         snprintf(job.name, sizeof job.name, "alone-%d", (int)getpid());
         return MPI_SUCCESS;
@@ -108,7 +119,11 @@ int job_join(void)
     setenv("PMIX_MCA_gds", "hash", 0); /* the store in shared memory needs a fixed address, which may be taken */
     pmix_status_t status = PMIx_Init(&own_name, NULL, 0);
     if (status != PMIX_SUCCESS)
-        return pmix_failure("reach the launcher that PMIX_NAMESPACE points to", status);
+        return fail(
+            MPI_ERR_OTHER,
+            "cannot reach the launcher that PMIX_NAMESPACE points to: PMIx says %s; unset it if it is left from "
+            "another job, or else check the limits on open files and memory (ulimit -n, -v)",
+            PMIx_Error_string(status));
     job.launched = true;
     job.process = (int)own_name.rank;
     error_set_process(job.process);
@@ -190,11 +205,64 @@ int job_publish(const char *key, const void *data, size_t bytes)
     return status == PMIX_SUCCESS ? MPI_SUCCESS : pmix_failure("publish start-up data", status);
 }
 
-enum { FENCE_PENDING = 1 }; /* PMIx's own results are zero or negative */
-
-static void fence_done(pmix_status_t status, void *result)
+/* PRRTE calls the state of an ended process undefined, and that of some living ones too. */
+static bool has_ended(const pmix_proc_info_t *process)
 {
-    atomic_store((_Atomic pmix_status_t *)result, status);
+    if (process->state == PMIX_PROC_STATE_UNDEF)
+        return process->pid > 0 && kill(process->pid, 0) != 0 && errno == ESRCH;
+    return process->state >= PMIX_PROC_STATE_TERMINATED;
+}
+
+/* A process of this host that has ended, or -1. */
+static int find_ended_process(void)
+{
+    char *keys[] = {PMIX_QUERY_LOCAL_PROC_TABLE, NULL};
+    pmix_info_t qualifiers[] = {{.key = PMIX_NSPACE, .value = {.type = PMIX_STRING, .data.string = own_name.nspace}},
+                                {.key = PMIX_QUERY_REFRESH_CACHE, .value = {.type = PMIX_BOOL, .data.flag = true}}};
+    pmix_query_t query = {keys, qualifiers, LENGTH_OF(qualifiers)};
+    pmix_info_t *results = NULL;
+    size_t count = 0;
+    if (PMIx_Query_info(&query, 1, &results, &count) != PMIX_SUCCESS)
+        return -1;
+    int ended = -1;
+    for (size_t result = 0; result < count; result++) {
+        const pmix_value_t *value = &results[result].value;
+        if (value->type != PMIX_DATA_ARRAY || value->data.darray->type != PMIX_PROC_INFO)
+            continue;
+        const pmix_proc_info_t *table = value->data.darray->array;
+        for (size_t row = 0; row < value->data.darray->size; row++)
+            if (has_ended(&table[row]))
+                ended = (int)table[row].proc.rank;
+    }
+    PMIX_INFO_FREE(results, count);
+    return ended;
+}
+
+/* Static, since PMIx may still report on a fence that we have given up. */
+static struct {
+    sem_t done;
+    pmix_status_t status;
+} fence;
+
+static void fence_done(pmix_status_t status, void *unused)
+{
+    (void)unused;
+    fence.status = status;
+    sem_post(&fence.done);
+}
+
+/* A launcher sees no fault in a process that ends with 0 before it has joined, and would let us wait for ever. */
+static int sleep_through_fence(void)
+{
+    for (;;) {
+        struct timespec deadline = clock_span(clock_nanoseconds() + 2 * SECONDS);
+        if (sem_clockwait(&fence.done, CLOCK_MONOTONIC, &deadline) == 0)
+            return MPI_SUCCESS;
+        int ended = find_ended_process();
+        if (ended >= 0)
+            return fail(MPI_ERR_PROC_ABORTED,
+                        "process %d has ended without starting MPI; all processes must call MPI_Init", ended);
+    }
 }
 
 int job_fence(void (*meanwhile)(void))
@@ -202,16 +270,16 @@ int job_fence(void (*meanwhile)(void))
     if (job.size == 1)
         return MPI_SUCCESS;
     /* Even with nothing to collect: under Slurm 22.05, a fence that collects no data does not wait for other nodes. */
-    pmix_info_t collect = {.key = PMIX_COLLECT_DATA, .value = {.type = PMIX_BOOL, .data.flag = true}};
-    pmix_status_t status;
-    if (meanwhile) {
-        _Atomic pmix_status_t result = FENCE_PENDING;
-        status = PMIx_Fence_nb(NULL, 0, &collect, 1, fence_done, (void *)&result);
-        if (status == PMIX_SUCCESS)
-            while ((status = atomic_load(&result)) == FENCE_PENDING)
+    static const pmix_info_t collect = {.key = PMIX_COLLECT_DATA, .value = {.type = PMIX_BOOL, .data.flag = true}};
+    sem_init(&fence.done, 0, 0);
+    pmix_status_t status = PMIx_Fence_nb(NULL, 0, &collect, 1, fence_done, NULL);
+    if (status == PMIX_SUCCESS) {
+        if (meanwhile)
+            while (sem_trywait(&fence.done) != 0)
                 meanwhile();
-    } else {
-        status = PMIx_Fence(NULL, 0, &collect, 1);
+        else
+            TRY(sleep_through_fence());
+        status = fence.status;
     }
     bool passed = status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
     return passed ? MPI_SUCCESS : pmix_failure("meet the other processes", status);

@@ -19,6 +19,8 @@ extern struct job job;
 int job_join(void);
 void job_leave(void);
 
+bool job_shares_host_with(int process);
+
 /* A number that processes have in common exactly if they share memory. WEFT_TRANSPORT=ucx gives each its own. */
 uint32_t job_node_of(int process);
 
