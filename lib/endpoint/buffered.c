@@ -346,8 +346,7 @@ int buffered_send(struct comm_core *comm, struct extension **session_slot, struc
         buffer->used -= buffer_bytes(data) + MPI_BSEND_OVERHEAD;
         unlock_and_release(buffer);
     }
-    if (peer->path == PATH_NETWORK)
-        peer_flush(peer);
+    peer_flush(peer);
     return code;
 }
 

@@ -4,7 +4,7 @@
 
 #include "endpoint/peer.h"
 
-enum { NETWORK_BODY_LIMIT = 64 * KIB + 56 };
+enum { NETWORK_BODY_LIMIT = ONE_LINE_BODY + 64 * KIB };
 
 struct network {
     struct endpoint *endpoint;

@@ -13,9 +13,6 @@
 #include "endpoint/message.h"
 #include "endpoint/progress.h"
 
-#define PACKET_GO FIRST_PARTITION_PACKET
-#define PACKET_PIECE ((enum packet_kind)(FIRST_PARTITION_PACKET + 1))
-
 struct greeting {
     uint64_t sender;
     uint64_t bytes;
@@ -144,7 +141,7 @@ static bool send_piece(struct partitioned *send, struct peer *peer)
     *piece = (struct piece){request->partner, offset, send->sent == send->partitions};
     if (bytes)
         buffer_pack(&request->buffer, offset, piece + 1, bytes);
-    packet_publish(peer, PACKET_PIECE, sizeof *piece + bytes);
+    packet_publish(peer, PACKET_PARTITION_DATA, sizeof *piece + bytes);
     return true;
 }
 
@@ -225,7 +222,7 @@ static int mark_and_send(struct partitioned *send, struct partition_choice choic
     struct peer *peer = send->request.peer;
     if (choice.count > 0)
         flow(send);
-    if (peer && peer->path == PATH_NETWORK)
+    if (peer)
         peer_flush(peer);
     return MPI_SUCCESS;
 }
@@ -250,9 +247,8 @@ int partitioned_mark_ready(struct request *request, struct partition_choice choi
 static void say_go(struct partitioned *receive)
 {
     struct go go = {receive->greeting.sender, receive->id};
-    packet_send(receive->request.peer, PACKET_GO, &go, sizeof go, NULL, 0);
-    if (receive->request.peer->path == PATH_NETWORK)
-        peer_flush(receive->request.peer);
+    packet_send(receive->request.peer, PACKET_PARTITION_GO, &go, sizeof go, NULL, 0);
+    peer_flush(receive->request.peer);
 }
 
 static int start_receive(struct request *request)
@@ -361,8 +357,8 @@ static const struct request_class partitioned_receive_class = {
 
 static void register_handlers(void)
 {
-    packet_register(PACKET_GO, on_go);
-    packet_register(PACKET_PIECE, on_piece);
+    packet_register(PACKET_PARTITION_GO, on_go);
+    packet_register(PACKET_PARTITION_DATA, on_piece);
 }
 
 static void greet(struct partitioned *transfer, bool sending)
@@ -375,8 +371,7 @@ static void greet(struct partitioned *transfer, bool sending)
         transfer->greeting = (struct greeting){transfer->id, buffer_bytes(&request->buffer)};
         send_aim(greeter, request->peer, request->envelope, &greeting);
         send_start(greeter);
-        if (request->peer->path == PATH_NETWORK)
-            peer_flush(request->peer);
+        peer_flush(request->peer);
     } else {
         receive_aim(greeter, request->envelope, &greeting);
         receive_start(greeter);

@@ -13,7 +13,7 @@ enum { PACKETS_FOR_A_LANE = 16, BYTES_FOR_A_WIDE_LANE = 64 * KIB };
 
 enum { PACKETS_PER_SAMPLE = 20 };
 
-static _Atomic(packet_handler *) handlers[PACKET_KINDS];
+static _Atomic(packet_handler *) handlers[STAMP_KINDS];
 
 void packet_register(enum packet_kind kind, packet_handler *handler)
 {

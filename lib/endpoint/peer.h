@@ -22,11 +22,18 @@ enum packet_kind {
     PACKET_CANCELLED,
     PACKET_STRIPES,
     PACKET_STRIPES_DONE,
-    PACKET_NESTED,               /* a schedule and a request of a sibling endpoint that it nests */
-    FIRST_PARTITION_PACKET = 24, /* eight kinds */
-    FIRST_ONE_SIDED_PACKET = 32, /* the rest */
-    PACKET_KINDS = 64,
+    PACKET_NESTED, /* a schedule and a request of a sibling endpoint that it nests */
+    PACKET_PARTITION_GO,
+    PACKET_PARTITION_DATA,
+    PACKET_RMA_TYPE, /* a piece of the next operation's target type */
+    PACKET_RMA_OPERATION,
+    PACKET_RMA_MORE,
+    PACKET_RMA_ANSWER,
+    PACKET_RMA_NOTICE,
+    PACKET_KINDS,
 };
+
+static_assert((int)PACKET_KINDS <= STAMP_KINDS, "a stamp holds any kind");
 
 struct peer {
     /* What a small message touches. */
@@ -84,6 +91,12 @@ void outgoing_submit(struct peer *peer, struct outgoing *outgoing);
 static inline bool peer_has_backlog(const struct peer *peer)
 {
     return !list_is_empty(&peer->backlog);
+}
+
+/* The most data that fits one packet, behind any header. */
+static inline size_t packet_data_limit(const struct peer *peer)
+{
+    return peer->body_limit - ONE_LINE_BODY;
 }
 
 /* For `push`, and for anyone while there is no backlog. Reserve gives NULL if there is no room; otherwise fill the

@@ -8,12 +8,6 @@
 /* The most data that goes without asking, in pieces. */
 enum { EAGER_PIECES_LIMIT = 64 * KIB };
 
-/* The most data that fits one packet, behind any header. */
-static inline size_t packet_data_limit(const struct peer *peer)
-{
-    return peer->body_limit - ONE_LINE_BODY;
-}
-
 /* How much of that buffer is best put into one packet. */
 size_t piece_bytes(const struct peer *peer, const struct buffer *buffer);
 

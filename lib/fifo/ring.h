@@ -14,7 +14,7 @@
 #include "fifo/address.h"
 
 enum {
-    RING_BODY_LIMIT = 8 * KIB + 56,
+
     RING_SLACK = 8 * KIB,
     INBOX_CAPACITY = 64 * KIB,
 };
@@ -25,7 +25,13 @@ struct packet {
     alignas(8) char body[];
 };
 
-enum { STAMP_KIND_SHIFT = 24, STAMP_LAP_SHIFT = 30, ONE_LINE_BODY = CACHE_LINE - sizeof(struct packet) };
+enum {
+    STAMP_KIND_SHIFT = 24,
+    STAMP_LAP_SHIFT = 30,
+    STAMP_KINDS = 1 << (STAMP_LAP_SHIFT - STAMP_KIND_SHIFT),
+    ONE_LINE_BODY = CACHE_LINE - sizeof(struct packet),
+    RING_BODY_LIMIT = ONE_LINE_BODY + 8 * KIB,
+};
 static_assert(sizeof(struct packet) + RING_BODY_LIMIT <= CACHE_LINE + RING_SLACK, "the slack holds the largest packet");
 
 /* The packets follow it. Pairs of lines, since processors fetch a line's neighbour with it. */
@@ -60,7 +66,7 @@ static inline uint32_t stamp_of(unsigned kind, size_t bytes)
 
 static inline unsigned stamp_kind(uint32_t stamp)
 {
-    return stamp >> STAMP_KIND_SHIFT & 0x3f;
+    return stamp >> STAMP_KIND_SHIFT & (STAMP_KINDS - 1);
 }
 
 static inline size_t stamp_bytes(uint32_t stamp)

@@ -9,12 +9,6 @@
 
 #include "endpoint/peer.h"
 
-#define PACKET_RMA_TYPE ((enum packet_kind)FIRST_ONE_SIDED_PACKET) /* a piece of the next operation's target type */
-#define PACKET_RMA_OPERATION ((enum packet_kind)(FIRST_ONE_SIDED_PACKET + 1))
-#define PACKET_RMA_MORE ((enum packet_kind)(FIRST_ONE_SIDED_PACKET + 2))
-#define PACKET_RMA_ANSWER ((enum packet_kind)(FIRST_ONE_SIDED_PACKET + 3))
-#define PACKET_RMA_NOTICE ((enum packet_kind)(FIRST_ONE_SIDED_PACKET + 4))
-
 enum action {
     ACTION_PUT,
     ACTION_GET,
@@ -47,7 +41,7 @@ static_assert(sizeof(struct operation_head) + 8 <= ONE_LINE_BODY, "a one-word op
 /* The most data in one packet, beside any of the heads here: whole elements of that size. */
 static inline size_t data_limit(const struct peer *peer, size_t element)
 {
-    size_t limit = peer->body_limit - ONE_LINE_BODY;
+    size_t limit = packet_data_limit(peer);
     return limit - limit % element;
 }
 
