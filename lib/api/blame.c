@@ -6,11 +6,8 @@ int blame_on(struct blame *blame, struct comm_core *comm, int code)
     if (blame->cause != MPI_SUCCESS)
         return code;
     *blame = (struct blame){comm, code};
-    if (comm) {
-        endpoint_lock(comm->endpoint);
-        comm_core_retain(comm);
-        endpoint_unlock(comm->endpoint);
-    }
+    if (comm)
+        comm_core_hold(comm);
     return code;
 }
 
@@ -21,10 +18,8 @@ int raise_on_blamed(struct blame *blame, const char *call, int code)
         raise_on_self(call, cause);
         return code;
     }
-    struct endpoint *endpoint = blame->comm->endpoint;
+
     raise_on_core(blame->comm, call, cause);
-    endpoint_lock(endpoint);
-    comm_core_release(blame->comm);
-    endpoint_unlock(endpoint);
+    comm_core_let_go(blame->comm);
     return code;
 }

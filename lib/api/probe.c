@@ -55,21 +55,16 @@ static int probe_and_wait(int source, int tag, MPI_Comm comm, MPI_Message *messa
     if (probe_finds(&probe))
         return MPI_SUCCESS;
 
-    struct endpoint *endpoint = probe.comm->endpoint;
-    endpoint_lock(endpoint);
-    comm_core_retain(probe.comm); /* another thread may free it meanwhile */
-    endpoint_unlock(endpoint);
+    comm_core_hold(probe.comm); /* another thread may free it meanwhile */
 
     struct awaited awaited = {.comm = probe.comm, .peer = source, .tag = tag};
-    struct wait wait = wait_on(endpoint, &awaited);
+    struct wait wait = wait_on(probe.comm->endpoint, &awaited);
     do
         wait_turn(&wait);
     while (!probe_finds(&probe));
     wait_end(&wait);
 
-    endpoint_lock(endpoint);
-    comm_core_release(probe.comm);
-    endpoint_unlock(endpoint);
+    comm_core_let_go(probe.comm);
     return MPI_SUCCESS;
 }
 

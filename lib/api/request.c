@@ -65,19 +65,14 @@ static int cancel(const MPI_Request *handle, struct blame *blame)
 /* The class may destroy the request before its error is known, so the communicator is kept across the call. */
 static int free_by_class(struct request *request, struct blame *blame)
 {
-    struct endpoint *endpoint = request->endpoint;
     struct comm_core *comm = request->comm;
     if (!comm)
         return request->class->free(request);
-    endpoint_lock(endpoint);
-    comm_core_retain(comm);
-    endpoint_unlock(endpoint);
+    comm_core_hold(comm);
     int code = request->class->free(request);
     if (code != MPI_SUCCESS)
         blame_on(blame, comm, code);
-    endpoint_lock(endpoint);
-    comm_core_release(comm);
-    endpoint_unlock(endpoint);
+    comm_core_let_go(comm);
     return code;
 }
 

@@ -3,7 +3,6 @@
 
 #include "base/handle_numbers.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "coll/collective.h"
 #include "comm/endpoint_set.h"
 #include "comm/group.h"
@@ -12,7 +11,6 @@
 #include "comm/session.h"
 
 #include <pthread.h>
-#include <string.h>
 
 struct comm *comm_world;
 
@@ -140,10 +138,7 @@ int comm_free(struct comm *comm)
     pthread_mutex_unlock(&live_lock);
     handle_forget(comm);
 
-    struct endpoint *endpoint = comm->core.endpoint;
-    endpoint_lock(endpoint);
-    comm_core_release(&comm->core);
-    endpoint_unlock(endpoint);
+    comm_core_let_go(&comm->core);
     return MPI_SUCCESS;
 }
 
@@ -177,20 +172,4 @@ int comm_compare(const struct comm *first, const struct comm *second)
     /* The handles that several endpoints of a process have to one communicator are identical too. */
     return first == second || (one->context == other->context && one->endpoint != other->endpoint) ? MPI_IDENT
                                                                                                    : MPI_CONGRUENT;
-}
-
-void comm_core_set_name(struct comm_core *core, const char *name)
-{
-    endpoint_lock(core->endpoint);
-    text_set_name(core->name, name);
-    endpoint_unlock(core->endpoint);
-}
-
-int comm_core_get_name(struct comm_core *core, char name[MPI_MAX_OBJECT_NAME])
-{
-    endpoint_lock(core->endpoint);
-    size_t length = strlen(core->name);
-    memcpy(name, core->name, length + 1);
-    endpoint_unlock(core->endpoint);
-    return (int)length;
 }

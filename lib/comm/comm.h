@@ -86,7 +86,3 @@ int comm_resolve_inter(MPI_Comm handle, struct comm **comm);
 
 /* MPI_IDENT, MPI_CONGRUENT, MPI_SIMILAR or MPI_UNEQUAL. */
 int comm_compare(const struct comm *first, const struct comm *second);
-
-/* A name that is too long is cut, and loses its trailing spaces. Both take the lock, and serve windows too. */
-void comm_core_set_name(struct comm_core *core, const char *name);
-int comm_core_get_name(struct comm_core *core, char name[MPI_MAX_OBJECT_NAME]); /* returns its length */

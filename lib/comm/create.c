@@ -41,9 +41,7 @@ static void release_core(void *core)
 static int start_sharing_context(struct comm *parent, struct comm *duplicate, struct request **request)
 {
     struct comm_core *core = &duplicate->core;
-    endpoint_lock(core->endpoint);
-    comm_core_retain(core);
-    endpoint_unlock(core->endpoint);
+    comm_core_hold(core);
     return coll_share_context(&parent->core, &core->context, release_core, core, request);
 }
 

@@ -1,5 +1,9 @@
 #include "endpoint/comm_core.h"
 
+#include "base/text.h"
+
+#include <string.h>
+
 void comm_core_init(struct comm_core *core, struct endpoint *endpoint, uint64_t context, struct roster *local,
                     struct roster *remote)
 {
@@ -18,6 +22,37 @@ void comm_core_init(struct comm_core *core, struct endpoint *endpoint, uint64_t 
         core->peer_cache[place].rank = MPI_UNDEFINED;
     errhandler_slot_init(&core->errhandler, MPI_ERRORS_ARE_FATAL);
     atomic_fetch_add(&endpoint->comm_count, 1);
+}
+
+void comm_core_hold(struct comm_core *core)
+{
+    endpoint_lock(core->endpoint);
+    comm_core_retain(core);
+    endpoint_unlock(core->endpoint);
+}
+
+void comm_core_let_go(struct comm_core *core)
+{
+    struct endpoint *endpoint = core->endpoint; /* which outlives the core */
+    endpoint_lock(endpoint);
+    comm_core_release(core);
+    endpoint_unlock(endpoint);
+}
+
+void comm_core_set_name(struct comm_core *core, const char *name)
+{
+    endpoint_lock(core->endpoint);
+    text_set_name(core->name, name);
+    endpoint_unlock(core->endpoint);
+}
+
+int comm_core_get_name(struct comm_core *core, char name[MPI_MAX_OBJECT_NAME])
+{
+    endpoint_lock(core->endpoint);
+    size_t length = strlen(core->name);
+    memcpy(name, core->name, length + 1);
+    endpoint_unlock(core->endpoint);
+    return (int)length;
 }
 
 void comm_core_destroy(struct comm_core *core)

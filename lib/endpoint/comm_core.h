@@ -40,6 +40,14 @@ struct comm_core {
 void comm_core_init(struct comm_core *core, struct endpoint *endpoint, uint64_t context, struct roster *local,
                     struct roster *remote);
 
+/* A reference for a caller without the endpoint's lock, which each of these takes. */
+void comm_core_hold(struct comm_core *core);
+void comm_core_let_go(struct comm_core *core);
+
+/* A name that is too long is cut, and loses its trailing spaces. These take the lock too. */
+void comm_core_set_name(struct comm_core *core, const char *name);
+int comm_core_get_name(struct comm_core *core, char name[MPI_MAX_OBJECT_NAME]); /* returns its length */
+
 /* The rest need the endpoint's lock. */
 void comm_core_destroy(struct comm_core *core);
 
