@@ -18,7 +18,6 @@ int raise_on_blamed(struct blame *blame, const char *call, int code)
         raise_on_self(call, cause);
         return code;
     }
-
     raise_on_core(blame->comm, call, cause);
     comm_core_let_go(blame->comm);
     return code;

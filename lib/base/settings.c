@@ -77,8 +77,6 @@ const struct setting setting_table[] = {
 
 const size_t setting_count = LENGTH_OF(setting_table);
 
-enum { LONGEST_VALUE = 1000 };
-
 /* Lower case, and without the spaces at the ends. In free text the spaces inside go too. */
 static void tidy(const char *typed, bool is_text, char *value)
 {
@@ -112,10 +110,10 @@ static int read_setting(const struct setting *setting)
     const char *typed = getenv(setting->name);
     if (!typed)
         typed = setting->preset;
-    if (strlen(typed) > LONGEST_VALUE)
-        return fail(MPI_ERR_ARG, "%s is longer than %d characters; it accepts %s", setting->name, LONGEST_VALUE,
+    if (strlen(typed) > LONGEST_SETTING)
+        return fail(MPI_ERR_ARG, "%s is longer than %d characters; it accepts %s", setting->name, LONGEST_SETTING,
                     setting->accepts);
-    char value[LONGEST_VALUE + 1];
+    char value[LONGEST_SETTING + 1];
     tidy(typed, setting->text != NULL, value);
     if (!value[0])
         tidy(setting->preset, false, value);

@@ -12,8 +12,6 @@
 #include "runtime/job.h"
 #include "runtime/machine.h"
 
-enum { LONGEST_SETTING = 1024 };
-
 static int publish_setting(const struct setting *setting, const char *ours)
 {
     return job.process == 0 ? job_publish(setting->name, ours, strlen(ours) + 1) : MPI_SUCCESS;
@@ -41,7 +39,7 @@ static int for_agreed_settings(int (*action)(const struct setting *setting, cons
     for (size_t row = 0; row < setting_count; row++) {
         if (!setting_table[row].must_agree)
             continue;
-        char ours[LONGEST_SETTING];
+        char ours[LONGEST_SETTING + 1];
         setting_format(&setting_table[row], ours, sizeof ours);
         TRY(action(&setting_table[row], ours));
     }

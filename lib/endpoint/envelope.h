@@ -10,8 +10,7 @@ enum space {
     SPACE_PERSISTENT_COLLECTIVES,
     SPACE_SCHEDULES,
     SPACE_PARTITIONS,
-    SPACE_CONSTRUCTION, /* communicators made by only some of the ranks */
-    SPACE_ONE_SIDED,
+    SPACE_CONSTRUCTION,   /* communicators made by only some of the ranks */
     SPACE_LOCAL_SIDE = 8, /* added to another: traffic within one group of an intercommunicator */
     SPACE_COUNT = 16,
 };

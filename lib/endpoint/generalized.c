@@ -19,7 +19,6 @@ struct generalized {
     MPIX_Grequest_step_function *step; /* NULL until it is registered */
     void *step_state;
     struct user_task task;
-    bool task_is_out;  /* it has been submitted, and is queued or running */
     bool is_completed; /* by the user's word; the request is done once no step can be running */
     bool is_freed;
 };
@@ -182,7 +181,6 @@ int generalized_register(struct request *request, struct comm_core *comm, MPIX_G
     request->comm = comm;
     comm_core_retain(comm);
     operation->task.run = run_step;
-    operation->task_is_out = true;
     user_operation_begin(home, &operation->task);
     user_task_submit(home, &operation->task);
     endpoint_unlock(home);
@@ -200,7 +198,7 @@ int generalized_complete(struct request *request)
         return fail(MPI_ERR_REQUEST, "the request is already complete");
     }
     operation->is_completed = true;
-    if (!operation->step || (operation->task_is_out && user_task_withdraw(home, &operation->task)))
+    if (!operation->step || user_task_withdraw(&operation->task))
         return finish(operation);
     endpoint_unlock(home);
     return MPI_SUCCESS;

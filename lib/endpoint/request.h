@@ -65,11 +65,8 @@ struct request {
     /* A send or a receive. Other kinds leave buffer.type NULL. */
     struct buffer buffer;
     union {
-        struct posted posted; /* a receive */
-        struct {              /* a send; a receive leaves the envelope as it is, so that it can start again */
-            struct list queue_link;
-            struct envelope envelope;
-        };
+        struct posted posted;     /* a receive */
+        struct envelope envelope; /* a send */
         struct request *next_spare;
     };
     struct peer *peer; /* a send's destination; a receive's source once it is known */

@@ -20,7 +20,7 @@ struct roster *roster_of(const address_t addresses[], int size)
     uint64_t hash = 0;
     bool has_threads = false;
     for (int rank = 0; rank < size; rank++) {
-        hash = (hash << 7 | hash >> 57) * 0x9e3779b97f4a7c15U + addresses[rank] + 1;
+        hash = (hash << 7 | hash >> 57) * HASH_MULTIPLIER + addresses[rank] + 1;
         has_threads |= address_index(addresses[rank]) != 0;
     }
     size_t bytes = (size_t)size * sizeof *addresses;

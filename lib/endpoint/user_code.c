@@ -32,9 +32,9 @@ void user_task_submit(struct endpoint *endpoint, struct user_task *task)
     }
 }
 
-bool user_task_withdraw(struct endpoint *endpoint, struct user_task *task)
+/* The endpoint's flag falls with the next run. */
+bool user_task_withdraw(struct user_task *task)
 {
-    (void)endpoint; /* its flag falls with the next run */
     if (!task->is_queued)
         return false;
     task->is_queued = false;

@@ -19,8 +19,8 @@ void user_operation_begin(struct endpoint *endpoint, struct user_task *task);
 void user_operation_end(struct endpoint *endpoint);
 void user_task_submit(struct endpoint *endpoint, struct user_task *task);
 
-/* With the lock: unqueues a submitted task. False if it has already been taken to run. */
-bool user_task_withdraw(struct endpoint *endpoint, struct user_task *task);
+/* With the lock: unqueues a submitted task. False if it is not queued, as when it has been taken to run. */
+bool user_task_withdraw(struct user_task *task);
 
 /* The rest run without the lock, and return whether anything happened. */
 bool user_tasks_run(struct endpoint *endpoint);

@@ -14,7 +14,6 @@
 #include "fifo/address.h"
 
 enum {
-
     RING_SLACK = 8 * KIB,
     INBOX_CAPACITY = 64 * KIB,
 };

@@ -125,7 +125,7 @@ static inline uint32_t wait_note_rings(const struct doorbell *bell)
 
 static ALWAYS_INLINE size_t entry_note_place(uint64_t context)
 {
-    return (size_t)(context * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ENTRY_NOTE_BITS));
+    return (size_t)(context * HASH_MULTIPLIER >> (64 - ENTRY_NOTE_BITS));
 }
 
 /* For each collective that takes the next tag of its context, with the context and tag that its transfers carry. */
