@@ -2,8 +2,7 @@
  * the network's events on to those who sleep. With WEFT_PROGRESS=thread it is the progress thread.
  *
  * It ticks only while some endpoint is in use by a thread that is awake. An endpoint that took no turn between two
- * ticks is adopted: the helper drives it until it is idle, arms its doorbell, and from then on wakes only when that
- * rings. */
+ * ticks is adopted: the helper drives it until it is idle, arms its doorbell, and then wakes only when that rings. */
 #pragma once
 
 #include "endpoint/endpoint.h"

@@ -58,8 +58,7 @@ static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct 
     return true;
 }
 
-/* Whether nothing else of the endpoint's is known to be pending: no earlier receive, no chore and no code of the
- * user's. */
+/* Whether nothing else of the endpoint's is known to be pending: no earlier receive, chore or user's code. */
 static ALWAYS_INLINE bool endpoint_is_at_leisure(const struct endpoint *endpoint)
 {
     return list_is_empty(&endpoint->matcher.posted) && !endpoint->matcher.posted_index.count && !endpoint->has_chores &&

@@ -83,8 +83,7 @@ static ALWAYS_INLINE bool send_now(struct peer *peer, struct envelope envelope, 
     return send_in_one_packet(peer, envelope, *buffer);
 }
 
-/* Aiming takes no reference to the type. A NULL peer, or MPI_PROC_NULL as the source, makes a transfer that does
- * nothing. */
+/* Aiming takes no reference to the type. With a NULL peer or from MPI_PROC_NULL, the transfer does nothing. */
 static ALWAYS_INLINE void send_aim(struct request *request, struct peer *peer, struct envelope envelope,
                                    const struct buffer *buffer)
 {

@@ -9,8 +9,7 @@ enum { NETWORK_BODY_LIMIT = ONE_LINE_BODY + 64 * KIB };
 struct network {
     struct endpoint *endpoint;
 
-    /* Its FIFOs are index, index + fifo_stride, ... With no FIFO, the endpoint is out of use. Only the dealer writes.
-     */
+    /* Its FIFOs are index, index + fifo_stride, ... With none, it is out of use. Only the dealer writes. */
     int fifo_count;
     int fifo_stride;
 

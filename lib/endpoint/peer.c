@@ -97,8 +97,7 @@ static ALWAYS_INLINE void publish_in_ring(struct peer *peer, enum packet_kind ki
     doorbell_ring(peer->doorbell);
 }
 
-/* The notice is the last packet in the old ring, so the order holds. Without room for it, the next packet tries again.
- */
+/* The notice is the last packet in the old ring, so the order holds. Without room, the next packet tries again. */
 static COLD void move_to_better_ring(struct peer *peer)
 {
     struct lane_notice *notice = reserve_in_ring(peer, sizeof *notice);

@@ -32,8 +32,7 @@ struct request_class {
     void (*visit_awaited)(const struct request *request, awaited_visitor *visit, void *state);
 
     /* With the lock. If a contiguous receive has this, a large message may be handed to it in place of the copy into
-     * its buffer: all of it or none, in parts that are multiples of 8 bytes and aligned as well as the sender's data.
-     */
+     * its buffer: all or none, in parts that are multiples of 8 bytes and aligned like the sender's data. */
     void (*absorb)(struct request *receive, size_t offset, const void *data, size_t bytes);
 
     /* Without the lock, so they may run the user's code. */
@@ -125,8 +124,7 @@ static ALWAYS_INLINE bool request_is_done(const struct request *request)
 
 /* The rest need the lock. */
 
-/* Prepares a request that will be released. It holds a reference to `comm`, and whoever sets `buffer` adds one to its
- * type. */
+/* For a request that will be released. It retains `comm`, and whoever sets `buffer` retains its type. */
 static ALWAYS_INLINE void request_init_counted(struct request *request, struct endpoint *endpoint,
                                                struct comm_core *comm, const struct request_class *class)
 {

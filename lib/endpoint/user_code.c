@@ -82,8 +82,8 @@ static bool run_tasks(struct endpoint *endpoint, const struct thread *only_of)
 
     endpoint_lock(endpoint);
     endpoint->running_user_code = false;
-    atomic_store_explicit(&endpoint->has_user_tasks, !list_is_empty(&endpoint->user_tasks),
-                          memory_order_relaxed); /* a hint */
+    /* Relaxed: it is only a hint. */
+    atomic_store_explicit(&endpoint->has_user_tasks, !list_is_empty(&endpoint->user_tasks), memory_order_relaxed);
     endpoint_unlock(endpoint);
     if (happened)
         endpoint_wake(endpoint);

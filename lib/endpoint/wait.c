@@ -2,8 +2,7 @@
  *
  *     spin  ->  yield  ->  arm the doorbell  ->  sleep
  *
- * The caller looks at its condition and takes a turn between any two steps, which is the last look that arming needs.
- */
+ * The caller looks at its condition and takes a turn between any two steps: the last look that arming needs. */
 #include "endpoint/wait.h"
 
 #include "base/clock.h"

@@ -130,8 +130,7 @@ void neighbours_part(void)
     neighbour_count = 0;
 }
 
-/* A wake-up that cannot be sent, for want of a descriptor or because the process has ended, is left to the safety net.
- */
+/* A wake-up that cannot be sent, for want of a descriptor or of the process, is left to the safety net. */
 void neighbour_wake_helper(struct neighbour *neighbour)
 {
     int known = atomic_load(&neighbour->helper_pipe);

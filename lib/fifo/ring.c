@@ -1,7 +1,6 @@
 #include "fifo/ring.h"
 
-/* A lap's writes follow those of the lap before by way of the reader, whom the sanitizer cannot see in another process.
- */
+/* A lap's writes follow the last lap's by way of the reader, whom the sanitizer cannot see in another process. */
 #if defined(__SANITIZE_THREAD__)
 #include <sanitizer/tsan_interface.h>
 #else

@@ -7,8 +7,7 @@
  *       ^ reader                                               ^ writer
  *
  * An inbox has many writers, who reserve room with a compare-and-swap. A lane has one, and needs no locked instruction.
- * Old payload must never pass for a stamp: an inbox's reader wipes it, and a lane's writer checks the line it stops at.
- */
+ * Old payload must never pass for a stamp: an inbox's reader wipes it, and a lane's writer checks where it stops. */
 #pragma once
 
 #include "fifo/address.h"
