@@ -57,8 +57,7 @@ static inline struct region region_piece(struct region region, MPI_Count first, 
     return region_slice(region, first, region.count - first < most ? region.count - first : most);
 }
 
-/* The root of the team, or of the lowest `levels` teams of a ladder, gives `data` to the others. */
-void spread_in_team(struct plan *plan, const struct team *team, int radix, struct region data);
+/* The roots of the lowest `levels` teams of a ladder give `data` to the others. */
 void spread_down(struct plan *plan, const struct ladder *ladder, int levels, struct region data);
 void spread_by_hierarchy(struct plan *plan, struct region data, int root);
 
@@ -83,12 +82,6 @@ enum operand_order { THEIRS_FIRST, OURS_FIRST };
 
 /* Ends the round with a receive from `rank`, and combines that with the partial result. */
 void receive_and_reduce(struct plan *plan, struct reduction *reduction, int rank, enum operand_order order);
-
-/* The hierarchy if it keeps the order that `op` needs, and else one team of everyone. */
-struct ladder ladder_for_op(const struct comm_core *comm, int root, const struct op *op);
-
-/* Leaves the result of the lowest `levels` teams as the partial result of their roots. */
-void reduce_up(struct plan *plan, const struct ladder *ladder, int levels, struct reduction *reduction);
 
 /* Gives the local group's result on its rank 0. */
 struct region reduce_to_first(struct plan *plan, const struct collective *coll);

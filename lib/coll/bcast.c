@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-void spread_in_team(struct plan *plan, const struct team *team, int radix, struct region data)
+/* The team's root gives `data` to the others. */
+static void spread_in_team(struct plan *plan, const struct team *team, int radix, struct region data)
 {
     struct tree tree;
     tree_of(team, radix, &tree);

@@ -68,12 +68,14 @@ static void reduce_in_team(struct plan *plan, const struct team *team, int radix
         plan_send(plan, reduction->partial, team_rank(team, tree.parent));
 }
 
-struct ladder ladder_for_op(const struct comm_core *comm, int root, const struct op *op)
+/* The hierarchy if it keeps the order that `op` needs, and else one team of everyone. */
+static struct ladder ladder_for_op(const struct comm_core *comm, int root, const struct op *op)
 {
     return op->commutes || hierarchy_is_in_rank_order(comm) ? ladder_of(comm, root) : ladder_of_one_team(comm, root);
 }
 
-void reduce_up(struct plan *plan, const struct ladder *ladder, int levels, struct reduction *reduction)
+/* Leaves the result of the lowest `levels` teams as the partial result of their roots. */
+static void reduce_up(struct plan *plan, const struct ladder *ladder, int levels, struct reduction *reduction)
 {
     for (const struct team *team = ladder->teams; team < ladder->teams + levels; team++)
         reduce_in_team(plan, team, radix_for(team, region_bytes(reduction->partial)), reduction);
