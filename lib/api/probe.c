@@ -4,8 +4,6 @@
 #include "api/transfer.h"
 #include "comm/lifetime.h"
 
-static const struct outcome from_nobody = {.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
-
 struct probe {
     struct comm_core *comm;
     struct envelope pattern;
@@ -25,7 +23,7 @@ static int check_probe(int source, int tag, MPI_Comm handle, struct probe *probe
 static bool probe_finds(const struct probe *probe)
 {
     if (probe->pattern.source == MPI_PROC_NULL) {
-        status_fill(probe->status, &from_nobody);
+        status_fill(probe->status, &OUTCOME_FROM_NOBODY);
         if (probe->message)
             *probe->message = MPI_MESSAGE_NO_PROC;
         return true;

@@ -2,7 +2,8 @@
  * all agree on: sizes in bytes, the operation and the shape of the group. */
 #include "coll/algorithms.h"
 
-#include <stdio.h>
+#include "base/text.h"
+
 #include <string.h>
 
 typedef bool condition(const struct collective *coll);
@@ -165,12 +166,6 @@ static bool is_word(const char *text, size_t length, const char *word)
     return strlen(word) == length && memcmp(text, word, length) == 0;
 }
 
-static void append_name(char list[MPI_MAX_ERROR_STRING], const char *name)
-{
-    size_t used = strlen(list);
-    snprintf(list + used, MPI_MAX_ERROR_STRING - used, "%s%s", used ? ", " : "", name);
-}
-
 static int force_algorithm(enum collective_kind kind, const char *name, size_t length)
 {
     char valid[MPI_MAX_ERROR_STRING] = "auto";
@@ -180,7 +175,7 @@ static int force_algorithm(enum collective_kind kind, const char *name, size_t l
             continue;
         if (is_word(name, length, choices[i].name))
             forced[kind] = &choices[i];
-        append_name(valid, choices[i].name);
+        text_append(valid, sizeof valid, ", ", choices[i].name);
     }
     if (forced[kind] || is_word(name, length, "auto"))
         return MPI_SUCCESS;
@@ -195,7 +190,7 @@ static int force_item(const char *item, size_t length)
     for (enum collective_kind kind = 0; kind < COLLECTIVE_COUNT; kind++) {
         if (name_length < length && is_word(item, name_length, collective_names[kind]))
             return force_algorithm(kind, item + name_length + 1, length - name_length - 1);
-        append_name(valid, collective_names[kind]);
+        text_append(valid, sizeof valid, ", ", collective_names[kind]);
     }
     return fail(MPI_ERR_ARG,
                 "WEFT_ALGORITHMS has \"%.*s\"; it accepts COLLECTIVE=ALGORITHM, separated by commas, for %s",

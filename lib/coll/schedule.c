@@ -22,8 +22,7 @@ static ALWAYS_INLINE bool withholds_data(const struct schedule *schedule)
     return unlikely(schedule->request.outcome.error != MPI_SUCCESS) && schedule->exact_lengths;
 }
 
-/* The call may return before any turn, so nothing is left for a later network write but to share it with the next step.
- */
+/* The call may return before any turn, so a network write is put off only to share it with the next step. */
 static bool send_at_once(const struct schedule *schedule, const struct step *step)
 {
     struct peer *peer = step->transfer.peer;

@@ -69,7 +69,8 @@ void send_start(struct request *request)
     outgoing_submit(request->peer, &request->outgoing);
 }
 
-void send_cancel(struct request *request)
+/* This and receive_cancel() withdraw an active request if they still can; it then completes as cancelled. */
+static void send_cancel(struct request *request)
 {
     if (request_state(request) != REQUEST_ACTIVE)
         return;
@@ -155,11 +156,11 @@ void receive_arrival(struct request *request, struct arrival *arrival)
 
 void receive_from_nobody(struct request *request)
 {
-    request->outcome = (struct outcome){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
+    request->outcome = OUTCOME_FROM_NOBODY;
     request_complete(request);
 }
 
-void receive_cancel(struct request *request)
+static void receive_cancel(struct request *request)
 {
     if (request_state(request) != REQUEST_ACTIVE || request->stage != STAGE_POSTED)
         return;

@@ -147,8 +147,4 @@ static ALWAYS_INLINE void receive_start(struct request *request)
     matcher_post(&endpoint->matcher, &request->posted);
 }
 
-/* Each withdraws an active request if it can still be withdrawn; it then completes as cancelled. */
-void send_cancel(struct request *request);
-void receive_cancel(struct request *request);
-
 void messages_register_handlers(void);

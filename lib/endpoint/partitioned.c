@@ -256,7 +256,7 @@ static int start_receive(struct request *request)
     struct partitioned *receive = partitioned_of(request);
     clear_partitions(receive);
     if (!request->peer) {
-        request->outcome = (struct outcome){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
+        request->outcome = OUTCOME_FROM_NOBODY;
         request_complete(request);
     } else if (request_is_done(&receive->greeter)) {
         say_go(receive);

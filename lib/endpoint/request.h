@@ -20,6 +20,7 @@ struct outcome {
 };
 
 #define EMPTY_OUTCOME ((struct outcome){.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG})
+#define OUTCOME_FROM_NOBODY ((struct outcome){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG})
 
 /* Told what a request still waits for: `peer` is NULL for a receive from any source. */
 typedef void awaited_visitor(void *state, const struct peer *peer, const struct envelope *envelope, bool sending);

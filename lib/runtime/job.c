@@ -60,11 +60,6 @@ static char *get_text(pmix_rank_t rank, const char *key)
     return text;
 }
 
-static int ascending(const void *left, const void *right)
-{
-    return *(const int *)left - *(const int *)right;
-}
-
 static int find_host_processes(void)
 {
     char *list = get_text(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS);
@@ -75,13 +70,13 @@ static int find_host_processes(void)
     for (char *rest = list, *rank; (rank = strsep(&rest, ","));)
         job.host_processes[job.host_size++] = (int)strtol(rank, NULL, 10);
     free(list);
-    qsort(job.host_processes, (size_t)job.host_size, sizeof(int), ascending);
+    qsort(job.host_processes, (size_t)job.host_size, sizeof(int), compare_ints);
     return MPI_SUCCESS;
 }
 
 bool job_shares_host_with(int process)
 {
-    return bsearch(&process, job.host_processes, (size_t)job.host_size, sizeof(int), ascending) != NULL;
+    return bsearch(&process, job.host_processes, (size_t)job.host_size, sizeof(int), compare_ints) != NULL;
 }
 
 static void launcher_is_gone(size_t handler, pmix_status_t status, const pmix_proc_t *source, pmix_info_t info[],
@@ -299,22 +294,18 @@ int job_fetch(int process, const char *key, void **data, size_t *bytes)
     return MPI_SUCCESS;
 }
 
-char *job_binding(void)
+bool job_is_bound(void)
 {
     if (!job.launched)
-        return NULL;
+        return false;
     /* An unbound process has no such key, and asking the server for one waits two seconds. */
     pmix_info_t optional = {.key = PMIX_OPTIONAL, .value = {.type = PMIX_BOOL, .data.flag = true}};
     pmix_value_t *value = NULL;
     if (PMIx_Get(&own_name, PMIX_CPUSET, &optional, 1, &value) != PMIX_SUCCESS)
-        return NULL;
-    char *list = NULL;
-    if (value->type == PMIX_STRING && value->data.string) {
-        const char *source_end = strchr(value->data.string, ':'); /* some launchers write "hwloc:0-3" */
-        list = duplicate_text(source_end ? source_end + 1 : value->data.string);
-    }
+        return false;
+    bool is_bound = value->type == PMIX_STRING && value->data.string;
     PMIX_VALUE_RELEASE(value);
-    return list;
+    return is_bound;
 }
 
 void job_abort(int status, const char *reason)

@@ -29,8 +29,8 @@ int job_publish(const char *key, const void *data, size_t bytes);
 int job_fence(void (*meanwhile)(void)); /* collects the data; calls `meanwhile`, if given, while it waits */
 int job_fetch(int process, const char *key, void **data, size_t *bytes); /* the caller frees *data */
 
-/* The processors that the launcher bound us to, in hwloc's list syntax, or NULL. The caller frees it. */
-char *job_binding(void);
+/* Whether the launcher says that it bound us to some processors. */
+bool job_is_bound(void);
 
 /* Prints the reason, and ends every process and the launcher with `status`. Works before job_join() too. */
 _Noreturn void job_abort(int status, const char *reason);

@@ -38,9 +38,7 @@ static void find_cpus(void)
     hwloc_bitmap_and(machine.cpus, machine.cpus, allowed);
     if (hwloc_bitmap_iszero(machine.cpus))
         hwloc_bitmap_copy(machine.cpus, allowed);
-    char *binding = job_binding();
-    machine.bound_by_launcher = binding && !hwloc_bitmap_isequal(machine.cpus, allowed);
-    free(binding);
+    machine.bound_by_launcher = job_is_bound() && !hwloc_bitmap_isequal(machine.cpus, allowed);
 }
 
 static void find_private_cache(void)
