@@ -75,6 +75,7 @@ static int note_error(MPI_Status statuses[], int place, int code, int result)
 static OUT_OF_LINE int conclude_one(MPI_Request *handle, MPI_Status *status, struct blame *blame)
 {
     struct batch batch = RETIRING(1, handle, blame);
+    TRY(check_count_and_array(batch));
     TRY(check_batch(batch));
     return conclude(batch, 0, status);
 }
@@ -188,7 +189,7 @@ static ALWAYS_INLINE int wait_in_order(struct batch batch, MPI_Status statuses[]
             do
                 vigil_turn(vigil, endpoint);
             while (request_state(request) == REQUEST_ACTIVE);
-        } else if (endpoint != vigil->wait.endpoint) {
+        } else if (!vigil->wait.endpoint || endpoint != vigil->wait.endpoint) {
             progress_in_passing(endpoint);
         }
 

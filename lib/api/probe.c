@@ -127,9 +127,9 @@ static int receive_matched(struct matched_arguments given, MPI_Request *request,
     struct buffer buffer;
     int code = check_matched(given, request, &buffer);
     if (code != MPI_SUCCESS)
-        return blame_on(blame, comm, code);
+        return error_never_success(blame_on(blame, comm, code));
 
-    struct endpoint *endpoint = comm ? comm->endpoint : endpoint_of_caller();
+    struct endpoint *endpoint = arrival ? comm->endpoint : endpoint_of_caller();
     endpoint_lock(endpoint);
     struct request *started = request_new(endpoint, comm, &receive_class);
     datatype_retain(buffer.type);

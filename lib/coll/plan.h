@@ -30,6 +30,7 @@ static inline struct region no_data(void)
     return region_of_buffer(buffer_of_bytes(NULL, 0), AREA_ABSOLUTE);
 }
 
+// NOLINTBEGIN(clang-analyzer-core.NullDereference): only a reduction's total may lack a type, and not once it is used
 static inline size_t region_bytes(struct region region)
 {
     return (size_t)(region.count * region.type->size);
@@ -39,6 +40,8 @@ static inline struct region region_slice(struct region region, MPI_Count first, 
 {
     return (struct region){{region.at.offset + first * region.type->extent, region.at.area}, count, region.type};
 }
+
+// NOLINTEND(clang-analyzer-core.NullDereference)
 
 /* The same memory as plain bytes if it is contiguous, and else as it is. */
 static inline struct region region_simplified(struct region region)

@@ -47,7 +47,7 @@ struct connection {
     bool corked;
     uint32_t next_to_send;
     uint32_t next_to_open;
-    struct list early; /* parcels that overtook an earlier one */
+    struct table early; /* parcels that overtook an earlier one, by number */
 };
 
 static size_t frame_bytes(size_t body_bytes)
@@ -84,14 +84,15 @@ struct connection *connection_create(struct peer *peer)
     struct connection *connection = allocate_zeroed(1, sizeof *connection);
     connection->peer = peer;
     connection->network = peer->endpoint->network;
-    list_init(&connection->early);
     return connection;
 }
 
 void connection_destroy(struct connection *connection)
 {
-    LIST_FOR_EACH (link, &connection->early)
-        free(link);
+    size_t cursor = 0;
+    for (struct parcel *parcel; (parcel = table_next(&connection->early, &cursor));)
+        free(parcel);
+    table_clear(&connection->early);
     free(connection->filling);
     free(connection);
 }
@@ -225,16 +226,13 @@ static void open_parcel(struct connection *connection, struct parcel *parcel)
     free(parcel);
 }
 
+/* The parcel that is due next, if it came early, or NULL. */
 static struct parcel *take_due_parcel(struct connection *connection)
 {
-    LIST_FOR_EACH (link, &connection->early) {
-        struct parcel *parcel = CONTAINER_OF(link, struct parcel, link);
-        if (header_of(parcel)->number == connection->next_to_open) {
-            list_remove(link);
-            return parcel;
-        }
-    }
-    return NULL;
+    struct parcel *due = table_get(&connection->early, table_key_of(connection->next_to_open));
+    if (due)
+        table_remove(&connection->early, table_key_of(connection->next_to_open));
+    return due;
 }
 
 static bool open_parcels(struct network *network)
@@ -242,8 +240,11 @@ static bool open_parcels(struct network *network)
     bool any = false;
     for (struct parcel *parcel; (parcel = worker_take_parcel(inbox_worker(network))); any = true) {
         struct connection *connection = peer_at(network->endpoint, header_of(parcel)->from)->connection;
-        list_append(&connection->early, &parcel->link);
-        while ((parcel = take_due_parcel(connection)))
+        if (unlikely(header_of(parcel)->number != connection->next_to_open)) {
+            table_set(&connection->early, table_key_of(header_of(parcel)->number), parcel);
+            continue;
+        }
+        for (; parcel; parcel = take_due_parcel(connection))
             open_parcel(connection, parcel);
     }
     return any;
