@@ -5,6 +5,8 @@
 #include "runtime/job.h"
 
 #include <errno.h>
+#include <hwloc/glibc-sched.h>
+#include <sched.h>
 #include <string.h>
 
 /* Weak, so that Weft asks the program's own OpenMP library and brings none. */
@@ -91,9 +93,13 @@ int machine_pin_thread(int turn)
     return error;
 }
 
+/* Not by hwloc_set_cpubind(), which crashes if a new thread's first allocation is refused. */
 void machine_unpin_thread(void)
 {
-    hwloc_set_cpubind(machine.topology, machine.cpus, HWLOC_CPUBIND_THREAD);
+    cpu_set_t mask[8]; /* for the 8192 processors that Linux can have */
+    hwloc_cpuset_to_glibc_sched_affinity(machine.topology, machine.cpus, mask, sizeof mask);
+    if (hwloc_topology_is_thissystem(machine.topology))
+        sched_setaffinity(0, sizeof mask, mask);
 }
 
 void machine_place_near_thread(void *memory, size_t bytes)
