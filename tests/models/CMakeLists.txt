@@ -1,0 +1,25 @@
+# model_test(holds|breaks MODEL [MACRO...])
+function(model_test verdict model)
+    string(JOIN . name models ${model} ${ARGN} ${verdict})
+    string(TOLOWER ${name} name)
+    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${verdict} ${model} ${ARGN})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 LABELS unsanitized)
+endfunction()
+
+# model(MODEL MACRO...): each macro takes one precaution out, and spin must then find a fault.
+function(model name)
+    model_test(holds ${name})
+    foreach(flaw ${ARGN})
+        model_test(breaks ${name} ${flaw})
+    endforeach()
+endfunction()
+
+model(lane NO_WIPE RELAXED_STAMP)
+model(inbox NO_WIPE RELAXED_ROOM)
+model(owner_lock NO_BARRIER RELAXED_LEAVE)
+model(sleep NO_BARRIER NO_RING_AFTER_TURN)
+model(room NO_BARRIER)
+model(helper NO_BARRIER NO_NUDGE ARMS_AGAIN NO_LOCK_AFTER_SLEEP)
+
+model_test(holds sleep FENCES)
+model_test(breaks sleep FENCES NO_BARRIER)
