@@ -1,0 +1,31 @@
+foreach(program deny starter traffic victim)
+    weft_program(${program})
+endforeach()
+
+# fault_test(NAME SCRIPT LABELS [ARGUMENT...])
+function(fault_test name script labels)
+    set(command bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh ${PROJECT_BINARY_DIR} ${ARGN})
+    if("hosts" IN_LIST labels)
+        add_test(NAME faults.${name} CONFIGURATIONS hosts COMMAND ${PROJECT_SOURCE_DIR}/tools/two-hosts ${command})
+    else()
+        add_test(NAME faults.${name} COMMAND ${command})
+    endif()
+    set_tests_properties(faults.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 LABELS "${labels}")
+endfunction()
+
+foreach(script one_bad_end_ends_the_job ranks_end_with_the_launcher)
+    fault_test(${script}.processes ${script} "processes;unsanitized")
+    fault_test(${script}.ucx ${script} "ucx;unsanitized" -x WEFT_TRANSPORT=ucx)
+    fault_test(${script}.hosts ${script} "hosts;unsanitized" -host left:2,right:1)
+endforeach()
+
+foreach(script sigkill_leaves_nothing dev_shm_may_be_full exhausted_resources_are_named bad_starts_get_messages
+               init_waits_only_for_the_living)
+    fault_test(${script} ${script} "processes;unsanitized")
+endforeach()
+fault_test(denied_calls_only_cost_speed denied_calls_only_cost_speed processes)
+fault_test(crowding_is_reported_once crowding_is_reported_once "processes;unsanitized" ${WEFT_PRTERUN})
+
+foreach(scene wait talk)
+    fault_test(broken_link_ends_the_job.${scene} broken_link_ends_the_job "hosts;unsanitized" ${scene})
+endforeach()
