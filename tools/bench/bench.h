@@ -45,13 +45,13 @@ struct bench_case {
     const char *name;
     const char *meaning; /* what one operation is */
     size_t default_bytes;
-    bool has_sizes;
     int buffers;                      /* `out` and `in` each hold this many times `bytes` */
     int operations;                   /* in one iteration */
     void (*prepare)(struct run *run); /* may be NULL, like `finish` */
     void (*iterate)(struct run *run, long iterations);
     void (*finish)(struct run *run);
     long usual_iterations; /* of one sample, or 0 to fill a few milliseconds */
+    bool has_sizes;
     bool times_leaders_only;
     bool threads_may_share;              /* it keeps to `run->tag`, and calls no collective */
     const struct overlap_parts *overlap; /* NULL unless it is a nonblocking collective */
