@@ -83,7 +83,9 @@ def run(library: Library, cases: list[str], samples: int) -> Samples:
 
 def collect(contest: Contest, rounds: int, samples: int) -> dict[str, Samples]:
     collected: dict[str, Samples] = {library.name: {} for library in contest.libraries}
-    for round_number in range(1, rounds + 1):
+    for round_number in range(1, 3 * rounds + 1):
+        if round_number > rounds and all(has_like_samples(case, collected) for case in contest.cases):
+            break
         for library in random.Random(round_number).sample(contest.libraries, len(contest.libraries)):
             progress = f"{contest.name}: round {round_number} of {rounds}: {library.name}"
             print(f"{progress:70}", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr)
@@ -102,12 +104,22 @@ def commonest_line(by_library: Samples) -> float:
     return max(sorted(lines), default=0, key=lambda line: min(len(times_beside(line, samples)) for samples in by_library.values()))
 
 
+def samples_of(case: str, collected: dict[str, Samples]) -> Samples:
+    return {name: cases[case] for name, cases in collected.items() if case in cases}
+
+
+def has_like_samples(case: str, collected: dict[str, Samples]) -> bool:
+    by_library = samples_of(case, collected)
+    line = commonest_line(by_library)
+    return all(len(times_beside(line, samples)) >= FEWEST_SAMPLES for samples in by_library.values())
+
+
 def judge(contest: Contest, case: str, collected: dict[str, Samples]) -> list[Result]:
-    by_library = {name: cases[case] for name, cases in collected.items() if case in cases}
+    if not has_like_samples(case, collected):
+        sys.exit(f"compare: too few samples of {case} at one distance between the cores; give more --rounds")
+    by_library = samples_of(case, collected)
     line = commonest_line(by_library)
     times = {name: times_beside(line, samples) for name, samples in by_library.items()}
-    if min(map(len, times.values())) < FEWEST_SAMPLES:
-        sys.exit(f"compare: too few samples of {case} at one distance between the cores; give more --rounds")
     peers = {library.name: median(times[library.name]) for library in contest.libraries if not library.is_weft and library.name in times}
     best = min(peers, key=lambda name: peers[name])
     theirs = quantiles(times[best])

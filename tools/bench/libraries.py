@@ -55,8 +55,7 @@ def intel(build: Path, processes: int) -> Library:
     root = PEERS / "intel"
     return Library("Intel MPI", [str(root / "bin/mpiexec.hydra"), "-bootstrap", "fork", "-localhost", "127.0.0.1", "-n", str(processes),
                                  str(build / "peers/intel")],
-                   {"I_MPI_ROOT": str(root), "I_MPI_PIN": "off", "PATH": f"{root / 'bin'}:{os.environ['PATH']}",
-                    "FI_PROVIDER_PATH": str(root / "lib/prov")})
+                   {"I_MPI_ROOT": str(root), "I_MPI_PIN": "off", "PATH": f"{root / 'bin'}:{os.environ['PATH']}"})
 
 
 ON_UCX = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_osc": "ucx", "OMPI_MCA_opal_common_ucx_tls": "any",
