@@ -7,7 +7,7 @@
 #include "endpoint/message.h"
 #include "endpoint/user_code.h"
 
-enum { WATCHES_PER_TURN = 32, TURNS_PER_LOOK = 16 };
+enum { WATCHES_PER_TURN = 32, TURNS_PER_LOOK = 16, PAUSES_FOR_A_FAR_WRITE = 3 };
 
 /* The stamp of the lane's next packet if that comes soon and no queued message could be ours instead, or else 0. */
 static ALWAYS_INLINE uint32_t lane_watch(const struct endpoint *endpoint, const struct ring_cursor *reader)
@@ -35,12 +35,24 @@ static ALWAYS_INLINE void lane_consume(struct endpoint *endpoint, struct ring_cu
     count_received(endpoint, body_bytes);
 }
 
+/* In an exchange both sides write at about the same time. A look that comes just too early takes the line away from
+ * its writer, and between far cores the extra trip costs much more than this delay. */
+static ALWAYS_INLINE void let_sender_write(struct peer *sender)
+{
+    if (unlikely(--sender->until_sample < 0))
+        peer_sample_distance(sender);
+    for (int pause = 0; sender->distance.is_far && pause < PAUSES_FOR_A_FAR_WRITE; pause++)
+        cpu_relax();
+}
+
 /* Takes just this message, with just these bytes. No posted receive may fit its envelope. */
 static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct envelope envelope, char *data,
                                                     size_t bytes)
 {
     struct endpoint *endpoint = sender->endpoint;
     struct ring_cursor *reader = sender->inbound;
+    if (likely(reader))
+        let_sender_write(sender);
     uint32_t stamp = lane_watch(endpoint, reader);
     if (unlikely(!stamp))
         return false;

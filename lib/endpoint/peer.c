@@ -11,7 +11,7 @@
 /* What a ring must have carried before a better one is worth its memory. */
 enum { PACKETS_FOR_A_LANE = 16, BYTES_FOR_A_WIDE_LANE = 64 * KIB };
 
-enum { PACKETS_PER_SAMPLE = 20 };
+enum { SMALL_PACKETS_PER_SAMPLE = 500, BULK_PACKET_WEIGHT = 25 };
 
 static _Atomic(packet_handler *) handlers[STAMP_KINDS];
 
@@ -138,9 +138,13 @@ void peer_note_bulk(struct peer *peer, size_t bytes)
 {
     if (peer->has_lane && peer->until_better_ring > 0)
         peer->until_better_ring -= (long)min_size(bytes, BYTES_FOR_A_WIDE_LANE);
-    if (!peer->has_wide_lane || (bytes <= RING_BODY_LIMIT && peer->until_sample-- > 0))
-        return;
-    peer->until_sample = PACKETS_PER_SAMPLE;
+    if (peer->has_wide_lane && (bytes > RING_BODY_LIMIT || (peer->until_sample -= BULK_PACKET_WEIGHT) < 0))
+        peer_sample_distance(peer);
+}
+
+void peer_sample_distance(struct peer *peer)
+{
+    peer->until_sample = SMALL_PACKETS_PER_SAMPLE;
     distance_sample(&peer->distance, &peer->writer.at.ring->drained);
 }
 

@@ -54,7 +54,7 @@ struct peer {
     long until_better_ring;      /* what it has yet to carry to earn one */
     struct fifo_slot *slot;      /* its inbox's, unless over the network */
     struct distance distance;
-    unsigned until_sample;      /* bulk packets until the distance is measured again */
+    int until_sample;           /* traffic until the distance is measured again */
     struct request *receiving;  /* where its current message in pieces goes, unless */
     struct arrival *assembling; /* no receive wants that yet */
     struct list backlog;
@@ -114,6 +114,14 @@ bool backlogs_push(struct endpoint *endpoint);
 
 /* Takes back an outgoing that has sent nothing yet. */
 void outgoing_withdraw(struct outgoing *outgoing);
+
+/* Whether bulk data goes to it by way of memory. */
+static inline bool peer_is_far(const struct peer *peer)
+{
+    return peer->has_wide_lane && peer->distance.is_far;
+}
+
+COLD void peer_sample_distance(struct peer *peer);
 
 /* For a large message that may pass by the ring: it counts towards a wide lane, and keeps the distance up to date. */
 void peer_note_bulk(struct peer *peer, size_t bytes);

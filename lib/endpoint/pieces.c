@@ -25,7 +25,7 @@ size_t piece_bytes(const struct peer *peer, const struct buffer *buffer)
 
 void piece_pack(const struct peer *peer, const struct buffer *buffer, size_t offset, char *packed, size_t bytes)
 {
-    if (!peer->distance.is_far || bytes < SMALLEST_BY_MEMORY) {
+    if (!peer_is_far(peer) || bytes < SMALLEST_BY_MEMORY) {
         buffer_pack(buffer, offset, packed, bytes);
         return;
     }

@@ -33,8 +33,7 @@ struct copy {
  * costs more than a second copy for as long as the ring's copy stays in the caches. */
 bool shared_copy_pays(const struct peer *peer, const struct buffer *buffer)
 {
-    if (peer->path == PATH_NETWORK || !peer->neighbour->reachable || !buffer_is_contiguous(buffer) ||
-        peer->distance.is_far)
+    if (peer->path == PATH_NETWORK || !peer->neighbour->reachable || !buffer_is_contiguous(buffer) || peer_is_far(peer))
         return false;
     return peer->path == PATH_THREAD || !peer->has_wide_lane || buffer_bytes(buffer) > machine.private_cache_bytes;
 }
