@@ -67,13 +67,18 @@ int engine_start(void)
 
 static uint64_t idle_since;
 
-/* Others may still need answers, from endpoints whose threads are gone. */
-static void answer_while_parting(void)
+static bool turn_every_endpoint(void)
 {
     bool happened = false;
     for (int index = 0; index < atomic_load(&pool.header->dealt_endpoints); index++)
         happened |= progress(endpoint_at(index));
-    if (happened) {
+    return happened;
+}
+
+/* Others may still need answers, from endpoints whose threads are gone. */
+static void answer_while_parting(void)
+{
+    if (turn_every_endpoint()) {
         idle_since = clock_nanoseconds();
         return;
     }
@@ -86,6 +91,8 @@ int engine_stop(void)
 {
     atomic_store(&pool.header->phase, PHASE_FINALIZING);
     helper_stop();
+    while (turn_every_endpoint()) /* siblings may have left each other requests to release */
+        continue;
     if (pool.uses_network)
         workers_expect_partings();
     idle_since = clock_nanoseconds();

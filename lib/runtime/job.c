@@ -236,13 +236,13 @@ static int find_ended_process(void)
 /* Static, since PMIx may still report on a fence that we have given up. */
 static struct {
     sem_t done;
-    pmix_status_t status;
+    _Atomic pmix_status_t status; /* atomic for ThreadSanitizer, which does not know sem_clockwait() */
 } fence;
 
 static void fence_done(pmix_status_t status, void *unused)
 {
     (void)unused;
-    fence.status = status;
+    atomic_store(&fence.status, status);
     sem_post(&fence.done);
 }
 
@@ -274,7 +274,7 @@ int job_fence(void (*meanwhile)(void))
                 meanwhile();
         else
             TRY(sleep_through_fence());
-        status = fence.status;
+        status = atomic_load(&fence.status);
     }
     bool passed = status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
     return passed ? MPI_SUCCESS : pmix_failure("meet the other processes", status);

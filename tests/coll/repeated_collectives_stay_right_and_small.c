@@ -1,7 +1,6 @@
 /* Communicators keep the schedules of their latest collectives. That must neither show in results nor add up. */
 #include "harness.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 
 /* A freed type's address is soon another's. */
@@ -73,28 +72,20 @@ static void a_long_series_stays_right(MPI_Comm comm)
     }
 }
 
-static size_t heap_in_use(MPI_Comm comm)
-{
-    MPI_Barrier(comm);
-    struct mallinfo2 heap = mallinfo2();
-    MPI_Barrier(comm);
-    return heap.uordblks + heap.hblkhd;
-}
-
 /* Each of these allreduces needs about 100 KB of scratch, which would come to 30 MB for a rank. */
 static void scratch_is_bounded(MPI_Comm comm)
 {
     enum { COMMS = 300, COUNT = 50000, ALLOWED_PER_RANK = 6 << 20 };
     MPI_Comm comms[COMMS];
     int *numbers = test_allocate(COUNT, sizeof *numbers);
-    size_t before = heap_in_use(comm);
+    long long before = heap_in_use(comm);
     for (int i = 0; i < COMMS; i++) {
         MPI_Comm_dup(comm, &comms[i]);
         numbers[COUNT - 1] = i;
         MPI_Allreduce(MPI_IN_PLACE, numbers, COUNT, MPI_INT, MPI_SUM, comms[i]);
         CHECK_EQUAL(numbers[COUNT - 1], i * size_of(comm));
     }
-    CHECK(heap_in_use(comm) <= before + (size_t)size_of(comm) * ALLOWED_PER_RANK);
+    CHECK(heap_in_use(comm) <= before + (long long)size_of(comm) * ALLOWED_PER_RANK);
     for (int i = 0; i < COMMS; i++)
         MPI_Comm_free(&comms[i]);
     free(numbers);

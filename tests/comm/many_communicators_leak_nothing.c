@@ -2,19 +2,9 @@
  * at once. The heap in use must come back to where it was, and must grow only in proportion to the living. */
 #include "members.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 
 enum { WAYS = 8, SLACK_BYTES = 64 * 1024, MOST_BYTES_EACH = 1024 };
-
-/* Threads share the heap, so all ranks stand still while it is measured. */
-static long long heap_in_use(MPI_Comm comm)
-{
-    MPI_Barrier(comm);
-    struct mallinfo2 heap = mallinfo2();
-    MPI_Barrier(comm);
-    return (long long)heap.uordblks + (long long)heap.hblkhd;
-}
 
 static MPI_Comm make(MPI_Comm comm, int way)
 {

@@ -3,6 +3,11 @@
 
 #include <stdlib.h>
 
+static uint64_t seed_of(int round, int rank)
+{
+    return (uint64_t)round << 32 | (uint64_t)rank;
+}
+
 static void exchange_with_all(MPI_Comm comm, size_t bytes, int rounds)
 {
     int rank = rank_in(comm), size = size_of(comm);
@@ -10,10 +15,10 @@ static void exchange_with_all(MPI_Comm comm, size_t bytes, int rounds)
     for (int round = 0; round < rounds; round++) {
         for (int distance = 0; distance < size; distance++) {
             int to = (rank + distance) % size, from = (rank - distance + size) % size;
-            pattern_fill(out, bytes, (uint64_t)(round * size + rank));
+            pattern_fill(out, bytes, seed_of(round, rank));
             MPI_Sendrecv(out, (int)bytes, MPI_BYTE, to, round, in, (int)bytes, MPI_BYTE, from, round, comm,
                          MPI_STATUS_IGNORE);
-            CHECK(pattern_holds(in, bytes, (uint64_t)(round * size + from)));
+            CHECK(pattern_holds(in, bytes, seed_of(round, from)));
         }
     }
     free(out);

@@ -43,9 +43,9 @@ static void shift_messages(int rank, int to, int from)
     for (size_t size = 0; size < sizeof sizes / sizeof *sizes; size++) {
         int bytes = sizes[size];
         for (int repeat = 0; repeat < (bytes < 64 << 10 ? REPEATS : 2); repeat++) {
-            pattern_fill(out, (size_t)bytes, (uint64_t)(rank + repeat));
+            pattern_fill(out, (size_t)bytes, (uint64_t)rank + (uint64_t)repeat);
             MPI_Sendrecv(out, bytes, MPI_BYTE, to, 0, in, bytes, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-            CHECK(pattern_holds(in, (size_t)bytes, (uint64_t)(from + repeat)));
+            CHECK(pattern_holds(in, (size_t)bytes, (uint64_t)from + (uint64_t)repeat));
         }
     }
 }

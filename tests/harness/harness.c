@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,6 +61,29 @@ void *test_allocate(size_t count, size_t size)
     void *memory = calloc(count ? count : 1, size ? size : 1);
     CHECK(memory);
     return memory;
+}
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+size_t __sanitizer_get_current_allocated_bytes(void); /* gcc ships no header for it */
+
+static size_t allocated_bytes(void)
+{
+    return __sanitizer_get_current_allocated_bytes();
+}
+#else
+static size_t allocated_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+#endif
+
+long long heap_in_use(MPI_Comm comm)
+{
+    MPI_Barrier(comm);
+    size_t bytes = allocated_bytes();
+    MPI_Barrier(comm);
+    return (long long)bytes;
 }
 
 uint64_t random_next(uint64_t *state)

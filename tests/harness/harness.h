@@ -34,6 +34,9 @@ int size_of(MPI_Comm comm);
 /* Zeroed, and never NULL. */
 __attribute__((malloc, returns_nonnull)) void *test_allocate(size_t count, size_t size);
 
+/* The bytes that this process has allocated. Collective: threads share the heap, so all ranks stand still for it. */
+long long heap_in_use(MPI_Comm comm);
+
 /* The next number of the sequence that *state seeds. */
 uint64_t random_next(uint64_t *state);
 
