@@ -24,9 +24,11 @@ bool inbox_reserve(struct ring_writer *writer, size_t bytes)
     return true;
 }
 
-void inbox_publish(const struct ring_writer *writer, unsigned kind, size_t bytes)
+/* The stamp comes after the release that covers this lap, so the sanitizer is shown its ordering but not its store. */
+__attribute__((no_sanitize("thread"))) void inbox_publish(const struct ring_writer *writer, unsigned kind, size_t bytes)
 {
     __tsan_release(writer->at.ring);
+    __tsan_release(ring_packet(&writer->at, writer->at.position));
     ring_stamp(&writer->at, kind, bytes);
 }
 

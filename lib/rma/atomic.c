@@ -111,6 +111,7 @@ static enum method begin(const struct update *update)
             return GUARDED_WORDS;
         end_lock_free_mode(update);
     }
+    window_show_order(update->window);
     note_stores();
     return GUARDED_PLAIN;
 }

@@ -33,6 +33,7 @@ static ALWAYS_INLINE bool lock_free_enter(const struct window *window, const str
 
 static ALWAYS_INLINE void lock_free_leave(const struct window *window)
 {
+    window_show_order(window);
     /* Hands the updated words to end_lock_free_mode(). */
     atomic_store_explicit(&window->control->updating, false, memory_order_release);
 }
