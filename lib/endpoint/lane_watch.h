@@ -56,6 +56,7 @@ static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct 
     uint32_t stamp = lane_watch(endpoint, reader);
     if (unlikely(!stamp))
         return false;
+    peer_show_receiving(sender);
     const struct envelope *sent = lane_envelope(reader);
     /* One condition, since gcc takes a chain of equalities for something that never holds. */
     if (unlikely((stamp_kind(stamp) ^ PACKET_MESSAGE) | (stamp_bytes(stamp) ^ (sizeof envelope + bytes)) |
@@ -90,6 +91,7 @@ static ALWAYS_INLINE bool receive_from_lane(struct peer *sender, struct envelope
     uint32_t stamp = lane_watch(endpoint, reader);
     if (unlikely(!stamp || stamp_kind(stamp) != PACKET_MESSAGE))
         return false;
+    peer_show_receiving(sender);
     const struct envelope *sent = lane_envelope(reader);
     size_t bytes = stamp_bytes(stamp) - sizeof *sent;
     if (unlikely(!pattern_fits(&pattern, sent) || bytes > capacity))

@@ -65,6 +65,7 @@ static ALWAYS_INLINE bool send_in_one_line(struct peer *peer, struct envelope en
     char *body = ring_packet(&at, at.position)->body;
     *(struct envelope *)(void *)body = envelope;
     copy_small(body + sizeof envelope, data, bytes);
+    peer_show_sending(peer);
     lane_publish(writer, at, PACKET_MESSAGE, sizeof envelope + bytes);
     doorbell_ring(peer->doorbell);
     claim_line_ahead(peer, at);

@@ -162,6 +162,7 @@ void *packet_reserve(struct peer *peer, size_t bytes)
 
 void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes)
 {
+    peer_show_sending(peer);
     if (peer->path == PATH_NETWORK) {
         connection_publish(peer->connection, kind, bytes);
     } else {

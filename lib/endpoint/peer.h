@@ -2,9 +2,11 @@
  * every path, and are handled under the receiving endpoint's lock. All of these need the sending endpoint's lock. */
 #pragma once
 
+#include "base/sanitizer.h"
 #include "endpoint/endpoint.h"
 #include "fifo/distance.h"
 #include "fifo/neighbour.h"
+#include "runtime/job.h"
 
 enum path { PATH_THREAD, PATH_PROCESS, PATH_NETWORK };
 
@@ -114,6 +116,19 @@ bool backlogs_push(struct endpoint *endpoint);
 
 /* Takes back an outgoing that has sent nothing yet. */
 void outgoing_withdraw(struct outgoing *outgoing);
+
+/* For ThreadSanitizer: a packet from another process may be an answer to any that went to one. */
+static ALWAYS_INLINE void peer_show_sending(const struct peer *peer)
+{
+    if (peer->path != PATH_THREAD)
+        sanitizer_release(&job);
+}
+
+static ALWAYS_INLINE void peer_show_receiving(const struct peer *peer)
+{
+    if (peer->path != PATH_THREAD)
+        sanitizer_acquire(&job);
+}
 
 /* Whether bulk data goes to it by way of memory. */
 static inline bool peer_is_far(const struct peer *peer)

@@ -12,6 +12,7 @@ enum { PACKETS_PER_TURN = 64 };
 static ALWAYS_INLINE bool handle(struct endpoint *endpoint, struct peer *from, uint32_t stamp, const void *body)
 {
     size_t bytes = stamp_bytes(stamp);
+    peer_show_receiving(from);
     count_received(endpoint, bytes);
     if (likely(stamp_kind(stamp) == PACKET_MESSAGE))
         return !message_deliver(endpoint, from, body, bytes) || !list_is_empty(&endpoint->matcher.posted);

@@ -1,12 +1,6 @@
 #include "fifo/ring.h"
 
-/* A lap's writes follow the last lap's by way of the reader, whom the sanitizer cannot see in another process. */
-#if defined(__SANITIZE_THREAD__)
-#include <sanitizer/tsan_interface.h>
-#else
-#define __tsan_acquire(address) ((void)(address)) // NOLINT(bugprone-reserved-identifier)
-#define __tsan_release(address) ((void)(address)) // NOLINT(bugprone-reserved-identifier)
-#endif
+#include "base/sanitizer.h"
 
 bool inbox_reserve(struct ring_writer *writer, size_t bytes)
 {
@@ -20,15 +14,15 @@ bool inbox_reserve(struct ring_writer *writer, size_t bytes)
             return false;
     } while (!atomic_compare_exchange_weak_explicit(reserved, &writer->at.position, ring_after(&writer->at, bytes),
                                                     memory_order_relaxed, memory_order_relaxed));
-    __tsan_acquire(writer->at.ring);
+    sanitizer_acquire(writer->at.ring); /* this lap's writes follow the last lap's by way of the reader */
     return true;
 }
 
 /* The stamp comes after the release that covers this lap, so the sanitizer is shown its ordering but not its store. */
 __attribute__((no_sanitize("thread"))) void inbox_publish(const struct ring_writer *writer, unsigned kind, size_t bytes)
 {
-    __tsan_release(writer->at.ring);
-    __tsan_release(ring_packet(&writer->at, writer->at.position));
+    sanitizer_release(writer->at.ring);
+    sanitizer_release(ring_packet(&writer->at, writer->at.position));
     ring_stamp(&writer->at, kind, bytes);
 }
 

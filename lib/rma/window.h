@@ -1,13 +1,10 @@
 /* Windows. A handle is one rank's view and belongs to that rank's endpoint, whose lock covers what is not atomic. */
 #pragma once
 
+#include "base/sanitizer.h"
 #include "comm/comm.h"
 #include "rma/hints.h"
 #include "rma/placement.h"
-
-#if defined(__SANITIZE_THREAD__)
-#include <sanitizer/tsan_interface.h>
-#endif
 
 enum { WINDOW_MAGIC = 0x57696e64, NO_RANK = INT32_MIN };
 
@@ -105,16 +102,11 @@ static inline struct attribute_holder window_attribute_holder(struct window *win
     return (struct attribute_holder){OBJECT_WIN, window, &window->attributes};
 }
 
-/* Two threads' accesses to a window are often ordered by way of another process, which ThreadSanitizer cannot see.
- * So it is told of each point where a thread synchronizes or serves a packet. Otherwise this is nothing. */
+/* Tells ThreadSanitizer of each point where a thread synchronizes or serves a packet. */
 static inline void window_show_order(const struct window *window)
 {
-#if defined(__SANITIZE_THREAD__)
-    __tsan_acquire(window->placement);
-    __tsan_release(window->placement);
-#else
-    (void)window;
-#endif
+    sanitizer_acquire(window->placement);
+    sanitizer_release(window->placement);
 }
 
 /* Accepts MPI_PROC_NULL. */
