@@ -10,7 +10,7 @@ static OUT_OF_LINE int send_by_request(struct transfer send, enum send_mode mode
 {
     struct endpoint *endpoint = send.comm->endpoint;
     struct request request;
-    request_init(&request, endpoint, send.comm, &send_class);
+    request_init(&request, endpoint, send.comm, &blocking_send_class);
     request.synchronous = mode == SEND_SYNCHRONOUS;
     send_aim(&request, peer_of_send(&send), envelope_of_send(&send), &send.buffer);
     transfer_keep(&send);

@@ -18,10 +18,11 @@ static ALWAYS_INLINE bool goes_in_one_packet(struct peer *peer, const struct buf
     return (bytes <= KIB || bytes <= piece_bytes(peer, buffer)) && !peer_is_throttled(peer);
 }
 
-static bool goes_in_pieces(struct peer *peer, const struct buffer *buffer)
+/* Pieces spare a lone message the handshake. A direct copy is faster when several are under way. */
+static bool goes_in_pieces(struct peer *peer, const struct request *send)
 {
-    return peer->has_wide_lane && buffer_bytes(buffer) <= EAGER_PIECES_LIMIT && !shared_copy_pays(peer, buffer) &&
-           !peer_is_throttled(peer);
+    return peer->has_wide_lane && buffer_bytes(&send->buffer) <= EAGER_PIECES_LIMIT &&
+           (send->class == &blocking_send_class || !shared_copy_pays(peer, &send->buffer)) && !peer_is_throttled(peer);
 }
 
 static bool push_eagerly(struct peer *peer, const struct envelope *envelope, const struct buffer *buffer)
@@ -45,7 +46,7 @@ static bool push_message(struct outgoing *outgoing, struct peer *peer)
 {
     struct request *request = CONTAINER_OF(outgoing, struct request, outgoing);
     bool is_eager = goes_in_one_packet(peer, &request->buffer);
-    if (!is_eager && !request->synchronous && goes_in_pieces(peer, &request->buffer))
+    if (!is_eager && !request->synchronous && goes_in_pieces(peer, request))
         return pieces_aim(request, 0, buffer_bytes(&request->buffer))->push(outgoing, peer);
     if (!is_eager || request->synchronous)
         return rendezvous_announce(request, is_eager);
@@ -236,5 +237,6 @@ static void visit_receive(const struct request *request, awaited_visitor *visit,
 }
 
 const struct request_class send_class = {.start = restart_send, .visit_awaited = visit_send, .cancel = cancel_send};
+const struct request_class blocking_send_class = {.visit_awaited = visit_send};
 const struct request_class receive_class = {
     .start = restart_receive, .visit_awaited = visit_receive, .cancel = cancel_receive};

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Their `start` restarts the transfer as it was aimed. */
-extern const struct request_class send_class, receive_class;
+extern const struct request_class send_class, blocking_send_class, receive_class;
 
 /* memcpy for up to 64 bytes, without a call. */
 static ALWAYS_INLINE void copy_small(char *to, const char *from, size_t bytes)

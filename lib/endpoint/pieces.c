@@ -31,11 +31,11 @@ void piece_pack(const struct peer *peer, const struct buffer *buffer, size_t off
     }
     __builtin_prefetch(packed + bytes + CACHE_LINE - 1); /* the line that lane_publish() will check */
     if (buffer_is_contiguous(buffer)) {
-        copy_by_way_of_memory(packed, buffer_start(buffer) + offset, bytes);
+        copy_by_way_of_memory(packed, buffer_start(buffer) + offset, bytes, CLEAR_REST_OF_LINE);
     } else {
         alignas(CACHE_LINE) char gathered[RING_BODY_LIMIT];
         buffer_pack(buffer, offset, gathered, bytes);
-        copy_by_way_of_memory(packed, gathered, bytes);
+        copy_by_way_of_memory(packed, gathered, bytes, CLEAR_REST_OF_LINE);
     }
 }
 

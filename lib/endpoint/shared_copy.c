@@ -29,12 +29,20 @@ struct copy {
     size_t bytes;
 };
 
-/* To a far core the ring is faster, since it goes by way of memory. Between processes the kernel pins each page, which
- * costs more than a second copy for as long as the ring's copy stays in the caches. */
+/* Its source and its copy do not fit in the caches together, so it comes from memory and goes back there. */
+static bool outgrows_caches(size_t bytes)
+{
+    return bytes >= machine.last_cache_bytes / 2;
+}
+
+/* To a far core the ring is faster, since it goes by way of memory, unless a direct copy would too. Between processes
+ * the kernel pins each page, which costs more than a second copy for as long as the ring's copy stays in the caches. */
 bool shared_copy_pays(const struct peer *peer, const struct buffer *buffer)
 {
-    if (peer->path == PATH_NETWORK || !peer->neighbour->reachable || !buffer_is_contiguous(buffer) || peer_is_far(peer))
+    if (peer->path == PATH_NETWORK || !peer->neighbour->reachable || !buffer_is_contiguous(buffer))
         return false;
+    if (peer_is_far(peer))
+        return peer->path == PATH_THREAD && outgrows_caches(buffer_bytes(buffer));
     return peer->path == PATH_THREAD || !peer->has_wide_lane || buffer_bytes(buffer) > machine.private_cache_bytes;
 }
 
@@ -63,8 +71,11 @@ static void copy_part(const struct copy *copy, size_t offset, size_t bytes)
     char *ours = copy->ours + offset;
     uintptr_t theirs = copy->theirs + offset;
     const struct neighbour *neighbour = copy->peer->neighbour;
-    if (copy->peer->path == PATH_THREAD)
-        memcpy(copy->sending ? (char *)theirs : ours, copy->sending ? ours : (char *)theirs, bytes);
+    char *to = copy->sending ? (char *)theirs : ours, *from = copy->sending ? ours : (char *)theirs;
+    if (copy->peer->path == PATH_THREAD && outgrows_caches(copy->bytes))
+        copy_by_way_of_memory(to, from, bytes, KEEP_REST_OF_LINE);
+    else if (copy->peer->path == PATH_THREAD)
+        memcpy(to, from, bytes);
     else if (!(copy->sending ? neighbour_write(neighbour, theirs, ours, bytes)
                              : neighbour_read(neighbour, ours, theirs, bytes)))
         die("cannot copy a message of %zu bytes %s process %d: %s; check both buffers, or set WEFT_DIRECT_COPY=off",

@@ -53,12 +53,14 @@ static ALWAYS_INLINE void stream_line(char *to, const char *from)
         _mm_stream_si128((__m128i *)(void *)(to + part), _mm_loadu_si128((const __m128i *)(const void *)(from + part)));
 }
 
-void copy_by_way_of_memory(char *to, const char *from, size_t bytes)
+void copy_by_way_of_memory(char *to, const char *from, size_t bytes, enum last_line last_line)
 {
     size_t head = min_size(bytes, -(uintptr_t)to % CACHE_LINE), done = head;
     for (; done + CACHE_LINE <= bytes; done += CACHE_LINE)
         stream_line(to + done, from + done);
-    if (done < bytes) {
+    if (last_line == KEEP_REST_OF_LINE) {
+        memcpy(to + done, from + done, bytes - done);
+    } else if (done < bytes) {
         char last[CACHE_LINE] = {0};
         memcpy(last, from + done, bytes - done);
         stream_line(to + done, last);
@@ -78,8 +80,9 @@ void distance_sample(struct distance *distance, const _Atomic uint64_t *word)
     (void)distance, (void)word;
 }
 
-void copy_by_way_of_memory(char *to, const char *from, size_t bytes)
+void copy_by_way_of_memory(char *to, const char *from, size_t bytes, enum last_line last_line)
 {
+    (void)last_line;
     memcpy(to, from, bytes);
 }
 

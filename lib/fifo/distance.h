@@ -20,6 +20,8 @@ void distance_calibrate(void);
 /* Takes one sample, if the other core has changed `word` since the last. */
 void distance_sample(struct distance *distance, const _Atomic uint64_t *word);
 
-/* Copies past the caches, and in whole lines: `to` needs room up to the end of its last line. What it wrote is visible
- * to other cores before any later store. */
-void copy_by_way_of_memory(char *to, const char *from, size_t bytes);
+/* Clearing is faster, since the line need not be fetched. */
+enum last_line { KEEP_REST_OF_LINE, CLEAR_REST_OF_LINE };
+
+/* Copies past the caches. What it wrote is visible to other cores before any later store. */
+void copy_by_way_of_memory(char *to, const char *from, size_t bytes, enum last_line last_line);

@@ -43,13 +43,19 @@ static void find_cpus(void)
     machine.bound_by_launcher = job_is_bound() && !hwloc_bitmap_isequal(machine.cpus, allowed);
 }
 
-static void find_private_cache(void)
+static void find_caches(void)
 {
-    machine.private_cache_bytes = 512 * KIB; /* for a machine that hides its caches */
+    machine.private_cache_bytes = 512 * KIB; /* these two are for a machine that hides its caches */
+    machine.last_cache_bytes = 32 * MIB;
     hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(machine.topology, (unsigned)hwloc_bitmap_first(machine.cpus));
-    for (hwloc_obj_t above = unit; above; above = above->parent)
-        if (above->type == HWLOC_OBJ_L2CACHE && above->attr->cache.size > 0)
+    for (hwloc_obj_t above = unit; above; above = above->parent) {
+        if (!hwloc_obj_type_is_dcache(above->type) || above->attr->cache.size == 0)
+            continue;
+        if (above->type == HWLOC_OBJ_L2CACHE)
             machine.private_cache_bytes = above->attr->cache.size;
+        if (above->type != HWLOC_OBJ_L1CACHE)
+            machine.last_cache_bytes = above->attr->cache.size;
+    }
 }
 
 int machine_load(void)
@@ -59,7 +65,7 @@ int machine_load(void)
         hwloc_topology_load(machine.topology) != 0)
         return fail(MPI_ERR_OTHER, "hwloc cannot describe this machine: %s", strerror(errno));
     find_cpus();
-    find_private_cache();
+    find_caches();
     return MPI_SUCCESS;
 }
 

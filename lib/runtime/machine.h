@@ -10,6 +10,7 @@ struct machine {
     hwloc_bitmap_t cpus;       /* what the process may use, whatever OpenMP did to the first thread */
     bool bound_by_launcher;
     size_t private_cache_bytes; /* the largest cache that a core has to itself */
+    size_t last_cache_bytes;    /* the one next to memory */
 };
 
 extern struct machine machine;

@@ -1,4 +1,7 @@
 weft_test(sizes_and_layouts)
+# On a machine with such small caches, large messages are copied past them.
+weft_test(sizes_and_layouts SHAPES threads AS small_caches
+          ENVIRONMENT "HWLOC_SYNTHETIC=l3:1(size=128KB) l2:2(size=32KB) core:1 pu:1" HWLOC_THISSYSTEM=1)
 weft_test(send_modes)
 weft_test(send_modes RANKS 1 SHAPES processes)
 weft_test(completion)
