@@ -42,7 +42,7 @@ bool shared_copy_pays(const struct peer *peer, const struct buffer *buffer)
     if (peer->path == PATH_NETWORK || !peer->neighbour->reachable || !buffer_is_contiguous(buffer))
         return false;
     if (peer_is_far(peer))
-        return peer->path == PATH_THREAD && outgrows_caches(buffer_bytes(buffer));
+        return outgrows_caches(buffer_bytes(buffer));
     return peer->path == PATH_THREAD || !peer->has_wide_lane || buffer_bytes(buffer) > machine.private_cache_bytes;
 }
 
