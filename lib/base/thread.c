@@ -43,6 +43,7 @@ struct thread *thread_enrol(void)
 
     self->spin_turns = FIRST_SPIN_TURNS;
     self->sleeps_owed = 0;
+    self->yields = (struct yield_gauge){0};
     self->started_user_code = false;
     memset(self->started_on, 0, sizeof self->started_on);
     pthread_setspecific(exit_key, self);

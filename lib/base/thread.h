@@ -3,6 +3,7 @@
 
 #include "base/compiler.h"
 #include "base/settings.h"
+#include "base/yield.h"
 
 struct endpoint;
 struct owner_lock;
@@ -18,6 +19,7 @@ struct thread {
     unsigned spin_turns;                 /* how long it spins before it yields; learnt from past waits */
     unsigned sleeps_owed;                /* waits in which it will sleep rather than yield */
     unsigned empty_polls;                /* tests and probes in vain since it last yielded */
+    struct yield_gauge yields;           /* what a yield costs it */
     bool started_user_code;              /* some bit of `started_on` is set */
     uint64_t started_on[MAX_FIFOS / 64]; /* endpoints where it started operations that need the user's code */
 

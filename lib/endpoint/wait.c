@@ -10,13 +10,9 @@
 #include "endpoint/user_code.h"
 #include "endpoint/wait_report.h"
 
-#include <sched.h>
-
 enum { TURNS_BEFORE_RELAXING = 64, MOST_SPIN_TURNS = 2048, SLEEPS_AFTER_LOST_SLICE = 256 };
 
-static const uint64_t contested_yield = 3 * MICROSECONDS / 2; /* a yield that takes longer let someone else run */
-static const uint64_t lost_slice = 1 * MILLISECONDS;          /* and this long, someone who does not yield back */
-static const uint64_t yielding_time = 1 * MILLISECONDS;       /* waking up costs far more than a yield */
+static const uint64_t yielding_time = 1 * MILLISECONDS; /* waking up costs far more than a yield */
 static const uint64_t shortest_nap = 50 * MICROSECONDS, longest_nap = 2 * MILLISECONDS;
 
 /* Spinning pays only on a core that nobody else wants, and a yield shows whether anybody does. Beside a thread that
@@ -24,18 +20,17 @@ static const uint64_t shortest_nap = 50 * MICROSECONDS, longest_nap = 2 * MILLIS
  * Returns the time. */
 static uint64_t yield_and_learn(struct thread *self)
 {
-    uint64_t before = clock_nanoseconds();
-    sched_yield();
-    uint64_t after = clock_nanoseconds();
-    if (after - before > lost_slice) {
+    uint64_t now;
+    enum yield_outcome outcome = yield_core(&self->yields, &now);
+    if (outcome == YIELD_LOST_SLICE) {
         self->sleeps_owed = SLEEPS_AFTER_LOST_SLICE;
         self->spin_turns /= 64;
-    } else if (after - before > contested_yield) {
+    } else if (outcome == YIELD_CONTESTED) {
         self->spin_turns /= 8;
     } else if (self->spin_turns < MOST_SPIN_TURNS) {
         self->spin_turns = 2 * self->spin_turns + 1;
     }
-    return after;
+    return now;
 }
 
 void progress_found_nothing(void)

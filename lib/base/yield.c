@@ -1,0 +1,44 @@
+#include "base/yield.h"
+
+#include "base/clock.h"
+
+#include <sched.h>
+#include <sys/resource.h>
+
+enum { YIELDS_PER_AUDIT = 64 };
+
+static const uint64_t time_slice = 1 * MILLISECONDS;
+
+static long context_switches(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+static uint64_t time_yield(uint64_t *now)
+{
+    uint64_t before = clock_nanoseconds();
+    sched_yield();
+    *now = clock_nanoseconds();
+    return *now - before;
+}
+
+/* A contested yield holds two bare ones and two switches. One slow sample can only double the threshold. */
+static OUT_OF_LINE uint64_t time_and_audit_yield(struct yield_gauge *gauge, uint64_t *now)
+{
+    long switches = context_switches();
+    uint64_t time = time_yield(now);
+    if (context_switches() != switches)
+        gauge->longest_bare = min_size(gauge->longest_bare, time / 2);
+    else
+        gauge->longest_bare = 2 * (gauge->longest_bare ? min_size(gauge->longest_bare, time) : time);
+    gauge->until_audit = YIELDS_PER_AUDIT;
+    return time;
+}
+
+enum yield_outcome yield_core(struct yield_gauge *gauge, uint64_t *now)
+{
+    uint64_t time = gauge->until_audit-- ? time_yield(now) : time_and_audit_yield(gauge, now);
+    return time > time_slice ? YIELD_LOST_SLICE : time > gauge->longest_bare ? YIELD_CONTESTED : YIELD_BARE;
+}

@@ -1,0 +1,21 @@
+/* Yielding, and learning from it whether anybody else wants the core.
+ *
+ * A yield that let someone else run takes longer than one that did not. But a bare one takes ten times as long on some
+ * machines as on others, so the kernel is asked now and then which kind a yield was, and that sets the threshold. */
+#pragma once
+
+#include "base/compiler.h"
+
+struct yield_gauge {
+    uint64_t longest_bare; /* nanoseconds */
+    unsigned until_audit;
+};
+
+enum yield_outcome {
+    YIELD_BARE,
+    YIELD_CONTESTED,
+    YIELD_LOST_SLICE, /* to someone who does not yield back */
+};
+
+/* *now is the time after it. */
+enum yield_outcome yield_core(struct yield_gauge *gauge, uint64_t *now);
