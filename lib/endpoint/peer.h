@@ -131,9 +131,9 @@ static ALWAYS_INLINE void peer_show_receiving(const struct peer *peer)
 }
 
 /* Whether bulk data goes to it by way of memory. */
-static inline bool peer_is_far(const struct peer *peer)
+static inline bool peer_is_streamed_to(const struct peer *peer)
 {
-    return peer->has_wide_lane && peer->distance.is_far;
+    return peer->has_wide_lane && peer->distance.is_far && streaming_pays;
 }
 
 COLD void peer_sample_distance(struct peer *peer);

@@ -19,13 +19,13 @@ struct piece_header {
 
 size_t piece_bytes(const struct peer *peer, const struct buffer *buffer)
 {
-    bool is_near = peer->has_wide_lane && !peer->distance.is_far;
-    return is_near && !buffer_is_contiguous(buffer) ? SCATTERED_PIECE : packet_data_limit(peer);
+    bool stays_in_caches = peer->has_wide_lane && !peer_is_streamed_to(peer);
+    return stays_in_caches && !buffer_is_contiguous(buffer) ? SCATTERED_PIECE : packet_data_limit(peer);
 }
 
 void piece_pack(const struct peer *peer, const struct buffer *buffer, size_t offset, char *packed, size_t bytes)
 {
-    if (!peer_is_far(peer) || bytes < SMALLEST_BY_MEMORY) {
+    if (!peer_is_streamed_to(peer) || bytes < SMALLEST_BY_MEMORY) {
         buffer_pack(buffer, offset, packed, bytes);
         return;
     }

@@ -41,7 +41,7 @@ bool shared_copy_pays(const struct peer *peer, const struct buffer *buffer)
 {
     if (peer->path == PATH_NETWORK || !peer->neighbour->reachable || !buffer_is_contiguous(buffer))
         return false;
-    if (peer_is_far(peer))
+    if (peer_is_streamed_to(peer))
         return outgrows_caches(buffer_bytes(buffer));
     return peer->path == PATH_THREAD || !peer->has_wide_lane || buffer_bytes(buffer) > machine.private_cache_bytes;
 }
@@ -72,7 +72,7 @@ static void copy_part(const struct copy *copy, size_t offset, size_t bytes)
     uintptr_t theirs = copy->theirs + offset;
     const struct neighbour *neighbour = copy->peer->neighbour;
     char *to = copy->sending ? (char *)theirs : ours, *from = copy->sending ? ours : (char *)theirs;
-    if (copy->peer->path == PATH_THREAD && outgrows_caches(copy->bytes))
+    if (copy->peer->path == PATH_THREAD && streaming_pays && outgrows_caches(copy->bytes))
         copy_by_way_of_memory(to, from, bytes, KEEP_REST_OF_LINE);
     else if (copy->peer->path == PATH_THREAD)
         memcpy(to, from, bytes);

@@ -2,11 +2,16 @@
 
 #include <string.h>
 
+bool streaming_pays;
+
 #if defined(__x86_64__)
 
 #include <x86intrin.h>
 
-enum { MOST_VOTES = 5, CALIBRATIONS = 32 };
+enum { MOST_VOTES = 5, LOAD_TRIALS = 32, STREAM_TRIALS = 8, STREAMED_LINES = 256 };
+
+/* A core that streams through its dozen line buffers gains nothing over plain stores, which use the same ones. */
+enum { LINES_IN_FLIGHT_THAT_PAY = 20 };
 
 static uint64_t far_ticks = UINT64_MAX;
 
@@ -21,16 +26,36 @@ static uint64_t time_load(const _Atomic uint64_t *word, uint64_t *value)
 }
 
 /* Noise only adds to a time, so the quickest trial is the true one. */
-void distance_calibrate(void)
+static uint64_t time_load_from_memory(void)
 {
     static _Atomic uint64_t probe = 1;
     uint64_t quickest = UINT64_MAX, value;
-    for (int trial = 0; trial < CALIBRATIONS; trial++) {
+    for (int trial = 0; trial < LOAD_TRIALS; trial++) {
         _mm_clflush((const void *)&probe);
         _mm_mfence();
         quickest = min_size(quickest, time_load(&probe, &value));
     }
-    far_ticks = quickest - quickest / 8;
+    return quickest;
+}
+
+static uint64_t time_streamed_lines(void)
+{
+    alignas(CACHE_LINE) char from[STREAMED_LINES * CACHE_LINE] = {0}, to[sizeof from];
+    uint64_t quickest = UINT64_MAX;
+    for (int trial = 0; trial < STREAM_TRIALS; trial++) {
+        uint64_t start = __rdtsc();
+        copy_by_way_of_memory(to, from, sizeof from, KEEP_REST_OF_LINE);
+        __asm__ volatile("mfence; lfence" : : "r"(to) : "memory"); /* and the compiler may not drop the copy */
+        quickest = min_size(quickest, __rdtsc() - start);
+    }
+    return quickest;
+}
+
+void distance_calibrate(void)
+{
+    uint64_t memory_ticks = time_load_from_memory();
+    far_ticks = memory_ticks - memory_ticks / 8;
+    streaming_pays = memory_ticks * STREAMED_LINES >= time_streamed_lines() * LINES_IN_FLIGHT_THAT_PAY;
 }
 
 void distance_sample(struct distance *distance, const _Atomic uint64_t *word)

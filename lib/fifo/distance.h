@@ -1,9 +1,10 @@
 /* How far away another core is, and copying to one that is far.
  *
  * A line in a near core's cache comes quickly. One in a far core's (another chiplet or socket) takes as long as one in
- * memory, and writing over it costs a second trip; bulk data then goes twice as fast by way of memory. The topology
- * cannot tell which it is: threads move, and a virtual machine's host moves its cores unseen. So a sender times its own
- * reading of a word that the receiver wrote. Only x86-64 has the instructions; elsewhere every core is near. */
+ * memory, and writing over it costs a second trip; where streaming stores are quick, bulk data then goes twice as fast
+ * by way of memory. The topology cannot tell which it is: threads move, and a virtual machine's host moves its cores
+ * unseen. So a sender times its own reading of a word that the receiver wrote. Only x86-64 has the instructions;
+ * elsewhere every core is near. */
 #pragma once
 
 #include "base/compiler.h"
@@ -14,7 +15,10 @@ struct distance {
     bool is_far;
 };
 
-/* Times memory, once at start-up. */
+/* Whether this processor's streaming stores can beat plain ones. */
+extern bool streaming_pays;
+
+/* Times memory and those stores, once at start-up. */
 void distance_calibrate(void);
 
 /* Takes one sample, if the other core has changed `word` since the last. */
