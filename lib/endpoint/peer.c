@@ -103,7 +103,7 @@ static COLD void move_to_better_ring(struct peer *peer)
     struct lane_notice *notice = reserve_in_ring(peer, sizeof *notice);
     if (!notice)
         return;
-    size_t capacity = peer->has_lane ? WIDE_LANE : NARROW_LANE;
+    size_t capacity = peer->has_lane ? pool_wide_lane() : NARROW_LANE;
     bool granted = peer->has_lane || atomic_fetch_add(&peer->slot->lanes_granted, 1) < MAX_LANES;
     size_t offset = granted ? pool_take_lane(capacity) : 0;
     *notice = (struct lane_notice){offset, capacity};
@@ -114,7 +114,7 @@ static COLD void move_to_better_ring(struct peer *peer)
     peer->writer =
         (struct ring_writer){.at = {neighbour_ring(neighbour_of(job.process), offset), 0, capacity}, .limit = capacity};
     peer->has_lane = true;
-    peer->has_wide_lane = capacity == WIDE_LANE;
+    peer->has_wide_lane = capacity != NARROW_LANE;
     update_express(peer);
 }
 

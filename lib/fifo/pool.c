@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "fifo/dealing.h"
+#include "fifo/distance.h"
 #include "fifo/worker.h"
 #include "runtime/job.h"
 #include "runtime/machine.h"
@@ -67,7 +68,7 @@ int pool_open(void)
     narrow_lanes_left = (long)pool.size * NARROW_LANES_PER_FIFO;
     wide_lanes_left = WIDE_LANES_PER_PROCESS;
     size_t bytes = lanes_end + (size_t)narrow_lanes_left * lane_bytes(NARROW_LANE) +
-                   (size_t)wide_lanes_left * lane_bytes(WIDE_LANE);
+                   (size_t)wide_lanes_left * lane_bytes(WIDEST_LANE);
     TRY(shared_memory_create(SEGMENT_LABEL, bytes, &pool.segment));
     TRY(shared_memory_reserve(&pool.segment, 0, segment_inbox_offset(pool.size, 0)));
     TRY(pool_reserve_inbox(0)); /* others may write to it as soon as they pass the fence */
@@ -100,9 +101,18 @@ void pool_place_inbox(int fifo)
     machine_place_near_thread(pool.segment.base + segment_inbox_offset(pool.size, fifo), ring_bytes(INBOX_CAPACITY));
 }
 
+/* A lane that goes through the caches must leave room there for the program's data. */
+size_t pool_wide_lane(void)
+{
+    size_t capacity = WIDEST_LANE;
+    while (!streaming_pays && capacity > machine.private_cache_bytes / 4 && capacity > 4 * NARROW_LANE)
+        capacity /= 2;
+    return capacity;
+}
+
 size_t pool_take_lane(size_t capacity)
 {
-    if (atomic_fetch_sub(capacity == WIDE_LANE ? &wide_lanes_left : &narrow_lanes_left, 1) <= 0)
+    if (atomic_fetch_sub(capacity == NARROW_LANE ? &narrow_lanes_left : &wide_lanes_left, 1) <= 0)
         return 0;
     size_t offset = atomic_fetch_add(&lanes_end, lane_bytes(capacity));
     return shared_memory_reserve(&pool.segment, offset, lane_bytes(capacity)) == MPI_SUCCESS ? offset : 0;
