@@ -24,8 +24,11 @@ foreach(row ${rows})
     string(APPEND forced_${run} "${CMAKE_MATCH_1}=${CMAKE_MATCH_2},")
 endforeach()
 list(REMOVE_DUPLICATES runs)
+# These are slow under the sanitizers, which get the shape that has both threads and processes.
 foreach(run ${runs})
-    weft_test(collectives_match_a_serial_oracle RANKS 9 AS forced_${run} ENVIRONMENT WEFT_ALGORITHMS=${forced_${run}})
+    set(forced collectives_match_a_serial_oracle RANKS 9 AS forced_${run} ENVIRONMENT WEFT_ALGORITHMS=${forced_${run}})
+    weft_test(${forced} SHAPES mixed)
+    weft_test(${forced} SHAPES processes threads ucx hosts LABELS unsanitized)
 endforeach()
 
 weft_test(intercommunicator_collectives_match_a_serial_oracle RANKS 6 SOURCES ${oracle})
