@@ -1,6 +1,8 @@
 set(oracle oracle.c invoke.c)
 
-weft_test(collectives_match_a_serial_oracle RANKS 9 SOURCES ${oracle})
+# Nine ranks take most of a minute under ThreadSanitizer, so the sanitizers get five.
+weft_test(collectives_match_a_serial_oracle RANKS 9 SOURCES ${oracle} LABELS unsanitized)
+weft_test(collectives_match_a_serial_oracle RANKS 5 SHAPES processes threads ucx)
 # More ranks on a node than one leader serves, and more than an alltoall has in its window.
 weft_test(collectives_match_a_serial_oracle RANKS 18 SHAPES mixed)
 weft_test(collectives_match_a_serial_oracle RANKS 35 SHAPES threads LABELS long)
@@ -24,11 +26,10 @@ foreach(row ${rows})
     string(APPEND forced_${run} "${CMAKE_MATCH_1}=${CMAKE_MATCH_2},")
 endforeach()
 list(REMOVE_DUPLICATES runs)
-# These are slow under the sanitizers, which get the shape that has both threads and processes.
 foreach(run ${runs})
-    set(forced collectives_match_a_serial_oracle RANKS 9 AS forced_${run} ENVIRONMENT WEFT_ALGORITHMS=${forced_${run}})
-    weft_test(${forced} SHAPES mixed)
-    weft_test(${forced} SHAPES processes threads ucx hosts LABELS unsanitized)
+    set(forced collectives_match_a_serial_oracle AS forced_${run} ENVIRONMENT WEFT_ALGORITHMS=${forced_${run}})
+    weft_test(${forced} RANKS 9 LABELS unsanitized)
+    weft_test(${forced} RANKS 5 SHAPES mixed)
 endforeach()
 
 weft_test(intercommunicator_collectives_match_a_serial_oracle RANKS 6 SOURCES ${oracle})
