@@ -1,4 +1,4 @@
-# Each test is a script that runs the weft command, most of them against a job that they start and end themselves.
+# The scripts here run the weft command, most of them against a job that they start and end themselves.
 foreach(program early_finalize stuck traffic unattached)
     weft_program(${program})
 endforeach()
@@ -6,6 +6,15 @@ endforeach()
 add_executable(command.forge forge.c)
 target_include_directories(command.forge PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 set_target_properties(command.forge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+set(reader command.dealing_is_never_seen_halfway)
+add_executable(${reader} dealing_is_never_seen_halfway.c ${PROJECT_SOURCE_DIR}/tools/weft/segment_view.c
+               ${PROJECT_SOURCE_DIR}/tools/weft/text.c ${PROJECT_SOURCE_DIR}/lib/base/error.c
+               ${PROJECT_SOURCE_DIR}/lib/base/memory.c)
+target_include_directories(${reader} PRIVATE $<TARGET_PROPERTY:weft-command,INCLUDE_DIRECTORIES> ${PROJECT_SOURCE_DIR}/tools/weft)
+target_link_libraries(${reader} PRIVATE PkgConfig::JANSSON Threads::Threads)
+set_target_properties(${reader} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+add_test(NAME ${reader} COMMAND ${reader})
 
 # weft_command_test(SCRIPT [ARGUMENT...]) is named after both.
 function(weft_command_test script)

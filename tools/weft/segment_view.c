@@ -131,8 +131,8 @@ static bool read_slot(int descriptor, int fifo, int fifo_count, struct slot_view
            check_field("a count of threads", view->attached_threads, 0, INT_MAX, reason);
 }
 
-bool segment_read_process(int descriptor, const struct segment_header *header, struct process_view *process,
-                          struct text *reason)
+static bool read_process_once(int descriptor, const struct segment_header *header, struct process_view *process,
+                              struct text *reason)
 {
     if (!check_header(header, reason))
         return false;
@@ -159,6 +159,26 @@ bool segment_read_process(int descriptor, const struct segment_header *header, s
             process->phase = PHASE_FINALIZING;
     process->read_at = clock_nanoseconds();
     return true;
+}
+
+static bool deal_alike(const struct segment_header *one, const struct segment_header *other)
+{
+    return one->phase == other->phase && one->dealt_endpoints == other->dealt_endpoints &&
+           one->created_endpoints == other->created_endpoints && one->first_rank == other->first_rank;
+}
+
+/* The process runs on meanwhile, so the slots fit a header only if it is still the same after them. */
+bool segment_read_process(int descriptor, struct segment_header *header, struct process_view *process,
+                          struct text *reason)
+{
+    for (int attempt = 1; read_process_once(descriptor, header, process, reason); attempt++) {
+        struct segment_header after;
+        if (attempt == READ_ATTEMPTS || !segment_read_header(descriptor, &after, reason) || deal_alike(header, &after))
+            return true;
+        free(process->slots);
+        memcpy(header, &after, sizeof after);
+    }
+    return false;
 }
 
 int process_endpoint_rank(const struct process_view *process, int endpoint)

@@ -50,9 +50,9 @@ struct process_view {
 };
 
 /* Each gives false and a reason if the segment is of no use. The first makes sure of the layout. The second fills the
- * view from `rank` on, and the caller frees its slots. */
+ * view from `rank` on, renewing the header if that changes meanwhile. The caller frees the slots. */
 bool segment_read_header(int descriptor, struct segment_header *header, struct text *reason);
-bool segment_read_process(int descriptor, const struct segment_header *header, struct process_view *process,
+bool segment_read_process(int descriptor, struct segment_header *header, struct process_view *process,
                           struct text *reason);
 
 /* The rank by which the commands know an endpoint, or -1 if MPIX_COMM_ENDPOINTS exists without it. */
