@@ -1,5 +1,5 @@
 /* Buffered sends, and the calls on the buffer of an endpoint, a communicator or a session. */
-#include "endpoint/buffered.h"
+#include "p2p/buffered.h"
 #include "api/session.h"
 #include "api/transfer.h"
 #include "comm/lifetime.h"

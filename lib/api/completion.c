@@ -2,7 +2,7 @@
  * A Request_get_status call is the Test call of the same kind, but retires nothing. */
 #include "api/retire.h"
 #include "api/transfer.h"
-#include "endpoint/vigil.h"
+#include "progress/vigil.h"
 
 /* The requests of one call. */
 struct batch {

@@ -1,8 +1,8 @@
 /* Generalized requests, their steps, and progress by hand. */
-#include "endpoint/generalized.h"
+#include "p2p/generalized.h"
 #include "api/transfer.h"
 #include "comm/lifetime.h"
-#include "endpoint/progress.h"
+#include "progress/progress.h"
 
 static int start(struct generalized_callbacks callbacks, MPI_Request *request)
 {

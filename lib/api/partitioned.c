@@ -1,5 +1,5 @@
 /* Partitioned communication. */
-#include "endpoint/partitioned.h"
+#include "p2p/partitioned.h"
 #include "api/blame.h"
 #include "api/transfer.h"
 

@@ -2,7 +2,7 @@
 #include "api/blame.h"
 #include "api/retire.h"
 #include "api/transfer.h"
-#include "endpoint/buffered.h"
+#include "p2p/buffered.h"
 
 static int resolve_in_place(const MPI_Request *handle, struct request **request)
 {

@@ -1,7 +1,7 @@
 /* A send and a receive in one call. The send goes first, so that it travels while the receive is posted.
  * If it goes at once, what remains is a plain receive, and even the replace forms need no copy. */
 #include "api/transfer.h"
-#include "endpoint/exchange.h"
+#include "p2p/exchange.h"
 
 struct exchange_arguments {
     struct transfer_arguments send;

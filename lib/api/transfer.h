@@ -3,8 +3,8 @@
 
 #include "api/raise.h"
 #include "api/status.h"
-#include "endpoint/lane_watch.h"
-#include "endpoint/wait.h"
+#include "progress/lane_watch.h"
+#include "progress/wait.h"
 
 struct transfer_arguments {
     const void *buf;

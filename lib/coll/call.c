@@ -4,7 +4,7 @@
 #include "coll/algorithms.h"
 #include "coll/cache.h"
 #include "coll/shortcut.h"
-#include "endpoint/wait.h"
+#include "progress/wait.h"
 
 static ALWAYS_INLINE void lend(struct cached *cached)
 {

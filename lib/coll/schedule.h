@@ -6,8 +6,8 @@
 #pragma once
 
 #include "datatype/op.h"
-#include "endpoint/message.h"
-#include "endpoint/user_code.h"
+#include "progress/user_code.h"
+#include "protocol/message.h"
 
 enum area { AREA_ABSOLUTE, AREA_SEND, AREA_RECEIVE, AREA_SCRATCH, AREA_COUNT };
 

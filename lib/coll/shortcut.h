@@ -4,7 +4,7 @@
 #pragma once
 
 #include "coll/schedule.h"
-#include "endpoint/lane_watch.h"
+#include "progress/lane_watch.h"
 
 /* The endpoint's other operations must advance too, so some calls go the long way. */
 static ALWAYS_INLINE bool may_take_shortcut(const struct endpoint *endpoint, const struct schedule *schedule)

@@ -2,8 +2,8 @@
 #include "comm/channel.h"
 
 #include "comm/digest.h"
-#include "endpoint/message.h"
-#include "endpoint/wait.h"
+#include "progress/wait.h"
+#include "protocol/message.h"
 
 struct channel channel_in(struct comm_core *parent, enum channel_purpose purpose, int tag)
 {

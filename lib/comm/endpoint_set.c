@@ -3,8 +3,8 @@
 #include "coll/collective.h"
 #include "comm/census.h"
 #include "comm/lifetime.h"
-#include "endpoint/dealer.h"
 #include "fifo/pool.h"
+#include "progress/dealer.h"
 #include "runtime/machine.h"
 
 enum binding { BIND_NONE, BIND_CORE };

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/endpoint_set.h"
-#include "endpoint/engine.h"
-#include "endpoint/user_code.h"
+#include "progress/engine.h"
+#include "progress/user_code.h"
 #include "runtime/job.h"
 
 #include <unistd.h>

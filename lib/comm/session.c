@@ -6,7 +6,7 @@
 #include "comm/group.h"
 #include "comm/lifetime.h"
 #include "comm/quarantine.h"
-#include "endpoint/wait.h"
+#include "progress/wait.h"
 
 #include <strings.h>
 

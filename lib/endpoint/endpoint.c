@@ -1,10 +1,10 @@
 #include "endpoint/endpoint.h"
 
 #include "base/memory.h"
-#include "endpoint/helper.h"
-#include "endpoint/message.h"
 #include "endpoint/network.h"
 #include "fifo/pool.h"
+#include "progress/helper.h"
+#include "protocol/message.h"
 #include "runtime/job.h"
 
 static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;

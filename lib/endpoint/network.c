@@ -1,9 +1,9 @@
 #include "endpoint/network.h"
 
 #include "base/memory.h"
-#include "endpoint/helper.h"
-#include "endpoint/stripes.h"
 #include "fifo/worker.h"
+#include "progress/helper.h"
+#include "protocol/stripes.h"
 
 enum {
     BATCHES_IN_FLIGHT = 4,   /* for each connection */

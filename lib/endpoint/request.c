@@ -1,7 +1,7 @@
 #include "endpoint/request.h"
 
 #include "base/memory.h"
-#include "endpoint/message.h"
+#include "protocol/message.h"
 
 enum { REQUESTS_PER_BLOCK = 32 };
 

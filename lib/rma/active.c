@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "coll/collective.h"
-#include "endpoint/wait.h"
+#include "progress/wait.h"
 #include "rma/conduit.h"
 #include "rma/visibility.h"
 

@@ -15,7 +15,7 @@
 #include "rma/lock.h"
 
 #include "base/memory.h"
-#include "endpoint/wait.h"
+#include "progress/wait.h"
 #include "rma/conduit.h"
 #include "rma/service.h"
 

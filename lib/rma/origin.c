@@ -6,7 +6,7 @@
 #include "rma/origin.h"
 
 #include "base/memory.h"
-#include "endpoint/wait.h"
+#include "progress/wait.h"
 #include "rma/conduit.h"
 #include "rma/regions.h"
 

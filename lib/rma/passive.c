@@ -2,7 +2,7 @@
  * order, since loads and stores may follow; a rank on another node is locked by the first operation that goes there. */
 #include "rma/epoch.h"
 
-#include "endpoint/progress.h"
+#include "progress/progress.h"
 #include "rma/lock.h"
 #include "rma/visibility.h"
 

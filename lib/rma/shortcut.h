@@ -2,7 +2,7 @@
  * Each gives false, having done nothing, if the call is of any other kind or has anything wrong with it. */
 #pragma once
 
-#include "endpoint/message.h"
+#include "protocol/message.h"
 #include "rma/access.h"
 #include "rma/epoch.h"
 #include "rma/visibility.h"

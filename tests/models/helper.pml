@@ -1,4 +1,4 @@
-/* lib/endpoint/helper.c. A thread tests or waits a few times and then leaves its endpoint for good, while messages come
+/* lib/progress/helper.c. A thread tests or waits a few times and then leaves its endpoint for good, while messages come
  * at any time. The helper must not come to rest with one of them unanswered. */
 
 #define THREADS 3

@@ -1,4 +1,4 @@
-/* What the models of sleep share: lib/fifo/doorbell.*, the endpoint's lock, and lib/endpoint/wait.c with no safety net.
+/* What the models of sleep share: lib/fifo/doorbell.*, the endpoint's lock, and lib/progress/wait.c with no safety net.
  * A lost wake-up leaves a waiter asleep, which is an invalid end state.
  *
  * A model defines ENDPOINTS, ENDPOINT (the caller's), turn() and prepare_sleep(). With FENCES, membarrier is denied.

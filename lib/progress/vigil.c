@@ -1,5 +1,5 @@
 /* Driving the endpoints of an array of requests. */
-#include "endpoint/vigil.h"
+#include "progress/vigil.h"
 
 #include "endpoint/network.h"
 

@@ -1,9 +1,9 @@
-#include "endpoint/rendezvous.h"
+#include "protocol/rendezvous.h"
 
-#include "endpoint/delivery.h"
-#include "endpoint/pieces.h"
-#include "endpoint/shared_copy.h"
-#include "endpoint/stripes.h"
+#include "protocol/delivery.h"
+#include "protocol/pieces.h"
+#include "protocol/shared_copy.h"
+#include "protocol/stripes.h"
 
 static_assert(sizeof(struct announcement) <= ONE_LINE_BODY,
               "an announcement is one line, and leaves room for eager data");

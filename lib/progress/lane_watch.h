@@ -4,8 +4,8 @@
  * one message, so whoever uses it must take real turns now and then. What returns false has changed nothing. */
 #pragma once
 
-#include "endpoint/message.h"
-#include "endpoint/user_code.h"
+#include "progress/user_code.h"
+#include "protocol/message.h"
 
 enum { WATCHES_PER_TURN = 32, TURNS_PER_LOOK = 16, PAUSES_FOR_A_FAR_WRITE = 3 };
 

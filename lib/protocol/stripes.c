@@ -1,8 +1,8 @@
-#include "endpoint/stripes.h"
+#include "protocol/stripes.h"
 
 #include "base/memory.h"
-#include "endpoint/helper.h"
 #include "fifo/worker.h"
+#include "progress/helper.h"
 
 enum { SMALLEST_STRIPE = 256 * KIB, LARGEST_PIECE = 1024 * MIB, RDMA_STRIPES = 4 };
 

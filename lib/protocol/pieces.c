@@ -1,7 +1,7 @@
-#include "endpoint/pieces.h"
+#include "protocol/pieces.h"
 
 #include "base/memory.h"
-#include "endpoint/delivery.h"
+#include "protocol/delivery.h"
 
 enum {
     SCATTERED_PIECE = 2 * KIB, /* gathering is slow enough for a near receiver to keep pace with small pieces */

@@ -1,11 +1,11 @@
 /* Eager messages, which leave without asking, and the queue of those that nobody expects yet. */
-#include "endpoint/message.h"
+#include "protocol/message.h"
 
 #include "base/memory.h"
-#include "endpoint/delivery.h"
-#include "endpoint/pieces.h"
-#include "endpoint/rendezvous.h"
-#include "endpoint/shared_copy.h"
+#include "protocol/delivery.h"
+#include "protocol/pieces.h"
+#include "protocol/rendezvous.h"
+#include "protocol/shared_copy.h"
 
 enum {
     UNEXPECTED_BUDGET = 32 * MIB, /* for each endpoint; past it, senders announce messages and keep the payload */

@@ -4,8 +4,8 @@
  * When the wait grows long it looks through the array, once, and from then on drives every endpoint it found there. */
 #pragma once
 
-#include "endpoint/user_code.h"
-#include "endpoint/wait.h"
+#include "progress/user_code.h"
+#include "progress/wait.h"
 
 struct endpoint_mask {
     uint64_t words[MAX_FIFOS / 64];

@@ -1,4 +1,4 @@
-#include "endpoint/shared_copy.h"
+#include "protocol/shared_copy.h"
 
 #include "runtime/machine.h"
 

@@ -7,11 +7,11 @@
  * A piece is a range of the message's bytes, so the two sides may partition differently, and neighbours marked in a row
  * share a packet. Nothing is sent before GO, so no data ever waits at the receiver. Requests are named by ids, which
  * are never reused, so a packet for one that has been freed finds nothing. */
-#include "endpoint/partitioned.h"
+#include "p2p/partitioned.h"
 
 #include "base/memory.h"
-#include "endpoint/message.h"
-#include "endpoint/progress.h"
+#include "progress/progress.h"
+#include "protocol/message.h"
 
 struct greeting {
     uint64_t sender;

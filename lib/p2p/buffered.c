@@ -3,11 +3,11 @@
  * A buffer has a mutex, which is taken after an endpoint's lock. Its messages are numbered, and a flush waits until
  * none is left below a number. The last of them may belong to another endpoint than the flush, whose lock it cannot
  * take, so a flush completes under the buffer's mutex alone. */
-#include "endpoint/buffered.h"
+#include "p2p/buffered.h"
 
 #include "base/memory.h"
-#include "endpoint/message.h"
-#include "endpoint/vigil.h"
+#include "progress/vigil.h"
+#include "protocol/message.h"
 
 enum { MAX_RETRIES = 64 };
 

@@ -5,10 +5,10 @@
  * free functions never overlap the step, and exactly one party calls the free function:
  *
  *     the Wait or Test that retires the request, or else the later of MPI_Request_free and finish() */
-#include "endpoint/generalized.h"
+#include "p2p/generalized.h"
 
 #include "base/memory.h"
-#include "endpoint/user_code.h"
+#include "progress/user_code.h"
 
 struct generalized {
     struct request request;

@@ -1,8 +1,8 @@
-#include "endpoint/progress.h"
+#include "progress/progress.h"
 
-#include "endpoint/delivery.h"
 #include "endpoint/network.h"
-#include "endpoint/user_code.h"
+#include "progress/user_code.h"
+#include "protocol/delivery.h"
 
 /* From one ring in one turn, so that no sender starves the others. */
 enum { PACKETS_PER_TURN = 64 };

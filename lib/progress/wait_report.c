@@ -1,9 +1,9 @@
 /* Turns a wait into the note that `weft why` reads. Every walk here is bounded, so a refresh costs little beside the
  * sleep that follows it, however many requests and messages the endpoint has. */
-#include "endpoint/wait_report.h"
+#include "progress/wait_report.h"
 
 #include "base/clock.h"
-#include "endpoint/message.h"
+#include "protocol/message.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
-#include "endpoint/helper.h"
+#include "progress/helper.h"
 
 #include "base/clock.h"
-#include "endpoint/progress.h"
-#include "endpoint/user_code.h"
 #include "fifo/pool.h"
+#include "progress/progress.h"
+#include "progress/user_code.h"
 #include "runtime/job.h"
 #include "runtime/machine.h"
 

@@ -1,10 +1,10 @@
-#include "endpoint/dealer.h"
+#include "progress/dealer.h"
 
-#include "endpoint/helper.h"
-#include "endpoint/stripes.h"
-#include "endpoint/wait.h"
 #include "fifo/dealing.h"
 #include "fifo/pool.h"
+#include "progress/helper.h"
+#include "progress/wait.h"
+#include "protocol/stripes.h"
 
 static pthread_mutex_t dealing = PTHREAD_MUTEX_INITIALIZER;
 

@@ -1,7 +1,7 @@
 /* What happens to a message that reaches its endpoint. Inline, since it is the whole receive side of a small one. */
 #pragma once
 
-#include "endpoint/message.h"
+#include "protocol/message.h"
 
 static inline struct request *request_of_posted(struct posted *posted)
 {

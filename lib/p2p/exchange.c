@@ -1,8 +1,8 @@
 /* The request behind the Sendrecv calls, when their send cannot go at once. */
-#include "endpoint/exchange.h"
+#include "p2p/exchange.h"
 
 #include "base/memory.h"
-#include "endpoint/message.h"
+#include "protocol/message.h"
 
 struct exchange {
     struct request request;

@@ -1,6 +1,6 @@
-#include "endpoint/user_code.h"
+#include "progress/user_code.h"
 
-#include "endpoint/progress.h"
+#include "progress/progress.h"
 
 #include <sched.h>
 

@@ -8,8 +8,8 @@
  * The condition may be anything that changes in a turn of this endpoint, or before its doorbell rings. */
 #pragma once
 
-#include "endpoint/progress.h"
 #include "endpoint/request.h"
+#include "progress/progress.h"
 
 /* What `weft why` reports: the requests if there are any, or else a peer of `comm`. Read only by one about to sleep. */
 struct awaited {

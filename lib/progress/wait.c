@@ -3,12 +3,12 @@
  *     spin  ->  yield  ->  arm the doorbell  ->  sleep
  *
  * The caller looks at its condition and takes a turn between any two steps: the last look that arming needs. */
-#include "endpoint/wait.h"
+#include "progress/wait.h"
 
 #include "base/clock.h"
-#include "endpoint/helper.h"
-#include "endpoint/user_code.h"
-#include "endpoint/wait_report.h"
+#include "progress/helper.h"
+#include "progress/user_code.h"
+#include "progress/wait_report.h"
 
 enum { TURNS_BEFORE_RELAXING = 64, MOST_SPIN_TURNS = 2048, SLEEPS_AFTER_LOST_SLICE = 256 };
 
