@@ -31,7 +31,7 @@ static struct endpoint *new_endpoint(int index)
     matcher_init(&endpoint->matcher);
     endpoint->finished = new_finished_request(endpoint);
     endpoint->slot = pool_slot(index);
-    endpoint->inbox = neighbour_inbox(neighbour_of(job.process), index);
+    endpoint->inbox = mate_inbox(mate_of(job.process), index);
     endpoint->index = index;
     endpoint->address = address_of(job.process, index);
     list_init(&endpoint->backlogged);

@@ -34,9 +34,9 @@ static struct peer *new_peer(struct endpoint *endpoint, address_t address)
     struct peer *peer = allocate_lines(sizeof *peer);
     peer->address = address;
     peer->endpoint = endpoint;
-    peer->neighbour = neighbour_of(address_process(address));
+    peer->mate = mate_of(address_process(address));
     list_init(&peer->backlog);
-    if (!peer->neighbour) {
+    if (!peer->mate) {
         peer->path = PATH_NETWORK;
         peer->body_limit = NETWORK_BODY_LIMIT;
         peer->connection = connection_create(peer);
@@ -44,9 +44,9 @@ static struct peer *new_peer(struct endpoint *endpoint, address_t address)
     }
     peer->path = address_process(address) == job.process ? PATH_THREAD : PATH_PROCESS;
     peer->body_limit = RING_BODY_LIMIT;
-    peer->slot = neighbour_slot(peer->neighbour, address_index(address));
+    peer->slot = mate_slot(peer->mate, address_index(address));
     peer->doorbell = &peer->slot->doorbell;
-    peer->writer.at = neighbour_inbox(peer->neighbour, address_index(address));
+    peer->writer.at = mate_inbox(peer->mate, address_index(address));
     peer->until_better_ring = PACKETS_FOR_A_LANE;
     return peer;
 }
@@ -112,7 +112,7 @@ static COLD void move_to_better_ring(struct peer *peer)
     if (!offset)
         return;
     peer->writer =
-        (struct ring_writer){.at = {neighbour_ring(neighbour_of(job.process), offset), 0, capacity}, .limit = capacity};
+        (struct ring_writer){.at = {mate_ring(mate_of(job.process), offset), 0, capacity}, .limit = capacity};
     peer->has_lane = true;
     peer->has_wide_lane = capacity != NARROW_LANE;
     update_express(peer);
@@ -130,8 +130,7 @@ static void lane_opened(struct peer *from, const void *body, size_t bytes)
         lane++;
     endpoint->lane_count += lane == endpoint->lane_count;
     from->inbound = &endpoint->lanes[lane].reader;
-    endpoint->lanes[lane] =
-        (struct inbound_lane){{neighbour_ring(from->neighbour, notice->offset), 0, notice->capacity}, from};
+    endpoint->lanes[lane] = (struct inbound_lane){{mate_ring(from->mate, notice->offset), 0, notice->capacity}, from};
 }
 
 void peer_note_bulk(struct peer *peer, size_t bytes)

@@ -5,7 +5,7 @@
 #include "base/sanitizer.h"
 #include "endpoint/endpoint.h"
 #include "fifo/distance.h"
-#include "fifo/neighbour.h"
+#include "fifo/mate.h"
 #include "runtime/job.h"
 
 enum path { PATH_THREAD, PATH_PROCESS, PATH_NETWORK };
@@ -50,11 +50,11 @@ struct peer {
     bool throttled; /* it has asked us to keep our payloads */
     enum path path;
     address_t address;
-    struct endpoint *endpoint;   /* ours */
-    struct neighbour *neighbour; /* its process, unless over the network */
-    size_t body_limit;           /* of one packet: 56 bytes for a header plus 8 or 64 KiB */
-    long until_better_ring;      /* what it has yet to carry to earn one */
-    struct fifo_slot *slot;      /* its inbox's, unless over the network */
+    struct endpoint *endpoint; /* ours */
+    struct mate *mate;         /* its process, unless over the network */
+    size_t body_limit;         /* of one packet: 56 bytes for a header plus 8 or 64 KiB */
+    long until_better_ring;    /* what it has yet to carry to earn one */
+    struct fifo_slot *slot;    /* its inbox's, unless over the network */
     struct distance distance;
     int until_sample;           /* traffic until the distance is measured again */
     struct request *receiving;  /* where its current message in pieces goes, unless */

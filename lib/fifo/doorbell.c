@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/core_barrier.h"
-#include "fifo/neighbour.h"
+#include "fifo/mate.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -34,7 +34,7 @@ void doorbell_wake(struct doorbell *bell)
     if (word & LISTENER_WAITER)
         syscall(SYS_futex, &bell->word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
     if (word & LISTENER_HELPER)
-        neighbour_wake_helper(neighbour_of(bell->process));
+        mate_wake_helper(mate_of(bell->process));
 }
 
 uint32_t doorbell_arm(struct doorbell *bell, enum listener listener)

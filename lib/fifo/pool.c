@@ -73,18 +73,18 @@ int pool_open(void)
     TRY(shared_memory_reserve(&pool.segment, 0, segment_inbox_offset(pool.size, 0)));
     TRY(pool_reserve_inbox(0)); /* others may write to it as soon as they pass the fence */
     write_header();
-    TRY(neighbours_publish(&pool.segment));
+    TRY(mates_publish(&pool.segment));
     return pool.uses_network ? workers_open(pool.size) : MPI_SUCCESS;
 }
 
 int pool_connect(void)
 {
-    return neighbours_meet(&pool.segment);
+    return mates_meet(&pool.segment);
 }
 
 void pool_close(void)
 {
-    neighbours_part();
+    mates_part();
     shared_memory_unmap(&pool.segment);
     close(pool.helper_pipe[0]);
     close(pool.helper_pipe[1]);

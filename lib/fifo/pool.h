@@ -1,7 +1,7 @@
 /* This process's pool of FIFOs: its segment and, in a job that spans nodes, a UCX worker for each FIFO. */
 #pragma once
 
-#include "fifo/neighbour.h"
+#include "fifo/mate.h"
 
 /* A sender starts in its peer's inbox, gets a narrow lane once it is busy, and a wide one once it sends in bulk. */
 enum { NARROW_LANE = 32 * KIB, WIDEST_LANE = 1 * MIB };

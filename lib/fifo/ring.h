@@ -32,11 +32,11 @@ enum {
 };
 static_assert(sizeof(struct packet) + RING_BODY_LIMIT <= CACHE_LINE + RING_SLACK, "the slack holds the largest packet");
 
-/* The packets follow it. Pairs of lines, since processors fetch a line's neighbour with it. */
+/* The packets follow it. Pairs of lines, since processors fetch the next line with each. */
 struct ring {
     alignas(2 * CACHE_LINE) _Atomic uint64_t drained;  /* only the reader writes */
     alignas(2 * CACHE_LINE) _Atomic uint64_t reserved; /* only an inbox's writers write */
-    alignas(2 * CACHE_LINE) _Atomic uint64_t blocked;  /* who sleeps until there is room; see neighbour_want_room() */
+    alignas(2 * CACHE_LINE) _Atomic uint64_t blocked;  /* who sleeps until there is room; see mate_want_room() */
 };
 
 /* One side's private place in a ring. */

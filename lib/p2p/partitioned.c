@@ -4,9 +4,9 @@
  *     each start:  the receiver, once greeted, says GO
  *                  the sender streams each PIECE that is ready, in the order marked, and flags the last
  *
- * A piece is a range of the message's bytes, so the two sides may partition differently, and neighbours marked in a row
- * share a packet. Nothing is sent before GO, so no data ever waits at the receiver. Requests are named by ids, which
- * are never reused, so a packet for one that has been freed finds nothing. */
+ * A piece is a range of the message's bytes, so the two sides may partition differently, and adjacent ones marked in a
+ * row share a packet. Nothing is sent before GO, so no data ever waits at the receiver. Requests are named by ids,
+ * which are never reused, so a packet for one that has been freed finds nothing. */
 #include "p2p/partitioned.h"
 
 #include "base/memory.h"
@@ -114,8 +114,8 @@ static int check_partition(const struct partitioned *transfer, long partition)
 
 /* The sender */
 
-/* How many of the partitions that are next to leave are neighbours, counting no further than fills `limit` bytes. */
-static int neighbours_ahead(const struct partitioned *send, size_t limit)
+/* How many of the partitions that are next to leave are adjacent, counting no further than fills `limit` bytes. */
+static int adjacent_ahead(const struct partitioned *send, size_t limit)
 {
     const int *next = &send->order[send->sent];
     int count = 0;
@@ -130,7 +130,7 @@ static bool send_piece(struct partitioned *send, struct peer *peer)
 {
     struct request *request = &send->request;
     size_t unit = send->partition_bytes, limit = peer->body_limit - sizeof(struct piece);
-    int span = neighbours_ahead(send, limit);
+    int span = adjacent_ahead(send, limit);
     size_t bytes = min_size((size_t)span * unit - request->moved, limit);
     struct piece *piece = packet_reserve(peer, sizeof *piece + bytes);
     if (!piece)

@@ -44,7 +44,7 @@ int helper_watcher(void)
 void helper_nudge(void)
 {
     if (atomic_load(&helper.resting) && atomic_exchange(&helper.resting, false))
-        neighbour_wake_helper(neighbour_of(job.process));
+        mate_wake_helper(mate_of(job.process));
 }
 
 void helper_hand_back(struct endpoint *endpoint)
@@ -210,7 +210,7 @@ int helper_start(void)
 void helper_stop(void)
 {
     atomic_store(&helper.stopping, true);
-    neighbour_wake_helper(neighbour_of(job.process));
+    mate_wake_helper(mate_of(job.process));
     pthread_join(helper.thread, NULL);
     atomic_store(&helper.resting, false);
     close(helper.watcher);

@@ -31,7 +31,7 @@ static ALWAYS_INLINE const struct envelope *lane_envelope(const struct ring_curs
 static ALWAYS_INLINE void lane_consume(struct endpoint *endpoint, struct ring_cursor *reader, size_t body_bytes)
 {
     reader->position = ring_after(reader, body_bytes);
-    neighbour_give_room(reader);
+    mate_give_room(reader);
     count_received(endpoint, body_bytes);
 }
 

@@ -29,9 +29,9 @@ static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lan
         if (!handle(endpoint, lane->from, stamp, packet->body))
             break;
         if (stamp_bytes(stamp) > KIB)
-            neighbour_give_room(reader);
+            mate_give_room(reader);
     }
-    neighbour_give_room(reader);
+    mate_give_room(reader);
 }
 
 static OUT_OF_LINE void drain_inbox(struct endpoint *endpoint, uint32_t stamp)
@@ -41,7 +41,7 @@ static OUT_OF_LINE void drain_inbox(struct endpoint *endpoint, uint32_t stamp)
         const struct packet *packet = ring_packet(reader, reader->position);
         handle(endpoint, peer_at(endpoint, packet->from), stamp, packet->body);
         inbox_consume(reader, stamp_bytes(stamp));
-        neighbour_give_room(reader);
+        mate_give_room(reader);
     }
 }
 
@@ -98,7 +98,7 @@ bool progress_prepare_sleep(struct endpoint *endpoint)
     LIST_FOR_EACH (link, &endpoint->backlogged) {
         struct peer *peer = CONTAINER_OF(link, struct peer, backlogged_link);
         if (peer->path != PATH_NETWORK)
-            neighbour_want_room(peer->writer.at.ring, endpoint->slot);
+            mate_want_room(peer->writer.at.ring, endpoint->slot);
     }
     return !endpoint->network || network_arm(endpoint->network);
 }

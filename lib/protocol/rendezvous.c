@@ -75,7 +75,7 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
         if (receive->wanted)
             buffer_unpack(&receive->buffer, 0, announcement + 1, receive->wanted);
         request_complete(receive);
-    } else if (both_contiguous && from->neighbour && from->neighbour->reachable) {
+    } else if (both_contiguous && from->mate && from->mate->reachable) {
         shared_copy_receive(receive, announcement->start, announcement->claim);
         release_sender(receive, receive->wanted);
         if (receive->moved == receive->wanted)

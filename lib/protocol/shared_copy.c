@@ -39,7 +39,7 @@ static bool outgrows_caches(size_t bytes)
  * the kernel pins each page, which costs more than a second copy for as long as the ring's copy stays in the caches. */
 bool shared_copy_pays(const struct peer *peer, const struct buffer *buffer)
 {
-    if (peer->path == PATH_NETWORK || !peer->neighbour->reachable || !buffer_is_contiguous(buffer))
+    if (peer->path == PATH_NETWORK || !peer->mate->reachable || !buffer_is_contiguous(buffer))
         return false;
     if (peer_is_streamed_to(peer))
         return outgrows_caches(buffer_bytes(buffer));
@@ -70,16 +70,15 @@ static void copy_part(const struct copy *copy, size_t offset, size_t bytes)
 {
     char *ours = copy->ours + offset;
     uintptr_t theirs = copy->theirs + offset;
-    const struct neighbour *neighbour = copy->peer->neighbour;
+    const struct mate *mate = copy->peer->mate;
     char *to = copy->sending ? (char *)theirs : ours, *from = copy->sending ? ours : (char *)theirs;
     if (copy->peer->path == PATH_THREAD && streaming_pays && outgrows_caches(copy->bytes))
         copy_by_way_of_memory(to, from, bytes, KEEP_REST_OF_LINE);
     else if (copy->peer->path == PATH_THREAD)
         memcpy(to, from, bytes);
-    else if (!(copy->sending ? neighbour_write(neighbour, theirs, ours, bytes)
-                             : neighbour_read(neighbour, ours, theirs, bytes)))
+    else if (!(copy->sending ? mate_write(mate, theirs, ours, bytes) : mate_read(mate, ours, theirs, bytes)))
         die("cannot copy a message of %zu bytes %s process %d: %s; check both buffers, or set WEFT_DIRECT_COPY=off",
-            copy->bytes, copy->sending ? "to" : "from", neighbour->process, strerror(errno));
+            copy->bytes, copy->sending ? "to" : "from", mate->process, strerror(errno));
 }
 
 /* Returns the bytes that this side copied. */

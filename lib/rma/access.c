@@ -1,7 +1,7 @@
 /* Every operation is checked in full at its origin, and then takes the first path that can carry it:
  *
  *     loads and stores     the target is in this process, or on this node with memory that Weft allocated
- *     a kernel copy        a contiguous put or get, at a reachable neighbour's created window
+ *     a kernel copy        a contiguous put or get, at a reachable mate's created window
  *     packets              everything else */
 #include "rma/access.h"
 
@@ -80,8 +80,8 @@ static int go_direct(const struct window *window, const struct access *access)
     return MPI_SUCCESS;
 }
 
-/* The neighbour whose memory the kernel may copy to or from for this access, or NULL. Needs the lock. */
-static const struct neighbour *neighbour_to_copy_with(struct window *window, const struct access *access)
+/* The mate whose memory the kernel may copy to or from for this access, or NULL. Needs the lock. */
+static const struct mate *mate_to_copy_with(struct window *window, const struct access *access)
 {
     const struct buffer *local = access->action == ACTION_PUT ? &access->origin : &access->result;
     if (window->own.flavor != MPI_WIN_FLAVOR_CREATE || !window->sites[access->rank].control ||
@@ -90,29 +90,29 @@ static const struct neighbour *neighbour_to_copy_with(struct window *window, con
         return NULL;
     if (window->ordered && target_is_behind(target_at(window, access->rank)))
         return NULL; /* it would overtake packets */
-    const struct neighbour *neighbour = neighbour_of(address_process(window->core.local->addresses[access->rank]));
-    return neighbour->reachable ? neighbour : NULL;
+    const struct mate *mate = mate_of(address_process(window->core.local->addresses[access->rank]));
+    return mate->reachable ? mate : NULL;
 }
 
-static bool copy_by_kernel(const struct window *window, const struct neighbour *neighbour, const struct access *access)
+static bool copy_by_kernel(const struct window *window, const struct mate *mate, const struct access *access)
 {
     uintptr_t there = window->sites[access->rank].base + (uintptr_t)buffer_start(&access->target);
     if (window->ordered)
         publish_stores();
     if (access->action == ACTION_GET)
-        return neighbour_read(neighbour, buffer_start(&access->result), there, access->bytes);
+        return mate_read(mate, buffer_start(&access->result), there, access->bytes);
     note_stores();
-    return neighbour_write(neighbour, there, buffer_start(&access->origin), access->bytes);
+    return mate_write(mate, there, buffer_start(&access->origin), access->bytes);
 }
 
 static void go_indirect(struct window *window, const struct access *access, MPI_Request *request)
 {
     struct endpoint *endpoint = window->core.endpoint;
     endpoint_lock(endpoint);
-    const struct neighbour *neighbour = neighbour_to_copy_with(window, access);
-    if (neighbour) {
+    const struct mate *mate = mate_to_copy_with(window, access);
+    if (mate) {
         endpoint_unlock(endpoint);
-        if (copy_by_kernel(window, neighbour, access))
+        if (copy_by_kernel(window, mate, access))
             return;
         endpoint_lock(endpoint);
     }

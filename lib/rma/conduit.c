@@ -53,7 +53,7 @@ static void handle_notice(struct peer *from, const void *body, size_t bytes)
         atomic_fetch_add_explicit(&window->completions, 1, memory_order_release);
         break;
     case NOTICE_UNLOCK:
-        lock_release_neighbour(window, window->core.rank, notice->lock_kind);
+        lock_release_mate(window, window->core.rank, notice->lock_kind);
         break;
     case NOTICE_LOCK_CHANGED:
         lock_serve_strangers(window);

@@ -10,7 +10,7 @@ struct control {
     alignas(CACHE_LINE) _Atomic uint64_t requests;
     _Atomic uint64_t releases;
     _Atomic uint32_t gate;
-    _Atomic uint32_t waiting_neighbours;
+    _Atomic uint32_t waiting_mates;
     _Atomic uint32_t waiting_strangers; /* origins on other nodes, which the rank's endpoint queues */
 
     /* Accumulates at the rank; see atomic.h. */

@@ -70,19 +70,19 @@ static void wait_to_enter(struct window *window, int rank, enum lock_kind kind, 
     if (announces) {
         atomic_store(&window->control->awaited_ticket, ticket);
         atomic_store(&window->control->awaited_lock, name_of_wait(rank, kind));
-        atomic_fetch_add(&lock->waiting_neighbours, 1);
+        atomic_fetch_add(&lock->waiting_mates, 1);
     }
     while (!try_to_enter(lock, kind, ticket))
         wait_turn(&wait);
     wait_end(&wait);
     if (announces) {
-        atomic_fetch_sub(&lock->waiting_neighbours, 1);
+        atomic_fetch_sub(&lock->waiting_mates, 1);
         atomic_store(&window->control->awaited_lock, 0);
         atomic_store(&window->awaits_lock, false);
     }
 }
 
-void lock_acquire_neighbour(struct window *window, int rank, enum lock_kind kind)
+void lock_acquire_mate(struct window *window, int rank, enum lock_kind kind)
 {
     struct control *lock = window->sites[rank].control;
     uint64_t ticket = take_ticket(lock, kind);
@@ -92,21 +92,21 @@ void lock_acquire_neighbour(struct window *window, int rank, enum lock_kind kind
 }
 
 /* Wakes only those whose turn it is. */
-static void wake_neighbours(const struct window *window, int rank)
+static void wake_mates(const struct window *window, int rank)
 {
     const struct placement *placement = window->placement;
-    for (int i = 0; i < placement->neighbour_count; i++) {
+    for (int i = 0; i < placement->mate_count; i++) {
         int64_t awaited = atomic_load(&placement->controls[i].awaited_lock);
         enum lock_kind kind = awaited & 1 ? LOCK_EXCLUSIVE : LOCK_SHARED;
         if (awaited != name_of_wait(rank, kind) ||
             !is_due(window->sites[rank].control, kind, atomic_load(&placement->controls[i].awaited_ticket)))
             continue;
-        address_t waiter = window->core.local->addresses[placement->neighbours[i]];
-        doorbell_ring(&neighbour_slot(neighbour_of(address_process(waiter)), address_index(waiter))->doorbell);
+        address_t waiter = window->core.local->addresses[placement->mates[i]];
+        doorbell_ring(&mate_slot(mate_of(address_process(waiter)), address_index(waiter))->doorbell);
     }
 }
 
-void lock_release_neighbour(struct window *window, int rank, enum lock_kind kind)
+void lock_release_mate(struct window *window, int rank, enum lock_kind kind)
 {
     struct control *lock = window->sites[rank].control;
     window_show_order(window);
@@ -114,8 +114,8 @@ void lock_release_neighbour(struct window *window, int rank, enum lock_kind kind
         atomic_fetch_sub(&lock->gate, kind == LOCK_GUEST ? 1 : GATE_CLOSED);
     if (kind != LOCK_GUEST)
         atomic_fetch_add(&lock->releases, kind == LOCK_EXCLUSIVE ? ONE_EXCLUSIVE : ONE_SHARED);
-    if (atomic_load(&lock->waiting_neighbours))
-        wake_neighbours(window, rank);
+    if (atomic_load(&lock->waiting_mates))
+        wake_mates(window, rank);
     if (!atomic_load(&lock->waiting_strangers))
         return;
     if (rank == window->core.rank)

@@ -27,7 +27,7 @@ static void attend_now_and_then(struct window *window)
     attend(window);
 }
 
-static bool is_neighbour(const struct target *target)
+static bool is_mate(const struct target *target)
 {
     return target->window->sites[target->rank].control != NULL;
 }
@@ -36,8 +36,8 @@ static void acquire(struct target *target, enum lock_kind kind)
 {
     struct window *window = target->window;
     target->lock_kind = kind;
-    if (is_neighbour(target)) {
-        lock_acquire_neighbour(window, target->rank, kind);
+    if (is_mate(target)) {
+        lock_acquire_mate(window, target->rank, kind);
         return;
     }
     endpoint_lock(window->core.endpoint);
@@ -46,18 +46,18 @@ static void acquire(struct target *target, enum lock_kind kind)
     origin_complete(target, COMPLETE_LOCALLY); /* earlier epochs have reported their errors */
 }
 
-/* A stranger's unlock travels behind its puts. A neighbour's takes effect at once, so they must be there first. */
+/* A stranger's unlock travels behind its puts. A mate's takes effect at once, so they must be there first. */
 static int release(struct target *target)
 {
     struct window *window = target->window;
-    int refusal = origin_complete(target, is_neighbour(target) ? COMPLETE_AT_TARGET : COMPLETE_LOCALLY);
+    int refusal = origin_complete(target, is_mate(target) ? COMPLETE_AT_TARGET : COMPLETE_LOCALLY);
     endpoint_lock(window->core.endpoint);
-    if (is_neighbour(target))
-        lock_release_neighbour(window, target->rank, target->lock_kind);
+    if (is_mate(target))
+        lock_release_mate(window, target->rank, target->lock_kind);
     else
         origin_unlock(target);
     endpoint_unlock(window->core.endpoint);
-    return is_neighbour(target) ? refusal : first_error(refusal, origin_complete(target, COMPLETE_AT_TARGET));
+    return is_mate(target) ? refusal : first_error(refusal, origin_complete(target, COMPLETE_AT_TARGET));
 }
 
 static int begin_locking(struct target *target)
@@ -158,8 +158,8 @@ int epoch_lock_all(struct window *window, int assertions)
     window->lock_all_unchecked = assertions & MPI_MODE_NOCHECK;
     if (!window->lock_all_unchecked) {
         let_the_overtaken_pass(window);
-        for (int i = 0; i < window->placement->neighbour_count; i++)
-            lock_acquire_neighbour(window, window->placement->neighbours[i], LOCK_SHARED);
+        for (int i = 0; i < window->placement->mate_count; i++)
+            lock_acquire_mate(window, window->placement->mates[i], LOCK_SHARED);
     }
     window_set_epoch(window, EPOCH_LOCK_ALL);
     return MPI_SUCCESS;
@@ -188,8 +188,8 @@ int epoch_unlock_all(struct window *window)
     refusal = first_error(refusal, origin_complete_all(window, COMPLETE_AT_TARGET));
     publish_stores();
     endpoint_lock(endpoint);
-    for (int i = 0; i < window->placement->neighbour_count && !window->lock_all_unchecked; i++)
-        lock_release_neighbour(window, window->placement->neighbours[i], LOCK_SHARED);
+    for (int i = 0; i < window->placement->mate_count && !window->lock_all_unchecked; i++)
+        lock_release_mate(window, window->placement->mates[i], LOCK_SHARED);
     window_set_epoch(window, EPOCH_NONE);
     endpoint_unlock(endpoint);
     attend_now_and_then(window);

@@ -89,7 +89,7 @@ static int agree_on_placement(struct comm_core *comm, struct window_arguments gi
 
 static int map_segment(struct comm_core *comm, struct placement *placement)
 {
-    int maker = placement->neighbours[0];
+    int maker = placement->mates[0];
     struct shared_memory_key own = {0}, *keys = allocate_zeroed((size_t)comm->size, sizeof own);
     int own_error = comm->rank == maker ? placement_make_segment(placement, &own) : MPI_SUCCESS;
     int error = coll_allgather(comm, BOTH_SIDES, buffer_of_bytes(&own, sizeof own), buffer_of_bytes(keys, sizeof own));
@@ -183,7 +183,7 @@ int window_create(struct comm *comm, struct window_arguments given, struct windo
     int error = map_segment(core, placement);
     struct window *opened = error == MPI_SUCCESS ? open_window(comm, placement, &hints) : NULL;
     error = agree_on_verdict(core, error);
-    if (core->rank == placement->neighbours[0] && placement->spans_processes && placement->segment.base)
+    if (core->rank == placement->mates[0] && placement->spans_processes && placement->segment.base)
         shared_memory_close(&placement->segment);
     if (error == MPI_SUCCESS)
         *window = opened;

@@ -61,7 +61,7 @@ enum notice_kind {
     NOTICE_POST,
     NOTICE_COMPLETE,
     NOTICE_UNLOCK,
-    NOTICE_LOCK_CHANGED, /* by a neighbour, while origins on other nodes wait for it */
+    NOTICE_LOCK_CHANGED, /* by a mate, while origins on other nodes wait for it */
     NOTICE_REFUSED,      /* like VERDICT_REFUSED, for an operation without a token */
 };
 

@@ -22,7 +22,7 @@ inline turn()
     fi
 }
 
-/* neighbour_want_room() */
+/* mate_want_room() */
 inline prepare_sleep()
 {
     wants_room[SELF] = true;
@@ -43,7 +43,7 @@ active proctype reader()
         store(SELF, DRAINED, drained, RELEASE);
         doorbell_order();
         if
-        :: blocked -> /* neighbours_offer_room() */
+        :: blocked -> /* mates_offer_room() */
             d_step { FENCE(SELF); blocked = false }
             for (fifo : 0 .. ENDPOINTS - 1) {
                 if

@@ -94,7 +94,7 @@ static bool add_process(struct job_view *job, const struct process_view *process
     return true;
 }
 
-/* True if the segment is the process's own. It may also hold a neighbour's for a moment, or its parent's. */
+/* True if the segment is the process's own. It may also hold a mate's for a moment, or its parent's. */
 static bool take_segment(struct search *search, int pid, int descriptor)
 {
     struct segment_header header;

@@ -6,7 +6,7 @@ struct footprint {
     double own;       /* anonymous pages, page tables and `segments` */
     double segments;  /* the allocated pages of the shared memory that it made, whether or not it has touched them */
     double libraries; /* resident pages of files, which all processes share */
-    double resident;  /* every page that it maps, its neighbours' too */
+    double resident;  /* every page that it maps, its mates' too */
     double most_resident;
 };
 

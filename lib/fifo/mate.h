@@ -1,0 +1,56 @@
+/* The processes that share memory with this one, itself included. */
+#pragma once
+
+#include "base/shared_memory.h"
+#include "fifo/segment.h"
+
+struct mate {
+    int process;
+    struct shared_memory segment;
+    struct segment_header *header;
+    bool reachable;          /* we may copy to and from its private memory */
+    _Atomic int helper_pipe; /* opened on first use */
+};
+
+/* NULL for a process that is reached over the network. */
+struct mate *mate_of(int process);
+
+static inline struct fifo_slot *mate_slot(const struct mate *mate, int fifo)
+{
+    return (struct fifo_slot *)(void *)(mate->segment.base + segment_slot_offset(fifo));
+}
+
+static inline struct ring *mate_ring(const struct mate *mate, size_t offset)
+{
+    return (struct ring *)(void *)(mate->segment.base + offset);
+}
+
+static inline struct ring_cursor mate_inbox(const struct mate *mate, int fifo)
+{
+    struct ring *ring = mate_ring(mate, segment_inbox_offset(mate->header->fifo_count, fifo));
+    return (struct ring_cursor){ring, 0, INBOX_CAPACITY};
+}
+
+/* Copies from or to a reachable mate's own addresses. False if the kernel refused. */
+bool mate_read(const struct mate *mate, void *to, uintptr_t from, size_t bytes);
+bool mate_write(const struct mate *mate, uintptr_t to, const void *from, size_t bytes);
+
+/* Before and after the start-up fence: tells how to find our segment, and maps those of the node. */
+int mates_publish(const struct shared_memory *own);
+int mates_meet(const struct shared_memory *own);
+void mates_part(void);
+
+void mate_wake_helper(struct mate *mate);
+
+/* Asks the ring's reader to ring `own` doorbell when it has made room. Do this before doorbell_barrier(). */
+void mate_want_room(struct ring *ring, struct fifo_slot *own);
+COLD void mates_offer_room(struct ring *ring);
+
+/* The reader's side: returns the room of what it has read, and wakes whoever asked for it. */
+static ALWAYS_INLINE void mate_give_room(const struct ring_cursor *reader)
+{
+    ring_return_room(reader);
+    doorbell_order();
+    if (unlikely(atomic_load_explicit(&reader->ring->blocked, memory_order_relaxed))) /* as in doorbell_ring() */
+        mates_offer_room(reader->ring);
+}
