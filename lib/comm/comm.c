@@ -4,11 +4,9 @@
 #include "base/handle_numbers.h"
 #include "base/memory.h"
 #include "coll/collective.h"
-#include "comm/endpoint_set.h"
 #include "comm/group.h"
-#include "comm/lifetime.h"
+#include "comm/library_state.h"
 #include "comm/quarantine.h"
-#include "comm/session.h"
 
 #include <pthread.h>
 
@@ -25,6 +23,16 @@ static int error_without_world(const char *name)
         [WORLD_FINALIZED] = "after MPI_Finalize",
     };
     return fail(MPI_ERR_COMM, "%s does not exist %s", name, reasons[world_state()]);
+}
+
+void endpoint_give_self(struct endpoint *endpoint, const struct comm *parent)
+{
+    struct roster *alone = roster_of(&endpoint->address, 1);
+    struct comm *self = comm_new(endpoint, context_mint(), alone, NULL, parent);
+    roster_release(alone);
+    self->core.handle = MPI_COMM_SELF;
+    comm_core_set_name(&self->core, "MPI_COMM_SELF");
+    endpoint->self = &self->core;
 }
 
 /* A step may run on an endpoint that only MPIX_Comm_create_endpoints has dealt, and which gets its own now. */
@@ -97,12 +105,6 @@ static void destroy(struct comm_core *core)
     quarantine(comm);
 }
 
-void comm_join_session(struct comm *comm, struct session *session)
-{
-    comm->session = session;
-    comm->core.freed_sends = session ? &session->freed_sends : NULL;
-}
-
 struct comm *comm_new(struct endpoint *endpoint, uint64_t context, struct roster *local, struct roster *remote,
                       const struct comm *parent)
 {
@@ -114,7 +116,8 @@ struct comm *comm_new(struct endpoint *endpoint, uint64_t context, struct roster
     comm->magic = COMM_MAGIC;
     if (parent) {
         errhandler_slot_inherit(&comm->core.errhandler, &parent->core.errhandler);
-        comm_join_session(comm, parent->session);
+        comm->session = parent->session;
+        comm->core.freed_sends = parent->core.freed_sends;
     }
     pthread_mutex_lock(&live_lock);
     list_append(&live_comms, &comm->live_link);

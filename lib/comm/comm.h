@@ -59,7 +59,8 @@ static ALWAYS_INLINE int comm_resolve(MPI_Comm handle, struct comm **comm)
 struct comm *comm_new(struct endpoint *endpoint, uint64_t context, struct roster *local, struct roster *remote,
                       const struct comm *parent);
 
-void comm_join_session(struct comm *comm, struct session *session); /* which may be NULL */
+/* Gives an endpoint its MPI_COMM_SELF, with the error handler of `parent` unless that is NULL. */
+void endpoint_give_self(struct endpoint *endpoint, const struct comm *parent);
 
 /* Deletes the attributes and gives up the handle; pending operations keep the rest alive. Never waits for a rank. */
 int comm_free(struct comm *comm);

@@ -3,6 +3,7 @@
 
 #include "coll/collective.h"
 #include "comm/hints.h"
+#include "comm/session.h"
 #include "comm/split.h"
 #include "comm/topology.h"
 
@@ -82,12 +83,12 @@ int comm_start_duplicate(struct comm *parent, MPI_Info info, MPI_Comm *result, M
 static int resolve_subgroup(const struct comm *parent, MPI_Group handle, struct group **group)
 {
     TRY(group_resolve(handle, group));
-    int stranger = roster_find_stranger((*group)->roster, parent->core.local);
-    if (stranger == MPI_UNDEFINED)
+    int outsider = roster_find_outsider((*group)->roster, parent->core.local);
+    if (outsider == MPI_UNDEFINED)
         return MPI_SUCCESS;
-    address_t address = (*group)->roster->addresses[stranger];
+    address_t address = (*group)->roster->addresses[outsider];
     return fail(MPI_ERR_GROUP, "rank %d of the group (endpoint %d of process %d) is not in the communicator's group",
-                stranger, address_index(address), address_process(address));
+                outsider, address_index(address), address_process(address));
 }
 
 int comm_create(struct comm *parent, MPI_Group group, MPI_Comm *result)

@@ -2,7 +2,7 @@
 
 #include "coll/collective.h"
 #include "comm/census.h"
-#include "comm/lifetime.h"
+#include "comm/library_state.h"
 #include "fifo/pool.h"
 #include "progress/dealer.h"
 #include "runtime/machine.h"
@@ -15,16 +15,6 @@ static struct {
     int binding;
     int first_core;
 } created;
-
-void endpoint_give_self(struct endpoint *endpoint, const struct comm *parent)
-{
-    struct roster *alone = roster_of(&endpoint->address, 1);
-    struct comm *self = comm_new(endpoint, context_mint(), alone, NULL, parent);
-    roster_release(alone);
-    self->core.handle = MPI_COMM_SELF;
-    comm_core_set_name(&self->core, "MPI_COMM_SELF");
-    endpoint->self = &self->core;
-}
 
 /* Under the lock, since a sleeper's report reads it. */
 static void set_everyone(struct endpoint *endpoint, struct comm_core *everyone)

@@ -16,6 +16,3 @@ int comm_create_endpoints(struct comm *parent, int count, MPI_Info info, MPI_Com
 
 int endpoint_attach(MPIX_Endpoint handle);
 void endpoint_detach(void);
-
-/* Gives an endpoint its MPI_COMM_SELF, with the error handler of `parent` unless that is NULL. */
-void endpoint_give_self(struct endpoint *endpoint, const struct comm *parent);

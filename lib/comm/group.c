@@ -3,7 +3,7 @@
 
 #include "base/handle_numbers.h"
 #include "base/memory.h"
-#include "comm/lifetime.h"
+#include "comm/library_state.h"
 #include "comm/quarantine.h"
 
 enum { GROUP_MAGIC = 0x47727570 };
@@ -59,7 +59,7 @@ int group_rank(const struct group *group)
     return group == &empty_group ? MPI_UNDEFINED : roster_rank_of(group->roster, group->endpoint->address);
 }
 
-int roster_find_stranger(const struct roster *part, struct roster *whole)
+int roster_find_outsider(const struct roster *part, struct roster *whole)
 {
     if (part == whole)
         return MPI_UNDEFINED;
@@ -73,7 +73,7 @@ int roster_compare(struct roster *first, struct roster *second)
 {
     if (first == second)
         return MPI_IDENT;
-    bool same_members = first->size == second->size && roster_find_stranger(first, second) == MPI_UNDEFINED;
+    bool same_members = first->size == second->size && roster_find_outsider(first, second) == MPI_UNDEFINED;
     return same_members ? MPI_SIMILAR : MPI_UNEQUAL;
 }
 

@@ -1,7 +1,8 @@
 /* Groups. A group is a roster and the endpoint that it speaks for. It never changes, so any thread may use it. */
 #pragma once
 
-#include "comm/comm.h"
+#include "endpoint/peer.h"
+#include "endpoint/roster.h"
 
 struct group {
     struct roster *roster;     /* retain it to keep the members past MPI_Group_free */
@@ -25,7 +26,7 @@ int group_rank_of(const struct group *group, address_t address);
 int roster_compare(struct roster *first, struct roster *second);
 
 /* The first rank of `part` that is no member of `whole`, or MPI_UNDEFINED if all are. */
-int roster_find_stranger(const struct roster *part, struct roster *whole);
+int roster_find_outsider(const struct roster *part, struct roster *whole);
 
 int group_translate(const struct group *from, int count, const int ranks[], const struct group *to, int translated[]);
 

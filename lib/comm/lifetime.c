@@ -10,43 +10,14 @@
 #include <unistd.h>
 
 static pthread_mutex_t lifetime_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic enum world_state state;
-static _Atomic bool running;
 static pthread_t main_thread;
 static struct roster *all_processes;
 static pid_t stops_at_exit; /* the process that has had a session; a child that it forks must not stop anything */
 static _Atomic int open_sessions;
 
-enum world_state world_state(void)
-{
-    return atomic_load(&state);
-}
-
 bool world_is_main_thread(void)
 {
     return world_state() == WORLD_RUNNING && pthread_equal(main_thread, pthread_self());
-}
-
-bool library_is_running(void)
-{
-    return atomic_load(&running);
-}
-
-static int error_outside_world(void)
-{
-    if (world_state() == WORLD_FINALIZED)
-        return fail(MPI_ERR_OTHER, "called after MPI_Finalize; move the call before it");
-    return fail(MPI_ERR_OTHER, "called before MPI_Init; call MPI_Init or MPIX_Init_endpoints first");
-}
-
-int library_require(void)
-{
-    return library_is_running() ? MPI_SUCCESS : error_outside_world();
-}
-
-int world_require(void)
-{
-    return world_state() == WORLD_RUNNING ? MPI_SUCCESS : error_outside_world();
 }
 
 struct roster *roster_of_world(void)
@@ -66,14 +37,14 @@ static int start_library(void)
         addresses[process] = address_of(process, 0);
     all_processes = roster_of(addresses, job.size);
     free(addresses);
-    atomic_store(&running, true);
+    library_set_running(true);
     return MPI_SUCCESS;
 }
 
 static int stop_library(void)
 {
     user_code_forbid(true);
-    atomic_store(&running, false);
+    library_set_running(false);
     comms_expire();
     roster_release(all_processes);
     all_processes = NULL;
@@ -119,7 +90,7 @@ static int start_world(void)
     comm_core_set_name(&comm_world->core, "MPI_COMM_WORLD");
     endpoint_give_self(first, NULL);
     main_thread = pthread_self();
-    atomic_store(&state, WORLD_RUNNING);
+    world_set_state(WORLD_RUNNING);
     return MPI_SUCCESS;
 }
 
@@ -151,7 +122,7 @@ int world_stop(void)
 
     pthread_mutex_lock(&lifetime_lock);
     int error = stops_at_exit ? MPI_SUCCESS : stop_library();
-    atomic_store(&state, WORLD_FINALIZED);
+    world_set_state(WORLD_FINALIZED);
     pthread_mutex_unlock(&lifetime_lock);
     return error;
 }

@@ -2,17 +2,9 @@
 #pragma once
 
 #include "comm/comm.h"
+#include "comm/library_state.h"
 
-enum world_state { WORLD_UNBORN, WORLD_RUNNING, WORLD_FINALIZED };
-
-/* Any thread may ask at any time. */
-enum world_state world_state(void);
-bool world_is_main_thread(void);
-bool library_is_running(void);
-
-/* MPI_SUCCESS while the library runs, or else an error that says which call is missing. */
-int library_require(void);
-int world_require(void); /* the same for what needs MPI_Init itself */
+bool world_is_main_thread(void); /* any thread may ask at any time */
 
 int world_start(void);
 int world_stop(void);

@@ -3,6 +3,7 @@
 
 #include "base/handle_numbers.h"
 #include "base/memory.h"
+#include "comm/comm.h"
 #include "comm/group.h"
 #include "comm/lifetime.h"
 #include "comm/quarantine.h"
@@ -83,4 +84,10 @@ MPI_Group pset_group(enum process_set set, struct session *session)
     MPI_Group group = group_new(members, process, session);
     roster_release(members);
     return group;
+}
+
+void comm_join_session(struct comm *comm, struct session *session)
+{
+    comm->session = session;
+    comm->core.freed_sends = session ? &session->freed_sends : NULL;
 }

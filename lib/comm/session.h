@@ -21,6 +21,9 @@ int session_create(const struct info *hints, MPI_Errhandler errhandler, struct s
  * that have not left yet go on without their buffer. */
 void session_free(struct session *session);
 
+struct comm;
+void comm_join_session(struct comm *comm, struct session *session); /* which may be NULL */
+
 /* The hints in effect, which are the same for every session. The caller frees them. */
 struct info *session_hints(void);
 
