@@ -95,7 +95,7 @@ MPI_Request PMPI_Request_fromint(int request)
 #pragma weak MPI_Request_toint = PMPI_Request_toint
 int PMPI_Request_toint(MPI_Request request)
 {
-    return handle_to_number(request);
+    return unshared_handle_to_number(request);
 }
 
 #pragma weak MPI_Session_fromint = PMPI_Session_fromint

@@ -39,7 +39,8 @@ static bool probe_finds(const struct probe *probe)
             arrival_take(endpoint, arrival);
             arrival->comm = probe->comm;
             comm_core_retain(probe->comm);
-            *probe->message = (MPI_Message)arrival;
+            atomic_init(&arrival->number.value, 0);
+            *probe->message = (MPI_Message)&arrival->number;
         }
     }
     endpoint_unlock(endpoint);
@@ -109,7 +110,7 @@ static int message_resolve(const MPI_Message *message, struct arrival **arrival)
         return fail(MPI_ERR_REQUEST, "the message is MPI_MESSAGE_NULL");
     if (*message != MPI_MESSAGE_NO_PROC && handle_is_predefined(*message))
         return fail(MPI_ERR_REQUEST, "the handle %#lx is no message", (unsigned long)(uintptr_t)*message);
-    *arrival = *message == MPI_MESSAGE_NO_PROC ? NULL : (struct arrival *)*message;
+    *arrival = *message == MPI_MESSAGE_NO_PROC ? NULL : CONTAINER_OF(*message, struct arrival, number);
     return MPI_SUCCESS;
 }
 
@@ -134,7 +135,7 @@ static int receive_matched(struct matched_arguments given, MPI_Request *request,
     struct request *started = request_new(endpoint, comm, &receive_class);
     datatype_retain(buffer.type);
     if (arrival) {
-        handle_forget(arrival);
+        handle_forget(&arrival->number);
         receive_aim(started, arrival->unexpected.envelope, &buffer);
         receive_arrival(started, arrival);
         comm_core_release(comm);

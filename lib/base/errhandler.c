@@ -12,6 +12,7 @@
 enum { ERRHANDLER_MAGIC = 0x45727268 };
 
 struct errhandler {
+    struct handle_number number;
     uint32_t magic; /* ERRHANDLER_MAGIC while it is referred to */
     enum object_kind kind;
     any_function *function;
@@ -39,7 +40,7 @@ static void release(MPI_Errhandler handle)
 {
     struct errhandler *handler = users_handler(handle);
     if (handler && --handler->references == 0) {
-        handle_forget(handler);
+        handle_forget(&handler->number);
         explicit_bzero(&handler->magic, sizeof handler->magic);
         free(handler);
     }

@@ -21,6 +21,7 @@ struct entry {
 };
 
 struct info {
+    struct handle_number number;
     uint32_t magic; /* INFO_MAGIC while its handle is valid */
     int count;
     struct entry *entries;
@@ -93,7 +94,7 @@ void info_free(struct info *info)
 {
     if (!info)
         return;
-    handle_forget(info);
+    handle_forget(&info->number);
     for (int i = 0; i < info->count; i++) {
         free(info->entries[i].key);
         free(info->entries[i].value);

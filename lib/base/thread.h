@@ -5,6 +5,8 @@
 #include "base/settings.h"
 #include "base/yield.h"
 
+enum { SPARE_NUMBERS = 64 };
+
 struct endpoint;
 struct owner_lock;
 
@@ -22,6 +24,8 @@ struct thread {
     struct yield_gauge yields;           /* what a yield costs it */
     bool started_user_code;              /* some bit of `started_on` is set */
     uint64_t started_on[MAX_FIFOS / 64]; /* endpoints where it started operations that need the user's code */
+    int spare_number_count;
+    int spare_numbers[SPARE_NUMBERS]; /* for handles; they pass to the record's next thread */
 
     /* Under the registry's lock. */
     bool alive;

@@ -139,7 +139,7 @@ int comm_free(struct comm *comm)
     pthread_mutex_lock(&live_lock);
     invalidate_handle(comm);
     pthread_mutex_unlock(&live_lock);
-    handle_forget(comm);
+    handle_forget(&comm->core.number);
 
     comm_core_let_go(&comm->core);
     return MPI_SUCCESS;

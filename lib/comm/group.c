@@ -35,7 +35,8 @@ MPI_Group group_new(struct roster *roster, struct endpoint *endpoint, struct ses
     if (roster->size == 0)
         return MPI_GROUP_EMPTY;
     struct group *group = allocate(sizeof *group);
-    *group = (struct group){roster_retain(roster), endpoint, session, GROUP_MAGIC};
+    *group =
+        (struct group){.roster = roster_retain(roster), .endpoint = endpoint, .session = session, .magic = GROUP_MAGIC};
     return (MPI_Group)group;
 }
 
@@ -43,7 +44,7 @@ void group_free(struct group *group)
 {
     if (group == &empty_group)
         return;
-    handle_forget(group);
+    handle_forget(&group->number);
     roster_release(group->roster);
     group->magic = 0;
     quarantine(group);

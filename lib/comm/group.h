@@ -1,10 +1,12 @@
 /* Groups. A group is a roster and the endpoint that it speaks for. It never changes, so any thread may use it. */
 #pragma once
 
+#include "base/handle_numbers.h"
 #include "endpoint/peer.h"
 #include "endpoint/roster.h"
 
 struct group {
+    struct handle_number number;
     struct roster *roster;     /* retain it to keep the members past MPI_Group_free */
     struct endpoint *endpoint; /* whose rank MPI_Group_rank gives; NULL only in the empty group */
     struct session *session;   /* or NULL */

@@ -48,7 +48,7 @@ void session_free(struct session *session)
     if (session->send_buffer)
         session->send_buffer->destroy(session->send_buffer);
     errhandler_slot_clear(&session->errhandler);
-    handle_forget(session);
+    handle_forget(&session->number);
     *session = (struct session){0};
     quarantine(session);
     library_end_session();

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "base/errhandler.h"
+#include "base/handle_numbers.h"
 #include "base/info.h"
 #include "endpoint/extension.h"
 
 struct session {
+    struct handle_number number;
     uint32_t magic;
     struct errhandler_slot errhandler;
     _Atomic long freed_sends;      /* still active, on its communicators */

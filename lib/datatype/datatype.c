@@ -111,7 +111,7 @@ void datatype_destroy(struct datatype *type)
         for (size_t i = 0; i < type->definition.block_count; i++)
             release_onto(&doomed, type->definition.blocks[i].type);
         if (type->contents) {
-            handle_forget(type->handle);
+            handle_forget(&type->number);
             free_contents(type->contents, &doomed);
         }
         free(type->definition.blocks);

@@ -3,6 +3,7 @@
 
 #include "base/attributes.h"
 #include "base/error.h"
+#include "base/handle_numbers.h"
 #include "datatype/layout.h"
 #include "datatype/scalar.h"
 
@@ -25,6 +26,7 @@ struct definition {
 };
 
 struct datatype {
+    struct handle_number number;
     MPI_Count size; /* bytes of data in one element */
     MPI_Count extent;
     MPI_Count true_lb;

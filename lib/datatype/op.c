@@ -76,7 +76,7 @@ void op_release(struct op *op)
 {
     /* Each holder's uses come before the last one's free. */
     if (!op->predefined && atomic_fetch_sub_explicit(&op->references, 1, memory_order_acq_rel) == 1) {
-        handle_forget(op->handle);
+        handle_forget(&op->number);
         explicit_bzero(&op->handle, sizeof op->handle); /* so that a stale handle is likely to be refused */
         free(op);
     }

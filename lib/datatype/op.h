@@ -1,10 +1,12 @@
 /* Reduction operations. They belong to the process, and references are atomic. */
 #pragma once
 
+#include "base/handle_numbers.h"
 #include "datatype/buffer.h"
 #include "datatype/kernels.h"
 
 struct op {
+    struct handle_number number;
     MPI_Op handle;
     bool commutes;
     bool predefined;          /* if not, applying it runs the user's code */

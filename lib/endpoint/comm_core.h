@@ -2,15 +2,17 @@
 #pragma once
 
 #include "base/errhandler.h"
+#include "base/handle_numbers.h"
 #include "endpoint/peer.h"
 #include "endpoint/roster.h"
 
 enum { PEER_CACHE_SIZE = 8 };
 
 struct comm_core {
+    struct handle_number number;
+    int rank;
     struct endpoint *endpoint;
     uint64_t context;
-    int rank;
     int size;        /* of the local group */
     int remote_size; /* the same, unless it is an intercommunicator */
     bool is_inter;

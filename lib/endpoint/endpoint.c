@@ -21,6 +21,7 @@ static struct request *new_finished_request(struct endpoint *endpoint)
     struct request *request = allocate_lines(sizeof *request);
     request_init(request, endpoint, NULL, &finished_class);
     request_set_state(request, REQUEST_DONE);
+    handle_to_number(request); /* now, before threads share it */
     return request;
 }
 
@@ -69,7 +70,7 @@ static void destroy(struct endpoint *endpoint)
         network_destroy(endpoint->network);
     peers_destroy(endpoint);
     request_pool_destroy(endpoint);
-    handle_forget(endpoint->finished);
+    handle_forget(&endpoint->finished->number);
     free(endpoint->finished);
     pthread_mutex_destroy(&endpoint->lock.mutex);
     free(endpoint);

@@ -48,15 +48,17 @@ struct request_class {
 enum transfer_stage { STAGE_POSTED, STAGE_QUEUED, STAGE_ANNOUNCED, STAGE_MOVING };
 
 struct request {
+    struct handle_number number;
     _Atomic uint8_t state;
     bool persistent;
     bool synchronous; /* a send that completes only once it is matched */
     uint8_t stage;
-    int references; /* the handle's, and one for each schedule that nests it */
     const struct request_class *class;
     struct endpoint *endpoint;
     struct comm_core *comm; /* may be NULL */
     struct outcome outcome;
+    int references; /* the handle's, and one for each schedule that nests it */
+    int claim;      /* which of a sender's copy_claims, or -1 */
 
     /* If set, runs under the lock when it completes. It may start other operations, and it may destroy the request. */
     void (*on_complete)(struct request *request);
@@ -76,7 +78,6 @@ struct request {
     uint64_t partner; /* the other side's request */
     size_t wanted;    /* the bytes that will move */
     size_t moved;
-    int claim; /* which of the sender's copy_claims, or -1 */
 };
 
 static inline MPI_Request request_handle(struct request *request)
@@ -99,6 +100,7 @@ static inline struct request *request_of_token(uint64_t token)
 static ALWAYS_INLINE void request_init(struct request *request, struct endpoint *endpoint, struct comm_core *comm,
                                        const struct request_class *class)
 {
+    atomic_init(&request->number.value, 0);
     atomic_store_explicit(&request->state, REQUEST_INACTIVE, memory_order_relaxed); /* nobody else has it yet */
     request->persistent = false;
     request->synchronous = false;
@@ -150,7 +152,7 @@ static ALWAYS_INLINE struct request *request_new(struct endpoint *endpoint, stru
 static ALWAYS_INLINE void request_destroy(struct request *request)
 {
     struct comm_core *comm = request->comm;
-    handle_forget(request);
+    handle_forget(&request->number);
     if (request->buffer.type)
         datatype_release(request->buffer.type);
     if (unlikely(request->class->destroy)) {

@@ -110,6 +110,7 @@ struct arrival {
     struct comm_core *comm; /* for whoever takes it out of the queue to keep it as an MPI_Message */
     size_t bytes;           /* of the message */
     size_t body_bytes;
+    struct handle_number number; /* an MPI_Message points here */
     bool announced;
     alignas(8) char body[]; /* the data, or else the announcement */
 };

@@ -167,7 +167,7 @@ static void close_window(struct window *window)
 {
     struct endpoint *endpoint = window->core.endpoint;
     window->magic = 0;
-    handle_forget(window);
+    handle_forget(&window->number);
     endpoint_lock(endpoint);
     switchboard_remove(window);
     comm_core_release(&window->core);

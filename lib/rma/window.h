@@ -1,6 +1,7 @@
 /* Windows. A handle is one rank's view and belongs to that rank's endpoint, whose lock covers what is not atomic. */
 #pragma once
 
+#include "base/handle_numbers.h"
 #include "base/sanitizer.h"
 #include "comm/comm.h"
 #include "rma/hints.h"
@@ -19,6 +20,8 @@ enum epoch {
 };
 
 struct window {
+    struct handle_number number;
+
     /* What a direct operation reads. The atomics change under the lock and are read relaxed, since the program orders
      * an operation after the call that opens its epoch, and a flush after the operations that it completes. */
     uint32_t magic; /* WINDOW_MAGIC while its handle is valid */
