@@ -5,6 +5,8 @@ set_target_properties(weft PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 EXPORT_NAM
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_compile_options(weft PRIVATE ${WEFT_WARNINGS})
 target_link_options(weft PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Its threads and their exit handlers may outlive a dlclose().
+target_link_options(weft PRIVATE LINKER:-z,nodelete)
 target_link_libraries(weft PRIVATE PkgConfig::UCX PkgConfig::PMIX PkgConfig::HWLOC Threads::Threads m)
 set_target_properties(weft PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 

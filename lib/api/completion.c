@@ -2,7 +2,7 @@
  * A Request_get_status call is the Test call of the same kind, but retires nothing. */
 #include "api/retire.h"
 #include "api/transfer.h"
-#include "progress/vigil.h"
+#include "progress/array_wait.h"
 
 /* The requests of one call. */
 struct batch {
@@ -173,7 +173,7 @@ static COLD int give_up_waiting(struct batch batch, int failed, int code, MPI_St
 }
 
 /* Goes through the array once, and retires each request while later ones are still on their way. */
-static ALWAYS_INLINE int wait_in_order(struct batch batch, MPI_Status statuses[], struct vigil *vigil)
+static ALWAYS_INLINE int wait_in_order(struct batch batch, MPI_Status statuses[], struct array_wait *waiting)
 {
     for (int next = 0; next < batch.count;) {
         struct request *request = (struct request *)batch.handles[next];
@@ -185,11 +185,11 @@ static ALWAYS_INLINE int wait_in_order(struct batch batch, MPI_Status statuses[]
         }
         struct endpoint *endpoint = request->endpoint;
         if (request_state(request) == REQUEST_ACTIVE) {
-            vigil_narrow(vigil, &batch.handles[next], batch.count - next);
+            array_wait_narrow(waiting, &batch.handles[next], batch.count - next);
             do
-                vigil_turn(vigil, endpoint);
+                array_wait_turn(waiting, endpoint);
             while (request_state(request) == REQUEST_ACTIVE);
-        } else if (!vigil->wait.endpoint || endpoint != vigil->wait.endpoint) {
+        } else if (!waiting->wait.endpoint || endpoint != waiting->wait.endpoint) {
             progress_in_passing(endpoint);
         }
 
@@ -210,10 +210,10 @@ static ALWAYS_INLINE int wait_in_order(struct batch batch, MPI_Status statuses[]
 static ALWAYS_INLINE int wait_all(struct batch batch, MPI_Status statuses[])
 {
     TRY(check_count_and_array(batch));
-    struct vigil vigil;
-    vigil_begin(&vigil, batch.handles, batch.count, VIGIL_FOR_ALL);
-    int code = wait_in_order(batch, statuses, &vigil);
-    vigil_end(&vigil);
+    struct array_wait waiting;
+    array_wait_begin(&waiting, batch.handles, batch.count, WAIT_FOR_ALL);
+    int code = wait_in_order(batch, statuses, &waiting);
+    array_wait_end(&waiting);
     return code;
 }
 
@@ -264,15 +264,22 @@ static bool test_for_done(struct batch batch, int *index)
     return false;
 }
 
+/* Looking through a long array after every turn would cost more than the turns. */
 static int wait_for_done(struct batch batch)
 {
+    enum { LONGEST_POLLED = 64 };
     progress_all_of(batch.handles, batch.count);
-    struct vigil vigil;
-    vigil_begin(&vigil, batch.handles, batch.count, VIGIL_FOR_ANY);
+    struct array_wait waiting;
+    array_wait_begin(&waiting, batch.handles, batch.count, WAIT_FOR_ANY);
     int index;
-    for (struct request *active = find_done(batch, &index); active; active = find_done(batch, &index))
-        vigil_turn(&vigil, active->endpoint);
-    vigil_end(&vigil);
+    for (struct request *active = find_done(batch, &index); active; active = find_done(batch, &index)) {
+        uint32_t alerts = thread_alert_count(current_thread);
+        bool is_watched = batch.count > LONGEST_POLLED && requests_watch(batch.handles, batch.count);
+        do
+            array_wait_turn(&waiting, active->endpoint);
+        while (is_watched && thread_alert_count(current_thread) == alerts);
+    }
+    array_wait_end(&waiting);
     return index;
 }
 

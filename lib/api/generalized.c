@@ -2,7 +2,7 @@
 #include "p2p/generalized.h"
 #include "api/transfer.h"
 #include "comm/lifetime.h"
-#include "progress/progress.h"
+#include "progress/turn.h"
 
 static int start(struct generalized_callbacks callbacks, MPI_Request *request)
 {

@@ -56,7 +56,7 @@ static int probe_and_wait(int source, int tag, MPI_Comm comm, MPI_Message *messa
 
     comm_core_hold(probe.comm); /* another thread may free it meanwhile */
 
-    struct awaited awaited = {.comm = probe.comm, .peer = source, .tag = tag};
+    struct awaited awaited = {.is_probe = true, .comm = probe.comm, .peer = source, .tag = tag};
     struct wait wait = wait_on(probe.comm->endpoint, &awaited);
     do
         wait_turn(&wait);

@@ -1,10 +1,12 @@
 #include "base/shared_memory.h"
 
+#include "base/descriptors.h"
 #include "base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -19,11 +21,41 @@ static int refusal(const char *action, size_t bytes, int cause)
     return fail(MPI_ERR_NO_MEM, "cannot %s %zu bytes of shared memory: %s; %s", action, bytes, strerror(cause), cure);
 }
 
-static int map(int descriptor, size_t bytes, struct shared_memory *memory)
+static long count_mappings(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps)
+        return 0;
+    long lines = 0;
+    for (int letter; (letter = getc_unlocked(maps)) != EOF;)
+        lines += letter == '\n';
+    fclose(maps);
+    return lines;
+}
+
+/* The kernel says ENOMEM both when memory runs out and when mappings do. */
+int error_cannot_map(size_t bytes)
+{
+    int cause = errno;
+    char limit[32] = "";
+    int file = open("/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC);
+    bool knows_limit = file >= 0 && read(file, limit, sizeof limit - 1) > 0;
+    if (file >= 0)
+        close(file);
+    long most = strtol(limit, NULL, 10);
+    if (knows_limit && cause == ENOMEM && count_mappings() + 2 >= most)
+        return fail(MPI_ERR_NO_MEM,
+                    "the process has %ld memory mappings, which is the limit, and each window takes one; free some "
+                    "windows or raise vm.max_map_count",
+                    most);
+    return refusal("map", bytes, cause);
+}
+
+int shared_memory_map(int descriptor, size_t bytes, struct shared_memory *memory)
 {
     void *base = mmap(NULL, max_size(bytes, 1), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, descriptor, 0);
     if (base == MAP_FAILED)
-        return refusal("map", bytes, errno);
+        return error_cannot_map(bytes);
     *memory = (struct shared_memory){base, bytes, -1};
     return MPI_SUCCESS;
 }
@@ -33,11 +65,11 @@ int shared_memory_create(const char *label, size_t bytes, struct shared_memory *
     struct rlimit file_size; /* going past it would bring a signal, not an error */
     if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && bytes > file_size.rlim_cur)
         return refusal("create", bytes, EFBIG);
-    int descriptor = memfd_create(label, MFD_CLOEXEC);
+    int descriptor = descriptor_raise(memfd_create(label, MFD_CLOEXEC));
     if (descriptor < 0)
         return refusal("create", bytes, errno);
     bool sized = fchmod(descriptor, S_IRUSR | S_IWUSR) == 0 && ftruncate(descriptor, (off_t)bytes) == 0;
-    int error = sized ? map(descriptor, bytes, memory) : refusal("create", bytes, errno);
+    int error = sized ? shared_memory_map(descriptor, bytes, memory) : refusal("create", bytes, errno);
     if (error)
         close(descriptor);
     else
@@ -51,42 +83,6 @@ int shared_memory_reserve(const struct shared_memory *memory, size_t offset, siz
         if (errno != EINTR)
             return refusal("reserve", bytes, errno);
     return MPI_SUCCESS;
-}
-
-struct shared_memory_key shared_memory_key_of(const struct shared_memory *memory)
-{
-    return (struct shared_memory_key){getpid(), memory->descriptor, memory->bytes};
-}
-
-int descriptor_open_from(int pid, int descriptor, int flags)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, descriptor);
-    return open(path, flags | O_CLOEXEC);
-}
-
-int shared_memory_map(struct shared_memory_key key, struct shared_memory *memory)
-{
-    int descriptor = descriptor_open_from(key.pid, key.descriptor, O_RDWR);
-    if (descriptor < 0 && (errno == EMFILE || errno == ENFILE))
-        return refusal("open", key.bytes, errno);
-    if (descriptor < 0 && errno == ENOENT)
-        return fail(MPI_ERR_OTHER,
-                    "pid %d has ended, or is in another pid namespace; the processes of a node need the same one, or "
-                    "else WEFT_TRANSPORT=ucx",
-                    key.pid);
-    struct stat file;
-    int error;
-    if (descriptor < 0 || fstat(descriptor, &file) != 0 || (uint64_t)file.st_size != key.bytes)
-        error = fail(MPI_ERR_OTHER,
-                     "cannot open the shared memory of pid %d (%s); the processes of a node need one user and one pid "
-                     "namespace, or else WEFT_TRANSPORT=ucx",
-                     key.pid, descriptor < 0 ? strerror(errno) : "another file is in its place");
-    else
-        error = map(descriptor, key.bytes, memory);
-    if (descriptor >= 0)
-        close(descriptor);
-    return error;
 }
 
 void shared_memory_close(struct shared_memory *memory)

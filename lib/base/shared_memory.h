@@ -1,17 +1,10 @@
 /* Memory shared between the processes of a node. It has no name in any file system, so nothing is left to clean up:
- * the creator keeps a descriptor open, and others of the same user open that through /proc. */
+ * the creator keeps a descriptor open, and hands copies of it to the others. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* What another process needs to map it. Plain data, to be sent in a message. */
-struct shared_memory_key {
-    int32_t pid;
-    int32_t descriptor;
-    uint64_t bytes;
-};
 
 struct shared_memory {
     char *base;
@@ -25,13 +18,13 @@ int shared_memory_create(const char *label, size_t bytes, struct shared_memory *
 /* Takes the pages of a range now, so that a shortage is an error here and not a SIGBUS later. */
 int shared_memory_reserve(const struct shared_memory *memory, size_t offset, size_t bytes);
 
-struct shared_memory_key shared_memory_key_of(const struct shared_memory *memory);
-int shared_memory_map(struct shared_memory_key key, struct shared_memory *memory);
+/* The descriptor stays the caller's. */
+int shared_memory_map(int descriptor, size_t bytes, struct shared_memory *memory);
 
 /* Frees the creator's descriptor once everyone has mapped it. The mappings stay. */
 void shared_memory_close(struct shared_memory *memory);
 
 void shared_memory_unmap(struct shared_memory *memory);
 
-/* Opens another process's descriptor anew, as open() does. */
-int descriptor_open_from(int pid, int descriptor, int flags);
+/* The error for an mmap() that has just failed. */
+int error_cannot_map(size_t bytes);

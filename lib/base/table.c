@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 
-enum { SMALLEST_CAPACITY = 16 };
+enum { SMALLEST_CAPACITY = 16, KEPT_CAPACITY = 4096 };
 
 static size_t home_of(const struct table *table, struct table_key key)
 {
@@ -65,6 +65,8 @@ void table_remove(struct table *table, struct table_key key)
     }
     table->slots[hole].value = NULL;
     table->count--;
+    if (table->capacity > KEPT_CAPACITY && table->count < table->capacity / 16)
+        resize(table, table->capacity / 4);
 }
 
 void *table_next(const struct table *table, size_t *cursor)

@@ -1,5 +1,6 @@
 #include "base/thread.h"
 
+#include "base/futex.h"
 #include "base/memory.h"
 
 #include <pthread.h>
@@ -61,4 +62,17 @@ void thread_detach_all(void)
     for (struct thread *thread = records; thread; thread = thread->next)
         atomic_store(&thread->attached, NULL);
     pthread_mutex_unlock(&registry_lock);
+}
+
+void thread_alert(struct thread *thread)
+{
+    if (atomic_fetch_add(&thread->alerts, 2) & 1)
+        futex_wake_all(&thread->alerts);
+}
+
+void thread_await_alert(struct thread *self, uint32_t seen, uint64_t nanoseconds)
+{
+    atomic_fetch_or(&self->alerts, 1);
+    futex_wait(&self->alerts, 2 * seen + 1, nanoseconds);
+    atomic_fetch_and(&self->alerts, ~1U);
 }

@@ -15,6 +15,8 @@ struct thread {
     _Atomic(struct owner_lock *) holding; /* the lock it holds by bias */
     _Atomic(struct endpoint *) attached;
 
+    _Atomic uint32_t alerts; /* a count, above a bit that says that it sleeps on the word */
+
     /* Only the thread itself uses these. */
     struct endpoint *stepping;           /* the endpoint whose step, schedule call or reduction it is running */
     const char *call;                    /* the latest MPI call of its that may block */
@@ -46,3 +48,14 @@ static ALWAYS_INLINE struct thread *thread_self(void)
 void thread_on_exit(void (*detach)(void));
 
 void thread_detach_all(void);
+
+/* Tells a thread that something it watches has happened. An alert may be stale, so it proves nothing. */
+void thread_alert(struct thread *thread);
+
+static inline uint32_t thread_alert_count(const struct thread *self)
+{
+    return atomic_load(&self->alerts) / 2;
+}
+
+/* Returns at once if the count has moved on from `seen`. */
+void thread_await_alert(struct thread *self, uint32_t seen, uint64_t nanoseconds);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "fifo/pool.h"
+#include "protocol/endpoints.h"
 #include "runtime/job.h"
 #include "runtime/machine.h"
 

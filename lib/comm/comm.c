@@ -7,6 +7,7 @@
 #include "comm/group.h"
 #include "comm/library_state.h"
 #include "comm/quarantine.h"
+#include "protocol/delivery.h"
 
 #include <pthread.h>
 
@@ -100,6 +101,7 @@ int comm_resolve_inter(MPI_Comm handle, struct comm **comm)
 static void destroy(struct comm_core *core)
 {
     struct comm *comm = comm_of_core(core);
+    arrivals_close_context(core->endpoint, core->context);
     free(comm->topology);
     free(comm->asserted_memory_kinds);
     quarantine(comm);
@@ -117,7 +119,7 @@ struct comm *comm_new(struct endpoint *endpoint, uint64_t context, struct roster
     if (parent) {
         errhandler_slot_inherit(&comm->core.errhandler, &parent->core.errhandler);
         comm->session = parent->session;
-        comm->core.freed_sends = parent->core.freed_sends;
+        comm->core.unwatched_sends = parent->core.unwatched_sends;
     }
     pthread_mutex_lock(&live_lock);
     list_append(&live_comms, &comm->live_link);

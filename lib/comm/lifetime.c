@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/endpoint_set.h"
+#include "fifo/pool.h"
 #include "progress/engine.h"
 #include "progress/user_code.h"
 #include "runtime/job.h"
@@ -12,8 +13,8 @@
 static pthread_mutex_t lifetime_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t main_thread;
 static struct roster *all_processes;
-static pid_t stops_at_exit; /* the process that has had a session; a child that it forks must not stop anything */
-static _Atomic int open_sessions;
+static pid_t session_user; /* the process that has had a session; a child that it forks must not stop anything */
+static int open_sessions;
 
 bool world_is_main_thread(void)
 {
@@ -27,9 +28,9 @@ struct roster *roster_of_world(void)
 
 static int start_library(void)
 {
-    if (library_is_running())
-        return MPI_SUCCESS;
     user_code_forbid(false);
+    if (library_is_running())
+        return engine_resume();
     TRY(engine_start());
     TRY(coll_configure());
     address_t *addresses = allocate_zeroed((size_t)job.size, sizeof *addresses);
@@ -41,21 +42,27 @@ static int start_library(void)
     return MPI_SUCCESS;
 }
 
-static int stop_library(void)
+static void stop_library(void)
 {
     user_code_forbid(true);
     library_set_running(false);
     comms_expire();
     roster_release(all_processes);
     all_processes = NULL;
-    return engine_stop();
+    engine_stop();
 }
 
-/* A process that fails, or leaves something open, must not wait for the others: the launcher ends the job. */
-static void stop_at_exit(int status, void *unused)
+/* A process may open another session without the others, so the library stays until it exits. */
+static void suspend_if_unused(void)
 {
-    (void)unused;
-    if (status == 0 && getpid() == stops_at_exit && world_state() != WORLD_RUNNING && atomic_load(&open_sessions) == 0)
+    if (open_sessions == 0 && world_state() != WORLD_RUNNING)
+        engine_suspend();
+}
+
+/* After the program's own exit handlers, which may close sessions, and before UCX's. */
+__attribute__((destructor)) static void stop_at_exit(void)
+{
+    if (getpid() == session_user && world_state() != WORLD_RUNNING && open_sessions == 0)
         stop_library();
 }
 
@@ -63,18 +70,21 @@ int library_start_for_session(void)
 {
     pthread_mutex_lock(&lifetime_lock);
     int error = start_library();
-    if (!error && !stops_at_exit) {
-        stops_at_exit = getpid();
-        on_exit(stop_at_exit, NULL);
+    if (!error) {
+        session_user = getpid();
+        open_sessions++;
+        workers_expect(world_state() == WORLD_RUNNING ? PARTINGS_NONE : PARTINGS_POSSIBLE);
     }
-    atomic_fetch_add(&open_sessions, !error);
     pthread_mutex_unlock(&lifetime_lock);
     return error;
 }
 
 void library_end_session(void)
 {
-    atomic_fetch_sub(&open_sessions, 1);
+    pthread_mutex_lock(&lifetime_lock);
+    open_sessions--;
+    suspend_if_unused();
+    pthread_mutex_unlock(&lifetime_lock);
 }
 
 static int start_world(void)
@@ -84,6 +94,7 @@ static int start_world(void)
                     "MPI %s; a process initializes it only once, and MPI_Initialized tells whether it has",
                     world_state() == WORLD_RUNNING ? "is already initialized" : "has been finalized");
     TRY(start_library());
+    workers_expect(PARTINGS_NONE);
     struct endpoint *first = endpoint_at(0);
     comm_world = comm_new(first, CONTEXT_WORLD, all_processes, NULL, NULL);
     comm_world->core.handle = MPI_COMM_WORLD;
@@ -113,16 +124,23 @@ int world_stop(void)
     TRY(endpoint_set_delete_attributes());
     TRY(attributes_delete_all(comm_attribute_holder(world)));
     TRY(coll_barrier(&world->core, BOTH_SIDES));
-    user_code_forbid(!stops_at_exit); /* with a session, steps may go on */
+    user_code_forbid(true);
     endpoint_set_dissolve();
     TRY(comm_free(self));
     first->self = NULL;
     TRY(comm_free(world));
     comm_world = NULL;
 
+    if (!session_user)
+        atomic_store(&pool.header->phase, PHASE_FINALIZING);
+    int error = engine_meet_to_part(session_user ? PARTINGS_POSSIBLE : PARTINGS_UNDER_WAY);
     pthread_mutex_lock(&lifetime_lock);
-    int error = stops_at_exit ? MPI_SUCCESS : stop_library();
+    if (!session_user)
+        stop_library();
     world_set_state(WORLD_FINALIZED);
+    user_code_forbid(open_sessions == 0);
+    if (session_user)
+        suspend_if_unused();
     pthread_mutex_unlock(&lifetime_lock);
     return error;
 }

@@ -42,7 +42,7 @@ void session_free(struct session *session)
 {
     struct wait wait = wait_on(endpoint_at(0), &(struct awaited){.peer = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG});
     wait.naps = true; /* some may be other endpoints' */
-    while (atomic_load(&session->freed_sends) > 0)
+    while (atomic_load(&session->unwatched_sends) > 0)
         wait_turn(&wait);
     wait_end(&wait);
     if (session->send_buffer)
@@ -89,5 +89,5 @@ MPI_Group pset_group(enum process_set set, struct session *session)
 void comm_join_session(struct comm *comm, struct session *session)
 {
     comm->session = session;
-    comm->core.freed_sends = session ? &session->freed_sends : NULL;
+    comm->core.unwatched_sends = session ? &session->unwatched_sends : NULL;
 }

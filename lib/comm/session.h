@@ -10,7 +10,7 @@ struct session {
     struct handle_number number;
     uint32_t magic;
     struct errhandler_slot errhandler;
-    _Atomic long freed_sends;      /* still active, on its communicators */
+    _Atomic long unwatched_sends;  /* still active, on its communicators */
     struct extension *send_buffer; /* or NULL; destroyed with the session */
 };
 

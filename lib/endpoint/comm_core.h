@@ -3,7 +3,7 @@
 
 #include "base/errhandler.h"
 #include "base/handle_numbers.h"
-#include "endpoint/peer.h"
+#include "endpoint/packet.h"
 #include "endpoint/roster.h"
 
 enum { PEER_CACHE_SIZE = 8 };
@@ -31,7 +31,7 @@ struct comm_core {
     char name[MPI_MAX_OBJECT_NAME]; /* written under the endpoint's lock */
 
     struct extension *extensions[EXTENSION_KINDS];
-    _Atomic long *freed_sends; /* if not NULL, counts sends that are still active after MPI_Request_free */
+    _Atomic long *unwatched_sends; /* if not NULL, counts sends that are still active after MPI_Request_free */
 
     /* Frees the enclosing object after the last reference. The lock is held. */
     void (*destroy)(struct comm_core *core);
@@ -72,4 +72,11 @@ static ALWAYS_INLINE struct peer *comm_core_peer(struct comm_core *core, int ran
     unsigned place = (unsigned)rank % PEER_CACHE_SIZE;
     return likely(core->peer_cache[place].rank == rank) ? core->peer_cache[place].peer
                                                         : comm_core_find_peer(core, rank);
+}
+
+/* A send that the program cannot wait for, being freed or buffered, must still leave before its session ends. */
+static inline void comm_core_count_unwatched_send(const struct comm_core *comm, long change)
+{
+    if (comm->unwatched_sends)
+        atomic_fetch_add(comm->unwatched_sends, change);
 }

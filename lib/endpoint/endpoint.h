@@ -20,6 +20,13 @@ struct inbound_lane {
     struct peer *from;
 };
 
+/* A thread that sleeps apart from the doorbell, until what it awaits has happened; see wait.c. */
+struct parked {
+    struct list link;
+    struct thread *thread;
+    struct envelope pattern; /* of a probe */
+};
+
 struct endpoint {
     /* What a small message touches. */
     struct owner_lock lock;
@@ -45,7 +52,10 @@ struct endpoint {
     struct list backlogged; /* peers with packets that wait for room */
     struct list throttled;  /* network peers we have asked to keep their payloads */
     struct list tasks;
+    size_t queued_packets; /* in the backlogs, with no request behind them */
     size_t unexpected_bytes;
+    struct table announcements; /* the unexpected ones, by sender and request */
+    struct context_set closed_contexts;
     uint32_t claims_in_use; /* a bit for each of slot->copy_claims */
     struct request_block *request_blocks;
     struct network *network; /* NULL in a job that needs none */
@@ -56,7 +66,12 @@ struct endpoint {
 
     _Atomic int sleepers; /* threads that its doorbell will wake */
     _Atomic int nappers;  /* the same, but they will soon wake by themselves */
-    _Atomic bool adopted; /* the helper answers for it */
+    struct list parked_waiters;
+    struct list parked_probers;
+    _Atomic int parked_count;
+    struct thread *last_thread; /* to hold the lock, the helper aside; NULL if that one has parked */
+    bool changed_hands;         /* when the lock was last taken */
+    _Atomic bool adopted;       /* the helper answers for it */
 
     struct extension *extensions[EXTENSION_KINDS];
 };
@@ -101,6 +116,7 @@ void endpoint_defer(struct endpoint *endpoint, struct task *task);
 
 /* Endpoint `index` of this process, or NULL if it was never made. Endpoint 0 exists while the library runs. */
 struct endpoint *endpoint_at(int index);
+void endpoint_set_at(int index, struct endpoint *endpoint);
 
 /* The endpoint that MPI_COMM_SELF and MPIX_COMM_ENDPOINTS mean on this thread, or NULL if it is not attached. */
 static ALWAYS_INLINE struct endpoint *endpoint_attached(void)
@@ -116,8 +132,3 @@ static inline struct endpoint *endpoint_of_caller(void)
     struct endpoint *attached = endpoint_attached();
     return attached ? attached : endpoint_at(0);
 }
-
-/* Makes it unless it exists. It gets its FIFOs from the next deal. */
-int endpoint_make(int index);
-
-void endpoints_destroy(void);

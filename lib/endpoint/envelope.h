@@ -1,6 +1,8 @@
 /* What a message is matched by. */
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* A context's low bits are zero. Adding one of these gives a matching space that no other traffic enters. */
@@ -26,3 +28,14 @@ enum { CONTEXT_WORLD = 0, CONTEXT_BOOTSTRAP = SPACE_COUNT, FIRST_MINTED_CONTEXT 
 
 /* A context that nobody in the job has had or will get. Any thread may call. */
 uint64_t context_mint(void);
+
+/* Minted contexts, as runs of consecutive ones. It forgets the run that grew longest ago when it has too many. */
+struct context_set {
+    struct context_run *runs; /* ascending */
+    size_t count;
+    uint64_t additions;
+};
+
+void context_set_add(struct context_set *set, uint64_t context);
+/* False for a context with a space added. */
+bool context_set_has(const struct context_set *set, uint64_t context);

@@ -1,7 +1,7 @@
 /* An index maps a pattern to the oldest of a headless ring of links, so that an entry costs no allocation. */
 #include "endpoint/matching.h"
 
-enum { ANY_SOURCE_KIND = 1, ANY_TAG_KIND = 2, LONGEST_WALK = 8 };
+enum { ANY_SOURCE_KIND = 1, ANY_TAG_KIND = 2, WIDEST_KIND = 3, LONGEST_WALK = 8 };
 
 void matcher_init(struct matcher *matcher)
 {
@@ -102,12 +102,17 @@ struct posted *matcher_search_posted(struct matcher *matcher, const struct envel
     return found;
 }
 
+static struct table *unexpected_index(struct matcher *matcher, int kind)
+{
+    return kind == WIDEST_KIND ? &matcher->unexpected_by_context : &matcher->unexpected_index;
+}
+
 static void index_oldest_unexpected(struct matcher *matcher)
 {
     struct unexpected *message = unexpected_of(list_pop(&matcher->unexpected), 0);
     message->indexed = true;
     for (int kind = 0; kind < PATTERN_KINDS; kind++)
-        index_add(&matcher->unexpected_index, key_of(&message->envelope, kind), &message->links[kind]);
+        index_add(unexpected_index(matcher, kind), key_of(&message->envelope, kind), &message->links[kind]);
 }
 
 void matcher_remove(struct matcher *matcher, struct unexpected *message)
@@ -117,14 +122,14 @@ void matcher_remove(struct matcher *matcher, struct unexpected *message)
         return;
     }
     for (int kind = 0; kind < PATTERN_KINDS; kind++)
-        index_remove(&matcher->unexpected_index, key_of(&message->envelope, kind), &message->links[kind]);
+        index_remove(unexpected_index(matcher, kind), key_of(&message->envelope, kind), &message->links[kind]);
 }
 
 struct unexpected *matcher_search_unexpected(struct matcher *matcher, const struct envelope *pattern)
 {
     if (matcher->unexpected_index.count) {
         int kind = kind_of(pattern);
-        struct list *oldest = table_get(&matcher->unexpected_index, key_of(pattern, kind));
+        struct list *oldest = table_get(unexpected_index(matcher, kind), key_of(pattern, kind));
         if (oldest)
             return unexpected_of(oldest, kind);
     }
@@ -138,19 +143,6 @@ struct unexpected *matcher_search_unexpected(struct matcher *matcher, const stru
     return NULL;
 }
 
-struct unexpected *matcher_find_exactly(struct matcher *matcher, const struct envelope *envelope,
-                                        bool (*wanted)(const struct unexpected *message, const void *state),
-                                        const void *state)
-{
-    while (!list_is_empty(&matcher->unexpected))
-        index_oldest_unexpected(matcher);
-    struct list *oldest = table_get(&matcher->unexpected_index, key_of(envelope, 0));
-    for (struct list *link = oldest; link; link = link->next == oldest ? NULL : link->next)
-        if (wanted(unexpected_of(link, 0), state))
-            return unexpected_of(link, 0);
-    return NULL;
-}
-
 /* Every indexed message is in exactly one ring of the widest kind. */
 void matcher_visit_unexpected(struct matcher *matcher, bool (*visit)(struct unexpected *message, void *state),
                               void *state)
@@ -158,16 +150,12 @@ void matcher_visit_unexpected(struct matcher *matcher, bool (*visit)(struct unex
     LIST_FOR_EACH (link, &matcher->unexpected)
         if (!visit(unexpected_of(link, 0), state))
             return;
-    const int widest = ANY_SOURCE_KIND | ANY_TAG_KIND;
-    const uint64_t widest_key = key_of(&(struct envelope){0}, widest).second;
     size_t cursor = 0;
-    for (struct list *oldest; (oldest = table_next(&matcher->unexpected_index, &cursor));) {
-        if (matcher->unexpected_index.slots[cursor - 1].key.second != widest_key)
-            continue;
+    for (struct list *oldest; (oldest = table_next(&matcher->unexpected_by_context, &cursor));) {
         const struct list *newest = oldest->prev;
         for (struct list *link = oldest, *next; link; link = next) {
             next = link == newest ? NULL : link->next;
-            if (!visit(unexpected_of(link, widest), state))
+            if (!visit(unexpected_of(link, WIDEST_KIND), state))
                 return;
         }
     }
@@ -177,4 +165,5 @@ void matcher_clear(struct matcher *matcher)
 {
     table_clear(&matcher->posted_index);
     table_clear(&matcher->unexpected_index);
+    table_clear(&matcher->unexpected_by_context);
 }

@@ -30,6 +30,7 @@ struct matcher {
     struct list unexpected;
     struct table posted_index;
     struct table unexpected_index;
+    struct table unexpected_by_context; /* the widest patterns, apart so that they can be walked */
     size_t indexed_patterns[PATTERN_KINDS];
     uint64_t last_age;
 };
@@ -81,11 +82,6 @@ static ALWAYS_INLINE struct unexpected *matcher_find_unexpected(struct matcher *
         return NULL;
     return matcher_search_unexpected(matcher, pattern);
 }
-
-/* Of the messages with exactly this envelope, the oldest that `wanted` accepts, or NULL. */
-struct unexpected *matcher_find_exactly(struct matcher *matcher, const struct envelope *envelope,
-                                        bool (*wanted)(const struct unexpected *message, const void *state),
-                                        const void *state);
 
 /* Calls `visit` for unexpected messages, in no special order, until it returns false. It may free them. */
 void matcher_visit_unexpected(struct matcher *matcher, bool (*visit)(struct unexpected *message, void *state),

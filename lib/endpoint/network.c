@@ -2,8 +2,6 @@
 
 #include "base/memory.h"
 #include "fifo/worker.h"
-#include "progress/helper.h"
-#include "protocol/stripes.h"
 
 enum {
     BATCHES_IN_FLIGHT = 4,   /* for each connection */
@@ -74,7 +72,7 @@ void network_destroy(struct network *network)
 {
     LIST_FOR_EACH (link, &network->in_flight)
         free(link);
-    stripes_discard(network);
+
     free(network->spare_batch);
     free(network);
 }
@@ -174,6 +172,12 @@ void connection_cork(struct connection *connection)
     connection->corked = true;
 }
 
+void connection_hurry(struct connection *connection)
+{
+    if (!connection->corked)
+        write_batch(connection);
+}
+
 void connection_flush(struct connection *connection)
 {
     connection->corked = false;
@@ -240,7 +244,7 @@ static bool open_parcels(struct network *network)
 {
     bool any = false;
     for (struct parcel *parcel; (parcel = worker_take_parcel(inbox_worker(network))); any = true) {
-        struct connection *connection = peer_at(network->endpoint, header_of(parcel)->from)->connection;
+        struct connection *connection = connection_of(peer_at(network->endpoint, header_of(parcel)->from));
         if (unlikely(header_of(parcel)->number != connection->next_to_open)) {
             table_set(&connection->early, table_key_of(header_of(parcel)->number), parcel);
             continue;
@@ -257,7 +261,7 @@ static bool tend_spares(struct network *network, bool arm)
 {
     for (int spare = 1; spare < network->fifo_count; spare++) {
         struct worker *worker = worker_at(network->endpoint->index + spare * network->fifo_stride);
-        if (worker_has_sent(worker) && (worker_poll(worker) || (arm && !worker_arm(worker, helper_watcher()))) && arm)
+        if (worker_has_sent(worker) && (worker_poll(worker) || (arm && !worker_arm(worker))) && arm)
             return false;
     }
     return true;
@@ -267,7 +271,8 @@ bool network_turn(struct network *network, bool thorough)
 {
     if (unlikely(network->fifo_count == 0))
         return false;
-    bool is_quiet = ++network->quiet_turns > TURNS_UNTIL_QUIET && network->endpoint->lane_count > 0;
+    bool is_quiet = ++network->quiet_turns > TURNS_UNTIL_QUIET && network->endpoint->lane_count > 0 &&
+                    list_is_empty(&network->striped);
     if (is_quiet && !thorough && network->quiet_turns % QUIET_POLL_INTERVAL != 0)
         return false;
     network_flush(network);
@@ -277,8 +282,7 @@ bool network_turn(struct network *network, bool thorough)
     bool happened = worker_poll(inbox_worker(network));
     happened |= open_parcels(network);
     happened |= reclaim_batches(network);
-    if (!list_is_empty(&network->striped))
-        happened |= stripes_turn(network);
+
     if (happened)
         network->quiet_turns = 0;
     return happened;
@@ -286,8 +290,7 @@ bool network_turn(struct network *network, bool thorough)
 
 bool network_arm(struct network *network)
 {
-    return network->fifo_count == 0 ||
-           (worker_arm(inbox_worker(network), helper_watcher()) && stripes_arm(network) && tend_spares(network, true));
+    return network->fifo_count == 0 || (worker_arm(inbox_worker(network)) && tend_spares(network, true));
 }
 
 bool network_is_drained(const struct network *network)

@@ -2,9 +2,7 @@
  * UCX promises no order, so batches are numbered for each pair and opened in that order. All of this needs the lock. */
 #pragma once
 
-#include "endpoint/peer.h"
-
-enum { NETWORK_BODY_LIMIT = ONE_LINE_BODY + 64 * KIB };
+#include "endpoint/dispatch.h"
 
 struct network {
     struct endpoint *endpoint;
@@ -37,9 +35,15 @@ bool network_arm(struct network *network);
 /* Whether nothing of its own is left in its workers. */
 bool network_is_drained(const struct network *network);
 
-struct connection *connection_create(struct peer *peer);
+__attribute__((returns_nonnull)) struct connection *connection_create(struct peer *peer);
+
+static inline struct connection *connection_of(struct peer *peer)
+{
+    return likely(peer->connection) ? peer->connection : (peer->connection = connection_create(peer));
+}
 void connection_destroy(struct connection *connection);
 void *connection_reserve(struct connection *connection, size_t bytes);
 void connection_publish(struct connection *connection, enum packet_kind kind, size_t bytes);
 void connection_cork(struct connection *connection);
+void connection_hurry(struct connection *connection); /* flushes, unless it is corked */
 void connection_flush(struct connection *connection);

@@ -8,34 +8,12 @@
 #include "fifo/mate.h"
 #include "runtime/job.h"
 
+/* What a ring must have carried before a better one is worth its memory. */
+enum { PACKETS_FOR_A_LANE = 16, BYTES_FOR_A_WIDE_LANE = 64 * KIB };
+
+enum { NETWORK_BODY_LIMIT = ONE_LINE_BODY + 64 * KIB };
+
 enum path { PATH_THREAD, PATH_PROCESS, PATH_NETWORK };
-
-enum packet_kind {
-    PACKET_MESSAGE,  /* an envelope and its data */
-    PACKET_LANE,     /* later packets come by a new lane */
-    PACKET_THROTTLE, /* over the network, stands in for a FIFO's `crowded` flag */
-    PACKET_ANNOUNCE,
-    PACKET_CLEAR,
-    PACKET_PIECE,
-    PACKET_SHARE_COPY,
-    PACKET_COPIED,
-    PACKET_RECEIVED,
-    PACKET_CANCEL,
-    PACKET_CANCELLED,
-    PACKET_STRIPES,
-    PACKET_STRIPES_DONE,
-    PACKET_NESTED, /* a schedule and a request of a sibling endpoint that it nests */
-    PACKET_PARTITION_GO,
-    PACKET_PARTITION_DATA,
-    PACKET_RMA_TYPE, /* a piece of the next operation's target type */
-    PACKET_RMA_OPERATION,
-    PACKET_RMA_MORE,
-    PACKET_RMA_ANSWER,
-    PACKET_RMA_NOTICE,
-    PACKET_KINDS,
-};
-
-static_assert((int)PACKET_KINDS <= STAMP_KINDS, "a stamp holds any kind");
 
 struct peer {
     /* What a small message touches. */
@@ -66,56 +44,6 @@ struct peer {
 };
 
 __attribute__((returns_nonnull)) struct peer *peer_at(struct endpoint *endpoint, address_t address);
-void peers_destroy(struct endpoint *endpoint);
-
-/* The body is aligned to 8 and is gone when the handler returns. A handler may send, and must not wait. */
-typedef void packet_handler(struct peer *from, const void *body, size_t bytes);
-
-void packet_dispatch(struct peer *from, unsigned kind, const void *body, size_t bytes);
-
-/* Register before the first packet of that kind can arrive. Registering again is harmless. */
-void packet_register(enum packet_kind kind, packet_handler *handler);
-
-/* Sends a packet, whose body is `head` and then `tail`. If there is no room it queues a copy. */
-void packet_send(struct peer *peer, enum packet_kind kind, const void *head, size_t head_bytes, const void *tail,
-                 size_t tail_bytes);
-
-/* Packets that are built in place, when there is room. `push` sends what it can and returns true when it has sent all,
- * after which it is never touched again, so it may free itself; otherwise it is called again in a later turn.
- * What is submitted or sent meanwhile waits behind it. */
-struct outgoing {
-    struct list link;
-    bool (*push)(struct outgoing *outgoing, struct peer *peer);
-};
-
-void outgoing_submit(struct peer *peer, struct outgoing *outgoing);
-
-static inline bool peer_has_backlog(const struct peer *peer)
-{
-    return !list_is_empty(&peer->backlog);
-}
-
-/* The most data that fits one packet, behind any header. */
-static inline size_t packet_data_limit(const struct peer *peer)
-{
-    return peer->body_limit - ONE_LINE_BODY;
-}
-
-/* For `push`, and for anyone while there is no backlog. Reserve gives NULL if there is no room; otherwise fill the
- * body and publish just that many bytes, with nothing sent in between. */
-void *packet_reserve(struct peer *peer, size_t bytes);
-void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes);
-
-/* Over the network, packets sent in a row share one write, which leaves with the next turn. Between these two calls
- * nothing leaves early, and the second sends at once. */
-void peer_cork(struct peer *peer);
-void peer_flush(struct peer *peer);
-
-/* Sends what waits in the endpoint's backlogs, as far as there is room. Returns whether anything left. */
-bool backlogs_push(struct endpoint *endpoint);
-
-/* Takes back an outgoing that has sent nothing yet. */
-void outgoing_withdraw(struct outgoing *outgoing);
 
 /* For ThreadSanitizer: a packet from another process may be an answer to any that went to one. */
 static ALWAYS_INLINE void peer_show_sending(const struct peer *peer)
@@ -136,16 +64,12 @@ static inline bool peer_is_streamed_to(const struct peer *peer)
     return peer->has_wide_lane && peer->distance.is_far && streaming_pays;
 }
 
-COLD void peer_sample_distance(struct peer *peer);
+static inline bool peer_has_backlog(const struct peer *peer)
+{
+    return !list_is_empty(&peer->backlog);
+}
 
-/* For a large message that may pass by the ring: it counts towards a wide lane, and keeps the distance up to date. */
-void peer_note_bulk(struct peer *peer, size_t bytes);
-
-/* Whether it has asked us to keep our payloads until it wants them. */
-bool peer_is_throttled(struct peer *peer);
-
-/* Tells the senders to keep their payloads, from `culprit` on, and that they need no longer. */
-void peers_throttle(struct peer *culprit);
-void peers_release(struct endpoint *endpoint);
-
-void peers_register_handlers(void);
+static inline void peer_update_express(struct peer *peer)
+{
+    peer->express = peer->has_lane && !peer->throttled && !peer_has_backlog(peer);
+}

@@ -1,7 +1,6 @@
 #include "endpoint/request.h"
 
 #include "base/memory.h"
-#include "protocol/message.h"
 
 enum { REQUESTS_PER_BLOCK = 32 };
 
@@ -30,8 +29,8 @@ void request_pool_destroy(struct endpoint *endpoint)
 
 void request_count_abandoned(const struct request *request, long change)
 {
-    if (request->class == &send_class && !request->on_complete && request->comm && request->comm->freed_sends)
-        atomic_fetch_add(request->comm->freed_sends, change);
+    if (request->class->is_send && !request->on_complete && request->comm)
+        comm_core_count_unwatched_send(request->comm, change);
 }
 
 void request_destroy_abandoned(struct request *request)

@@ -43,9 +43,11 @@ struct request_class {
     int (*free)(struct request *request);                      /* stands in for MPI_Request_free */
 
     bool is_collective;
+    bool is_send;
+    bool completes_without_lock; /* and so cannot alert a watcher */
 };
 
-enum transfer_stage { STAGE_POSTED, STAGE_QUEUED, STAGE_ANNOUNCED, STAGE_MOVING };
+enum transfer_stage { STAGE_POSTED, STAGE_QUEUED, STAGE_ANNOUNCED, STAGE_MOVING, STAGE_SHUT_OUT };
 
 struct request {
     struct handle_number number;
@@ -62,7 +64,8 @@ struct request {
 
     /* If set, runs under the lock when it completes. It may start other operations, and it may destroy the request. */
     void (*on_complete)(struct request *request);
-    void *owner; /* for whoever set on_complete */
+    struct thread *watcher; /* if set, is alerted when it completes */
+    void *owner;            /* for whoever set on_complete */
 
     /* A send or a receive. Other kinds leave buffer.type NULL. */
     struct buffer buffer;
@@ -111,6 +114,7 @@ static ALWAYS_INLINE void request_init(struct request *request, struct endpoint 
     request->comm = comm;
     request->outcome = EMPTY_OUTCOME;
     request->on_complete = NULL;
+    request->watcher = NULL;
     request->buffer.type = NULL;
 }
 
@@ -189,8 +193,13 @@ static ALWAYS_INLINE void request_set_state(struct request *request, enum reques
 static ALWAYS_INLINE void request_complete(struct request *request)
 {
     void (*on_complete)(struct request *) = request->on_complete;
+    struct thread *watcher = request->watcher;
     bool abandoned = request->references == 0;
+    if (unlikely(watcher))
+        request->watcher = NULL;
     request_set_state(request, REQUEST_DONE);
+    if (unlikely(watcher))
+        thread_alert(watcher);
     if (on_complete)
         on_complete(request);
     else if (unlikely(abandoned))

@@ -1,14 +1,9 @@
 /* Every operation on the word here is sequentially consistent: none of them is on a message's way. */
 #include "fifo/doorbell.h"
 
-#include "base/clock.h"
 #include "base/core_barrier.h"
-#include "fifo/mate.h"
-
-#include <limits.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "base/futex.h"
+#include "fifo/mailbox.h"
 
 enum { ONE_RING = ANY_LISTENER + 1 };
 
@@ -32,9 +27,9 @@ void doorbell_wake(struct doorbell *bell)
            !atomic_compare_exchange_weak(&bell->word, &word, (word & ~(uint32_t)ANY_LISTENER) + ONE_RING)) {
     }
     if (word & LISTENER_WAITER)
-        syscall(SYS_futex, &bell->word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+        futex_wake_all(&bell->word);
     if (word & LISTENER_HELPER)
-        mate_wake_helper(mate_of(bell->process));
+        mailbox_wake_helper(bell->process);
 }
 
 uint32_t doorbell_arm(struct doorbell *bell, enum listener listener)
@@ -68,8 +63,8 @@ static bool has_rung_since(uint32_t word, uint32_t ticket)
 bool doorbell_sleep(struct doorbell *bell, uint32_t ticket, uint64_t nanoseconds)
 {
     uint32_t word = atomic_load(&bell->word); /* the helper's bit may have changed, which is no ring */
-    struct timespec timeout = clock_span(nanoseconds);
+
     if (!has_rung_since(word, ticket))
-        syscall(SYS_futex, &bell->word, FUTEX_WAIT, word, &timeout, NULL, 0);
+        futex_wait(&bell->word, word, nanoseconds);
     return has_rung_since(atomic_load(&bell->word), ticket);
 }

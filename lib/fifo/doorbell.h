@@ -9,7 +9,7 @@
 
 enum listener {
     LISTENER_WAITER = 1, /* a thread inside an MPI call, asleep on the word */
-    LISTENER_HELPER = 2, /* the process's helper, asleep on its pipe */
+    LISTENER_HELPER = 2, /* the process's helper, asleep at its mailbox */
     ANY_LISTENER = 3,
 };
 

@@ -4,12 +4,14 @@
 #include "base/shared_memory.h"
 #include "fifo/segment.h"
 
+#include <sys/types.h>
+
 struct mate {
     int process;
     struct shared_memory segment;
     struct segment_header *header;
-    bool reachable;          /* we may copy to and from its private memory */
-    _Atomic int helper_pipe; /* opened on first use */
+    pid_t pid;              /* as we see it, or 0 if we cannot */
+    _Atomic bool reachable; /* we may copy to and from its private memory */
 };
 
 /* NULL for a process that is reached over the network. */
@@ -31,16 +33,27 @@ static inline struct ring_cursor mate_inbox(const struct mate *mate, int fifo)
     return (struct ring_cursor){ring, 0, INBOX_CAPACITY};
 }
 
-/* Copies from or to a reachable mate's own addresses. False if the kernel refused. */
-bool mate_read(const struct mate *mate, void *to, uintptr_t from, size_t bytes);
-bool mate_write(const struct mate *mate, uintptr_t to, const void *from, size_t bytes);
+/* Copies from or to a reachable mate's own addresses. False if the kernel refused. A mate can shut us out at
+ * any time, and is then no longer reachable. */
+bool mate_read(struct mate *mate, void *to, uintptr_t from, size_t bytes);
+bool mate_write(struct mate *mate, uintptr_t to, const void *from, size_t bytes);
 
-/* Before and after the start-up fence: tells how to find our segment, and maps those of the node. */
+/* Before and after the start-up fence: tells how to find our segment, and maps those of the node. The second needs
+ * the helper, and returns only when all the others have ours, so that the process may end at any time afterwards. */
 int mates_publish(const struct shared_memory *own);
 int mates_meet(const struct shared_memory *own);
 void mates_part(void);
 
-void mate_wake_helper(struct mate *mate);
+/* What another process needs to map it. Plain data, to be sent in a message. */
+struct shared_memory_key {
+    int32_t process;
+    int32_t descriptor;
+    uint64_t bytes;
+};
+
+/* The key holds until the creator closes the memory's descriptor. */
+struct shared_memory_key shared_memory_key_of(const struct shared_memory *memory);
+int mate_map(struct shared_memory_key key, struct shared_memory *memory);
 
 /* Asks the ring's reader to ring `own` doorbell when it has made room. Do this before doorbell_barrier(). */
 void mate_want_room(struct ring *ring, struct fifo_slot *own);

@@ -4,12 +4,10 @@
 #include "base/error.h"
 #include "fifo/dealing.h"
 #include "fifo/distance.h"
-#include "fifo/worker.h"
+#include "fifo/mailbox.h"
 #include "runtime/job.h"
 #include "runtime/machine.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -43,7 +41,7 @@ static void write_header(void)
     header->process = job.process;
     header->job_size = job.size;
     header->fifo_count = pool.size;
-    header->helper_pipe = pool.helper_pipe[1];
+
     header->own_address = (uintptr_t)header;
     header->started_at = clock_nanoseconds();
     snprintf(header->job, sizeof header->job, "%s", job.name);
@@ -60,9 +58,7 @@ int pool_open(void)
         return fail(MPI_ERR_OTHER, "the job has %d processes, and the limit is %d", job.size, MAX_PROCESSES);
     pool.size = choose_size();
     pool.uses_network = job.size > (settings.transport == TRANSPORT_UCX ? 1 : job.host_size);
-    if (pipe2(pool.helper_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
-        return fail(MPI_ERR_OTHER, "cannot make a pipe: %s; raise the limit on open files (ulimit -n)",
-                    strerror(errno));
+    TRY(mailbox_open());
 
     lanes_end = segment_inbox_offset(pool.size, pool.size);
     narrow_lanes_left = (long)pool.size * NARROW_LANES_PER_FIFO;
@@ -73,8 +69,7 @@ int pool_open(void)
     TRY(shared_memory_reserve(&pool.segment, 0, segment_inbox_offset(pool.size, 0)));
     TRY(pool_reserve_inbox(0)); /* others may write to it as soon as they pass the fence */
     write_header();
-    TRY(mates_publish(&pool.segment));
-    return pool.uses_network ? workers_open(pool.size) : MPI_SUCCESS;
+    return mates_publish(&pool.segment);
 }
 
 int pool_connect(void)
@@ -86,8 +81,7 @@ void pool_close(void)
 {
     mates_part();
     shared_memory_unmap(&pool.segment);
-    close(pool.helper_pipe[0]);
-    close(pool.helper_pipe[1]);
+    mailbox_close();
     pool = (struct pool){0};
 }
 

@@ -11,7 +11,6 @@ struct pool {
     bool uses_network;
     struct shared_memory segment;
     struct segment_header *header;
-    int helper_pipe[2];
 };
 
 extern struct pool pool;

@@ -13,7 +13,7 @@
 #define SEGMENT_MAGIC UINT64_C(0x736f666974666577)
 
 enum {
-    SEGMENT_VERSION = 1, /* rises with every change of layout */
+    SEGMENT_VERSION = 2, /* rises with every change of layout */
     SEGMENT_PAGE = 4 * KIB,
     COPY_CLAIMS = 32,
 };
@@ -27,7 +27,7 @@ struct segment_header {
     int32_t process;
     int32_t job_size;
     int32_t fifo_count;
-    int32_t helper_pipe;  /* the descriptor through which others wake the helper */
+
     uint64_t own_address; /* where the owner has this header, for others to test cross-process copies on */
     uint64_t started_at;  /* by clock_nanoseconds() */
     char job[256];

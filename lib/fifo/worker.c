@@ -4,16 +4,19 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/table.h"
+#include "fifo/mailbox.h"
 #include "fifo/pool.h"
 #include "runtime/job.h"
 
 #include <errno.h>
-#include <glob.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <ucp/api/ucp.h>
+#include <ucs/debug/debug.h>
 
 enum { HANDLER_PARCEL, HANDLER_STRIPE };
 
@@ -31,7 +34,19 @@ static ucp_context_h context;
 static struct worker *workers;
 static int worker_count;
 static bool is_tcp_alone;
-static _Atomic bool parting;
+static _Atomic enum partings partings;
+
+/* UCX takes over these signals as it loads, to print a backtrace or raise its log level. They are the program's,
+ * unless a setting asks for that. */
+__attribute__((constructor)) static void return_signals(void)
+{
+    if (!getenv("UCX_DEBUG_SIGNO"))
+        ucs_debug_disable_signal(SIGHUP);
+    static const int errors[] = {SIGILL, SIGSEGV, SIGBUS, SIGFPE};
+    if (!getenv("UCX_HANDLE_ERRORS") && !getenv("UCX_ERROR_SIGNALS"))
+        for (size_t i = 0; i < LENGTH_OF(errors); i++)
+            ucs_debug_disable_signal(errors[i]);
+}
 
 static int ucx_failure(const char *action, ucs_status_t status)
 {
@@ -48,9 +63,17 @@ static void let_launcher_speak_first(void)
     nanosleep(&span, NULL);
 }
 
+static bool is_expected(ucs_status_t failure)
+{
+    enum partings expected = atomic_load(&partings);
+    bool has_hung_up =
+        failure == UCS_ERR_CONNECTION_RESET || failure == UCS_ERR_ENDPOINT_TIMEOUT; /* on a read, a write */
+    return expected == PARTINGS_UNDER_WAY || (expected == PARTINGS_POSSIBLE && has_hung_up);
+}
+
 static void check_transfer(ucs_status_t status)
 {
-    if (status == UCS_OK || atomic_load(&parting))
+    if (status == UCS_OK || is_expected(status))
         return;
     let_launcher_speak_first();
     die("a transfer over the network failed: %s; a process has died or a link is down", ucs_status_string(status));
@@ -59,7 +82,8 @@ static void check_transfer(ucs_status_t status)
 static void connection_failed(void *process, ucp_ep_h connection, ucs_status_t status)
 {
     (void)connection;
-    if (atomic_load(&parting))
+    /* Only TCP tells a peer that has left from one that cannot be reached. */
+    if (is_expected(is_tcp_alone ? status : UCS_ERR_CONNECTION_RESET))
         return;
     let_launcher_speak_first();
     die("the network connection to process %d failed: %s; it has died or the link is down", (int)(intptr_t)process,
@@ -112,41 +136,84 @@ static ucs_status_t stripe_announced(void *state, const void *header, size_t hea
 
 bool workers_use_tcp_alone(void)
 {
-    glob_t devices;
-    bool has_rdma = glob("/sys/class/infiniband/*", 0, NULL, &devices) == 0;
-    globfree(&devices);
-    return !has_rdma;
+    return is_tcp_alone;
 }
 
-/* The user's own UCX_ setting wins. `name` is how UCX's configuration knows the variable. */
-static void prefer(ucp_config_t *config, const char *variable, const char *name, const char *value)
+/* UCX tells its settings and its choices only as text, which the caller frees. */
+static char *describe(const ucp_config_t *config)
 {
-    if (!getenv(variable))
-        ucp_config_modify(config, name, value);
+    char *text = NULL;
+    size_t bytes;
+    FILE *stream = open_memstream(&text, &bytes);
+    if (!stream)
+        die("out of memory for UCX's settings");
+    if (config)
+        ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
+    else
+        ucp_context_print_info(context, stream);
+    fclose(stream);
+    return text;
+}
+
+/* Changes a setting that neither the environment nor a ucx.conf has moved from UCX's `standard`. */
+static bool prefer(ucp_config_t *config, const char *name, const char *standard, const char *value)
+{
+    char variable[64], untouched[128], *text = describe(config);
+    snprintf(variable, sizeof variable, "UCX_%s", name);
+    snprintf(untouched, sizeof untouched, "%s=%s", variable, standard);
+    const char *found = strstr(text, untouched);
+    bool is_ours = !getenv(variable) && found && found[strlen(untouched)] != ',';
+    free(text);
+    return is_ours && ucp_config_modify(config, name, value) == UCS_OK;
+}
+
+static bool context_has_rdma(void)
+{
+    static const char *const transports[] = {" rc_", " ud_", " dc_", " srd/", " ugni_"};
+    char *text = describe(NULL);
+    bool found = false;
+    for (size_t i = 0; i < LENGTH_OF(transports); i++)
+        found |= strstr(text, transports[i]) != NULL;
+    free(text);
+    return found;
+}
+
+/* Every host uses these sizes, whatever else it has, since a segment must fit the receiver's. A transport's own
+ * variables have no name that every UCX version accepts in ucp_config_modify(). */
+static void size_tcp_segments(void)
+{
+    const char *given = getenv("UCX_TCP_RX_SEG_SIZE");
+    if (!given)
+        given = getenv("UCX_TCP_TX_SEG_SIZE");
+    setenv("UCX_TCP_TX_SEG_SIZE", given ? given : "128K", 0);
+    setenv("UCX_TCP_RX_SEG_SIZE", given ? given : "128K", 0);
 }
 
 static int open_context(void)
 {
+    size_tcp_segments();
     ucp_config_t *config;
     ucs_status_t status = ucp_config_read(NULL, NULL, &config);
     if (status != UCS_OK)
         return ucx_failure("read its settings", status);
-    prefer(config, "UCX_TLS", "TLS", "^sm,self"); /* the rings carry that traffic, and these cost 4 MiB a worker */
-    is_tcp_alone = workers_use_tcp_alone();
-    if (is_tcp_alone) {
-        prefer(config, "UCX_KEEPALIVE_INTERVAL", "KEEPALIVE_INTERVAL", "inf"); /* it would talk on the sentinels */
-        prefer(config, "UCX_RNDV_SCHEME", "RNDV_SCHEME", "put_zcopy");
-        /* A transport's own variables have no name that every UCX version accepts in ucp_config_modify(). */
-        setenv("UCX_TCP_TX_SEG_SIZE", "128K", 0);
-        setenv("UCX_TCP_RX_SEG_SIZE", "128K", 0);
-    }
+    bool is_off_node =
+        prefer(config, "TLS", "all", "^sm,self"); /* the rings carry that traffic, and these cost 4 MiB a worker */
     ucp_params_t wanted = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
                                          UCP_PARAM_FIELD_ESTIMATED_NUM_EPS,
                            .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP,
                            .mt_workers_shared = 1,
                            .estimated_num_eps = (size_t)job.size};
     status = ucp_init(&wanted, config, &context);
+    is_tcp_alone = status == UCS_OK && !context_has_rdma();
+    if (is_tcp_alone) { /* these must be known to a context from its start */
+        ucp_cleanup(context);
+        prefer(config, "KEEPALIVE_INTERVAL", "20000000.00us", "inf"); /* it would talk on the sentinels */
+        prefer(config, "RNDV_SCHEME", "auto", "put_zcopy");
+        status = ucp_init(&wanted, config, &context);
+    }
     ucp_config_release(config);
+    if (is_off_node || settings.transport != TRANSPORT_UCX)
+        prctl(PR_SET_PTRACER, 0, 0, 0, 0); /* UCX's cma module has let every process trace us, though it is not used */
     return status == UCS_OK ? MPI_SUCCESS : ucx_failure("start", status);
 }
 
@@ -195,7 +262,7 @@ static void allow_all_descriptors(void)
 int workers_open(int count)
 {
     allow_all_descriptors();
-    atomic_store(&parting, false);
+
     TRY(open_context());
     workers = allocate_lines((size_t)count * sizeof *workers);
     worker_count = count;
@@ -216,9 +283,9 @@ int workers_open(int count)
     return error;
 }
 
-void workers_expect_partings(void)
+void workers_expect(enum partings expected)
 {
-    atomic_store(&parting, true);
+    atomic_store(&partings, expected);
 }
 
 static void disconnect(struct worker *worker, struct table *connections)
@@ -348,6 +415,24 @@ void worker_send_stripe(struct worker *worker, address_t to, const struct stripe
     send_with(worker, to, stripe, data, bytes, pending);
 }
 
+static void flushed(void *request, ucs_status_t status, void *pending)
+{
+    (void)status;
+    sent(request, UCS_OK, pending);
+}
+
+void worker_flush(struct worker *worker, unsigned *pending)
+{
+    ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+                                   .cb.send = flushed,
+                                   .user_data = pending};
+    size_t cursor = 0;
+    for (ucp_ep_h connection; (connection = table_next(&worker->connections, &cursor));) {
+        ucs_status_ptr_t request = ucp_ep_flush_nbx(connection, &options);
+        *pending += UCS_PTR_IS_PTR(request);
+    }
+}
+
 bool worker_has_sent(const struct worker *worker)
 {
     return worker->connections.count > 0;
@@ -363,14 +448,14 @@ struct parcel *worker_take_parcel(struct worker *worker)
     return (struct parcel *)(void *)list_pop(&worker->parcels);
 }
 
-bool worker_arm(struct worker *worker, int watcher)
+bool worker_arm(struct worker *worker)
 {
     ucs_status_t status = ucp_worker_arm(worker->ucx);
     if (status == UCS_ERR_BUSY)
         return false;
-    struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.u32 = (uint32_t)worker->fifo};
+    struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.fd = worker->fifo};
     if (status != UCS_OK ||
-        epoll_ctl(watcher, worker->watched ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, worker->descriptor, &event) != 0)
+        epoll_ctl(mailbox.events, worker->watched ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, worker->descriptor, &event) != 0)
         die("cannot sleep on the network: %s", status != UCS_OK ? ucs_status_string(status) : strerror(errno));
     worker->watched = true;
     return true;

@@ -28,11 +28,17 @@ struct landing {
 
 int workers_open(int count);
 
-/* From here on a peer that hangs up has finished, not failed. */
-void workers_expect_partings(void);
+/* What it means that a peer hangs up. */
+enum partings {
+    PARTINGS_NONE,      /* it has failed */
+    PARTINGS_POSSIBLE,  /* it has closed its last session */
+    PARTINGS_UNDER_WAY, /* it has finished, and so have we */
+};
+
+void workers_expect(enum partings expected);
 void workers_close(void);
 
-/* Whether UCX will find nothing better than TCP. */
+/* Whether UCX found nothing better than TCP. */
 bool workers_use_tcp_alone(void);
 
 struct worker *worker_at(int fifo);
@@ -42,6 +48,9 @@ void worker_send(struct worker *worker, address_t to, const void *data, size_t b
 void worker_send_stripe(struct worker *worker, address_t to, const struct stripe *stripe, const void *data,
                         size_t bytes, unsigned *pending);
 
+/* Raises *pending until all that was sent has reached its peer, or the peer has gone. */
+void worker_flush(struct worker *worker, unsigned *pending);
+
 bool worker_has_sent(const struct worker *worker);
 
 /* Returns whether anything happened. */
@@ -50,6 +59,5 @@ bool worker_poll(struct worker *worker);
 /* The oldest parcel, which the caller frees, or NULL. */
 struct parcel *worker_take_parcel(struct worker *worker);
 
-/* Has the worker's next event reported once to the epoll set `watcher`, with the FIFO's number as its data.
- * False if there is an event already. */
-bool worker_arm(struct worker *worker, int watcher);
+/* Has the worker's next event reported once to the helper. False if there is an event already. */
+bool worker_arm(struct worker *worker);

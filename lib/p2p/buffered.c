@@ -6,7 +6,7 @@
 #include "p2p/buffered.h"
 
 #include "base/memory.h"
-#include "progress/vigil.h"
+#include "progress/array_wait.h"
 #include "protocol/message.h"
 
 enum { MAX_RETRIES = 64 };
@@ -212,7 +212,7 @@ static void visit_flushed(const struct request *request, awaited_visitor *visit,
 }
 
 static const struct request_class flush_class = {
-    .destroy = destroy_flush, .visit_awaited = visit_flushed, .free = abandon_flush};
+    .destroy = destroy_flush, .visit_awaited = visit_flushed, .free = abandon_flush, .completes_without_lock = true};
 
 struct request *send_buffer_start_flush(struct extension **slot, struct endpoint *caller, struct comm_core *comm)
 {
@@ -275,6 +275,7 @@ static void message_left(struct request *request)
     end_flushes_that_are_due(buffer);
     unlock_and_release(buffer);
     free(message);
+    comm_core_count_unwatched_send(comm, -1);
     comm_core_release(comm);
 }
 
@@ -327,6 +328,7 @@ static int send_a_copy(struct send_buffer *buffer, struct comm_core *comm, struc
     message->serial = buffer->next_serial++;
     list_append(&buffer->messages, &message->link);
     pthread_mutex_unlock(&buffer->mutex);
+    comm_core_count_unwatched_send(comm, 1);
     send_start(&message->request);
     return MPI_SUCCESS;
 }

@@ -10,7 +10,8 @@
 #include "p2p/partitioned.h"
 
 #include "base/memory.h"
-#include "progress/progress.h"
+#include "progress/turn.h"
+#include "progress/wait.h"
 #include "protocol/message.h"
 
 struct greeting {

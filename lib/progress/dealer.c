@@ -1,8 +1,8 @@
 #include "progress/dealer.h"
 
 #include "fifo/dealing.h"
+#include "fifo/mailbox.h"
 #include "fifo/pool.h"
-#include "progress/helper.h"
 #include "progress/wait.h"
 #include "protocol/stripes.h"
 
@@ -78,5 +78,5 @@ void fifos_deal(void)
         hand_out(endpoint_at(index), count);
     atomic_store(&pool.header->dealt_endpoints, count);
     pthread_mutex_unlock(&dealing);
-    helper_nudge();
+    mailbox_nudge_helper();
 }

@@ -2,12 +2,15 @@
 
 #include "base/clock.h"
 #include "base/core_barrier.h"
+#include "base/descriptors.h"
 #include "base/memory.h"
+#include "endpoint/network.h"
 #include "fifo/pool.h"
 #include "fifo/worker.h"
 #include "progress/dealer.h"
 #include "progress/helper.h"
-#include "progress/progress.h"
+#include "progress/wait.h"
+#include "protocol/endpoints.h"
 #include "protocol/message.h"
 #include "runtime/job.h"
 #include "runtime/machine.h"
@@ -46,7 +49,7 @@ static int for_agreed_settings(int (*action)(const struct setting *setting, cons
     return MPI_SUCCESS;
 }
 
-int engine_start(void)
+static int start(void)
 {
     core_barriers_register();
     TRY(job_join());
@@ -55,14 +58,29 @@ int engine_start(void)
     distance_calibrate();
     TRY(for_agreed_settings(publish_setting));
     TRY(pool_open());
+    if (pool.uses_network)
+        TRY(workers_open(pool.size));
     TRY(job_fence(NULL));
     TRY(for_agreed_settings(compare_setting));
-    TRY(pool_connect());
+    TRY(helper_start());
+    int error = pool_connect();
     messages_register_handlers();
-    TRY(endpoint_make(0));
+    if (error || (error = endpoint_make(0))) {
+        helper_stop();
+        return error;
+    }
     fifos_deal();
     atomic_store(&pool.header->phase, PHASE_ONE);
-    return helper_start();
+    return MPI_SUCCESS;
+}
+
+int engine_start(void)
+{
+    standard_descriptors_reserve();
+    int error = start();
+    if (!pool.uses_network) /* UCX opens sockets at any time */
+        standard_descriptors_release();
+    return error;
 }
 
 static uint64_t idle_since;
@@ -87,21 +105,65 @@ static void answer_while_parting(void)
     nanosleep(&span, NULL);
 }
 
-int engine_stop(void)
+int engine_meet_to_part(enum partings afterwards)
 {
-    atomic_store(&pool.header->phase, PHASE_FINALIZING);
-    helper_stop();
     while (turn_every_endpoint()) /* siblings may have left each other requests to release */
         continue;
-    if (pool.uses_network)
-        workers_expect_partings();
+    workers_expect(PARTINGS_UNDER_WAY);
     idle_since = clock_nanoseconds();
     int error = job_fence(answer_while_parting);
+    workers_expect(afterwards);
+    return error;
+}
+
+/* Whether it still has packets that others wait for, and that the end of the process would lose. */
+static bool owes_packets(struct endpoint *endpoint, const unsigned *flushes)
+{
+    endpoint_lock(endpoint);
+    bool owes =
+        endpoint->queued_packets > 0 || *flushes > 0 || (endpoint->network && !network_is_drained(endpoint->network));
+    endpoint_unlock(endpoint);
+    return owes;
+}
+
+static void pay_debts(struct endpoint *endpoint)
+{
+    unsigned flushes = 0;
+    while (owes_packets(endpoint, &flushes))
+        answer_while_parting();
+    endpoint_lock(endpoint);
+    if (endpoint->network && endpoint->network->fifo_count > 0)
+        worker_flush(worker_at(endpoint->index), &flushes);
+    endpoint_unlock(endpoint);
+    while (owes_packets(endpoint, &flushes))
+        answer_while_parting();
+}
+
+void engine_suspend(void)
+{
+    workers_expect(PARTINGS_UNDER_WAY);
+    idle_since = clock_nanoseconds();
+    for (int index = 0; index < atomic_load(&pool.header->dealt_endpoints); index++)
+        pay_debts(endpoint_at(index));
+    job_detach();
+    helper_stand_in(true);
+}
+
+int engine_resume(void)
+{
+    helper_stand_in(false);
+    return job_reattach();
+}
+
+void engine_stop(void)
+{
+    workers_expect(PARTINGS_UNDER_WAY);
+    helper_stop();
     if (pool.uses_network)
         workers_close(); /* first, since UCX may still point into the endpoints' batches */
     endpoints_destroy();
     pool_close();
     machine_unload();
     job_leave();
-    return error;
+    standard_descriptors_release();
 }

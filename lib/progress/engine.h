@@ -1,5 +1,17 @@
-/* Starting and stopping everything below the communicators: phase one, and its end. Both meet all processes. */
+/* Starting and stopping all that lies below communicators. */
 #pragma once
 
+#include "fifo/worker.h"
+
+/* Phase one: joins the job, opens the pool, makes endpoint 0 and starts the helper. All processes meet in it. */
 int engine_start(void);
-int engine_stop(void);
+
+/* All processes meet again, and answer each other meanwhile. After that none needs another. */
+int engine_meet_to_part(enum partings afterwards);
+
+/* Between these two the process may end in any way, at any time. Neither waits for a call of another process. */
+void engine_suspend(void);
+int engine_resume(void);
+
+/* After engine_meet_to_part() or engine_suspend(). */
+void engine_stop(void);

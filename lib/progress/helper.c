@@ -1,23 +1,28 @@
 #include "progress/helper.h"
 
 #include "base/clock.h"
+#include "fifo/mailbox.h"
 #include "fifo/pool.h"
-#include "progress/progress.h"
+#include "progress/turn.h"
 #include "progress/user_code.h"
 #include "runtime/job.h"
+#include "runtime/kin.h"
 #include "runtime/machine.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
-enum { PIPE_EVENT = MAX_FIFOS, TURNS_PER_VISIT = 64 };
+enum { TURNS_PER_VISIT = 64 };
 
 /* A tick interrupts a thread that may be spinning, so they thin out while nothing needs adopting. */
 static const uint64_t shortest_tick = 1 * MILLISECONDS, longest_tick = 4 * MILLISECONDS;
+static const uint64_t parked_tick = 250 * MICROSECONDS; /* a parked thread may be waiting for the adoption */
+static const uint64_t longest_farewell = 250 * MILLISECONDS;
 static const uint64_t progress_thread_tick = 25 * MICROSECONDS;
 
 /* When an endpoint needs the next look; the sooner, the higher. */
@@ -25,9 +30,9 @@ enum urgency { WHEN_RUNG, AT_NEXT_TICK, AT_ONCE };
 
 static struct {
     pthread_t thread;
-    int watcher;
+
     _Atomic bool stopping;
-    _Atomic bool resting; /* it will not tick unless nudged */
+    _Atomic bool stands_in;
 
     /* Its own. */
     uint64_t tick;
@@ -35,23 +40,10 @@ static struct {
     bool settled[MAX_FIFOS]; /* the last visit ended with its last look after arming */
 } helper;
 
-int helper_watcher(void)
+void helper_stand_in(bool stands_in)
 {
-    return helper.watcher;
-}
-
-/* Sequentially consistent with the caller's change: either the helper's scan sees that, or we see `resting`. */
-void helper_nudge(void)
-{
-    if (atomic_load(&helper.resting) && atomic_exchange(&helper.resting, false))
-        mate_wake_helper(mate_of(job.process));
-}
-
-void helper_hand_back(struct endpoint *endpoint)
-{
-    atomic_store(&endpoint->adopted, false);
-    doorbell_disarm(&endpoint->slot->doorbell, LISTENER_HELPER);
-    helper_nudge();
+    atomic_store(&helper.stands_in, stands_in);
+    mailbox_wake_helper(job.process);
 }
 
 static bool is_progress_thread(void)
@@ -127,8 +119,13 @@ static enum urgency look_after(struct endpoint *endpoint, bool is_tick, bool is_
 static enum urgency look_after_all(bool is_tick, bool is_safety_net)
 {
     enum urgency soonest = WHEN_RUNG;
-    bool helps = settings.help == SWITCH_ON || is_progress_thread();
-    for (int index = 0; helps && index < pool.size && endpoint_at(index); index++) {
+    bool helps = settings.help == SWITCH_ON || is_progress_thread() || atomic_load(&helper.stands_in);
+    for (int index = 0; index < pool.size && endpoint_at(index); index++) {
+        bool has_parked_threads = atomic_load(&endpoint_at(index)->parked_count) > 0;
+        if (!helps && !has_parked_threads)
+            continue;
+        if (has_parked_threads && helper.tick > parked_tick)
+            helper.tick = parked_tick;
         enum urgency urgency = look_after(endpoint_at(index), is_tick, is_safety_net);
         helper.settled[index] = urgency == WHEN_RUNG;
         soonest = urgency > soonest ? urgency : soonest;
@@ -136,29 +133,27 @@ static enum urgency look_after_all(bool is_tick, bool is_safety_net)
     return soonest;
 }
 
-static void pass_on(uint32_t event)
+static void pass_on(int event)
 {
-    if (event == PIPE_EVENT) {
-        char wakeups[256];
-        while (read(pool.helper_pipe[0], wakeups, sizeof wakeups) == sizeof wakeups) {
-        }
+    if (event == MAILBOX_EVENT) {
+        mailbox_serve();
         return;
     }
-    struct doorbell *bell = &pool_slot(atomic_load(&pool_slot((int)event)->owner))->doorbell;
+    struct doorbell *bell = &pool_slot(atomic_load(&pool_slot(event)->owner))->doorbell;
     doorbell_disarm(bell, LISTENER_HELPER); /* we are awake, and will take that for a ring */
     doorbell_wake(bell);
 }
 
 static void await_events(uint64_t nanoseconds)
 {
-    struct pollfd watcher = {.fd = helper.watcher, .events = POLLIN};
+    struct pollfd watcher = {.fd = mailbox.events, .events = POLLIN};
     struct timespec timeout = clock_span(nanoseconds); /* finer than epoll's own */
     if (ppoll(&watcher, 1, &timeout, NULL) <= 0)
         return;
     struct epoll_event events[32];
-    int count = epoll_wait(helper.watcher, events, LENGTH_OF(events), 0);
+    int count = epoll_wait(mailbox.events, events, LENGTH_OF(events), 0);
     for (int i = 0; i < count; i++)
-        pass_on(events[i].data.u32);
+        pass_on(events[i].data.fd);
 }
 
 static void *run(void *unused)
@@ -172,15 +167,19 @@ static void *run(void *unused)
         bool is_tick = now >= next_tick, is_safety_net = now >= next_safety_net;
         if (is_tick && helper.tick < longest_tick)
             helper.tick += shortest_tick / 4;
-        atomic_store(&helper.resting, true);
+        atomic_store(&mailbox.helper_rests, true);
         enum urgency urgency = look_after_all(is_tick, is_safety_net);
         if (urgency != WHEN_RUNG)
-            atomic_store(&helper.resting, false);
+            atomic_store(&mailbox.helper_rests, false);
         if (is_tick)
             next_tick = clock_nanoseconds() + (is_progress_thread() ? progress_thread_tick : helper.tick);
         if (is_safety_net)
             next_safety_net = now + (uint64_t)settings.safety_net_ms * MILLISECONDS;
-        await_events(urgency == AT_ONCE ? 0 : (urgency == AT_NEXT_TICK ? next_tick : next_safety_net) - now);
+        uint64_t pause = urgency == AT_ONCE ? 0 : (urgency == AT_NEXT_TICK ? next_tick : next_safety_net) - now;
+        bool stands_in = atomic_load(&helper.stands_in);
+        if (stands_in && urgency == WHEN_RUNG && program_has_no_threads())
+            exit(0);
+        await_events(stands_in ? min_size(pause, longest_farewell) : pause);
     }
     return NULL;
 }
@@ -188,12 +187,7 @@ static void *run(void *unused)
 int helper_start(void)
 {
     atomic_store(&helper.stopping, false);
-    helper.watcher = epoll_create1(EPOLL_CLOEXEC);
-    struct epoll_event event = {.events = EPOLLIN, .data.u32 = PIPE_EVENT};
-    if (helper.watcher < 0 || epoll_ctl(helper.watcher, EPOLL_CTL_ADD, pool.helper_pipe[0], &event) != 0)
-        return fail(MPI_ERR_OTHER, "cannot make an epoll set: %s; raise the limit on open files (ulimit -n)",
-                    strerror(errno));
-
+    atomic_store(&helper.stands_in, false);
     sigset_t all, before; /* the program's signals are not for it */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -210,8 +204,8 @@ int helper_start(void)
 void helper_stop(void)
 {
     atomic_store(&helper.stopping, true);
-    mate_wake_helper(mate_of(job.process));
-    pthread_join(helper.thread, NULL);
-    atomic_store(&helper.resting, false);
-    close(helper.watcher);
+    mailbox_wake_helper(job.process);
+    if (!pthread_equal(helper.thread, pthread_self())) /* it may be the one that exits */
+        pthread_join(helper.thread, NULL);
+    atomic_store(&mailbox.helper_rests, false);
 }

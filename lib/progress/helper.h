@@ -10,11 +10,6 @@
 int helper_start(void);
 void helper_stop(void);
 
-/* The epoll set for worker_arm(). */
-int helper_watcher(void);
-
-/* Makes it tick again, after a change that it must look at. */
-void helper_nudge(void);
-
-/* With the lock: a thread has come back to an adopted endpoint. */
-void helper_hand_back(struct endpoint *endpoint);
+/* While the program has nothing of MPI open, the helper answers for it whatever the settings, and ends the process
+ * once the program's own threads have all exited. */
+void helper_stand_in(bool stands_in);

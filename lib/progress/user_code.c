@@ -1,6 +1,6 @@
 #include "progress/user_code.h"
 
-#include "progress/progress.h"
+#include "progress/turn.h"
 
 #include <sched.h>
 
@@ -8,12 +8,20 @@ enum { WORD_BITS = 64 };
 
 static _Atomic bool forbidden;
 
+static void alert_all(struct list *parked)
+{
+    LIST_FOR_EACH (link, parked)
+        thread_alert(CONTAINER_OF(link, struct parked, link)->thread);
+}
+
 void user_operation_begin(struct endpoint *endpoint, struct user_task *task)
 {
     struct thread *self = task->starter = thread_self();
     self->started_on[endpoint->index / WORD_BITS] |= UINT64_C(1) << endpoint->index % WORD_BITS;
     self->started_user_code = true;
     atomic_fetch_add(&endpoint->user_operations, 1);
+    alert_all(&endpoint->parked_waiters);
+    alert_all(&endpoint->parked_probers);
 }
 
 void user_operation_end(struct endpoint *endpoint)

@@ -1,14 +1,18 @@
-/* Each call of wait_pause() takes one step down this ladder, and anything that happens puts the waiter back on top.
+/* Each call of wait_pause() moves one stage on, and anything that happens sends the waiter back to the first.
  *
  *     spin  ->  yield  ->  arm the doorbell  ->  sleep
  *
- * The caller looks at its condition and takes a turn between any two steps: the last look that arming needs. */
+ * The caller looks at its condition and takes a turn between any two stages: the last look that arming needs.
+ *
+ * The doorbell rings for every packet. So a thread that was woken in vain, on an endpoint that another thread uses too,
+ * parks: it leaves the turns to the others and to the helper, and sleeps until what it awaits has happened. */
 #include "progress/wait.h"
 
 #include "base/clock.h"
-#include "progress/helper.h"
+#include "fifo/mailbox.h"
 #include "progress/user_code.h"
 #include "progress/wait_report.h"
+#include "protocol/delivery.h"
 
 enum { TURNS_BEFORE_RELAXING = 64, MOST_SPIN_TURNS = 2048, SLEEPS_AFTER_LOST_SLICE = 256 };
 
@@ -31,6 +35,14 @@ static uint64_t yield_and_learn(struct thread *self)
         self->spin_turns = 2 * self->spin_turns + 1;
     }
     return now;
+}
+
+bool progress(struct endpoint *endpoint)
+{
+    endpoint_lock(endpoint);
+    bool happened = progress_turn(endpoint);
+    endpoint_unlock(endpoint);
+    return user_code_run(endpoint) || happened;
 }
 
 void progress_found_nothing(void)
@@ -66,7 +78,7 @@ static void sleep_once(struct wait *wait)
 {
     struct endpoint *endpoint = wait->endpoint;
     endpoint_lock(endpoint);
-    wait_report(wait);
+    wait_report(endpoint, wait->awaited, &wait->record);
     bool is_idle = progress_prepare_sleep(endpoint); /* again, since a poll disarms the network */
     endpoint_unlock(endpoint);
     if (!is_idle)
@@ -75,10 +87,12 @@ static void sleep_once(struct wait *wait)
     _Atomic int *company = naps ? &endpoint->nappers : &endpoint->sleepers;
     atomic_fetch_add(company, 1);
     if (doorbell_sleep(&endpoint->slot->doorbell, wait->ticket,
-                       naps ? nap_time(wait) : (uint64_t)settings.safety_net_ms * MILLISECONDS))
+                       naps ? nap_time(wait) : (uint64_t)settings.safety_net_ms * MILLISECONDS)) {
         wait->stage = WAIT_SPINNING;
+        wait->was_woken = true;
+    }
     atomic_fetch_sub(company, 1);
-    helper_nudge();
+    mailbox_nudge_helper();
 }
 
 static OUT_OF_LINE void rest(struct wait *wait)
@@ -121,11 +135,66 @@ void wait_pause(struct wait *wait, bool progressed)
     pause_unless(progressed, wait);
 }
 
+bool request_watch(struct request *request)
+{
+    if (request->class->completes_without_lock)
+        return false;
+    enum request_state state = request_state(request);
+    if (state == REQUEST_ACTIVE)
+        request->watcher = current_thread;
+    return state != REQUEST_DONE;
+}
+
+/* With the lock. False if the wait may be over, or is of a kind that brings no alert. */
+static bool watch_awaited(const struct wait *wait, struct parked *parked)
+{
+    const struct awaited *awaited = wait->awaited;
+    if (awaited->is_probe) {
+        parked->pattern = (struct envelope){awaited->comm->context, awaited->peer, awaited->tag};
+        return !arrival_find(wait->endpoint, &parked->pattern);
+    }
+    int count = awaited->any_will_do ? awaited->request_count : awaited->request_count > 0; /* the rest come later */
+    for (int i = 0; i < count; i++) {
+        struct request *request = (struct request *)awaited->requests[i];
+        if (!handle_is_predefined(request) && (request->endpoint != wait->endpoint || !request_watch(request)))
+            return false;
+    }
+    return count > 0;
+}
+
+/* With the lock, which it gives up meanwhile. One who may have to run the user's code does not park. */
+static COLD void park(struct wait *wait)
+{
+    struct endpoint *endpoint = wait->endpoint;
+    struct thread *self = current_thread;
+    struct parked parked = {.thread = self};
+    uint32_t alerts = thread_alert_count(self);
+    if (wait->naps || self->started_user_code || atomic_load(&endpoint->user_operations) > 0 ||
+        !watch_awaited(wait, &parked))
+        return;
+    list_append(wait->awaited->is_probe ? &endpoint->parked_probers : &endpoint->parked_waiters, &parked.link);
+    atomic_fetch_add(&endpoint->parked_count, 1);
+    do {
+        wait_report(endpoint, wait->awaited, &wait->record);
+        endpoint->last_thread = NULL;
+        endpoint_unlock(endpoint);
+        mailbox_wake_helper(job.process);
+        thread_await_alert(self, alerts, (uint64_t)settings.safety_net_ms * MILLISECONDS);
+        endpoint_lock(endpoint);
+    } while (thread_alert_count(self) == alerts && !progress_turn(endpoint));
+    list_remove(&parked.link);
+    atomic_fetch_sub(&endpoint->parked_count, 1);
+    wait->stage = WAIT_SPINNING;
+    wait->idle_turns = 0;
+}
+
 void wait_turn(struct wait *wait)
 {
     struct endpoint *endpoint = wait->endpoint;
     endpoint_lock(endpoint);
     bool progressed = likely(wait->stage == WAIT_SPINNING) ? progress_quick_turn(endpoint) : progress_turn(endpoint);
+    if (unlikely(wait->was_woken) && endpoint->changed_hands)
+        park(wait);
     endpoint_unlock(endpoint);
     pause_unless(user_code_run(endpoint) || progressed, wait);
 }
@@ -133,7 +202,7 @@ void wait_turn(struct wait *wait)
 void wait_end_after_sleep(struct wait *wait)
 {
     endpoint_lock(wait->endpoint);
-    wait_report_withdraw(wait);
+    wait_report_withdraw(wait->endpoint, &wait->record);
     endpoint_unlock(wait->endpoint);
 }
 

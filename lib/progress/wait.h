@@ -9,17 +9,8 @@
 #pragma once
 
 #include "endpoint/request.h"
-#include "progress/progress.h"
-
-/* What `weft why` reports: the requests if there are any, or else a peer of `comm`. Read only by one about to sleep. */
-struct awaited {
-    const MPI_Request *requests; /* may hold null and inactive ones */
-    int request_count;
-    bool any_will_do;
-    struct comm_core *comm; /* may be NULL */
-    int peer;               /* a rank, or MPI_ANY_SOURCE */
-    int tag;                /* or MPI_ANY_TAG */
-};
+#include "progress/turn.h"
+#include "progress/wait_report.h"
 
 enum wait_stage { WAIT_SPINNING, WAIT_YIELDING, WAIT_ARMED };
 
@@ -30,7 +21,8 @@ struct wait {
     uint8_t stage;
     bool naps;      /* set it if the condition can change without this endpoint's doorbell */
     bool has_slept; /* wait_end() has something to undo */
-    int record;     /* its place among the endpoint's wait records, or -1 */
+    bool was_woken;
+    int record; /* its place among the endpoint's wait records, or -1 */
     uint32_t ticket;
     uint64_t idle_since;
 };
@@ -55,3 +47,12 @@ static ALWAYS_INLINE void wait_end(struct wait *wait)
 
 /* Returns once the request is no longer active. Its outcome is the caller's to look at. */
 void request_wait(struct request *request);
+
+/* Without the lock: a turn, and then the user's code that is due. This is what a call that tests or probes does. */
+bool progress(struct endpoint *endpoint);
+
+/* For such a call that found nothing: gives the core away now and then, since its caller is probably spinning. */
+void progress_found_nothing(void);
+
+/* With the lock: has the calling thread alerted when the request completes. False if it has completed already. */
+bool request_watch(struct request *request);

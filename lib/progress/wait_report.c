@@ -5,13 +5,14 @@
 #include "base/clock.h"
 #include "protocol/message.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
     REQUESTS_SCANNED = 4096,
     OPERATIONS_VISITED = 256,
     MESSAGES_COMPARED = 64,
-    UNRECORDED = WAIT_RECORDS, /* in wait->record: the sleeper is only counted */
+    UNRECORDED = WAIT_RECORDS, /* as a place: the sleeper is only counted */
 };
 
 static_assert(WAIT_NAME_BYTES == MPI_MAX_OBJECT_NAME, "a note holds a whole name");
@@ -243,13 +244,13 @@ static void count_unrecorded(struct wait_records *waits, int change)
 }
 
 /* A sleeper that had none tries again, since a record may have come free. */
-static bool take_record(struct wait *wait, struct wait_records *waits)
+static bool take_record(int *held, struct wait_records *waits)
 {
     int place = 0;
     while (place < WAIT_RECORDS && waits->records[place].note.since)
         place++;
-    count_unrecorded(waits, (place == UNRECORDED) - (wait->record == UNRECORDED));
-    wait->record = place;
+    count_unrecorded(waits, (place == UNRECORDED) - (*held == UNRECORDED));
+    *held = place;
     return place != UNRECORDED;
 }
 
@@ -257,35 +258,34 @@ static int32_t own_thread_id(void)
 {
     static THREAD_LOCAL int32_t id;
     if (!id)
-        id = gettid();
+        id = (int32_t)syscall(SYS_gettid);
     return id;
 }
 
-void wait_report(struct wait *wait)
+void wait_report(struct endpoint *endpoint, const struct awaited *awaited, int *place)
 {
-    struct wait_records *waits = &wait->endpoint->slot->waits;
-    bool is_new = wait->record < 0 || wait->record == UNRECORDED;
-    if (is_new && !take_record(wait, waits))
+    struct wait_records *waits = &endpoint->slot->waits;
+    bool is_new = *place < 0 || *place == UNRECORDED;
+    if (is_new && !take_record(place, waits))
         return;
 
-    struct wait_record *record = &waits->records[wait->record];
-    struct draft draft = {.earlier = &record->note, .endpoint = wait->endpoint};
+    struct wait_record *record = &waits->records[*place];
+    struct draft draft = {.earlier = &record->note, .endpoint = endpoint};
     struct wait_note *note = &draft.note;
     note->since = is_new ? clock_nanoseconds() : record->note.since;
     note->requests_passed = is_new ? 0 : record->note.requests_passed;
-    note->rings = wait_note_rings(&wait->endpoint->slot->doorbell);
+    note->rings = wait_note_rings(&endpoint->slot->doorbell);
     note->thread = own_thread_id();
     const char *call = thread_self()->call;
     if (call)
         memcpy(note->call, call, strnlen(call, sizeof note->call - 1));
 
-    const struct awaited *awaited = wait->awaited;
     if (awaited && awaited->request_count > 0)
         add_requests(&draft, awaited);
     else if (awaited && awaited->comm)
         add_peer_of_comm(&draft, awaited);
     if (note->operation_count > 0)
-        matcher_visit_unexpected(&wait->endpoint->matcher, compare_message, &draft);
+        matcher_visit_unexpected(&endpoint->matcher, compare_message, &draft);
     if (note->members.count == 0)
         note->members = record->note.members; /* for the next collective */
 
@@ -297,16 +297,16 @@ void wait_report(struct wait *wait)
     }
 }
 
-void wait_report_withdraw(struct wait *wait)
+void wait_report_withdraw(struct endpoint *endpoint, int *place)
 {
-    struct wait_records *waits = &wait->endpoint->slot->waits;
-    if (wait->record == UNRECORDED) {
+    struct wait_records *waits = &endpoint->slot->waits;
+    if (*place == UNRECORDED) {
         count_unrecorded(waits, -1);
-    } else if (wait->record >= 0) {
-        struct wait_record *record = &waits->records[wait->record];
+    } else if (*place >= 0) {
+        struct wait_record *record = &waits->records[*place];
         step_version(record);
         record->note.since = 0;
         step_version(record);
     }
-    wait->record = -1;
+    *place = -1;
 }

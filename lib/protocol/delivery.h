@@ -1,7 +1,82 @@
 /* What happens to a message that reaches its endpoint. Inline, since it is the whole receive side of a small one. */
 #pragma once
 
-#include "protocol/message.h"
+#include "endpoint/request.h"
+
+#include <string.h>
+
+/* memcpy for up to 64 bytes, without a call. */
+static ALWAYS_INLINE void copy_small(char *to, const char *from, size_t bytes)
+{
+    if (likely(bytes >= 8)) {
+        if (unlikely(bytes > 16)) {
+            if (bytes > 32) {
+                memcpy(to, from, 32);
+                memcpy(to + bytes - 32, from + bytes - 32, 32);
+            } else {
+                memcpy(to, from, 16);
+                memcpy(to + bytes - 16, from + bytes - 16, 16);
+            }
+            return;
+        }
+        memcpy(to, from, 8);
+        memcpy(to + bytes - 8, from + bytes - 8, 8);
+    } else if (bytes >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + bytes - 4, from + bytes - 4, 4);
+    } else if (bytes) {
+        to[0] = from[0];
+        to[bytes / 2] = from[bytes / 2];
+        to[bytes - 1] = from[bytes - 1];
+    }
+}
+
+enum { ONE_LINE_MESSAGE = ONE_LINE_BODY - sizeof(struct envelope) };
+
+static ALWAYS_INLINE void unpack_message(const struct buffer *buffer, const char *data, size_t bytes)
+{
+    if (likely(bytes <= ONE_LINE_MESSAGE && buffer_is_contiguous(buffer))) {
+        copy_small(buffer_start(buffer), data, bytes);
+    } else {
+        struct buffer copy = *buffer; /* so that the caller's can stay in registers */
+        buffer_unpack(&copy, 0, data, bytes);
+    }
+}
+
+struct announcement {
+    struct envelope envelope;
+    uint64_t bytes;
+    uint64_t send_request;
+    uint64_t start; /* of a contiguous buffer that may be moved directly, in the sender; otherwise 0 */
+    int32_t claim;  /* which of the sender's copy_claims, or -1 */
+    int32_t has_data;
+};
+
+/* A message that came before its receive. */
+struct arrival {
+    struct unexpected unexpected; /* holds the envelope */
+    struct peer *from;
+    struct comm_core *comm; /* for whoever takes it out of the queue to keep it as an MPI_Message */
+    size_t bytes;           /* of the message */
+    size_t body_bytes;
+    struct handle_number number; /* an MPI_Message points here */
+    bool announced;
+    alignas(8) char body[]; /* the data, or else the announcement */
+};
+
+/* The oldest message that fits, left in the queue, or NULL. */
+static ALWAYS_INLINE struct arrival *arrival_find(struct endpoint *endpoint, const struct envelope *pattern)
+{
+    return (struct arrival *)(void *)matcher_find_unexpected(&endpoint->matcher, pattern);
+}
+
+void arrival_take(struct endpoint *endpoint, struct arrival *arrival);
+
+/* The queued announcement of that send, or NULL. */
+struct arrival *arrival_announced_by(const struct peer *from, uint64_t send_request);
+
+/* For a communicator's end: drops the messages that nobody can receive any more, now and when they come. */
+void arrivals_close_context(struct endpoint *endpoint, uint64_t context);
 
 static inline struct request *request_of_posted(struct posted *posted)
 {
@@ -33,7 +108,8 @@ static ALWAYS_INLINE void receive_data(struct request *request, const struct env
 __attribute__((returns_nonnull)) struct arrival *arrival_create(struct peer *from, const struct envelope *envelope,
                                                                 size_t bytes, size_t body_bytes);
 
-/* Queues a message, or its announcement, that no receive wants yet. */
+void arrival_queue(struct arrival *arrival);
+/* Both at once: queues a message, or its announcement, that no receive wants yet. */
 void arrival_keep(struct peer *from, const struct envelope *envelope, size_t bytes, bool announced, const void *body,
                   size_t body_bytes);
 void arrival_free(struct arrival *arrival);

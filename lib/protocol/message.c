@@ -1,16 +1,10 @@
-/* Eager messages, which leave without asking, and the queue of those that nobody expects yet. */
+/* Eager messages, which leave without asking, and the choice between those and the others. */
 #include "protocol/message.h"
 
-#include "base/memory.h"
-#include "protocol/delivery.h"
+#include "endpoint/throttle.h"
 #include "protocol/pieces.h"
 #include "protocol/rendezvous.h"
 #include "protocol/shared_copy.h"
-
-enum {
-    UNEXPECTED_BUDGET = 32 * MIB, /* for each endpoint; past it, senders announce messages and keep the payload */
-    ARRIVAL_OVERHEAD = 320,       /* its header and its share of the index */
-};
 
 static ALWAYS_INLINE bool goes_in_one_packet(struct peer *peer, const struct buffer *buffer)
 {
@@ -84,67 +78,6 @@ static void send_cancel(struct request *request)
     }
 }
 
-static COLD int error_truncated(const struct request *request, size_t bytes)
-{
-    return fail(MPI_ERR_TRUNCATE,
-                "the message from rank %d with tag %d has %zu bytes, but the receive buffer holds %zu; receive with a "
-                "larger count",
-                request->outcome.source, request->outcome.tag, bytes, buffer_bytes(&request->buffer));
-}
-
-int check_fit(const struct request *request, size_t bytes)
-{
-    if (bytes > buffer_bytes(&request->buffer))
-        return error_truncated(request, bytes);
-    if (datatype_elements_in(request->buffer.type, (MPI_Count)bytes) == MPI_UNDEFINED)
-        return fail(MPI_ERR_TYPE,
-                    "the message from rank %d with tag %d has %zu bytes, which end inside an element of the receive "
-                    "buffer; the two datatypes do not match",
-                    request->outcome.source, request->outcome.tag, bytes);
-    return MPI_SUCCESS;
-}
-
-static size_t charge_for(const struct arrival *arrival)
-{
-    return ARRIVAL_OVERHEAD + arrival->body_bytes;
-}
-
-struct arrival *arrival_create(struct peer *from, const struct envelope *envelope, size_t bytes, size_t body_bytes)
-{
-    struct endpoint *endpoint = from->endpoint;
-    struct arrival *arrival = allocate(sizeof *arrival + body_bytes);
-    arrival->unexpected.envelope = *envelope;
-    arrival->from = from;
-    arrival->comm = NULL;
-    arrival->bytes = bytes;
-    arrival->body_bytes = body_bytes;
-    arrival->announced = false;
-    endpoint->unexpected_bytes += charge_for(arrival);
-    if (unlikely(endpoint->unexpected_bytes > UNEXPECTED_BUDGET))
-        peers_throttle(from);
-    return arrival;
-}
-
-void arrival_keep(struct peer *from, const struct envelope *envelope, size_t bytes, bool announced, const void *body,
-                  size_t body_bytes)
-{
-    struct arrival *arrival = arrival_create(from, envelope, bytes, body_bytes);
-    arrival->announced = announced;
-    memcpy(arrival->body, body, body_bytes);
-    matcher_keep(&from->endpoint->matcher, &arrival->unexpected);
-}
-
-void arrival_free(struct arrival *arrival)
-{
-    struct endpoint *endpoint = arrival->from->endpoint;
-    endpoint->unexpected_bytes -= charge_for(arrival);
-    free(arrival);
-    /* Relaxed: only this endpoint writes the flag. */
-    if (unlikely(atomic_load_explicit(&endpoint->slot->crowded, memory_order_relaxed)) &&
-        endpoint->unexpected_bytes < UNEXPECTED_BUDGET / 2)
-        peers_release(endpoint);
-}
-
 void receive_arrival(struct request *request, struct arrival *arrival)
 {
     request_set_state(request, REQUEST_ACTIVE);
@@ -179,7 +112,8 @@ static void message_arrived(struct peer *from, const void *body, size_t bytes)
 void messages_register_handlers(void)
 {
     packet_register(PACKET_MESSAGE, message_arrived);
-    peers_register_handlers();
+    lanes_register_handlers();
+    throttle_register_handlers();
     pieces_register_handlers();
     rendezvous_register_handlers();
 }
@@ -236,7 +170,8 @@ static void visit_receive(const struct request *request, awaited_visitor *visit,
     visit(state, from, pattern, false);
 }
 
-const struct request_class send_class = {.start = restart_send, .visit_awaited = visit_send, .cancel = cancel_send};
+const struct request_class send_class = {
+    .start = restart_send, .visit_awaited = visit_send, .cancel = cancel_send, .is_send = true};
 const struct request_class blocking_send_class = {.visit_awaited = visit_send};
 const struct request_class receive_class = {
     .start = restart_receive, .visit_awaited = visit_receive, .cancel = cancel_receive};

@@ -1,50 +1,12 @@
 /* Sending and receiving. All of these need the endpoint's lock, and any may complete its request before it returns. */
 #pragma once
 
-#include "endpoint/request.h"
+#include "protocol/delivery.h"
 
 #include <string.h>
 
 /* Their `start` restarts the transfer as it was aimed. */
 extern const struct request_class send_class, blocking_send_class, receive_class;
-
-/* memcpy for up to 64 bytes, without a call. */
-static ALWAYS_INLINE void copy_small(char *to, const char *from, size_t bytes)
-{
-    if (likely(bytes >= 8)) {
-        if (unlikely(bytes > 16)) {
-            if (bytes > 32) {
-                memcpy(to, from, 32);
-                memcpy(to + bytes - 32, from + bytes - 32, 32);
-            } else {
-                memcpy(to, from, 16);
-                memcpy(to + bytes - 16, from + bytes - 16, 16);
-            }
-            return;
-        }
-        memcpy(to, from, 8);
-        memcpy(to + bytes - 8, from + bytes - 8, 8);
-    } else if (bytes >= 4) {
-        memcpy(to, from, 4);
-        memcpy(to + bytes - 4, from + bytes - 4, 4);
-    } else if (bytes) {
-        to[0] = from[0];
-        to[bytes / 2] = from[bytes / 2];
-        to[bytes - 1] = from[bytes - 1];
-    }
-}
-
-enum { ONE_LINE_MESSAGE = ONE_LINE_BODY - sizeof(struct envelope) };
-
-static ALWAYS_INLINE void unpack_message(const struct buffer *buffer, const char *data, size_t bytes)
-{
-    if (likely(bytes <= ONE_LINE_MESSAGE && buffer_is_contiguous(buffer))) {
-        copy_small(buffer_start(buffer), data, bytes);
-    } else {
-        struct buffer copy = *buffer; /* so that the caller's can stay in registers */
-        buffer_unpack(&copy, 0, data, bytes);
-    }
-}
 
 /* Takes a later line of the lane from the reader's cache before it is needed: the next one if we take turns between
  * sends, since the reader is not polling it yet, and one further on in a stream, whose reader is close behind. */
@@ -102,29 +64,6 @@ static ALWAYS_INLINE void receive_aim(struct request *request, struct envelope p
 /* Each makes an aimed request active, with a fresh outcome. It may be started again once it is done. */
 void send_start(struct request *request);
 static ALWAYS_INLINE void receive_start(struct request *request);
-
-/* A message that came before its receive. */
-struct arrival {
-    struct unexpected unexpected; /* holds the envelope */
-    struct peer *from;
-    struct comm_core *comm; /* for whoever takes it out of the queue to keep it as an MPI_Message */
-    size_t bytes;           /* of the message */
-    size_t body_bytes;
-    struct handle_number number; /* an MPI_Message points here */
-    bool announced;
-    alignas(8) char body[]; /* the data, or else the announcement */
-};
-
-/* The oldest message that fits, left in the queue, or NULL. */
-static ALWAYS_INLINE struct arrival *arrival_find(struct endpoint *endpoint, const struct envelope *pattern)
-{
-    return (struct arrival *)(void *)matcher_find_unexpected(&endpoint->matcher, pattern);
-}
-
-static inline void arrival_take(struct endpoint *endpoint, struct arrival *arrival)
-{
-    matcher_remove(&endpoint->matcher, &arrival->unexpected);
-}
 
 /* Starts a request that has its buffer on a message that was taken, and frees the arrival. */
 void receive_arrival(struct request *request, struct arrival *arrival);

@@ -90,10 +90,12 @@ static void deliver_assembled(struct peer *from)
     struct arrival *arrival = from->assembling;
     from->assembling = NULL;
     struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &arrival->unexpected.envelope);
-    if (posted)
-        receive_arrival(request_of_posted(posted), arrival);
-    else
-        matcher_keep(&from->endpoint->matcher, &arrival->unexpected);
+    if (!posted) {
+        arrival_queue(arrival);
+        return;
+    }
+    receive_data(request_of_posted(posted), &arrival->unexpected.envelope, arrival->body, arrival->bytes);
+    arrival_free(arrival);
 }
 
 static void piece_arrived(struct peer *from, const void *body, size_t body_bytes)

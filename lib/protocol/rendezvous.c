@@ -19,11 +19,6 @@ struct receipt {
     uint64_t bytes_copied; /* outside any packet */
 };
 
-struct withdrawal {
-    struct envelope envelope;
-    uint64_t send_request;
-};
-
 bool rendezvous_announce(struct request *send, bool with_data)
 {
     struct peer *peer = send->peer;
@@ -75,8 +70,8 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
         if (receive->wanted)
             buffer_unpack(&receive->buffer, 0, announcement + 1, receive->wanted);
         request_complete(receive);
-    } else if (both_contiguous && from->mate && from->mate->reachable) {
-        shared_copy_receive(receive, announcement->start, announcement->claim);
+    } else if (both_contiguous && from->mate && from->mate->reachable &&
+               shared_copy_receive(receive, announcement->start, announcement->claim)) {
         release_sender(receive, receive->wanted);
         if (receive->moved == receive->wanted)
             request_complete(receive);
@@ -95,7 +90,10 @@ static void received(struct peer *from, const void *body, size_t bytes)
     struct request *send = request_of_token(receipt->send_request);
     counter_add(&from->endpoint->slot->sent.bytes, receipt->bytes_copied);
     shared_copy_withdraw(send);
-    request_complete(send);
+    if (unlikely(send->stage == STAGE_SHUT_OUT))
+        outgoing_submit(from, pieces_aim(send, send->partner, send->wanted));
+    else
+        request_complete(send);
 }
 
 static void cleared(struct peer *from, const void *body, size_t bytes)
@@ -112,36 +110,20 @@ static void cleared(struct peer *from, const void *body, size_t bytes)
 
 void rendezvous_cancel(struct request *send)
 {
-    struct withdrawal withdrawal = {send->envelope, request_token(send)};
+    struct receipt withdrawal = {request_token(send), 0};
     packet_send(send->peer, PACKET_CANCEL, &withdrawal, sizeof withdrawal, NULL, 0);
-}
-
-struct sought_send {
-    const struct peer *from;
-    uint64_t request;
-};
-
-static bool is_sought_send(const struct unexpected *message, const void *state)
-{
-    const struct arrival *arrival = (const struct arrival *)(const void *)message;
-    const struct sought_send *sought = state;
-    return arrival->announced && arrival->from == sought->from &&
-           ((const struct announcement *)(const void *)arrival->body)->send_request == sought->request;
 }
 
 static void cancel_asked(struct peer *from, const void *body, size_t bytes)
 {
     (void)bytes;
-    const struct withdrawal *withdrawal = body;
-    struct sought_send sought = {from, withdrawal->send_request};
-    struct arrival *arrival = (struct arrival *)(void *)matcher_find_exactly(
-        &from->endpoint->matcher, &withdrawal->envelope, is_sought_send, &sought);
+    const struct receipt *withdrawal = body;
+    struct arrival *arrival = arrival_announced_by(from, withdrawal->send_request);
     if (!arrival)
         return;
     arrival_take(from->endpoint, arrival);
     arrival_free(arrival);
-    struct receipt receipt = {sought.request, 0};
-    packet_send(from, PACKET_CANCELLED, &receipt, sizeof receipt, NULL, 0);
+    packet_send(from, PACKET_CANCELLED, withdrawal, sizeof *withdrawal, NULL, 0);
 }
 
 static void cancelled(struct peer *from, const void *body, size_t bytes)

@@ -10,15 +10,7 @@
 #pragma once
 
 #include "endpoint/request.h"
-
-struct announcement {
-    struct envelope envelope;
-    uint64_t bytes;
-    uint64_t send_request;
-    uint64_t start; /* of a contiguous buffer that may be moved directly, in the sender; otherwise 0 */
-    int32_t claim;  /* which of the sender's copy_claims, or -1 */
-    int32_t has_data;
-};
+#include "protocol/delivery.h"
 
 /* False if there is no room for the announcement. */
 bool rendezvous_announce(struct request *send, bool with_data);

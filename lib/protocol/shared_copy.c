@@ -66,22 +66,30 @@ void shared_copy_withdraw(struct request *send)
     send->claim = -1;
 }
 
-static void copy_part(const struct copy *copy, size_t offset, size_t bytes)
+/* False if the other process has shut us out. */
+static bool copy_part(const struct copy *copy, size_t offset, size_t bytes)
 {
     char *ours = copy->ours + offset;
     uintptr_t theirs = copy->theirs + offset;
-    const struct mate *mate = copy->peer->mate;
+    struct mate *mate = copy->peer->mate;
     char *to = copy->sending ? (char *)theirs : ours, *from = copy->sending ? ours : (char *)theirs;
     if (copy->peer->path == PATH_THREAD && streaming_pays && outgrows_caches(copy->bytes))
         copy_by_way_of_memory(to, from, bytes, KEEP_REST_OF_LINE);
     else if (copy->peer->path == PATH_THREAD)
         memcpy(to, from, bytes);
-    else if (!(copy->sending ? mate_write(mate, theirs, ours, bytes) : mate_read(mate, ours, theirs, bytes)))
+    else if (copy->sending ? mate_write(mate, theirs, ours, bytes) : mate_read(mate, ours, theirs, bytes))
+        return true;
+    else if (errno == EPERM)
+        return false;
+    else
         die("cannot copy a message of %zu bytes %s process %d: %s; check both buffers, or set WEFT_DIRECT_COPY=off",
             copy->bytes, copy->sending ? "to" : "from", mate->process, strerror(errno));
+    return true;
 }
 
-/* Returns the bytes that this side copied. */
+static const size_t refused = SIZE_MAX;
+
+/* Returns the bytes that this side copied, or `refused`. */
 static size_t copy_pieces(const struct copy *copy, _Atomic uint64_t *claims)
 {
     size_t piece_bytes = max_size(SMALLEST_PIECE, round_up(copy->bytes / PIECES_WANTED, SEGMENT_PAGE));
@@ -95,12 +103,13 @@ static size_t copy_pieces(const struct copy *copy, _Atomic uint64_t *claims)
             return copied;
         size_t offset = (copy->sending ? pieces - 1 - from_back : from_front) * piece_bytes;
         size_t bytes = min_size(piece_bytes, copy->bytes - offset);
-        copy_part(copy, offset, bytes);
+        if (!copy_part(copy, offset, bytes))
+            return refused;
         copied += bytes;
     }
 }
 
-void shared_copy_receive(struct request *receive, uintptr_t start, int claim)
+bool shared_copy_receive(struct request *receive, uintptr_t start, int claim)
 {
     struct peer *from = receive->peer;
     struct copy copy = {from, false, buffer_start(&receive->buffer), start, receive->wanted};
@@ -108,15 +117,15 @@ void shared_copy_receive(struct request *receive, uintptr_t start, int claim)
     receive->moved = copy.bytes;
     if (receive->class->absorb && from->path == PATH_THREAD) {
         receive->class->absorb(receive, 0, (const void *)start, copy.bytes);
-        return;
+        return true;
     }
-    if (claim < 0) {
-        copy_part(&copy, 0, copy.bytes);
-        return;
-    }
+    if (claim < 0)
+        return copy_part(&copy, 0, copy.bytes);
     struct copy_invitation invitation = {receive->partner, request_token(receive), (uintptr_t)copy.ours, copy.bytes};
     packet_send(from, PACKET_SHARE_COPY, &invitation, sizeof invitation, NULL, 0);
-    receive->moved = copy_pieces(&copy, &from->slot->copy_claims[claim]);
+    size_t copied = copy_pieces(&copy, &from->slot->copy_claims[claim]);
+    receive->moved = copied == refused ? 0 : copied;
+    return copied != refused;
 }
 
 static void invited(struct peer *from, const void *body, size_t bytes)
@@ -128,8 +137,13 @@ static void invited(struct peer *from, const void *body, size_t bytes)
     send->stage = STAGE_MOVING;
     struct copy_report report = {invitation->receive_request,
                                  copy_pieces(&copy, &send->endpoint->slot->copy_claims[send->claim])};
-    if (report.bytes)
+    if (report.bytes == refused) {
+        send->stage = STAGE_SHUT_OUT;
+        send->partner = invitation->receive_request;
+        send->wanted = invitation->bytes;
+    } else if (report.bytes) {
         packet_send(from, PACKET_COPIED, &report, sizeof report, NULL, 0);
+    }
 }
 
 static void sender_copied(struct peer *from, const void *body, size_t bytes)
@@ -138,7 +152,8 @@ static void sender_copied(struct peer *from, const void *body, size_t bytes)
     const struct copy_report *report = body;
     struct request *receive = request_of_token(report->receive_request);
     receive->moved += report->bytes;
-    request_complete(receive);
+    if (receive->moved == receive->wanted) /* or else we were shut out, and pieces will follow */
+        request_complete(receive);
 }
 
 void shared_copy_register_handlers(void)

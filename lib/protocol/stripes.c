@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "fifo/worker.h"
-#include "progress/helper.h"
 
 enum { SMALLEST_STRIPE = 256 * KIB, LARGEST_PIECE = 1024 * MIB, RDMA_STRIPES = 4 };
 
@@ -145,7 +144,7 @@ bool stripes_arm(struct network *network)
     LIST_FOR_EACH (link, &network->striped) {
         struct fifo_set fifos = CONTAINER_OF(link, struct striped, link)->fifos;
         for (int spare = 1; spare < fifos.count; spare++)
-            if (!worker_arm(worker_at(fifo_in(fifos, (size_t)spare)), helper_watcher()))
+            if (!worker_arm(worker_at(fifo_in(fifos, (size_t)spare))))
                 return false;
     }
     return true;

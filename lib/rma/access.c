@@ -81,7 +81,7 @@ static int go_direct(const struct window *window, const struct access *access)
 }
 
 /* The mate whose memory the kernel may copy to or from for this access, or NULL. Needs the lock. */
-static const struct mate *mate_to_copy_with(struct window *window, const struct access *access)
+static struct mate *mate_to_copy_with(struct window *window, const struct access *access)
 {
     const struct buffer *local = access->action == ACTION_PUT ? &access->origin : &access->result;
     if (window->own.flavor != MPI_WIN_FLAVOR_CREATE || !window->sites[access->rank].control ||
@@ -90,11 +90,11 @@ static const struct mate *mate_to_copy_with(struct window *window, const struct 
         return NULL;
     if (window->ordered && target_is_behind(target_at(window, access->rank)))
         return NULL; /* it would overtake packets */
-    const struct mate *mate = mate_of(address_process(window->core.local->addresses[access->rank]));
+    struct mate *mate = mate_of(address_process(window->core.local->addresses[access->rank]));
     return mate->reachable ? mate : NULL;
 }
 
-static bool copy_by_kernel(const struct window *window, const struct mate *mate, const struct access *access)
+static bool copy_by_kernel(const struct window *window, struct mate *mate, const struct access *access)
 {
     uintptr_t there = window->sites[access->rank].base + (uintptr_t)buffer_start(&access->target);
     if (window->ordered)
@@ -109,7 +109,7 @@ static void go_indirect(struct window *window, const struct access *access, MPI_
 {
     struct endpoint *endpoint = window->core.endpoint;
     endpoint_lock(endpoint);
-    const struct mate *mate = mate_to_copy_with(window, access);
+    struct mate *mate = mate_to_copy_with(window, access);
     if (mate) {
         endpoint_unlock(endpoint);
         if (copy_by_kernel(window, mate, access))

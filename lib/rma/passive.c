@@ -2,7 +2,8 @@
  * order, since loads and stores may follow; a rank on another node is locked by the first operation that goes there. */
 #include "rma/epoch.h"
 
-#include "progress/progress.h"
+#include "progress/turn.h"
+#include "progress/wait.h"
 #include "rma/lock.h"
 #include "rma/visibility.h"
 

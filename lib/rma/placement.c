@@ -115,7 +115,7 @@ static int map_private(size_t bytes, int protection, char **base)
 {
     void *mapped = mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED)
-        return fail(MPI_ERR_NO_MEM, "cannot map %zu bytes for the window: %s", bytes, strerror(errno));
+        return error_cannot_map(bytes);
     *base = mapped;
     return MPI_SUCCESS;
 }
@@ -163,7 +163,7 @@ static int map_once(struct placement *placement, struct shared_memory_key key)
 {
     if (!placement->segment.base) {
         struct shared_memory segment;
-        TRY(shared_memory_map(key, &segment));
+        TRY(mate_map(key, &segment));
         placement->segment = segment;
     }
     if ((uintptr_t)placement->segment.base % placement->alignment)

@@ -7,6 +7,7 @@
 #include "base/abi.h"
 #include "base/shared_memory.h"
 #include "endpoint/roster.h"
+#include "fifo/mate.h"
 #include "rma/control.h"
 
 /* What each rank tells the others at creation. */

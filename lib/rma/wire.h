@@ -7,6 +7,7 @@
  * Answers come back in the order of their operations, so one of them proves that all before it have been applied. */
 #pragma once
 
+#include "endpoint/packet.h"
 #include "endpoint/peer.h"
 
 enum action {

@@ -2,13 +2,14 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/futex.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "runtime/kin.h"
 
 #include <errno.h>
 #include <pmix.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -89,6 +90,50 @@ static void launcher_is_gone(size_t handler, pmix_status_t status, const pmix_pr
 }
 
 static size_t launcher_watch;
+static pthread_mutex_t attachment_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_attached;
+
+static int attach(void)
+{
+    pmix_status_t status = PMIx_Init(&own_name, NULL, 0);
+    if (status != PMIX_SUCCESS)
+        return fail(
+            MPI_ERR_OTHER,
+            "cannot reach the launcher that PMIX_NAMESPACE points to: PMIx says %s; unset it if it is left from "
+            "another job, or else check the limits on open files and memory (ulimit -n, -v)",
+            PMIx_Error_string(status));
+    is_attached = true;
+    pmix_status_t lost = PMIX_ERR_LOST_CONNECTION;
+    status = PMIx_Register_event_handler(&lost, 1, NULL, 0, launcher_is_gone, NULL, NULL);
+    if (status < 0)
+        return pmix_failure("watch the launcher", status);
+    launcher_watch = (size_t)status;
+    return MPI_SUCCESS;
+}
+
+static void detach(void)
+{
+    if (!is_attached)
+        return;
+    PMIx_Deregister_event_handler(launcher_watch, NULL, NULL);
+    PMIx_Finalize(NULL, 0);
+    is_attached = false;
+}
+
+void job_detach(void)
+{
+    pthread_mutex_lock(&attachment_lock);
+    detach();
+    pthread_mutex_unlock(&attachment_lock);
+}
+
+int job_reattach(void)
+{
+    pthread_mutex_lock(&attachment_lock);
+    int error = job.launched && !is_attached ? attach() : MPI_SUCCESS;
+    pthread_mutex_unlock(&attachment_lock);
+    return error;
+}
 
 /* Such a launcher starts processes that know nothing of each other. A farm of lone tasks may be meant. */
 static void warn_if_launcher_lacks_pmix(const char *launcher, const char *size_variable, const char *rank_variable,
@@ -112,13 +157,7 @@ int job_join(void)
         return MPI_SUCCESS;
     }
     setenv("PMIX_MCA_gds", "hash", 0); /* the store in shared memory needs a fixed address, which may be taken */
-    pmix_status_t status = PMIx_Init(&own_name, NULL, 0);
-    if (status != PMIX_SUCCESS)
-        return fail(
-            MPI_ERR_OTHER,
-            "cannot reach the launcher that PMIX_NAMESPACE points to: PMIx says %s; unset it if it is left from "
-            "another job, or else check the limits on open files and memory (ulimit -n, -v)",
-            PMIx_Error_string(status));
+    TRY(attach());
     job.launched = true;
     job.process = (int)own_name.rank;
     error_set_process(job.process);
@@ -130,11 +169,6 @@ int job_join(void)
     if (job.universe_size < job.size)
         job.universe_size = job.size;
     job.application = get_number(own_name.rank, PMIX_APPNUM, 0);
-    pmix_status_t lost = PMIX_ERR_LOST_CONNECTION;
-    status = PMIx_Register_event_handler(&lost, 1, NULL, 0, launcher_is_gone, NULL, NULL);
-    if (status < 0)
-        return pmix_failure("watch the launcher", status);
-    launcher_watch = (size_t)status;
     TRY(find_host_processes());
     /* A node goes by its first process. PMIx 4.2 knows no PMIX_NODEID for processes on other nodes. */
     return job_publish("node", &job.host_processes[0], sizeof(uint32_t));
@@ -142,10 +176,7 @@ int job_join(void)
 
 void job_leave(void)
 {
-    if (job.launched) {
-        PMIx_Deregister_event_handler(launcher_watch, NULL, NULL);
-        PMIx_Finalize(NULL, 0);
-    }
+    job_detach();
     job.launched = false;
     free(job.host_processes);
     job.host_processes = NULL;
@@ -201,11 +232,21 @@ int job_publish(const char *key, const void *data, size_t bytes)
 }
 
 /* PRRTE calls the state of an ended process undefined, and that of some living ones too. */
-static bool has_ended(const pmix_proc_info_t *process)
+static bool has_ended(const pmix_proc_info_t *process, bool sees_pids)
 {
     if (process->state == PMIX_PROC_STATE_UNDEF)
-        return process->pid > 0 && kill(process->pid, 0) != 0 && errno == ESRCH;
+        return sees_pids && process->pid > 0 && kill(process->pid, 0) != 0 && errno == ESRCH;
     return process->state >= PMIX_PROC_STATE_TERMINATED;
+}
+
+/* The launcher's pids mean nothing in another pid namespace. In its own, we or a wrapper of ours have the pid that it
+ * gave our rank. */
+static bool sees_launcher_pids(const pmix_proc_info_t *table, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        if (table[row].proc.rank == own_name.rank)
+            return kin_is_self_or_ancestor(table[row].pid);
+    return false;
 }
 
 /* A process of this host that has ended, or -1. */
@@ -225,8 +266,9 @@ static int find_ended_process(void)
         if (value->type != PMIX_DATA_ARRAY || value->data.darray->type != PMIX_PROC_INFO)
             continue;
         const pmix_proc_info_t *table = value->data.darray->array;
+        bool sees_pids = sees_launcher_pids(table, value->data.darray->size);
         for (size_t row = 0; row < value->data.darray->size; row++)
-            if (has_ended(&table[row]))
+            if (has_ended(&table[row], sees_pids))
                 ended = (int)table[row].proc.rank;
     }
     PMIX_INFO_FREE(results, count);
@@ -235,26 +277,27 @@ static int find_ended_process(void)
 
 /* Static, since PMIx may still report on a fence that we have given up. */
 static struct {
-    sem_t done;
-    _Atomic pmix_status_t status; /* atomic for ThreadSanitizer, which does not know sem_clockwait() */
+    _Atomic uint32_t is_done;
+    pmix_status_t status;
 } fence;
 
 static void fence_done(pmix_status_t status, void *unused)
 {
     (void)unused;
-    atomic_store(&fence.status, status);
-    sem_post(&fence.done);
+    fence.status = status;
+    atomic_store(&fence.is_done, true);
+    futex_wake_all(&fence.is_done);
 }
 
 /* A launcher sees no fault in a process that ends with 0 before it has joined, and would let us wait for ever. */
 static int sleep_through_fence(void)
 {
     for (;;) {
-        struct timespec deadline = clock_span(clock_nanoseconds() + 2 * SECONDS);
-        if (sem_clockwait(&fence.done, CLOCK_MONOTONIC, &deadline) == 0)
+        futex_wait(&fence.is_done, false, 2 * SECONDS);
+        if (atomic_load(&fence.is_done))
             return MPI_SUCCESS;
         int ended = find_ended_process();
-        if (ended >= 0)
+        if (ended >= 0 && !atomic_load(&fence.is_done))
             return fail(MPI_ERR_PROC_ABORTED,
                         "process %d has ended without starting MPI; all processes must call MPI_Init", ended);
     }
@@ -266,15 +309,15 @@ int job_fence(void (*meanwhile)(void))
         return MPI_SUCCESS;
     /* Even with nothing to collect: under Slurm 22.05, a fence that collects no data does not wait for other nodes. */
     static const pmix_info_t collect = {.key = PMIX_COLLECT_DATA, .value = {.type = PMIX_BOOL, .data.flag = true}};
-    sem_init(&fence.done, 0, 0);
+    atomic_store(&fence.is_done, false);
     pmix_status_t status = PMIx_Fence_nb(NULL, 0, &collect, 1, fence_done, NULL);
     if (status == PMIX_SUCCESS) {
         if (meanwhile)
-            while (sem_trywait(&fence.done) != 0)
+            while (!atomic_load(&fence.is_done))
                 meanwhile();
         else
             TRY(sleep_through_fence());
-        status = atomic_load(&fence.status);
+        status = fence.status;
     }
     bool passed = status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
     return passed ? MPI_SUCCESS : pmix_failure("meet the other processes", status);
@@ -284,7 +327,13 @@ int job_fetch(int process, const char *key, void **data, size_t *bytes)
 {
     pmix_key_t spelled;
     spell_key(key, spelled);
-    pmix_value_t *value = get((pmix_rank_t)process, spelled, PMIX_BYTE_OBJECT);
+    pthread_mutex_lock(&attachment_lock);
+    bool was_attached = is_attached;
+    pmix_value_t *value =
+        was_attached || attach() == MPI_SUCCESS ? get((pmix_rank_t)process, spelled, PMIX_BYTE_OBJECT) : NULL;
+    if (!was_attached)
+        detach();
+    pthread_mutex_unlock(&attachment_lock);
     if (!value)
         return fail(MPI_ERR_OTHER, "process %d published no \"%s\" at start-up; all processes must run the same Weft",
                     process, key);
@@ -312,7 +361,7 @@ void job_abort(int status, const char *reason)
 {
     error_print("%s", reason);
     fflush(stdout);
-    if (job.launched)
+    if (is_attached)
         PMIx_Abort(status, "see the message above", NULL, 0);
     _exit(status);
 }

@@ -19,6 +19,10 @@ extern struct job job;
 int job_join(void);
 void job_leave(void);
 
+/* While detached, the process may end in any way, and the launcher sees no fault in that. */
+void job_detach(void);
+int job_reattach(void);
+
 bool job_shares_host_with(int process);
 
 /* A number that processes have in common exactly if they share memory. WEFT_TRANSPORT=ucx gives each its own. */

@@ -1,6 +1,6 @@
 /* Waiting for an array of requests, which may belong to several endpoints. None of these holds a lock.
  *
- * Nearly every array has one endpoint and nearly every wait is short, so a vigil drives only the endpoint it is given.
+ * Nearly every array has one endpoint and nearly every wait is short, so it drives only the endpoint it is given.
  * When the wait grows long it looks through the array, once, and from then on drives every endpoint it found there. */
 #pragma once
 
@@ -11,9 +11,9 @@ struct endpoint_mask {
     uint64_t words[MAX_FIFOS / 64];
 };
 
-enum vigil_kind { VIGIL_FOR_ALL, VIGIL_FOR_ANY };
+enum array_wait_kind { WAIT_FOR_ALL, WAIT_FOR_ANY };
 
-struct vigil {
+struct array_wait {
     struct wait wait; /* its endpoint is NULL before the first turn */
     struct awaited awaited;
     unsigned turns;
@@ -23,34 +23,38 @@ struct vigil {
 };
 
 /* Predefined handles in the array are passed over. */
-static ALWAYS_INLINE void vigil_begin(struct vigil *vigil, const MPI_Request requests[], int count,
-                                      enum vigil_kind kind)
+static ALWAYS_INLINE void array_wait_begin(struct array_wait *waiting, const MPI_Request requests[], int count,
+                                           enum array_wait_kind kind)
 {
-    vigil->wait.endpoint = NULL;
-    vigil->awaited =
-        (struct awaited){.requests = requests, .request_count = count, .any_will_do = kind == VIGIL_FOR_ANY};
-    vigil->turns = 0;
-    vigil->has_surveyed = vigil->is_mixed = false;
+    waiting->wait.endpoint = NULL;
+    waiting->awaited =
+        (struct awaited){.requests = requests, .request_count = count, .any_will_do = kind == WAIT_FOR_ANY};
+    waiting->turns = 0;
+    waiting->has_surveyed = waiting->is_mixed = false;
 }
 
 /* From now on only this part of the array is awaited. */
-static ALWAYS_INLINE void vigil_narrow(struct vigil *vigil, const MPI_Request requests[], int count)
+static ALWAYS_INLINE void array_wait_narrow(struct array_wait *waiting, const MPI_Request requests[], int count)
 {
-    vigil->awaited.requests = requests;
-    vigil->awaited.request_count = count;
+    waiting->wait.was_woken = false; /* it was not in vain */
+    waiting->awaited.requests = requests;
+    waiting->awaited.request_count = count;
 }
 
 /* Like wait_turn(). If it sleeps, it is on the doorbell of `endpoint`. */
-void vigil_turn(struct vigil *vigil, struct endpoint *endpoint);
+void array_wait_turn(struct array_wait *waiting, struct endpoint *endpoint);
 
-static ALWAYS_INLINE void vigil_end(struct vigil *vigil)
+static ALWAYS_INLINE void array_wait_end(struct array_wait *waiting)
 {
-    if (vigil->wait.endpoint)
-        wait_end(&vigil->wait);
+    if (waiting->wait.endpoint)
+        wait_end(&waiting->wait);
 }
 
 /* One progress() for each endpoint with a request in the array. Returns whether anything happened. */
 bool progress_all_of(const MPI_Request requests[], int count);
+
+/* request_watch() for each. False if one is done. */
+bool requests_watch(const MPI_Request requests[], int count);
 
 void send_pending_writes(struct endpoint *endpoint);
 

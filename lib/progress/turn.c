@@ -1,8 +1,8 @@
-#include "progress/progress.h"
+#include "progress/turn.h"
 
 #include "endpoint/network.h"
-#include "progress/user_code.h"
 #include "protocol/delivery.h"
+#include "protocol/stripes.h"
 
 /* From one ring in one turn, so that no sender starves the others. */
 enum { PACKETS_PER_TURN = 64 };
@@ -48,6 +48,8 @@ static OUT_OF_LINE void drain_inbox(struct endpoint *endpoint, uint32_t stamp)
 static OUT_OF_LINE bool do_chores(struct endpoint *endpoint, bool thorough)
 {
     bool happened = endpoint->network && network_turn(endpoint->network, thorough);
+    if (endpoint->network && !list_is_empty(&endpoint->network->striped))
+        happened |= stripes_turn(endpoint->network);
     if (!list_is_empty(&endpoint->backlogged))
         happened |= backlogs_push(endpoint);
     for (struct list *link; (link = list_pop(&endpoint->tasks)); happened = true) {
@@ -100,13 +102,5 @@ bool progress_prepare_sleep(struct endpoint *endpoint)
         if (peer->path != PATH_NETWORK)
             mate_want_room(peer->writer.at.ring, endpoint->slot);
     }
-    return !endpoint->network || network_arm(endpoint->network);
-}
-
-bool progress(struct endpoint *endpoint)
-{
-    endpoint_lock(endpoint);
-    bool happened = progress_turn(endpoint);
-    endpoint_unlock(endpoint);
-    return user_code_run(endpoint) || happened;
+    return !endpoint->network || (network_arm(endpoint->network) && stripes_arm(endpoint->network));
 }

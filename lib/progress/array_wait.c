@@ -1,5 +1,5 @@
 /* Driving the endpoints of an array of requests. */
-#include "progress/vigil.h"
+#include "progress/array_wait.h"
 
 #include "endpoint/network.h"
 
@@ -47,23 +47,43 @@ bool progress_all_of(const MPI_Request requests[], int count)
     return is_mixed ? progress_each(&endpoints) : first && progress(first);
 }
 
-void vigil_turn(struct vigil *vigil, struct endpoint *endpoint)
+void array_wait_turn(struct array_wait *waiting, struct endpoint *endpoint)
 {
-    struct wait *wait = &vigil->wait;
+    struct wait *wait = &waiting->wait;
     if (wait->endpoint != endpoint) {
-        vigil_end(vigil);
-        *wait = wait_on(endpoint, &vigil->awaited);
+        array_wait_end(waiting);
+        *wait = wait_on(endpoint, &waiting->awaited);
     }
-    if (!vigil->has_surveyed && (++vigil->turns > TURNS_BEFORE_SURVEY || wait->stage != WAIT_SPINNING)) {
-        vigil->has_surveyed = true;
-        survey(vigil->awaited.requests, vigil->awaited.request_count, &vigil->is_mixed, &vigil->endpoints);
+    if (!waiting->has_surveyed && (++waiting->turns > TURNS_BEFORE_SURVEY || wait->stage != WAIT_SPINNING)) {
+        waiting->has_surveyed = true;
+        survey(waiting->awaited.requests, waiting->awaited.request_count, &waiting->is_mixed, &waiting->endpoints);
     }
-    if (likely(!vigil->is_mixed)) {
+    if (likely(!waiting->is_mixed)) {
         wait_turn(wait);
         return;
     }
     wait->naps = true; /* it can sleep on one doorbell only */
-    wait_pause(wait, progress_each(&vigil->endpoints));
+    wait_pause(wait, progress_each(&waiting->endpoints));
+}
+
+bool requests_watch(const MPI_Request requests[], int count)
+{
+    struct endpoint *locked = NULL;
+    bool none_is_done = true;
+    for (int i = 0; i < count && none_is_done; i++) {
+        struct request *request = (struct request *)requests[i];
+        if (handle_is_predefined(request))
+            continue;
+        if (request->endpoint != locked) {
+            if (locked)
+                endpoint_unlock(locked);
+            endpoint_lock(locked = request->endpoint);
+        }
+        none_is_done = request_watch(request);
+    }
+    if (locked)
+        endpoint_unlock(locked);
+    return none_is_done;
 }
 
 void send_pending_writes(struct endpoint *endpoint)

@@ -12,9 +12,3 @@ bool progress_quick_turn(struct endpoint *endpoint);
 /* With the lock, for one who has armed the doorbell: has it rung by freed ring space and by the network too.
  * False if there is work already. */
 bool progress_prepare_sleep(struct endpoint *endpoint);
-
-/* Without the lock: a turn, and then the user's code that is due. This is what a call that tests or probes does. */
-bool progress(struct endpoint *endpoint);
-
-/* For such a call that found nothing: gives the core away now and then, since its caller is probably spinning. */
-void progress_found_nothing(void);

@@ -1,0 +1,17 @@
+#include "endpoint/dispatch.h"
+
+static _Atomic(packet_handler *) handlers[STAMP_KINDS];
+
+void packet_register(enum packet_kind kind, packet_handler *handler)
+{
+    atomic_store(&handlers[kind], handler);
+}
+
+void packet_dispatch(struct peer *from, unsigned kind, const void *body, size_t bytes)
+{
+    packet_handler *handler = atomic_load_explicit(&handlers[kind], memory_order_relaxed); /* it points to code only */
+    if (unlikely(!handler))
+        die("process %d sent a packet of the unknown kind %u; all processes must run the same Weft",
+            address_process(from->address), kind);
+    handler(from, body, bytes);
+}

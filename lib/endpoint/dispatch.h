@@ -1,0 +1,39 @@
+/* The kinds of packet, and who handles each. */
+#pragma once
+
+#include "endpoint/peer.h"
+
+enum packet_kind {
+    PACKET_MESSAGE,  /* an envelope and its data */
+    PACKET_LANE,     /* later packets come by a new lane */
+    PACKET_THROTTLE, /* over the network, stands in for a FIFO's `crowded` flag */
+    PACKET_ANNOUNCE,
+    PACKET_CLEAR,
+    PACKET_PIECE,
+    PACKET_SHARE_COPY,
+    PACKET_COPIED,
+    PACKET_RECEIVED,
+    PACKET_CANCEL,
+    PACKET_CANCELLED,
+    PACKET_STRIPES,
+    PACKET_STRIPES_DONE,
+    PACKET_NESTED, /* a schedule and a request of a sibling endpoint that it nests */
+    PACKET_PARTITION_GO,
+    PACKET_PARTITION_DATA,
+    PACKET_RMA_TYPE, /* a piece of the next operation's target type */
+    PACKET_RMA_OPERATION,
+    PACKET_RMA_MORE,
+    PACKET_RMA_ANSWER,
+    PACKET_RMA_NOTICE,
+    PACKET_KINDS,
+};
+
+static_assert((int)PACKET_KINDS <= STAMP_KINDS, "a stamp holds any kind");
+
+/* The body is aligned to 8 and is gone when the handler returns. A handler may send, and must not wait. */
+typedef void packet_handler(struct peer *from, const void *body, size_t bytes);
+
+void packet_dispatch(struct peer *from, unsigned kind, const void *body, size_t bytes);
+
+/* Register before the first packet of that kind can arrive. Registering again is harmless. */
+void packet_register(enum packet_kind kind, packet_handler *handler);

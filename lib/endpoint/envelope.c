@@ -1,0 +1,76 @@
+#include "endpoint/envelope.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "fifo/address.h"
+#include "runtime/job.h"
+
+#include <string.h>
+
+/* The process's rank stands above a counter, which lasts three days at a million contexts a second. */
+enum { COUNTER_BITS = 32 + ADDRESS_INDEX_BITS };
+
+uint64_t context_mint(void)
+{
+    static _Atomic uint64_t next = FIRST_MINTED_CONTEXT;
+    /* Relaxed: only uniqueness matters. */
+    uint64_t counter = atomic_fetch_add_explicit(&next, SPACE_COUNT, memory_order_relaxed);
+    if (counter >> COUNTER_BITS)
+        die("this process has made %llu communicators, which is the limit",
+            (unsigned long long)(counter / SPACE_COUNT));
+    return (uint64_t)job.process << COUNTER_BITS | counter;
+}
+
+enum { MOST_RUNS = 256 };
+
+struct context_run {
+    uint64_t first;
+    uint64_t last;
+    uint64_t grown_at;
+};
+
+/* The place of the first run that ends at `context` or later. */
+static size_t find_run(const struct context_set *set, uint64_t context)
+{
+    size_t low = 0;
+    for (size_t high = set->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (set->runs[middle].last < context)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool context_set_has(const struct context_set *set, uint64_t context)
+{
+    size_t place = context % SPACE_COUNT == 0 ? find_run(set, context) : set->count;
+    return place < set->count && set->runs[place].first <= context;
+}
+
+static void forget_stalest_run(struct context_set *set)
+{
+    size_t stalest = 0;
+    for (size_t place = 1; place < set->count; place++)
+        if (set->runs[place].grown_at < set->runs[stalest].grown_at)
+            stalest = place;
+    memmove(&set->runs[stalest], &set->runs[stalest + 1], (--set->count - stalest) * sizeof *set->runs);
+}
+
+void context_set_add(struct context_set *set, uint64_t context)
+{
+    if (context < FIRST_MINTED_CONTEXT)
+        return;
+    if (!set->runs)
+        set->runs = allocate_zeroed(MOST_RUNS + 1, sizeof *set->runs);
+    size_t place = find_run(set, context - SPACE_COUNT);
+    struct context_run *run = &set->runs[place];
+    if (place == set->count || run->first > context + SPACE_COUNT) {
+        memmove(run + 1, run, (set->count++ - place) * sizeof *run);
+        *run = (struct context_run){context, context, 0};
+    }
+    *run = (struct context_run){min_size(run->first, context), max_size(run->last, context), ++set->additions};
+    if (set->count > MOST_RUNS)
+        forget_stalest_run(set);
+}

@@ -1,0 +1,36 @@
+/* Which ring carries the packets to a peer on the node: its inbox, then a narrow lane, then a wide one. */
+#pragma once
+
+#include "endpoint/dispatch.h"
+
+static ALWAYS_INLINE void *reserve_in_ring(struct peer *peer, size_t bytes)
+{
+    struct ring_writer *writer = &peer->writer;
+    if (!peer->has_lane) {
+        if (!inbox_reserve(writer, bytes))
+            return NULL;
+        ring_packet(&writer->at, writer->at.position)->from = peer->endpoint->address;
+    } else if (!ring_has_room(writer, bytes)) {
+        ring_refresh_limit(writer);
+        if (!ring_has_room(writer, bytes))
+            return NULL;
+    }
+    return ring_packet(&writer->at, writer->at.position)->body;
+}
+
+static ALWAYS_INLINE void publish_in_ring(struct peer *peer, enum packet_kind kind, size_t bytes)
+{
+    if (peer->has_lane)
+        lane_publish(&peer->writer, peer->writer.at, kind, bytes);
+    else
+        inbox_publish(&peer->writer, kind, bytes);
+    doorbell_ring(peer->doorbell);
+}
+
+COLD void move_to_better_ring(struct peer *peer);
+COLD void peer_sample_distance(struct peer *peer);
+
+/* For a large message that may pass by the ring: it counts towards a wide lane, and keeps the distance up to date. */
+void peer_note_bulk(struct peer *peer, size_t bytes);
+
+void lanes_register_handlers(void);

@@ -1,0 +1,158 @@
+#include "endpoint/packet.h"
+
+#include "base/memory.h"
+#include "endpoint/network.h"
+
+#include <string.h>
+
+void *packet_reserve(struct peer *peer, size_t bytes)
+{
+    assert(bytes <= peer->body_limit);
+    if (peer->path == PATH_NETWORK)
+        return connection_reserve(connection_of(peer), bytes);
+    if (unlikely(peer->until_better_ring <= 0))
+        move_to_better_ring(peer);
+    return reserve_in_ring(peer, bytes);
+}
+
+void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes)
+{
+    peer_show_sending(peer);
+    if (peer->path == PATH_NETWORK) {
+        connection_publish(connection_of(peer), kind, bytes);
+    } else {
+        publish_in_ring(peer, kind, bytes);
+        peer->until_better_ring -= !peer->has_lane;
+        if (bytes > KIB)
+            peer_note_bulk(peer, bytes);
+    }
+    count_sent(peer->endpoint, bytes);
+}
+
+void peer_cork(struct peer *peer)
+{
+    if (peer->path == PATH_NETWORK)
+        connection_cork(connection_of(peer));
+}
+
+void peer_flush(struct peer *peer)
+{
+    if (peer->path == PATH_NETWORK)
+        connection_flush(connection_of(peer));
+}
+
+/* The backlog */
+
+static void note_backlog(struct peer *peer)
+{
+    struct endpoint *endpoint = peer->endpoint;
+    peer->express = false;
+    if (peer->backlogged_link.next)
+        return;
+    list_append(&endpoint->backlogged, &peer->backlogged_link);
+    endpoint->has_chores = true;
+    endpoint_wake(endpoint); /* a sleeper has not asked this ring for room */
+}
+
+/* A push may complete requests and so submit more, and may free the outgoing: it is out of the list meanwhile. */
+static bool push_first(struct peer *peer, struct outgoing *outgoing)
+{
+    if (outgoing->push(outgoing, peer))
+        return true;
+    list_append(peer->backlog.next, &outgoing->link);
+    return false;
+}
+
+void outgoing_submit(struct peer *peer, struct outgoing *outgoing)
+{
+    if (peer_has_backlog(peer))
+        list_append(&peer->backlog, &outgoing->link);
+    else if (!push_first(peer, outgoing))
+        note_backlog(peer);
+}
+
+void outgoing_withdraw(struct outgoing *outgoing)
+{
+    list_remove(&outgoing->link);
+}
+
+bool backlogs_push(struct endpoint *endpoint)
+{
+    uint64_t packets_before = atomic_load_explicit(&endpoint->slot->sent.packets, memory_order_relaxed); /* our own */
+    bool finished_any = false;
+    LIST_FOR_EACH (link, &endpoint->backlogged) {
+        struct peer *peer = CONTAINER_OF(link, struct peer, backlogged_link);
+        while (peer_has_backlog(peer) &&
+               push_first(peer, CONTAINER_OF(list_pop(&peer->backlog), struct outgoing, link)))
+            finished_any = true;
+        if (!peer_has_backlog(peer)) {
+            list_remove(link);
+            link->next = NULL;
+        }
+        peer_update_express(peer);
+    }
+    return finished_any || atomic_load_explicit(&endpoint->slot->sent.packets, memory_order_relaxed) != packets_before;
+}
+
+struct queued_packet {
+    struct outgoing outgoing;
+    enum packet_kind kind;
+    size_t bytes;
+    char body[];
+};
+
+static bool push_queued_packet(struct outgoing *outgoing, struct peer *peer)
+{
+    struct queued_packet *queued = CONTAINER_OF(outgoing, struct queued_packet, outgoing);
+    void *body = packet_reserve(peer, queued->bytes);
+    if (!body)
+        return false;
+    memcpy(body, queued->body, queued->bytes);
+    packet_publish(peer, queued->kind, queued->bytes);
+    free(queued);
+    peer->endpoint->queued_packets--;
+    return true;
+}
+
+static void join(char *body, const void *head, size_t head_bytes, const void *tail, size_t tail_bytes)
+{
+    if (head_bytes)
+        memcpy(body, head, head_bytes);
+    if (tail_bytes)
+        memcpy(body + head_bytes, tail, tail_bytes);
+}
+
+void packet_send(struct peer *peer, enum packet_kind kind, const void *head, size_t head_bytes, const void *tail,
+                 size_t tail_bytes)
+{
+    size_t bytes = head_bytes + tail_bytes;
+    char *body = peer_has_backlog(peer) ? NULL : packet_reserve(peer, bytes);
+    if (body) {
+        join(body, head, head_bytes, tail, tail_bytes);
+        packet_publish(peer, kind, bytes);
+        if (peer->path == PATH_NETWORK)
+            connection_hurry(peer->connection);
+        return;
+    }
+    struct queued_packet *queued = allocate(sizeof *queued + bytes);
+    *queued = (struct queued_packet){.outgoing.push = push_queued_packet, .kind = kind, .bytes = bytes};
+    join(queued->body, head, head_bytes, tail, tail_bytes);
+    list_append(&peer->backlog, &queued->outgoing.link);
+    peer->endpoint->queued_packets++;
+    note_backlog(peer);
+}
+
+void peers_destroy(struct endpoint *endpoint)
+{
+    size_t cursor = 0;
+    for (struct peer *peer; (peer = table_next(&endpoint->peers, &cursor));) {
+        LIST_FOR_EACH (link, &peer->backlog)
+            if (CONTAINER_OF(link, struct outgoing, link)->push == push_queued_packet)
+                free(link);
+        if (peer->connection)
+            connection_destroy(peer->connection);
+        free(peer->assembling);
+        free(peer);
+    }
+    table_clear(&endpoint->peers);
+}

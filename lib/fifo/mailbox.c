@@ -1,0 +1,189 @@
+#include "fifo/mailbox.h"
+
+#include "base/descriptors.h"
+#include "base/error.h"
+#include "base/futex.h"
+#include "base/memory.h"
+#include "base/settings.h"
+#include "base/table.h"
+#include "runtime/job.h"
+#include "runtime/kin.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* A request comes with one end of a socket pair for the answer, so that the asker also learns if we end meanwhile. */
+struct letter {
+    uint64_t password[2];
+    int64_t wanted;
+};
+
+/* What the kernel carries beside a letter. */
+struct enclosure {
+    int descriptor; /* or -1 */
+    pid_t sender;
+};
+
+struct mailbox mailbox;
+static struct table addresses; /* by process */
+
+static struct sockaddr_un socket_address(const struct mailbox_address *address)
+{
+    struct sockaddr_un place = {.sun_family = AF_UNIX};
+    snprintf(place.sun_path + 1, sizeof place.sun_path - 1, "weft-%016" PRIx64, address->name);
+    return place;
+}
+
+static bool ask_for_senders(int socket)
+{
+    return setsockopt(socket, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0;
+}
+
+static int socket_failure(void)
+{
+    return fail(MPI_ERR_OTHER, "cannot make a socket: %s; raise the limit on open files (ulimit -n)", strerror(errno));
+}
+
+int mailbox_open(void)
+{
+    if (getentropy(&mailbox.address, sizeof mailbox.address) != 0)
+        return fail(MPI_ERR_OTHER, "the kernel gives no random numbers: %s", strerror(errno));
+    struct sockaddr_un place = socket_address(&mailbox.address);
+    struct epoll_event event = {.events = EPOLLIN, .data.fd = MAILBOX_EVENT};
+    if ((mailbox.socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) < 0 || !ask_for_senders(mailbox.socket) ||
+        bind(mailbox.socket, (const struct sockaddr *)&place, sizeof place) != 0 ||
+        (mailbox.events = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+        epoll_ctl(mailbox.events, EPOLL_CTL_ADD, mailbox.socket, &event) != 0)
+        return socket_failure();
+    return MPI_SUCCESS;
+}
+
+void mailbox_close(void)
+{
+    close(mailbox.socket);
+    close(mailbox.events);
+    mailbox = (struct mailbox){0};
+    size_t cursor = 0;
+    for (void *address; (address = table_next(&addresses, &cursor));)
+        free(address);
+    table_clear(&addresses);
+}
+
+void mailbox_note(int process, const struct mailbox_address *address)
+{
+    table_set(&addresses, table_key_of((uint64_t)process), memcpy(allocate(sizeof *address), address, sizeof *address));
+}
+
+static const struct mailbox_address *address_of_mailbox(int process)
+{
+    return process == job.process ? &mailbox.address : table_get(&addresses, table_key_of((uint64_t)process));
+}
+
+/* `to` is NULL on a connected socket. */
+static bool send_letter(int socket, struct sockaddr_un *to, struct letter letter, int descriptor)
+{
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
+    struct msghdr message = {.msg_name = to,
+                             .msg_namelen = to ? sizeof *to : 0,
+                             .msg_iov = &(struct iovec){&letter, sizeof letter},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+    *rights =
+        (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof descriptor), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
+    return TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) > 0;
+}
+
+/* Returns the bytes received, as recv() does. There is room for one descriptor, and the kernel closes any more. */
+static ssize_t receive_letter(int socket, int flags, struct letter *letter, struct enclosure *enclosure)
+{
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred)) + CMSG_LEN(sizeof(int))];
+    struct msghdr message = {.msg_iov = &(struct iovec){letter, sizeof *letter},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    *enclosure = (struct enclosure){-1, 0};
+    ssize_t bytes = TEMP_FAILURE_RETRY(recvmsg(socket, &message, flags | MSG_CMSG_CLOEXEC));
+    for (struct cmsghdr *part = bytes >= 0 ? CMSG_FIRSTHDR(&message) : NULL; part; part = CMSG_NXTHDR(&message, part)) {
+        if (part->cmsg_type == SCM_CREDENTIALS)
+            memcpy(&enclosure->sender, CMSG_DATA(part) + offsetof(struct ucred, pid), sizeof(pid_t));
+        else if (part->cmsg_type == SCM_RIGHTS && part->cmsg_len == CMSG_LEN(sizeof(int)))
+            memcpy(&enclosure->descriptor, CMSG_DATA(part), sizeof(int));
+    }
+    enclosure->descriptor = descriptor_raise(enclosure->descriptor);
+    return bytes;
+}
+
+static void lend(int wanted, struct enclosure request)
+{
+    if (settings.direct_copy == SWITCH_ON)
+        kin_admit(request.sender);
+    send_letter(request.descriptor, NULL, (struct letter){0}, wanted);
+}
+
+void mailbox_serve(void)
+{
+    struct letter letter;
+    struct enclosure enclosure;
+    for (ssize_t bytes; (bytes = receive_letter(mailbox.socket, MSG_DONTWAIT, &letter, &enclosure)) >= 0;) {
+        if (bytes == sizeof letter && memcmp(letter.password, mailbox.address.password, sizeof letter.password) == 0) {
+            lend((int)letter.wanted, enclosure);
+            atomic_fetch_add(&mailbox.loans, 1);
+            futex_wake_all(&mailbox.loans);
+        }
+        if (enclosure.descriptor >= 0)
+            close(enclosure.descriptor);
+    }
+}
+
+void mailbox_wake_helper(int process)
+{
+    struct sockaddr_un place = socket_address(address_of_mailbox(process));
+    sendto(mailbox.socket, "", 1, MSG_DONTWAIT, (const struct sockaddr *)&place, sizeof place);
+}
+
+/* Sequentially consistent with the caller's change: either the helper's scan sees that, or we see it resting. */
+void mailbox_nudge_helper(void)
+{
+    if (atomic_load(&mailbox.helper_rests) && atomic_exchange(&mailbox.helper_rests, false))
+        mailbox_wake_helper(job.process);
+}
+
+int mailbox_borrow(int process, int theirs, int *ours, pid_t *pid)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return socket_failure();
+    int here = descriptor_raise(ends[0]), there = descriptor_raise(ends[1]);
+    ask_for_senders(here);
+    const struct mailbox_address *address = address_of_mailbox(process);
+    struct sockaddr_un place = socket_address(address);
+    struct letter letter = {{address->password[0], address->password[1]}, theirs};
+    int cause = send_letter(mailbox.socket, &place, letter, there) ? 0 : errno;
+    close(there);
+    struct enclosure answer;
+    receive_letter(here, 0, &letter, &answer);
+    close(here);
+    *ours = answer.descriptor;
+    *pid = answer.sender;
+    if (cause == ECONNREFUSED)
+        return fail(MPI_ERR_OTHER,
+                    "process %d has ended, or is in another network namespace; the processes of a node need the same "
+                    "one, or else WEFT_TRANSPORT=ucx",
+                    process);
+    if (answer.descriptor < 0)
+        return fail(MPI_ERR_OTHER,
+                    "process %d did not hand over its shared memory; it has ended, or one of us is at the limit on "
+                    "open files (ulimit -n)",
+                    process);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,44 @@
+/* A process's mailbox is a datagram socket that its helper reads. The other processes of the node use it to wake the
+ * helper, and to ask for the descriptors of shared memory, which works whatever their user and pid namespaces.
+ * Its name is in no file system, so nothing is left to clean up. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Plain data, for the processes of the job alone. Anyone can see the name, so a request must carry the password. */
+struct mailbox_address {
+    uint64_t name;
+    uint64_t password[2];
+};
+
+struct mailbox {
+    struct mailbox_address address;
+    int socket;
+    int events;                /* the epoll set in which the helper sleeps: the socket, and armed workers */
+    _Atomic bool helper_rests; /* it will not tick unless nudged */
+    _Atomic uint32_t loans;    /* descriptors handed out */
+};
+
+extern struct mailbox mailbox;
+
+enum { MAILBOX_EVENT = -1 }; /* the socket's data in `events`; a worker's is its FIFO */
+
+int mailbox_open(void);
+void mailbox_close(void);
+
+/* For the helper: answers all that has come. */
+void mailbox_serve(void);
+
+/* Where to find the mailbox of a process of this node. Tell before any thread may need it. */
+void mailbox_note(int process, const struct mailbox_address *address);
+
+/* A wake-up that cannot be sent finds the helper awake already, or the process gone. */
+void mailbox_wake_helper(int process);
+/* Makes our own helper tick again, after a change that it must look at. */
+void mailbox_nudge_helper(void);
+
+/* Gives a copy of a descriptor of `process`, and that process's pid as we see it, or 0 if we cannot see it. */
+int mailbox_borrow(int process, int theirs, int *ours, pid_t *pid);
