@@ -2,6 +2,7 @@
 #include "api/window.h"
 
 #include "comm/group.h"
+#include "rma/creation.h"
 #include "rma/regions.h"
 
 #include <limits.h>

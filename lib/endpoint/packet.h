@@ -29,6 +29,30 @@ static inline size_t packet_data_limit(const struct peer *peer)
 void *packet_reserve(struct peer *peer, size_t bytes);
 void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes);
 
+/* A stream of bytes that travels in as many packets as it takes, and in one if it is empty. */
+struct packet_stream {
+    enum packet_kind kind;
+    size_t head_bytes;  /* of each packet, ahead of its share of the stream */
+    size_t piece_bytes; /* the largest share */
+    size_t bytes;
+    void (*fill)(void *state, void *body, size_t offset, size_t bytes); /* writes a packet's head and share */
+};
+
+/* For `push`: sends from *sent on, while there is room. Returns whether it has reached the end. */
+static ALWAYS_INLINE bool packets_stream(struct peer *peer, struct packet_stream stream, size_t *sent, void *state)
+{
+    do {
+        size_t bytes = min_size(stream.bytes - *sent, stream.piece_bytes);
+        void *body = packet_reserve(peer, stream.head_bytes + bytes);
+        if (!body)
+            return false;
+        stream.fill(state, body, *sent, bytes);
+        packet_publish(peer, stream.kind, stream.head_bytes + bytes);
+        *sent += bytes;
+    } while (*sent < stream.bytes);
+    return true;
+}
+
 /* Over the network, packets sent in a row share one write, which leaves with the next turn. Between these two calls
  * nothing leaves early, and the second sends at once. */
 void peer_cork(struct peer *peer);

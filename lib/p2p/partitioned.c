@@ -17,6 +17,7 @@
 struct greeting {
     uint64_t sender;
     uint64_t bytes;
+    uint64_t partitions;
 };
 
 struct go {
@@ -27,7 +28,8 @@ struct go {
 struct piece {
     uint64_t receiver;
     uint64_t offset;
-    uint64_t is_last;
+    uint32_t empty_partitions; /* of a message without bytes: how many, from the one that `offset` names */
+    uint32_t is_last;
 };
 
 /* request.peer and request.envelope are the other side and the greeting's envelope; request.partner is its id. */
@@ -40,11 +42,13 @@ struct partitioned {
     struct greeting greeting;
     bool is_released; /* it stays until the greeter is done, or later pairs would be matched out of order */
 
-    /* A sender's. Partitions order[0..sent) have left, and request.moved bytes of order[sent]. */
+    /* A sender's. Partitions order[0..sent) have left, and request.moved bytes of the `run` adjacent ones that follow.
+     */
     bool may_go;
     bool is_flowing; /* request.outgoing is submitted */
     int marked;
     int sent;
+    int run;
     int *order;
 
     size_t filled[]; /* for each partition: a receiver's bytes so far, or whether a sender has marked it */
@@ -115,43 +119,43 @@ static int check_partition(const struct partitioned *transfer, long partition)
 
 /* The sender */
 
-/* How many of the partitions that are next to leave are adjacent, counting no further than fills `limit` bytes. */
-static int adjacent_ahead(const struct partitioned *send, size_t limit)
+/* How many of the partitions that are next to leave are adjacent. */
+static int adjacent_ahead(const struct partitioned *send)
 {
     const int *next = &send->order[send->sent];
     int count = 0;
-    while (send->sent + count < send->marked && next[count] - count == next[0] &&
-           (size_t)count * send->partition_bytes < send->request.moved + limit)
+    while (send->sent + count < send->marked && next[count] - count == next[0])
         count++;
     return count;
 }
 
-/* False if there is no room. */
-static bool send_piece(struct partitioned *send, struct peer *peer)
+static void fill_piece(void *state, void *body, size_t offset, size_t bytes)
 {
-    struct request *request = &send->request;
-    size_t unit = send->partition_bytes, limit = peer->body_limit - sizeof(struct piece);
-    int span = adjacent_ahead(send, limit);
-    size_t bytes = min_size((size_t)span * unit - request->moved, limit);
-    struct piece *piece = packet_reserve(peer, sizeof *piece + bytes);
-    if (!piece)
-        return false;
-    size_t offset = span ? (size_t)send->order[send->sent] * unit + request->moved : 0;
-    send->sent += unit ? (int)((request->moved + bytes) / unit) : span;
-    request->moved = unit ? (request->moved + bytes) % unit : 0;
-    *piece = (struct piece){request->partner, offset, send->sent == send->partitions};
+    const struct partitioned *send = state;
+    size_t unit = send->partition_bytes, first = send->run ? (size_t)send->order[send->sent] : 0;
+    struct piece *piece = body;
+    *piece = (struct piece){.receiver = send->request.partner,
+                            .offset = unit ? first * unit + offset : first,
+                            .empty_partitions = unit ? 0 : (uint32_t)send->run,
+                            .is_last = send->sent + send->run == send->partitions &&
+                                       offset + bytes == (size_t)send->run * unit};
     if (bytes)
-        buffer_pack(&request->buffer, offset, piece + 1, bytes);
-    packet_publish(peer, PACKET_PARTITION_DATA, sizeof *piece + bytes);
-    return true;
+        buffer_pack(&send->request.buffer, piece->offset, piece + 1, bytes);
 }
 
 static bool push_pieces(struct outgoing *outgoing, struct peer *peer)
 {
     struct partitioned *send = CONTAINER_OF(outgoing, struct partitioned, request.outgoing);
     do {
-        if (!send_piece(send, peer))
+        if (send->request.moved == 0)
+            send->run = adjacent_ahead(send);
+        struct packet_stream stream = {PACKET_PARTITION_DATA, sizeof(struct piece),
+                                       peer->body_limit - sizeof(struct piece),
+                                       (size_t)send->run * send->partition_bytes, fill_piece};
+        if (!packets_stream(peer, stream, &send->request.moved, send))
             return false;
+        send->sent += send->run;
+        send->request.moved = 0;
     } while (send->sent < send->marked);
     send->is_flowing = false;
     if (send->sent == send->partitions) {
@@ -265,11 +269,17 @@ static int start_receive(struct request *request)
     return MPI_SUCCESS;
 }
 
-static void place_piece(struct partitioned *receive, size_t offset, const void *data, size_t bytes)
+/* What fills a receiver's partition. Where neither side has bytes, each of the sender's partitions counts as much as
+ * the receiver has partitions, and the reverse. */
+static size_t quota(const struct partitioned *receive)
 {
-    buffer_unpack(&receive->request.buffer, offset, data, bytes);
-    size_t unit = receive->partition_bytes;
-    for (size_t end = offset + bytes, part; offset < end; offset += part) {
+    return receive->partition_bytes ? receive->partition_bytes : receive->greeting.partitions;
+}
+
+static void note_filled(struct partitioned *receive, size_t offset, size_t amount)
+{
+    size_t unit = quota(receive);
+    for (size_t end = offset + amount, part; offset < end; offset += part) {
         part = min_size(end - offset, unit - offset % unit);
         receive->filled[offset / unit] += part;
     }
@@ -283,8 +293,14 @@ static void on_piece(struct peer *from, const void *body, size_t bytes)
         return;
     struct request *request = &receive->request;
     size_t room = buffer_bytes(&request->buffer), offered = receive->greeting.bytes;
-    if (piece->offset < room && bytes > sizeof *piece)
-        place_piece(receive, piece->offset, piece + 1, min_size(bytes - sizeof *piece, room - piece->offset));
+    if (piece->offset < room && bytes > sizeof *piece) {
+        size_t fitting = min_size(bytes - sizeof *piece, room - piece->offset);
+        buffer_unpack(&request->buffer, piece->offset, piece + 1, fitting);
+        note_filled(receive, piece->offset, fitting);
+    } else if (room == 0 && piece->empty_partitions) {
+        size_t scale = (size_t)receive->partitions;
+        note_filled(receive, piece->offset * scale, piece->empty_partitions * scale);
+    }
     if (!piece->is_last)
         return;
     request->outcome = (struct outcome){
@@ -300,7 +316,8 @@ static bool has_arrived(const struct partitioned *receive, int partition)
 {
     struct endpoint *endpoint = receive->request.endpoint;
     endpoint_lock(endpoint);
-    bool arrived = !is_active(receive) || receive->filled[partition] == receive->partition_bytes;
+    bool arrived =
+        !is_active(receive) || (receive->filled[partition] > 0 && receive->filled[partition] == quota(receive));
     endpoint_unlock(endpoint);
     return arrived;
 }
@@ -369,7 +386,8 @@ static void greet(struct partitioned *transfer, bool sending)
     request_init(greeter, request->endpoint, NULL, sending ? &send_class : &receive_class);
     greeter->on_complete = greeter_completed;
     if (sending) {
-        transfer->greeting = (struct greeting){transfer->id, buffer_bytes(&request->buffer)};
+        transfer->greeting =
+            (struct greeting){transfer->id, buffer_bytes(&request->buffer), (uint64_t)transfer->partitions};
         send_aim(greeter, request->peer, request->envelope, &greeting);
         send_start(greeter);
         peer_flush(request->peer);

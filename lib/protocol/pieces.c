@@ -39,21 +39,23 @@ void piece_pack(const struct peer *peer, const struct buffer *buffer, size_t off
     }
 }
 
+static void fill_piece(void *state, void *body, size_t offset, size_t bytes)
+{
+    struct request *send = state;
+    struct piece_header *header = body;
+    send->stage = STAGE_MOVING;
+    piece_pack(send->peer, &send->buffer, offset, (char *)(header + 1), bytes);
+    *header = (struct piece_header){
+        .envelope = send->envelope, .receive_request = send->partner, .offset = offset, .total = send->wanted};
+}
+
 static bool push_pieces(struct outgoing *outgoing, struct peer *peer)
 {
     struct request *send = CONTAINER_OF(outgoing, struct request, outgoing);
-    while (send->moved < send->wanted) {
-        size_t bytes = min_size(send->wanted - send->moved, piece_bytes(peer, &send->buffer));
-        struct piece_header *header = packet_reserve(peer, sizeof *header + bytes);
-        if (!header)
-            return false;
-        send->stage = STAGE_MOVING;
-        piece_pack(peer, &send->buffer, send->moved, (char *)(header + 1), bytes);
-        *header = (struct piece_header){
-            .envelope = send->envelope, .receive_request = send->partner, .offset = send->moved, .total = send->wanted};
-        packet_publish(peer, PACKET_PIECE, sizeof *header + bytes);
-        send->moved += bytes;
-    }
+    struct packet_stream stream = {PACKET_PIECE, sizeof(struct piece_header), piece_bytes(peer, &send->buffer),
+                                   send->wanted, fill_piece};
+    if (!packets_stream(peer, stream, &send->moved, send))
+        return false;
     request_complete(send);
     return true;
 }

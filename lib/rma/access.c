@@ -88,7 +88,7 @@ static struct mate *mate_to_copy_with(struct window *window, const struct access
         (access->action != ACTION_PUT && access->action != ACTION_GET) || !buffer_is_contiguous(local) ||
         !buffer_is_contiguous(&access->target))
         return NULL;
-    if (window->ordered && target_is_behind(target_at(window, access->rank)))
+    if (target_is_behind(target_at(window, access->rank)))
         return NULL; /* it would overtake packets */
     struct mate *mate = mate_of(address_process(window->core.local->addresses[access->rank]));
     return mate->reachable ? mate : NULL;

@@ -21,17 +21,6 @@ struct given_target {
     MPI_Win win;
 };
 
-/* An operation, checked. */
-struct access {
-    enum action action;
-    int rank;
-    struct buffer origin; /* what goes to the target; has no type if nothing does */
-    struct buffer result; /* what comes back, likewise */
-    struct buffer target; /* its base is an offset in the window */
-    size_t bytes;         /* of the target's stream */
-    const struct op *op;  /* NULL but in an accumulate or a read */
-};
-
 /* `request` is NULL except in the request-based calls. None of these waits for another rank. */
 int access_put(struct given_buffer origin, struct given_target target, MPI_Request *request);
 int access_get(struct given_buffer result, struct given_target target, MPI_Request *request);

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "progress/wait.h"
-#include "rma/conduit.h"
+#include "rma/switchboard.h"
 #include "rma/visibility.h"
 
 int epoch_fence(struct window *window, int assertions)

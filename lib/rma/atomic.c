@@ -89,7 +89,7 @@ static COLD void end_lock_free_mode(const struct update *update)
     const struct placement *placement = update->window->placement;
     atomic_store_explicit(&update->control->guarded_only, true, memory_order_relaxed); /* ordered by the barrier */
     doorbell_barrier();
-    for (int i = 0; i < placement->mate_count; i++) {
+    for (int i = 0; i < placement->node_size; i++) {
         unsigned spins = 0;
         /* Takes the words from the release in lock_free_leave(). */
         while (atomic_load_explicit(&placement->controls[i].updating, memory_order_acquire))

@@ -10,8 +10,8 @@ struct control {
     alignas(CACHE_LINE) _Atomic uint64_t requests;
     _Atomic uint64_t releases;
     _Atomic uint32_t gate;
-    _Atomic uint32_t waiting_mates;
-    _Atomic uint32_t waiting_strangers; /* origins on other nodes, which the rank's endpoint queues */
+    _Atomic uint32_t waiting_on_node;
+    _Atomic uint32_t waiting_off_node; /* origins on other nodes, which the rank's endpoint queues */
 
     /* Accumulates at the rank; see atomic.h. */
     alignas(CACHE_LINE) _Atomic bool guard;
@@ -20,7 +20,7 @@ struct control {
 
     /* The rank as an origin. Only it writes these. */
     alignas(2 * CACHE_LINE) _Atomic bool updating;
-    alignas(CACHE_LINE) _Atomic int64_t awaited_lock; /* 0, or which lock it waits for and how */
+    alignas(CACHE_LINE) _Atomic int64_t awaited_lock; /* 0, or 1 more than the rank whose lock it waits for */
     _Atomic uint64_t awaited_ticket;
 };
 

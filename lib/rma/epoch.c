@@ -60,9 +60,9 @@ void epoch_enter_target(struct target *target)
     if (window_epoch(window) == EPOCH_LOCK_ALL && !window->lock_all_unchecked && target->hold == HOLD_NONE &&
         !window->sites[target->rank].control) {
         target->hold = HOLD_TAKEN;
-        target->lock_kind = LOCK_GUEST;
+        target->lock_kind = LOCK_OVERTAKING;
         list_append(&window->hosts, &target->lock_link);
-        origin_ask_for_lock(target, LOCK_GUEST);
+        origin_ask_for_lock(target, LOCK_OVERTAKING);
     }
 }
 

@@ -1,156 +1,171 @@
-/* A ticket lock for readers and writers, which serves requests in the order made.
+/* A lock for readers and writers. Exclusive requests take tickets, and are served in that order. Shared holders count
+ * themselves in `gate`, which an exclusive request closes once its ticket is due and none of them is left.
  *
- * `requests` and `releases` each count exclusive locks in their low half and shared ones in their high half. A ticket
- * is the value of `requests` before one's own. An exclusive ticket is due when `releases` equals it, and a shared one
- * when the low halves are equal.
+ * A shared request lets the exclusive ones that came before it pass, so that they do not starve, but only for a while:
+ * whoever they wait for may be waiting for it. When its patience ends it overtakes them, and waits only for a holder.
  *
- * Guests are the exception. MPI_Win_lock_all locks ranks on other nodes only as it comes to use them, in no fixed
- * order, and two such origins that each queued behind an exclusive request for what the other holds would wait for
- * ever. So a guest takes no ticket: it counts itself in `gate` and waits only for an exclusive holder, who closes the
- * gate once its ticket is due and no guest is left. A guest that overtakes a request is told so, and queues at that
- * lock before its next MPI_Win_lock_all, so it cannot starve anyone.
+ * MPI_Win_lock_all locks ranks on other nodes as it comes to use them, in no fixed order, so such a request overtakes
+ * at once. It is told if it did, and queues at that lock before its next MPI_Win_lock_all.
  *
  * Every atomic here is sequentially consistent: a waiter announces itself and then reads the lock, a releaser changes
  * the lock and then looks for waiters, and one of them must see the other. That also hands over the window's data. */
 #include "rma/lock.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "progress/wait.h"
-#include "rma/conduit.h"
-#include "rma/service.h"
+#include "rma/switchboard.h"
 
-#define ONE_EXCLUSIVE UINT64_C(1)
-#define ONE_SHARED (UINT64_C(1) << 32)
 #define GATE_CLOSED (UINT32_C(1) << 31)
 
-struct stranger {
+/* A request's place at a lock. */
+struct place {
+    enum lock_kind kind;
+    uint64_t ticket; /* how many exclusive locks must have been released before it */
+    bool is_counted; /* in the gate */
+};
+
+struct remote_waiter {
     struct list link;
     struct peer *origin;
     uint64_t token;
-    uint64_t ticket;
-    enum lock_kind kind;
+    struct place place;
 };
 
-static uint64_t take_ticket(struct control *lock, enum lock_kind kind)
+static struct place take_place(struct control *lock, enum lock_kind kind)
 {
-    if (kind == LOCK_GUEST)
-        return atomic_fetch_add(&lock->gate, 1);
-    return atomic_fetch_add(&lock->requests, kind == LOCK_EXCLUSIVE ? ONE_EXCLUSIVE : ONE_SHARED);
+    uint64_t ticket = kind == LOCK_EXCLUSIVE ? atomic_fetch_add(&lock->requests, 1)
+                      : kind == LOCK_SHARED  ? atomic_load(&lock->requests)
+                                             : 0;
+    return (struct place){kind, ticket, false};
 }
 
-static bool is_due(struct control *lock, enum lock_kind kind, uint64_t ticket)
+static bool is_due(struct control *lock, uint64_t ticket)
 {
-    uint64_t releases = atomic_load(&lock->releases);
-    return kind == LOCK_EXCLUSIVE ? releases == ticket : (uint32_t)releases == (uint32_t)ticket;
+    return atomic_load(&lock->releases) >= ticket;
 }
 
-static bool try_to_enter(struct control *lock, enum lock_kind kind, uint64_t ticket)
+static bool try_to_enter(struct control *lock, struct place *place)
 {
-    if (kind == LOCK_GUEST)
-        return !(atomic_load(&lock->gate) & GATE_CLOSED);
-    uint32_t empty = 0;
-    return is_due(lock, kind, ticket) &&
-           (kind == LOCK_SHARED || atomic_compare_exchange_strong(&lock->gate, &empty, GATE_CLOSED));
-}
-
-/* Never 0, which in `awaited_lock` means none. */
-static int64_t name_of_wait(int rank, enum lock_kind kind)
-{
-    return 2 * ((int64_t)rank + 1) + (kind == LOCK_EXCLUSIVE);
+    if (!is_due(lock, place->ticket))
+        return false;
+    if (place->kind == LOCK_EXCLUSIVE)
+        return atomic_compare_exchange_strong(&lock->gate, &(uint32_t){0}, GATE_CLOSED);
+    if (!place->is_counted)
+        atomic_fetch_add(&lock->gate, 1);
+    place->is_counted = true;
+    return !(atomic_load(&lock->gate) & GATE_CLOSED);
 }
 
 /* A rank has room to announce one wait. If several of its threads wait at once, the others nap. */
-static void wait_to_enter(struct window *window, int rank, enum lock_kind kind, uint64_t ticket)
+static void wait_to_enter(struct window *window, int rank, struct place place, uint64_t patience)
 {
     struct control *lock = window->sites[rank].control;
     struct awaited awaited = {.comm = &window->core, .peer = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG};
     struct wait wait = wait_on(window->core.endpoint, &awaited);
     bool announces = !atomic_exchange(&window->awaits_lock, true);
-    wait.naps = !announces;
+    uint64_t deadline = clock_nanoseconds() + patience;
     if (announces) {
-        atomic_store(&window->control->awaited_ticket, ticket);
-        atomic_store(&window->control->awaited_lock, name_of_wait(rank, kind));
-        atomic_fetch_add(&lock->waiting_mates, 1);
+        atomic_store(&window->control->awaited_ticket, place.ticket);
+        atomic_store(&window->control->awaited_lock, rank + 1);
+        atomic_fetch_add(&lock->waiting_on_node, 1);
     }
-    while (!try_to_enter(lock, kind, ticket))
+    while (!try_to_enter(lock, &place)) {
+        bool is_patient = place.kind == LOCK_SHARED && place.ticket > 0;
+        if (is_patient && clock_nanoseconds() > deadline) {
+            place.ticket = 0;
+            if (announces)
+                atomic_store(&window->control->awaited_ticket, 0);
+            continue;
+        }
+        wait.naps = !announces || is_patient;
         wait_turn(&wait);
+    }
     wait_end(&wait);
     if (announces) {
-        atomic_fetch_sub(&lock->waiting_mates, 1);
+        atomic_fetch_sub(&lock->waiting_on_node, 1);
         atomic_store(&window->control->awaited_lock, 0);
         atomic_store(&window->awaits_lock, false);
     }
 }
 
-void lock_acquire_mate(struct window *window, int rank, enum lock_kind kind)
+void lock_acquire_on_node(struct window *window, int rank, enum lock_kind kind, uint64_t patience)
 {
     struct control *lock = window->sites[rank].control;
-    uint64_t ticket = take_ticket(lock, kind);
-    if (!try_to_enter(lock, kind, ticket))
-        wait_to_enter(window, rank, kind, ticket);
+    struct place place = take_place(lock, kind);
+    if (!try_to_enter(lock, &place))
+        wait_to_enter(window, rank, place, patience);
     window_show_order(window);
 }
 
 /* Wakes only those whose turn it is. */
-static void wake_mates(const struct window *window, int rank)
+static void wake_waiters(const struct window *window, int rank)
 {
     const struct placement *placement = window->placement;
-    for (int i = 0; i < placement->mate_count; i++) {
-        int64_t awaited = atomic_load(&placement->controls[i].awaited_lock);
-        enum lock_kind kind = awaited & 1 ? LOCK_EXCLUSIVE : LOCK_SHARED;
-        if (awaited != name_of_wait(rank, kind) ||
-            !is_due(window->sites[rank].control, kind, atomic_load(&placement->controls[i].awaited_ticket)))
+    for (int i = 0; i < placement->node_size; i++) {
+        if (atomic_load(&placement->controls[i].awaited_lock) != rank + 1 ||
+            !is_due(window->sites[rank].control, atomic_load(&placement->controls[i].awaited_ticket)))
             continue;
-        address_t waiter = window->core.local->addresses[placement->mates[i]];
+        address_t waiter = window->core.local->addresses[placement->node_ranks[i]];
         doorbell_ring(&mate_slot(mate_of(address_process(waiter)), address_index(waiter))->doorbell);
     }
 }
 
-void lock_release_mate(struct window *window, int rank, enum lock_kind kind)
+void lock_release_on_node(struct window *window, int rank, enum lock_kind kind)
 {
     struct control *lock = window->sites[rank].control;
     window_show_order(window);
-    if (kind != LOCK_SHARED)
-        atomic_fetch_sub(&lock->gate, kind == LOCK_GUEST ? 1 : GATE_CLOSED);
-    if (kind != LOCK_GUEST)
-        atomic_fetch_add(&lock->releases, kind == LOCK_EXCLUSIVE ? ONE_EXCLUSIVE : ONE_SHARED);
-    if (atomic_load(&lock->waiting_mates))
-        wake_mates(window, rank);
-    if (!atomic_load(&lock->waiting_strangers))
+    atomic_fetch_sub(&lock->gate, kind == LOCK_EXCLUSIVE ? GATE_CLOSED : 1);
+    if (kind == LOCK_EXCLUSIVE)
+        atomic_fetch_add(&lock->releases, 1);
+
+    if (atomic_load(&lock->waiting_on_node))
+        wake_waiters(window, rank);
+    if (!atomic_load(&lock->waiting_off_node))
         return;
     if (rank == window->core.rank)
-        lock_serve_strangers(window);
+        lock_serve_remote_waiters(window);
     else
         notice_send(window, comm_core_peer(&window->core, rank), (struct notice){.kind = NOTICE_LOCK_CHANGED});
 }
 
-static void grant(struct control *lock, const struct stranger *stranger)
+static void grant(struct control *lock, const struct remote_waiter *remote_waiter)
 {
-    bool overtook = stranger->kind == LOCK_GUEST && !is_due(lock, LOCK_SHARED, atomic_load(&lock->requests));
-    answer_send(stranger->origin, stranger->token, overtook ? VERDICT_OVERTOOK : VERDICT_DONE);
-    peer_flush(stranger->origin);
+    bool overtook = remote_waiter->place.kind == LOCK_OVERTAKING && !is_due(lock, atomic_load(&lock->requests));
+    answer_send(remote_waiter->origin, remote_waiter->token, overtook ? VERDICT_OVERTOOK : VERDICT_DONE);
+    peer_flush(remote_waiter->origin);
 }
 
-void lock_serve_strangers(struct window *window)
+void lock_serve_remote_waiters(struct window *window)
 {
     struct control *lock = window->control;
-    LIST_FOR_EACH (link, &window->strangers) {
-        struct stranger *stranger = CONTAINER_OF(link, struct stranger, link);
-        if (try_to_enter(lock, stranger->kind, stranger->ticket)) {
+    LIST_FOR_EACH (link, &window->remote_waiters) {
+        struct remote_waiter *remote_waiter = CONTAINER_OF(link, struct remote_waiter, link);
+        if (try_to_enter(lock, &remote_waiter->place)) {
             list_remove(link);
-            atomic_fetch_sub(&lock->waiting_strangers, 1);
-            grant(lock, stranger);
-            free(stranger);
+            atomic_fetch_sub(&lock->waiting_off_node, 1);
+            grant(lock, remote_waiter);
+            free(remote_waiter);
         }
     }
 }
 
-void lock_queue_stranger(struct window *window, struct peer *origin, uint64_t token, enum lock_kind kind)
+void lock_queue_remote_waiter(struct window *window, struct peer *origin, uint64_t token, enum lock_kind kind)
 {
     struct control *lock = window->control;
-    struct stranger *stranger = allocate(sizeof *stranger);
-    *stranger = (struct stranger){.origin = origin, .token = token, .ticket = take_ticket(lock, kind), .kind = kind};
-    list_append(&window->strangers, &stranger->link);
-    atomic_fetch_add(&lock->waiting_strangers, 1);
-    lock_serve_strangers(window);
+    struct remote_waiter *remote_waiter = allocate(sizeof *remote_waiter);
+    *remote_waiter = (struct remote_waiter){.origin = origin, .token = token, .place = take_place(lock, kind)};
+    list_append(&window->remote_waiters, &remote_waiter->link);
+    atomic_fetch_add(&lock->waiting_off_node, 1);
+    lock_serve_remote_waiters(window);
+}
+
+void lock_let_overtake(struct window *window, const struct peer *origin)
+{
+    LIST_FOR_EACH (link, &window->remote_waiters) {
+        struct remote_waiter *remote_waiter = CONTAINER_OF(link, struct remote_waiter, link);
+        if (remote_waiter->origin == origin && remote_waiter->place.kind == LOCK_SHARED)
+            remote_waiter->place.ticket = 0;
+    }
+    lock_serve_remote_waiters(window);
 }

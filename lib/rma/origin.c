@@ -7,8 +7,8 @@
 
 #include "base/memory.h"
 #include "progress/wait.h"
-#include "rma/conduit.h"
 #include "rma/regions.h"
+#include "rma/switchboard.h"
 
 #include <string.h>
 
@@ -102,39 +102,38 @@ static void finish(struct flight *flight)
     free(flight);
 }
 
+static void fill_with_type(void *state, void *body, size_t offset, size_t bytes)
+{
+    memcpy(body, ((const struct flight *)state)->own + offset, bytes);
+}
+
+static void fill_with_data(void *state, void *body, size_t offset, size_t bytes)
+{
+    if (bytes)
+        buffer_pack(&((const struct flight *)state)->origin, offset, body, bytes);
+}
+
+static void fill_with_head_and_data(void *state, void *body, size_t offset, size_t bytes)
+{
+    struct operation_head *head = body;
+    *head = ((const struct flight *)state)->head;
+    fill_with_data(state, head + 1, offset, bytes);
+}
+
 static bool push_type(struct flight *flight, struct peer *peer)
 {
-    while (flight->type_sent < flight->type_bytes) {
-        size_t bytes = min_size(flight->type_bytes - flight->type_sent, data_limit(peer, 1));
-        void *body = packet_reserve(peer, bytes);
-        if (!body)
-            return false;
-        memcpy(body, flight->own + flight->type_sent, bytes);
-        packet_publish(peer, PACKET_RMA_TYPE, bytes);
-        flight->type_sent += bytes;
-    }
-    return true;
+    struct packet_stream type = {PACKET_RMA_TYPE, 0, data_limit(peer, 1), flight->type_bytes, fill_with_type};
+    return flight->type_sent == type.bytes || packets_stream(peer, type, &flight->type_sent, flight);
 }
 
 static bool push_data(struct flight *flight, struct peer *peer)
 {
     size_t total = flight->origin.type ? buffer_bytes(&flight->origin) : 0;
-    do {
-        size_t head_bytes = flight->data_sent == 0 ? sizeof flight->head : 0;
-        size_t bytes = total - flight->data_sent;
-        if (bytes > data_limit(peer, 1))
-            bytes = data_limit(peer, flight->element);
-        char *body = packet_reserve(peer, head_bytes + bytes);
-        if (!body)
-            return false;
-        if (head_bytes)
-            memcpy(body, &flight->head, sizeof flight->head);
-        if (bytes)
-            buffer_pack(&flight->origin, flight->data_sent, body + head_bytes, bytes);
-        packet_publish(peer, head_bytes ? PACKET_RMA_OPERATION : PACKET_RMA_MORE, head_bytes + bytes);
-        flight->data_sent += bytes;
-    } while (flight->data_sent < total);
-    return true;
+    size_t piece = total <= data_limit(peer, 1) ? total : data_limit(peer, flight->element);
+    struct packet_stream first = {PACKET_RMA_OPERATION, sizeof flight->head, piece, piece, fill_with_head_and_data};
+    struct packet_stream rest = {PACKET_RMA_MORE, 0, piece, total, fill_with_data};
+    return (flight->data_sent > 0 || packets_stream(peer, first, &flight->data_sent, flight)) &&
+           (flight->data_sent == total || packets_stream(peer, rest, &flight->data_sent, flight));
 }
 
 static bool push_flight(struct outgoing *outgoing, struct peer *peer)
@@ -154,7 +153,7 @@ static struct flight *new_flight(struct target *target, enum action action, size
     struct flight *flight = allocate(sizeof *flight + own_bytes);
     *flight = (struct flight){.outgoing.push = push_flight,
                               .target = target,
-                              .head = {.context = target->window->core.context, .action = action},
+                              .head = {.context = target->window->core.context, .action = (uint8_t)action},
                               .element = 1};
     return flight;
 }
@@ -164,8 +163,8 @@ static struct flight *new_flight(struct target *target, enum action action, size
 static void issue(struct flight *flight, bool asks)
 {
     struct target *target = flight->target;
-    if (!target->conduit)
-        target->conduit = conduit_to(comm_core_peer(&target->window->core, target->rank));
+    if (!target->rma_peer)
+        target->rma_peer = rma_peer_of(comm_core_peer(&target->window->core, target->rank));
     bool is_urgent = asks && target->asked <= atomic_load_explicit(&target->answered, memory_order_relaxed);
     flight->number = ++target->issued;
     if (asks) {
@@ -177,10 +176,10 @@ static void issue(struct flight *flight, bool asks)
         list_append(&target->held_back, &flight->outgoing.link);
         return;
     }
-    conduit_gather(target->conduit);
-    outgoing_submit(target->conduit->peer, &flight->outgoing);
+    rma_peer_gather(target->rma_peer);
+    outgoing_submit(target->rma_peer->peer, &flight->outgoing);
     if (is_urgent)
-        peer_flush(target->conduit->peer);
+        peer_flush(target->rma_peer->peer);
 }
 
 /* A contiguous target needs no description beyond its elements. */
@@ -209,7 +208,8 @@ void origin_send(struct target *target, const struct access *access, MPI_Request
     else
         flight->head.type = (uint16_t)(uintptr_t)there.type->handle;
     if (access->op) {
-        flight->head.op = (uint16_t)(uintptr_t)access->op->handle;
+        flight->head.op = (uint8_t)(uintptr_t)access->op->handle;
+        flight->head.float_mode = float_mode_get();
         flight->element = (size_t)there.type->basic->size;
     }
     flight->origin = access->origin;
@@ -226,14 +226,14 @@ void origin_send(struct target *target, const struct access *access, MPI_Request
         *request = request_handle(flight->request);
     }
     issue(flight, access->result.type != NULL);
-    if (++target->conduit->operations % OPERATIONS_PER_TURN == 0)
+    if (++target->rma_peer->operations % OPERATIONS_PER_TURN == 0)
         progress_turn(window->core.endpoint);
 }
 
 void origin_ask_for_lock(struct target *target, enum lock_kind kind)
 {
     struct flight *flight = new_flight(target, ACTION_LOCK, 0);
-    flight->head.op = (uint16_t)kind;
+    flight->head.op = (uint8_t)kind;
     issue(flight, true);
     target->awaits_lock = true;
 }
@@ -241,10 +241,10 @@ void origin_ask_for_lock(struct target *target, enum lock_kind kind)
 static void release_held_back(struct target *target)
 {
     target->awaits_lock = false;
-    conduit_gather(target->conduit);
+    rma_peer_gather(target->rma_peer);
     for (struct list *link; (link = list_pop(&target->held_back));)
-        outgoing_submit(target->conduit->peer, CONTAINER_OF(link, struct outgoing, link));
-    peer_flush(target->conduit->peer);
+        outgoing_submit(target->rma_peer->peer, CONTAINER_OF(link, struct outgoing, link));
+    peer_flush(target->rma_peer->peer);
 }
 
 static void note_refusal(struct flight *flight)
@@ -297,8 +297,8 @@ static struct goal set_goal(struct target *target, enum completion completion)
 {
     if (completion == COMPLETE_AT_TARGET)
         ask_for_proof(target);
-    if (target->conduit && target->asked > atomic_load_explicit(&target->answered, memory_order_relaxed))
-        peer_flush(target->conduit->peer);
+    if (target->rma_peer && target->asked > atomic_load_explicit(&target->answered, memory_order_relaxed))
+        peer_flush(target->rma_peer->peer);
     return (struct goal){target, target->issued, target->asked};
 }
 
@@ -356,11 +356,11 @@ int origin_complete_all(struct window *window, enum completion completion)
 
 void origin_unlock(struct target *target)
 {
-    struct conduit *conduit = target->conduit;
+    struct rma_peer *rma_peer = target->rma_peer;
     struct notice notice = {
         .context = target->window->core.context, .kind = NOTICE_UNLOCK, .lock_kind = (uint16_t)target->lock_kind};
-    conduit_gather(conduit);
-    packet_send(conduit->peer, PACKET_RMA_NOTICE, &notice, sizeof notice, NULL, 0);
+    rma_peer_gather(rma_peer);
+    packet_send(rma_peer->peer, PACKET_RMA_NOTICE, &notice, sizeof notice, NULL, 0);
     ask_for_proof(target);
-    peer_flush(conduit->peer);
+    peer_flush(rma_peer->peer);
 }

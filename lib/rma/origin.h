@@ -2,7 +2,19 @@
 #pragma once
 
 #include "endpoint/request.h"
-#include "rma/access.h"
+#include "rma/atomic.h"
+#include "rma/wire.h"
+
+/* An operation, checked. */
+struct access {
+    enum action action;
+    int rank;
+    struct buffer origin; /* what goes to the target; has no type if nothing does */
+    struct buffer result; /* what comes back, likewise */
+    struct buffer target; /* its base is an offset in the window */
+    size_t bytes;         /* of the target's stream */
+    const struct op *op;  /* NULL but in an accumulate or a read */
+};
 
 enum completion { COMPLETE_LOCALLY, COMPLETE_AT_TARGET };
 
@@ -18,7 +30,7 @@ enum hold {
 struct target {
     struct window *window;
     int rank;
-    struct conduit *conduit; /* NULL until a packet is sent */
+    struct rma_peer *rma_peer; /* NULL until a packet is sent */
 
     /* Operations are numbered from 1, and these are the latest to have reached each stage. */
     uint64_t issued;
@@ -28,13 +40,13 @@ struct target {
     struct list busy_link; /* `next` is NULL outside the list */
     int error;             /* for the next call that completes operations */
 
-    bool awaits_lock;
+    _Atomic bool awaits_lock;
     struct list held_back; /* until the lock is granted */
 
     enum hold hold;
     enum lock_kind lock_kind;
     struct list lock_link; /* among the hosts or the overtaken */
-    bool overtook;         /* as a guest, so it owes the lock a turn in the queue */
+    bool overtook;         /* an exclusive request, so it owes the lock a turn in the queue */
     bool started;          /* it is in the group of MPI_Win_start */
     _Atomic int posts;     /* that no start has used; below 0 if MPI_MODE_NOCHECK ran ahead of them */
 };

@@ -2,12 +2,16 @@
  * order, since loads and stores may follow; a rank on another node is locked by the first operation that goes there. */
 #include "rma/epoch.h"
 
-#include "progress/turn.h"
+#include "base/clock.h"
 #include "progress/wait.h"
 #include "rma/lock.h"
+#include "rma/switchboard.h"
 #include "rma/visibility.h"
 
 enum { FLUSHES_PER_TURN = 64 };
+
+/* How long a shared request lets exclusive ones pass. One who holds a lock already is likelier to be in their way. */
+static const uint64_t usual_patience = 50 * MILLISECONDS, patience_of_a_holder = 200 * MICROSECONDS;
 
 THREAD_LOCAL unsigned flushes_until_turn;
 
@@ -28,37 +32,57 @@ static void attend_now_and_then(struct window *window)
     attend(window);
 }
 
-static bool is_mate(const struct target *target)
+static bool is_on_node(const struct target *target)
 {
     return target->window->sites[target->rank].control != NULL;
 }
 
-static void acquire(struct target *target, enum lock_kind kind)
+static void lose_patience_after(struct target *target, uint64_t patience)
+{
+    struct comm_core *core = &target->window->core;
+    struct awaited awaited = {.comm = core, .peer = target->rank, .tag = MPI_ANY_TAG};
+    struct wait wait = wait_on(core->endpoint, &awaited);
+    wait.naps = true;
+    for (uint64_t deadline = clock_nanoseconds() + patience;
+         atomic_load(&target->awaits_lock) && clock_nanoseconds() < deadline;)
+        wait_turn(&wait);
+    wait_end(&wait);
+
+    endpoint_lock(core->endpoint);
+    if (atomic_load(&target->awaits_lock))
+        notice_send(target->window, target->rma_peer->peer, (struct notice){.kind = NOTICE_IMPATIENT});
+    endpoint_unlock(core->endpoint);
+}
+
+static void acquire(struct target *target, enum lock_kind kind, uint64_t patience)
 {
     struct window *window = target->window;
     target->lock_kind = kind;
-    if (is_mate(target)) {
-        lock_acquire_mate(window, target->rank, kind);
+    if (is_on_node(target)) {
+        lock_acquire_on_node(window, target->rank, kind, patience);
         return;
     }
     endpoint_lock(window->core.endpoint);
     origin_ask_for_lock(target, kind);
     endpoint_unlock(window->core.endpoint);
+    if (kind == LOCK_SHARED)
+        lose_patience_after(target, patience);
     origin_complete(target, COMPLETE_LOCALLY); /* earlier epochs have reported their errors */
 }
 
-/* A stranger's unlock travels behind its puts. A mate's takes effect at once, so they must be there first. */
+/* An unlock for another node travels behind the puts. One on this node takes effect at once, so they must be there
+ * first. */
 static int release(struct target *target)
 {
     struct window *window = target->window;
-    int refusal = origin_complete(target, is_mate(target) ? COMPLETE_AT_TARGET : COMPLETE_LOCALLY);
+    int refusal = origin_complete(target, is_on_node(target) ? COMPLETE_AT_TARGET : COMPLETE_LOCALLY);
     endpoint_lock(window->core.endpoint);
-    if (is_mate(target))
-        lock_release_mate(window, target->rank, target->lock_kind);
+    if (is_on_node(target))
+        lock_release_on_node(window, target->rank, target->lock_kind);
     else
         origin_unlock(target);
     endpoint_unlock(window->core.endpoint);
-    return is_mate(target) ? refusal : first_error(refusal, origin_complete(target, COMPLETE_AT_TARGET));
+    return is_on_node(target) ? refusal : first_error(refusal, origin_complete(target, COMPLETE_AT_TARGET));
 }
 
 static int begin_locking(struct target *target)
@@ -87,11 +111,12 @@ int epoch_lock(struct window *window, int lock_type, int rank, int assertions)
     struct endpoint *endpoint = window->core.endpoint;
     endpoint_lock(endpoint);
     struct target *target = target_at(window, rank);
+    uint64_t patience = window->lock_count > 0 ? patience_of_a_holder : usual_patience;
     int error = begin_locking(target);
     endpoint_unlock(endpoint);
     TRY(error);
     if (!(assertions & MPI_MODE_NOCHECK))
-        acquire(target, lock_type == MPI_LOCK_SHARED ? LOCK_SHARED : LOCK_EXCLUSIVE);
+        acquire(target, lock_type == MPI_LOCK_SHARED ? LOCK_SHARED : LOCK_EXCLUSIVE, patience);
     endpoint_lock(endpoint);
     target->hold = assertions & MPI_MODE_NOCHECK ? HOLD_UNCHECKED : HOLD_TAKEN;
     atomic_store_explicit(&window->last_locked, rank, memory_order_relaxed);
@@ -136,7 +161,7 @@ int epoch_unlock(struct window *window, int rank)
     return refusal;
 }
 
-/* Queues once, holding nothing else, at each lock where we overtook as a guest. */
+/* Queues once, holding nothing else, at each lock where we overtook. */
 static void let_the_overtaken_pass(struct window *window)
 {
     for (;;) {
@@ -147,7 +172,7 @@ static void let_the_overtaken_pass(struct window *window)
             return;
         struct target *target = CONTAINER_OF(link, struct target, lock_link);
         target->overtook = false;
-        acquire(target, LOCK_SHARED);
+        acquire(target, LOCK_SHARED, usual_patience);
         release(target);
     }
 }
@@ -159,8 +184,8 @@ int epoch_lock_all(struct window *window, int assertions)
     window->lock_all_unchecked = assertions & MPI_MODE_NOCHECK;
     if (!window->lock_all_unchecked) {
         let_the_overtaken_pass(window);
-        for (int i = 0; i < window->placement->mate_count; i++)
-            lock_acquire_mate(window, window->placement->mates[i], LOCK_SHARED);
+        for (int i = 0; i < window->placement->node_size; i++)
+            lock_acquire_on_node(window, window->placement->node_ranks[i], LOCK_SHARED, usual_patience);
     }
     window_set_epoch(window, EPOCH_LOCK_ALL);
     return MPI_SUCCESS;
@@ -189,8 +214,8 @@ int epoch_unlock_all(struct window *window)
     refusal = first_error(refusal, origin_complete_all(window, COMPLETE_AT_TARGET));
     publish_stores();
     endpoint_lock(endpoint);
-    for (int i = 0; i < window->placement->mate_count && !window->lock_all_unchecked; i++)
-        lock_release_mate(window, window->placement->mates[i], LOCK_SHARED);
+    for (int i = 0; i < window->placement->node_size && !window->lock_all_unchecked; i++)
+        lock_release_on_node(window, window->placement->node_ranks[i], LOCK_SHARED);
     window_set_epoch(window, EPOCH_NONE);
     endpoint_unlock(endpoint);
     attend_now_and_then(window);

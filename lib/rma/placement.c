@@ -33,19 +33,19 @@ static bool provides_memory(const struct placement *placement)
 /* Until the segment is mapped, each mate's base is its offset in it. */
 static void place_memory(struct placement *placement, const struct offer offers[])
 {
-    for (int i = 0; i < placement->mate_count; i++) {
-        const struct offer *offer = &offers[placement->mates[i]];
+    for (int i = 0; i < placement->node_size; i++) {
+        const struct offer *offer = &offers[placement->node_ranks[i]];
         placement->contiguous |= placement->flavor == MPI_WIN_FLAVOR_SHARED && !offer->noncontiguous;
         placement->alignment = max_size(placement->alignment, min_size(offer->alignment, TOO_MANY_BYTES));
     }
     size_t end = round_up(placement->segment_bytes, placement->alignment);
-    for (int i = 0; i < placement->mate_count; i++) {
-        const struct offer *offer = &offers[placement->mates[i]];
+    for (int i = 0; i < placement->node_size; i++) {
+        const struct offer *offer = &offers[placement->node_ranks[i]];
         /* Ranks share no pair of cache lines, and large parts no page, unless the standard has them adjacent. */
         size_t apart = offer->bytes >= page_bytes() ? page_bytes() : 2 * CACHE_LINE;
         if (!placement->contiguous)
             end = round_up(end, max_size(apart, min_size(offer->alignment, TOO_MANY_BYTES)));
-        placement->sites[placement->mates[i]].base = end;
+        placement->sites[placement->node_ranks[i]].base = end;
         end = min_size(end + min_size(offer->bytes, TOO_MANY_BYTES), TOO_MANY_BYTES);
     }
     placement->segment_bytes = end;
@@ -57,7 +57,7 @@ static struct placement *work_out(const struct offer offers[], const struct rost
     placement->context = context;
     placement->flavor = offers[0].flavor;
     placement->alignment = page_bytes();
-    placement->mates = allocate_zeroed((size_t)roster->size, sizeof(int));
+    placement->node_ranks = allocate_zeroed((size_t)roster->size, sizeof(int));
     for (int rank = 0; rank < roster->size; rank++) {
         int process = address_process(roster->addresses[rank]);
         bool on_node = mate_of(process) != NULL;
@@ -68,12 +68,12 @@ static struct placement *work_out(const struct offer offers[], const struct rost
                                                .bytes = offers[rank].bytes,
                                                .direct = direct};
         if (on_node) {
-            placement->mates[placement->mate_count++] = rank;
+            placement->node_ranks[placement->node_size++] = rank;
             placement->spans_processes |= process != job.process;
         }
     }
-    placement->mates = reallocate(placement->mates, (size_t)placement->mate_count, sizeof(int));
-    placement->segment_bytes = (size_t)placement->mate_count * sizeof(struct control);
+    placement->node_ranks = reallocate(placement->node_ranks, (size_t)placement->node_size, sizeof(int));
+    placement->segment_bytes = (size_t)placement->node_size * sizeof(struct control);
     if (provides_memory(placement))
         place_memory(placement, offers);
     /* One more, so that an empty last part lies inside too. */
@@ -107,7 +107,7 @@ void placement_release(struct placement *placement)
     if (!last)
         return;
     shared_memory_unmap(&placement->segment);
-    free(placement->mates);
+    free(placement->node_ranks);
     free(placement);
 }
 
@@ -169,8 +169,8 @@ static int map_once(struct placement *placement, struct shared_memory_key key)
     if ((uintptr_t)placement->segment.base % placement->alignment)
         TRY(realign(&placement->segment, placement->alignment));
     placement->controls = (struct control *)(void *)placement->segment.base;
-    for (int i = 0; i < placement->mate_count; i++) {
-        struct site *site = &placement->sites[placement->mates[i]];
+    for (int i = 0; i < placement->node_size; i++) {
+        struct site *site = &placement->sites[placement->node_ranks[i]];
         site->control = &placement->controls[i];
         if (provides_memory(placement))
             site->base += (uintptr_t)placement->segment.base;

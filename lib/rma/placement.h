@@ -37,14 +37,14 @@ struct placement {
     uint64_t context;
     int flavor;
     int references; /* under the lock of the table of placements */
-    int mate_count;
-    int *mates; /* the ranks on this node, ascending; the first makes the segment */
+    int node_size;
+    int *node_ranks; /* the ranks on this node, ascending; the first makes the segment */
     bool spans_processes;
     bool contiguous; /* each part of a shared window starts where the one before ends */
     size_t segment_bytes;
     size_t alignment;
     struct shared_memory segment;
-    struct control *controls; /* one for each of `mates` */
+    struct control *controls; /* one for each of `node_ranks` */
     struct site sites[];
 };
 

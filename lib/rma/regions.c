@@ -1,9 +1,11 @@
-/* Attached regions, as an array sorted by address. They never overlap, but an empty one may lie anywhere. */
+/* Attached regions. Those with bytes never overlap, and form a tree. An empty one may lie anywhere, and many times. */
 #include "rma/regions.h"
 
 #include "base/memory.h"
+#include "base/table.h"
 
 #include <inttypes.h>
+#include <search.h>
 #include <string.h>
 
 struct region {
@@ -12,49 +14,55 @@ struct region {
 };
 
 struct regions {
-    size_t count;
-    size_t capacity;
-    struct region *sorted;
+    void *tree;         /* of tsearch() */
+    struct table empty; /* by address: how many, in place of a pointer */
 };
 
-/* How many regions start at or below `address`. */
-static size_t count_up_to(const struct regions *regions, uintptr_t address)
+/* Regions that overlap are equal. */
+static int compare(const void *first, const void *second)
 {
-    size_t low = 0, high = regions ? regions->count : 0;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (regions->sorted[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct region *one = first, *other = second;
+    return (one->start >= other->end) - (one->end <= other->start);
 }
 
-/* The last region that is not empty and starts at or below `address`, or NULL. */
-static const struct region *last_up_to(const struct regions *regions, uintptr_t address)
+static struct region *overlapping(const struct regions *regions, struct region region)
 {
-    for (size_t place = count_up_to(regions, address); place > 0; place--)
-        if (regions->sorted[place - 1].end > regions->sorted[place - 1].start)
-            return &regions->sorted[place - 1];
-    return NULL;
+    struct region **node = regions ? tfind(&region, &regions->tree, compare) : NULL;
+    return node ? *node : NULL;
+}
+
+static struct region *holding(const struct regions *regions, uintptr_t address)
+{
+    return address == UINTPTR_MAX ? NULL : overlapping(regions, (struct region){address, address + 1});
+}
+
+/* False if there is none to take away. */
+static bool count_empty(struct regions *regions, uintptr_t start, intptr_t change)
+{
+    intptr_t count = (intptr_t)table_get(&regions->empty, table_key_of(start)) + change;
+    if (count > 0)
+        table_set(&regions->empty, table_key_of(start), (void *)count);
+    else if (count == 0)
+        table_remove(&regions->empty, table_key_of(start));
+    return count >= 0;
 }
 
 static int insert(struct regions *regions, struct region region)
 {
-    const struct region *other = region.end > region.start ? last_up_to(regions, region.end - 1) : NULL;
-    if (other && other->end > region.start)
+    if (region.start == region.end) {
+        count_empty(regions, region.start, 1);
+        return MPI_SUCCESS;
+    }
+    const struct region *other = overlapping(regions, region);
+    if (other)
         return fail(MPI_ERR_RMA_ATTACH, "the %zu bytes at %#zx overlap the %zu bytes that are attached at %#zx",
                     region.end - region.start, region.start, other->end - other->start, other->start);
-    if (regions->count == regions->capacity) {
-        regions->capacity = max_size(8, 2 * regions->capacity);
-        regions->sorted = reallocate(regions->sorted, regions->capacity, sizeof region);
-    }
-    size_t place = count_up_to(regions, region.start);
-    memmove(&regions->sorted[place + 1], &regions->sorted[place], (regions->count - place) * sizeof region);
-    regions->sorted[place] = region;
-    regions->count++;
-    return MPI_SUCCESS;
+    struct region *kept = allocate(sizeof *kept);
+    *kept = region;
+    if (tsearch(kept, &regions->tree, compare))
+        return MPI_SUCCESS;
+    free(kept);
+    return fail(MPI_ERR_NO_MEM, "there is no memory to note one more region");
 }
 
 int regions_attach(struct control *control, uintptr_t start, size_t bytes)
@@ -69,24 +77,32 @@ int regions_attach(struct control *control, uintptr_t start, size_t bytes)
     return error;
 }
 
+static bool take_out(struct regions *regions, uintptr_t start)
+{
+    if (count_empty(regions, start, -1))
+        return true;
+    struct region *region = holding(regions, start);
+    if (!region || region->start != start)
+        return false;
+    tdelete(region, &regions->tree, compare);
+    free(region);
+    return true;
+}
+
 int regions_detach(struct control *control, uintptr_t start)
 {
     guard_take(control);
-    struct regions *regions = control->regions;
-    size_t after = count_up_to(regions, start);
-    bool found = after > 0 && regions->sorted[after - 1].start == start;
-    if (found) {
-        memmove(&regions->sorted[after - 1], &regions->sorted[after], (regions->count - after) * sizeof(struct region));
-        regions->count--;
-    }
+    bool found = control->regions && take_out(control->regions, start);
     guard_drop(control);
     return found ? MPI_SUCCESS : fail(MPI_ERR_RMA_ATTACH, "no attached region starts at %#zx", start);
 }
 
 void regions_clear(struct control *control)
 {
-    if (control->regions)
-        free(control->regions->sorted);
+    if (!control->regions)
+        return;
+    tdestroy(control->regions->tree, free);
+    table_clear(&control->regions->empty);
     free(control->regions);
     control->regions = NULL;
 }
@@ -95,8 +111,8 @@ void regions_clear(struct control *control)
 static bool covers_run(const struct regions *regions, uintptr_t start, size_t bytes)
 {
     for (uintptr_t end = start + bytes; start != end;) {
-        const struct region *region = last_up_to(regions, start);
-        if (end < start || !region || region->end <= start)
+        const struct region *region = holding(regions, start);
+        if (end < start || !region)
             return false;
         start = min_size(region->end, end);
     }

@@ -6,15 +6,16 @@
 #include "rma/service.h"
 
 #include "base/memory.h"
-#include "rma/conduit.h"
 #include "rma/lock.h"
+#include "rma/origin.h"
 #include "rma/regions.h"
+#include "rma/switchboard.h"
 
 #include <string.h>
 
 struct answer {
     struct outgoing outgoing;
-    struct list link; /* in its conduit, until it is saved */
+    struct list link; /* in its rma_peer, until it is saved */
     uint64_t token;
     struct update source; /* has an `op` if elements must be read atomically */
     size_t bytes;
@@ -22,12 +23,6 @@ struct answer {
     char *saved; /* the stream from `saved_from` on, or NULL */
     size_t saved_from;
 };
-
-void answer_send(struct peer *origin, uint64_t token, enum verdict verdict)
-{
-    struct answer_head head = {token, verdict};
-    packet_send(origin, PACKET_RMA_ANSWER, &head, sizeof head, NULL, 0);
-}
 
 static void read_source(const struct answer *answer, char *packed, size_t bytes)
 {
@@ -39,21 +34,21 @@ static void read_source(const struct answer *answer, char *packed, size_t bytes)
         buffer_pack(&answer->source.target, answer->sent, packed, bytes);
 }
 
+static void fill_answer(void *state, void *body, size_t offset, size_t bytes)
+{
+    (void)offset;
+    const struct answer *answer = state;
+    struct answer_head *head = body;
+    *head = (struct answer_head){answer->token, VERDICT_DONE};
+    read_source(answer, (char *)(head + 1), bytes);
+    window_show_order(answer->source.window);
+}
+
 static bool send_what_fits(struct answer *answer, struct peer *origin)
 {
     size_t limit = data_limit(origin, answer->source.op ? (size_t)answer->source.target.type->basic->size : 1);
-    while (answer->sent < answer->bytes) {
-        size_t bytes = min_size(answer->bytes - answer->sent, limit);
-        struct answer_head *head = packet_reserve(origin, sizeof *head + bytes);
-        if (!head)
-            return false;
-        *head = (struct answer_head){answer->token, VERDICT_DONE};
-        read_source(answer, (char *)(head + 1), bytes);
-        window_show_order(answer->source.window);
-        packet_publish(origin, PACKET_RMA_ANSWER, sizeof *head + bytes);
-        answer->sent += bytes;
-    }
-    return true;
+    struct packet_stream stream = {PACKET_RMA_ANSWER, sizeof(struct answer_head), limit, answer->bytes, fill_answer};
+    return packets_stream(origin, stream, &answer->sent, answer);
 }
 
 static bool push_answer(struct outgoing *outgoing, struct peer *origin)
@@ -69,17 +64,17 @@ static bool push_answer(struct outgoing *outgoing, struct peer *origin)
     return true;
 }
 
-static void start_answer(struct conduit *conduit)
+static void start_answer(struct rma_peer *rma_peer)
 {
-    struct answer now = {.token = conduit->head.token, .source = conduit->update, .bytes = conduit->head.bytes};
-    if (!peer_has_backlog(conduit->peer) && send_what_fits(&now, conduit->peer))
+    struct answer now = {.token = rma_peer->head.token, .source = rma_peer->update, .bytes = rma_peer->head.bytes};
+    if (!peer_has_backlog(rma_peer->peer) && send_what_fits(&now, rma_peer->peer))
         return;
     struct answer *later = allocate(sizeof *later);
     *later = now;
     later->outgoing.push = push_answer;
     datatype_retain(later->source.target.type);
-    list_append(&conduit->answers, &later->link);
-    outgoing_submit(conduit->peer, &later->outgoing);
+    list_append(&rma_peer->answers, &later->link);
+    outgoing_submit(rma_peer->peer, &later->outgoing);
 }
 
 static bool spans_overlap(const struct buffer *first, const struct buffer *second)
@@ -93,15 +88,17 @@ static bool spans_overlap(const struct buffer *first, const struct buffer *secon
     return first_start < second_start + second_bytes && second_start < first_start + first_bytes;
 }
 
-/* Only the answers whose order against this write is promised: all on an ordered window, else the atomic ones. */
-static void save_answers_from_write(struct conduit *conduit)
+/* Only the answers whose order against this write is promised: all on an ordered window or a node, else the atomic
+ * ones. */
+static void save_answers_from_write(struct rma_peer *rma_peer)
 {
-    const struct update *write = &conduit->update;
-    if (!write->window->ordered && conduit->head.action == ACTION_PUT)
+    const struct update *write = &rma_peer->update;
+    bool keeps_order = write->window->ordered || rma_peer->peer->path != PATH_NETWORK;
+    if (!keeps_order && rma_peer->head.action == ACTION_PUT)
         return;
-    LIST_FOR_EACH (link, &conduit->answers) {
+    LIST_FOR_EACH (link, &rma_peer->answers) {
         struct answer *answer = CONTAINER_OF(link, struct answer, link);
-        if ((write->window->ordered || answer->source.op) && spans_overlap(&answer->source.target, &write->target)) {
+        if ((keeps_order || answer->source.op) && spans_overlap(&answer->source.target, &write->target)) {
             char *rest = allocate(answer->bytes - answer->sent);
             read_source(answer, rest, answer->bytes - answer->sent);
             answer->saved = rest;
@@ -111,94 +108,99 @@ static void save_answers_from_write(struct conduit *conduit)
     }
 }
 
-static void accumulate_and_answer(struct conduit *conduit, const char *operand, size_t bytes)
+static void accumulate_and_answer(struct rma_peer *rma_peer, const char *operand, size_t bytes)
 {
-    struct answer_head head = {conduit->head.token, VERDICT_DONE};
+    struct answer_head head = {rma_peer->head.token, VERDICT_DONE};
     char few[LARGEST_ELEMENT], *previous = bytes <= sizeof few ? few : allocate(bytes);
-    if (conduit->head.action == ACTION_SWAP) {
-        update_if_equal(&conduit->update, operand, previous);
-        bytes = conduit->head.bytes;
+    if (rma_peer->head.action == ACTION_SWAP) {
+        update_if_equal(&rma_peer->update, operand, previous);
+        bytes = rma_peer->head.bytes;
     } else {
-        update_part(&conduit->update, conduit->served, bytes, operand, previous);
+        update_part(&rma_peer->update, rma_peer->served, bytes, operand, previous);
     }
-    window_show_order(conduit->update.window);
-    packet_send(conduit->peer, PACKET_RMA_ANSWER, &head, sizeof head, previous, bytes);
+    window_show_order(rma_peer->update.window);
+    packet_send(rma_peer->peer, PACKET_RMA_ANSWER, &head, sizeof head, previous, bytes);
     if (previous != few)
         free(previous);
 }
 
-static void finish_operation(struct conduit *conduit, struct window *window)
+static void finish_operation(struct rma_peer *rma_peer, struct window *window)
 {
-    const struct operation_head *head = &conduit->head;
-    if (conduit->refused && head->token)
-        answer_send(conduit->peer, head->token, VERDICT_REFUSED);
-    else if (conduit->refused)
-        notice_send(window, conduit->peer,
+    const struct operation_head *head = &rma_peer->head;
+    if (rma_peer->refused && head->token)
+        answer_send(rma_peer->peer, head->token, VERDICT_REFUSED);
+    else if (rma_peer->refused)
+        notice_send(window, rma_peer->peer,
                     (struct notice){.kind = NOTICE_REFUSED, .address = head->offset, .bytes = head->bytes});
-    datatype_release(conduit->update.target.type);
+    datatype_release(rma_peer->update.target.type);
 }
 
-static void write_piece(struct conduit *conduit, const char *data, size_t bytes)
+static void write_piece(struct rma_peer *rma_peer, const char *data, size_t bytes)
 {
-    if (conduit->head.action == ACTION_PUT)
-        buffer_unpack(&conduit->update.target, conduit->served, data, bytes);
-    else if (conduit->head.token)
-        accumulate_and_answer(conduit, data, bytes);
+    const struct operation_head *head = &rma_peer->head;
+    if (head->action == ACTION_PUT) {
+        buffer_unpack(&rma_peer->update.target, rma_peer->served, data, bytes);
+        return;
+    }
+    float_mode own = float_mode_switch(head->action == ACTION_ACCUMULATE ? head->float_mode : float_mode_get());
+    if (head->token)
+        accumulate_and_answer(rma_peer, data, bytes);
     else
-        update_part(&conduit->update, conduit->served, bytes, data, NULL);
+        update_part(&rma_peer->update, rma_peer->served, bytes, data, NULL);
+    float_mode_switch(own);
 }
 
 /* A refused operation's data is counted and dropped. */
-static void take_piece(struct conduit *conduit, const char *data, size_t bytes)
+static void take_piece(struct rma_peer *rma_peer, const char *data, size_t bytes)
 {
-    if (!conduit->refused)
-        write_piece(conduit, data, bytes);
-    window_show_order(conduit->update.window);
-    conduit->served += bytes;
-    if (conduit->served >= conduit->head.bytes)
-        finish_operation(conduit, switchboard_find(conduit->peer->endpoint, conduit->head.context));
+    if (!rma_peer->refused)
+        write_piece(rma_peer, data, bytes);
+    window_show_order(rma_peer->update.window);
+    rma_peer->served += bytes;
+    if (rma_peer->served >= rma_peer->head.bytes)
+        finish_operation(rma_peer, switchboard_find(rma_peer->peer->endpoint, rma_peer->head.context));
 }
 
-void serve_more(struct peer *from, const void *body, size_t bytes)
+static void serve_more(struct peer *from, const void *body, size_t bytes)
 {
-    take_piece(conduit_to(from), body, bytes);
+    take_piece(rma_peer_of(from), body, bytes);
 }
 
-void serve_type(struct peer *from, const void *body, size_t bytes)
+static void serve_type(struct peer *from, const void *body, size_t bytes)
 {
-    struct conduit *conduit = conduit_to(from);
-    conduit->encoded_type = reallocate(conduit->encoded_type, conduit->encoded_bytes + bytes, 1);
-    memcpy(conduit->encoded_type + conduit->encoded_bytes, body, bytes);
-    conduit->encoded_bytes += bytes;
+    struct rma_peer *rma_peer = rma_peer_of(from);
+    rma_peer->encoded_type = reallocate(rma_peer->encoded_type, rma_peer->encoded_bytes + bytes, 1);
+    memcpy(rma_peer->encoded_type + rma_peer->encoded_bytes, body, bytes);
+    rma_peer->encoded_bytes += bytes;
 }
 
-static struct datatype *take_type(struct conduit *conduit)
+static struct datatype *take_type(struct rma_peer *rma_peer)
 {
-    if (conduit->head.type)
-        return datatype_predefined((MPI_Datatype)(uintptr_t)conduit->head.type);
-    struct datatype *type = datatype_decode(conduit->encoded_type, conduit->encoded_bytes);
-    free(conduit->encoded_type);
-    conduit->encoded_type = NULL;
-    conduit->encoded_bytes = 0;
+    if (rma_peer->head.type)
+        return datatype_predefined((MPI_Datatype)(uintptr_t)rma_peer->head.type);
+    struct datatype *type = datatype_decode(rma_peer->encoded_type, rma_peer->encoded_bytes);
+    free(rma_peer->encoded_type);
+    rma_peer->encoded_type = NULL;
+    rma_peer->encoded_bytes = 0;
     return type;
 }
 
 /* The origin has checked the range, unless the window is dynamic. */
-static void begin_operation(struct conduit *conduit, const struct window *window, const struct operation_head *head)
+static void begin_operation(struct rma_peer *rma_peer, const struct window *window, const struct operation_head *head)
 {
     window_show_order(window);
-    conduit->head = *head;
-    conduit->served = 0;
-    conduit->update = (struct update){
+    rma_peer->head = *head;
+    rma_peer->served = 0;
+    rma_peer->update = (struct update){
         .window = window,
         .control = window->control,
-        .target = {address_plus(window->own.base, (MPI_Count)head->offset), head->count, take_type(conduit)},
+        .target = {address_plus(window->own.base, (MPI_Count)head->offset), head->count, take_type(rma_peer)},
         .op = head->op ? op_predefined((MPI_Op)(uintptr_t)head->op) : NULL};
-    conduit->refused =
-        window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !regions_cover(window->control, &conduit->update.target);
+    rma_peer->refused =
+        window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !regions_cover(window->control, &rma_peer->update.target);
 }
 
-void serve_operation(struct peer *from, const void *body, size_t bytes)
+static void serve_operation(struct peer *from, const void *body, size_t bytes)
 {
     const struct operation_head *head = body;
     if (head->action == ACTION_FLUSH) {
@@ -211,18 +213,59 @@ void serve_operation(struct peer *from, const void *body, size_t bytes)
     if (unlikely(!window))
         die("process %d accessed a window that has been freed here", address_process(from->address));
     if (head->action == ACTION_LOCK) {
-        lock_queue_stranger(window, from, head->token, head->op);
+        lock_queue_remote_waiter(window, from, head->token, head->op);
         return;
     }
-    struct conduit *conduit = conduit_to(from);
-    begin_operation(conduit, window, head);
+    struct rma_peer *rma_peer = rma_peer_of(from);
+    begin_operation(rma_peer, window, head);
     if (head->action == ACTION_GET || head->action == ACTION_READ) {
-        if (!conduit->refused)
-            start_answer(conduit);
-        finish_operation(conduit, window);
+        if (!rma_peer->refused)
+            start_answer(rma_peer);
+        finish_operation(rma_peer, window);
         return;
     }
-    if (!conduit->refused)
-        save_answers_from_write(conduit);
-    take_piece(conduit, (const char *)(head + 1), bytes - sizeof *head);
+    if (!rma_peer->refused)
+        save_answers_from_write(rma_peer);
+    take_piece(rma_peer, (const char *)(head + 1), bytes - sizeof *head);
+}
+
+static void handle_notice(struct peer *from, const void *body, size_t bytes)
+{
+    (void)bytes;
+    const struct notice *notice = body;
+    struct window *window = switchboard_find(from->endpoint, notice->context);
+    if (!window)
+        return;
+    switch ((enum notice_kind)notice->kind) {
+    case NOTICE_POST:
+        /* Hands the target's earlier stores to the acquire in epoch_start(). */
+        atomic_fetch_add_explicit(&target_at(window, notice->sender)->posts, 1, memory_order_release);
+        break;
+    case NOTICE_COMPLETE:
+        /* Hands the origin's updates to the acquire in exposure_is_complete(). */
+        atomic_fetch_add_explicit(&window->completions, 1, memory_order_release);
+        break;
+    case NOTICE_UNLOCK:
+        lock_release_on_node(window, window->core.rank, notice->lock_kind);
+        break;
+    case NOTICE_LOCK_CHANGED:
+        lock_serve_remote_waiters(window);
+        break;
+    case NOTICE_IMPATIENT:
+        lock_let_overtake(window, from);
+        break;
+    case NOTICE_REFUSED:
+        target_note_error(target_at(window, notice->sender),
+                          error_not_attached(notice->sender, notice->address, notice->bytes));
+        break;
+    }
+}
+
+void service_register_handlers(void)
+{
+    packet_register(PACKET_RMA_TYPE, serve_type);
+    packet_register(PACKET_RMA_OPERATION, serve_operation);
+    packet_register(PACKET_RMA_MORE, serve_more);
+    packet_register(PACKET_RMA_ANSWER, origin_take_answer);
+    packet_register(PACKET_RMA_NOTICE, handle_notice);
 }

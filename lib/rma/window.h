@@ -62,7 +62,7 @@ struct window {
     bool exposed; /* between post and wait */
     int exposed_to;
     _Atomic int completions;
-    struct list strangers; /* origins on other nodes that wait for our lock */
+    struct list remote_waiters; /* origins on other nodes that wait for our lock */
 };
 
 static inline MPI_Win window_handle(struct window *window)
@@ -114,21 +114,6 @@ static inline void window_show_order(const struct window *window)
 
 /* Accepts MPI_PROC_NULL. */
 int window_check_rank(const struct window *window, int rank);
-
-struct window_arguments {
-    int flavor;
-    void *base; /* of a created window */
-    MPI_Aint size;
-    MPI_Aint disp_unit;
-    MPI_Info info;
-    int error; /* what the caller has already found wrong */
-};
-
-/* Collective over an intracommunicator. If any rank's arguments are wrong, it fails on all. */
-int window_create(struct comm *comm, struct window_arguments given, struct window **window);
-
-/* Collective, unless it is refused because an epoch is open. */
-int window_free(struct window *window);
 
 int window_set_info(struct window *window, const struct info *info);
 struct info *window_get_info(struct window *window);

@@ -7,6 +7,7 @@
  * Answers come back in the order of their operations, so one of them proves that all before it have been applied. */
 #pragma once
 
+#include "base/float_mode.h"
 #include "endpoint/packet.h"
 #include "endpoint/peer.h"
 
@@ -23,7 +24,7 @@ enum action {
 enum lock_kind {
     LOCK_SHARED,
     LOCK_EXCLUSIVE,
-    LOCK_GUEST, /* the shared lock that MPI_Win_lock_all takes late, on another node */
+    LOCK_OVERTAKING, /* the shared lock that MPI_Win_lock_all takes late, on another node */
 };
 
 struct operation_head {
@@ -33,8 +34,9 @@ struct operation_head {
     uint64_t bytes;  /* of the target's stream */
     int64_t count;
     uint16_t type; /* a predefined handle, or 0 for the type sent ahead */
-    uint16_t op;
-    uint32_t action;
+    uint8_t op;
+    uint8_t action;
+    float_mode float_mode; /* the origin's, so that an accumulate gives the same bits on every path */
 };
 
 static_assert(sizeof(struct operation_head) + 8 <= ONE_LINE_BODY, "a one-word operation is one cache line");
@@ -48,7 +50,7 @@ static inline size_t data_limit(const struct peer *peer, size_t element)
 
 enum verdict {
     VERDICT_DONE,
-    VERDICT_OVERTOOK, /* a guest got in ahead of an exclusive request */
+    VERDICT_OVERTOOK, /* the shared lock got in ahead of an exclusive request */
     VERDICT_REFUSED,  /* the memory is not attached */
 };
 
@@ -62,7 +64,8 @@ enum notice_kind {
     NOTICE_POST,
     NOTICE_COMPLETE,
     NOTICE_UNLOCK,
-    NOTICE_LOCK_CHANGED, /* by a mate, while origins on other nodes wait for it */
+    NOTICE_LOCK_CHANGED, /* by a rank of its node, while origins on other nodes wait for it */
+    NOTICE_IMPATIENT,    /* the shared request has waited long enough behind exclusive ones */
     NOTICE_REFUSED,      /* like VERDICT_REFUSED, for an operation without a token */
 };
 

@@ -1,11 +1,11 @@
-/* What an endpoint keeps for one-sided packets: its windows by context, and a conduit for each peer that it has
+/* What an endpoint keeps for one-sided packets: its windows by context, and an rma_peer for each peer that it has
  * exchanged such packets with, on whichever window. All of these need the endpoint's lock. */
 #pragma once
 
 #include "rma/atomic.h"
 #include "rma/wire.h"
 
-struct conduit {
+struct rma_peer {
     struct peer *peer;
 
     /* Sending. */
@@ -28,10 +28,13 @@ void switchboard_remove(struct window *window);
 struct window *switchboard_find(struct endpoint *endpoint, uint64_t context); /* NULL once it is freed */
 
 /* Only for an endpoint that has had a window. */
-__attribute__((returns_nonnull)) struct conduit *conduit_to(struct peer *peer);
+__attribute__((returns_nonnull)) struct rma_peer *rma_peer_of(struct peer *peer);
 
 /* Over the network, keeps what is sent from now on for one write, until peer_flush() or the next turn. */
-void conduit_gather(struct conduit *conduit);
+void rma_peer_gather(struct rma_peer *rma_peer);
 
 /* Fills in the context and the sender, and sends at once. */
 void notice_send(struct window *window, struct peer *peer, struct notice notice);
+
+/* An answer without data. */
+void answer_send(struct peer *origin, uint64_t token, enum verdict verdict);

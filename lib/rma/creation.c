@@ -1,0 +1,194 @@
+/* Creation takes three collectives: the ranks' offers, the keys of the nodes' segments, and the verdict, which also
+ * tells each rank that the others are ready for its packets. */
+#include "rma/creation.h"
+
+#include "base/memory.h"
+#include "coll/collective.h"
+#include "comm/quarantine.h"
+#include "rma/epoch.h"
+#include "rma/regions.h"
+#include "rma/service.h"
+#include "rma/switchboard.h"
+#include "runtime/job.h"
+#include "runtime/machine.h"
+
+#include <limits.h>
+
+static int check_arguments(struct window_arguments given, struct window_hints *hints)
+{
+    TRY(given.error);
+    if (given.size < 0)
+        return fail(MPI_ERR_SIZE, "the window's size is %td, and must not be negative", given.size);
+    if (given.disp_unit <= 0)
+        return fail(MPI_ERR_DISP, "the displacement unit is %td, and must be at least 1", given.disp_unit);
+    if (given.flavor == MPI_WIN_FLAVOR_CREATE && !given.base && given.size > 0)
+        return fail(MPI_ERR_ARG, "the base is NULL, but the size is %td", given.size);
+    struct info *info;
+    TRY(info_resolve(given.info, &info));
+    return window_hints_read(info, hints);
+}
+
+/* Every rank comes to the same conclusion. */
+static int check_offers(const struct offer offers[], const struct roster *roster)
+{
+    for (int rank = 0; rank < roster->size; rank++)
+        if (offers[rank].error_class != MPI_SUCCESS)
+            return fail(offers[rank].error_class, "the arguments of rank %d are wrong, so no window was made", rank);
+    uint32_t first_node = job_node_of(address_process(roster->addresses[0]));
+    for (int rank = 1; rank < roster->size; rank++) {
+        if (offers[rank].flavor != offers[0].flavor)
+            return fail(MPI_ERR_NOT_SAME, "ranks 0 and %d are making different flavours of window", rank);
+        if (offers[rank].ordered != offers[0].ordered)
+            return fail(MPI_ERR_NOT_SAME, "mpix_ordered is %s on rank 0 but %s on rank %d",
+                        offers[0].ordered ? "true" : "false", offers[rank].ordered ? "true" : "false", rank);
+        if (offers[0].flavor == MPI_WIN_FLAVOR_SHARED &&
+            job_node_of(address_process(roster->addresses[rank])) != first_node)
+            return fail(MPI_ERR_RMA_SHARED,
+                        "ranks 0 and %d share no memory; split the communicator with MPI_COMM_TYPE_SHARED", rank);
+    }
+    return MPI_SUCCESS;
+}
+
+static int agree_on_placement(struct comm_core *comm, struct window_arguments given, struct window_hints *hints,
+                              struct placement **placement)
+{
+    int own_error = check_arguments(given, hints);
+    struct offer own = {.context = comm->rank == 0 ? context_mint() : 0,
+                        .base = (uintptr_t)given.base,
+                        .bytes = (uint64_t)given.size,
+                        .disp_unit = (uint64_t)given.disp_unit,
+                        .alignment = hints->alignment,
+                        .error_class = error_class_of(own_error),
+                        .flavor = (int16_t)given.flavor,
+                        .ordered = hints->ordered,
+                        .noncontiguous = hints->noncontiguous};
+    struct offer *offers = allocate_zeroed((size_t)comm->size, sizeof own);
+    int error =
+        coll_allgather(comm, BOTH_SIDES, buffer_of_bytes(&own, sizeof own), buffer_of_bytes(offers, sizeof own));
+    if (error == MPI_SUCCESS)
+        error = own_error != MPI_SUCCESS ? own_error : check_offers(offers, comm->local);
+    if (error == MPI_SUCCESS)
+        *placement = placement_share(offers, comm->local, offers[0].context);
+    free(offers);
+    return error;
+}
+
+static int map_segment(struct comm_core *comm, struct placement *placement)
+{
+    int maker = placement->node_ranks[0];
+    struct shared_memory_key own = {0}, *keys = allocate_zeroed((size_t)comm->size, sizeof own);
+    int own_error = comm->rank == maker ? placement_make_segment(placement, &own) : MPI_SUCCESS;
+    int error = coll_allgather(comm, BOTH_SIDES, buffer_of_bytes(&own, sizeof own), buffer_of_bytes(keys, sizeof own));
+    struct shared_memory_key key = keys[maker];
+    free(keys);
+    TRY(own_error);
+    TRY(error);
+    if (key.bytes == 0)
+        return fail(MPI_ERR_NO_MEM, "rank %d could not get the %zu bytes that the ranks of this node need", maker,
+                    placement->segment_bytes);
+    return placement_map_segment(placement, key);
+}
+
+static int agree_on_verdict(struct comm_core *comm, int own_error)
+{
+    int own[2] = {error_class_of(own_error), comm->rank}, worst[2];
+    struct datatype *pair = datatype_predefined(MPI_2INT);
+    TRY(coll_allreduce(comm, BOTH_SIDES, (struct buffer){own, 1, pair}, (struct buffer){worst, 1, pair},
+                       op_predefined(MPI_MAXLOC)));
+    TRY(own_error);
+    if (worst[0] != MPI_SUCCESS)
+        return fail(worst[0], "rank %d could not set up the window's memory", worst[1]);
+    return MPI_SUCCESS;
+}
+
+static void destroy(struct comm_core *core)
+{
+    struct window *window = CONTAINER_OF(core, struct window, core);
+    targets_destroy(window);
+    free(window->started);
+    regions_clear(window->control);
+    placement_release(window->placement);
+    quarantine(window);
+}
+
+static struct window *open_window(const struct comm *parent, struct placement *placement,
+                                  const struct window_hints *hints)
+{
+    const struct comm_core *comm = &parent->core;
+    struct window *window = allocate_lines(sizeof *window);
+    const struct site *site = &placement->sites[comm->rank];
+    comm_core_init(&window->core, comm->endpoint, placement->context, comm->local, NULL);
+    window->core.kind = OBJECT_WIN;
+    window->core.handle = window;
+    window->core.destroy = destroy;
+    window->magic = WINDOW_MAGIC;
+    window->size = comm->size;
+    atomic_init(&window->last_locked, NO_RANK);
+    window->ordered = hints->ordered;
+    window->sites = placement->sites;
+    window->control = site->control;
+    window->lock_free_thread = doorbell_ringers_fence ? NULL : thread_self();
+    window->placement = placement;
+    window->session = parent->session;
+    window->hints = *hints;
+    window->own.base = (void *)site->base;
+    window->own.size = (MPI_Aint)site->bytes;
+    window->own.disp_unit = site->disp_unit <= INT_MAX ? (int)site->disp_unit : MPI_UNDEFINED;
+    window->own.flavor = placement->flavor;
+    window->own.model = MPI_WIN_UNIFIED;
+    list_init(&window->busy);
+    list_init(&window->hosts);
+    list_init(&window->overtaken);
+    list_init(&window->remote_waiters);
+    /* One thread has reserved all the pages of a segment that processes share, so they lie next to that one. */
+    if (placement->spans_processes && placement->flavor == MPI_WIN_FLAVOR_ALLOCATE && site->bytes >= MIB)
+        machine_place_near_thread(window->own.base, site->bytes);
+    endpoint_lock(comm->endpoint);
+    switchboard_add(window);
+    endpoint_unlock(comm->endpoint);
+    return window;
+}
+
+static void close_window(struct window *window)
+{
+    struct endpoint *endpoint = window->core.endpoint;
+    window->magic = 0;
+    handle_forget(&window->number);
+    endpoint_lock(endpoint);
+    switchboard_remove(window);
+    comm_core_release(&window->core);
+    endpoint_unlock(endpoint);
+}
+
+int window_create(struct comm *comm, struct window_arguments given, struct window **window)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, service_register_handlers);
+
+    struct comm_core *core = &comm->core;
+    struct window_hints hints = {0};
+    struct placement *placement = NULL;
+    TRY(agree_on_placement(core, given, &hints, &placement));
+    int error = map_segment(core, placement);
+    struct window *opened = error == MPI_SUCCESS ? open_window(comm, placement, &hints) : NULL;
+    error = agree_on_verdict(core, error);
+    if (core->rank == placement->node_ranks[0] && placement->spans_processes && placement->segment.base)
+        shared_memory_close(&placement->segment);
+    if (error == MPI_SUCCESS)
+        *window = opened;
+    else if (opened)
+        close_window(opened);
+    else
+        placement_release(placement);
+    return error;
+}
+
+int window_free(struct window *window)
+{
+    TRY(epoch_require_none(window));
+    TRY(attributes_delete_all(window_attribute_holder(window)));
+    /* Others may still be in a passive epoch at this rank. */
+    TRY(coll_barrier(&window->core, BOTH_SIDES));
+    close_window(window);
+    return MPI_SUCCESS;
+}
