@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/raise.h"
-#include "coll/call.h"
+#include "coll/forms.h"
 #include "comm/topology.h"
 
 /* Gives NULL for all but a neighbourhood collective on a topology. */

@@ -1,22 +1,34 @@
 /* Starting, ending and aborting. */
 #include "api/raise.h"
 #include "comm/lifetime.h"
+#include "runtime/foreign_abi.h"
 #include "runtime/job.h"
 
 #include <stdio.h>
+
+static int init(const void *caller)
+{
+    TRY(check_caller_abi(caller));
+    return world_start();
+}
+
+static THREAD_LOCAL const char *outer_call; /* that has called MPI_Init, and that errors should name */
 
 #pragma weak MPI_Init = PMPI_Init
 int PMPI_Init(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
-    return ON_SELF(BLOCKING(world_start()));
+    const char *call = outer_call ? outer_call : CALL_NAME;
+    return finish_on_self(call, may_block(call) ? init(__builtin_return_address(0)) : error_blocking_in_step());
 }
 
 #pragma weak MPIX_Init_endpoints = PMPIX_Init_endpoints
 int PMPIX_Init_endpoints(int *argc, char ***argv)
 {
-    (void)argc, (void)argv;
-    return ON_SELF(BLOCKING(world_start()));
+    outer_call = CALL_NAME;
+    int code = MPI_Init(argc, argv); /* not PMPI_Init, since this is where profiling tools start */
+    outer_call = NULL;
+    return code;
 }
 
 static int answer(int *place, const char *name, int value)
@@ -26,17 +38,17 @@ static int answer(int *place, const char *name, int value)
     return MPI_SUCCESS;
 }
 
-static int init_thread(int *provided)
+static int init_thread(const void *caller, int *provided)
 {
     TRY(answer(provided, "provided", MPI_THREAD_MULTIPLE));
-    return world_start();
+    return init(caller);
 }
 
 #pragma weak MPI_Init_thread = PMPI_Init_thread
 int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     (void)argc, (void)argv, (void)required;
-    return ON_SELF(BLOCKING(init_thread(provided)));
+    return ON_SELF(BLOCKING(init_thread(__builtin_return_address(0), provided)));
 }
 
 #pragma weak MPI_Finalize = PMPI_Finalize

@@ -1,5 +1,6 @@
 /* Sessions and their process sets. The calls on a session's send buffer are with the other buffered calls. */
 #include "api/session.h"
+#include "runtime/foreign_abi.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -30,6 +31,7 @@ static int init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
 #pragma weak MPI_Session_init = PMPI_Session_init
 int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
 {
+    TRY(ON_SELF(check_caller_abi(__builtin_return_address(0))));
     TRY(ON_SELF(errhandler_check(errhandler, OBJECT_SESSION)));
     int code = BLOCKING(init(info, errhandler, session));
     if (code == MPI_SUCCESS)

@@ -6,6 +6,13 @@ int error_bad_rank(const struct comm_core *comm, const char *role, int rank)
     if (rank == MPI_ANY_SOURCE)
         return fail(MPI_ERR_RANK, "the %s cannot be MPI_ANY_SOURCE (%d); give a rank in 0..%d", role, rank,
                     comm->remote_size - 1);
+    const struct endpoint *attached = endpoint_attached();
+    if (comm->handle == MPI_COMM_WORLD && attached && attached->everyone && rank >= 0 &&
+        rank < attached->everyone->size)
+        return fail(MPI_ERR_RANK,
+                    "%s rank %d is outside 0..%d, since the ranks of MPI_COMM_WORLD are processes; threads are ranks "
+                    "of MPIX_COMM_ENDPOINTS",
+                    role, rank, comm->size - 1);
     return fail(MPI_ERR_RANK, "%s rank %d is outside 0..%d%s", role, rank, comm->remote_size - 1,
                 comm->is_inter ? ", the remote group" : "");
 }

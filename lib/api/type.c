@@ -1,5 +1,6 @@
 /* Commit and free, what a datatype says about itself, and addresses. */
 #include "api/counts.h"
+#include "datatype/commit.h"
 #include "datatype/contents.h"
 
 #include <stdio.h>

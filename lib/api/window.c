@@ -2,8 +2,8 @@
 #include "api/window.h"
 
 #include "comm/group.h"
+#include "rma/attachments.h"
 #include "rma/creation.h"
-#include "rma/regions.h"
 
 #include <limits.h>
 #include <string.h>
@@ -120,7 +120,7 @@ static int attach(MPI_Win win, const void *base, MPI_Aint size)
         return fail(MPI_ERR_SIZE, "the size is %td, and must not be negative", size);
     if (!base && size > 0)
         return fail(MPI_ERR_ARG, "the base is NULL, but the size is %td", size);
-    return regions_attach(window->control, (uintptr_t)base, (size_t)size);
+    return attachments_attach(window->control, (uintptr_t)base, (size_t)size);
 }
 
 #pragma weak MPI_Win_attach = PMPI_Win_attach
@@ -133,7 +133,7 @@ static int detach(MPI_Win win, const void *base)
 {
     struct window *window;
     TRY(resolve_dynamic(win, &window));
-    return regions_detach(window->control, (uintptr_t)base);
+    return attachments_detach(window->control, (uintptr_t)base);
 }
 
 #pragma weak MPI_Win_detach = PMPI_Win_detach

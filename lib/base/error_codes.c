@@ -64,6 +64,8 @@ static int remove_class(int error_class)
     int code_count = user_errors[error_class - FIRST_USER_CODE].code_count;
     if (code_count > 0)
         return fail(MPI_ERR_ARG, "class %d still has codes (%d); remove them first", error_class, code_count);
+    if (user_errors[error_class - FIRST_USER_CODE].text)
+        return fail(MPI_ERR_ARG, "class %d still has a string; remove that first", error_class);
     vacate(error_class);
     while (last_used_error_class > MPI_ERR_LASTCODE && !is_user_class(last_used_error_class))
         last_used_error_class--;

@@ -57,12 +57,12 @@ static inline struct region region_piece(struct region region, MPI_Count first, 
     return region_slice(region, first, region.count - first < most ? region.count - first : most);
 }
 
-/* The roots of the lowest `levels` teams of a ladder give `data` to the others. */
-void spread_down(struct plan *plan, const struct ladder *ladder, int levels, struct region data);
+/* The roots of the lowest `levels` teams of a chain give `data` to the others. */
+void spread_down(struct plan *plan, const struct team_chain *chain, int levels, struct region data);
 void spread_by_hierarchy(struct plan *plan, struct region data, int root);
 
 /* The roots of the lowest `levels` teams hear that all below them have arrived. */
-void arrive_up(struct plan *plan, const struct ladder *ladder, int levels);
+void arrive_up(struct plan *plan, const struct team_chain *chain, int levels);
 
 /* Member i has block i + shift, and all get all. If `root_has_all`, nothing is sent to the root. */
 void circulate(struct plan *plan, const struct team *team, const struct blocks *blocks, int shift, bool root_has_all);

@@ -93,12 +93,12 @@ void allgather_bruck(struct plan *plan, const struct collective *coll)
 
 void allgather_hierarchical(struct plan *plan, const struct collective *coll)
 {
-    struct ladder ladder = ladder_of(coll->comm, 0);
-    const struct team *last = &ladder.teams[ladder.count - 1];
-    bool among_equals = ladder.reaches_top && !suits_one_leader(last, coll->bytes);
-    int levels = ladder.count - among_equals;
+    struct team_chain chain = chain_of(coll->comm, 0);
+    const struct team *last = &chain.teams[chain.count - 1];
+    bool among_equals = chain.reaches_top && !suits_one_leader(last, coll->bytes);
+    int levels = chain.count - among_equals;
     struct blocks strip = open_strip(plan, coll);
-    for (const struct team *team = ladder.teams; team < ladder.teams + levels; team++) {
+    for (const struct team *team = chain.teams; team < chain.teams + levels; team++) {
         struct tree tree;
         tree_of(team, FLAT_LIMIT, &tree);
         gather_in_team(plan, team, &tree, &strip,
@@ -107,6 +107,6 @@ void allgather_hierarchical(struct plan *plan, const struct collective *coll)
     plan_wait(plan); /* what was sent up is about to be overwritten */
     if (among_equals)
         double_up(plan, last, &strip);
-    spread_down(plan, &ladder, levels, blocks_range(&strip, 0, coll->size));
+    spread_down(plan, &chain, levels, blocks_range(&strip, 0, coll->size));
     close_strip(plan, coll, &strip);
 }

@@ -11,9 +11,9 @@ static void disseminate(struct plan *plan, const struct team *team)
     }
 }
 
-void arrive_up(struct plan *plan, const struct ladder *ladder, int levels)
+void arrive_up(struct plan *plan, const struct team_chain *chain, int levels)
 {
-    for (const struct team *team = ladder->teams; team < ladder->teams + levels; team++) {
+    for (const struct team *team = chain->teams; team < chain->teams + levels; team++) {
         struct tree tree;
         tree_of(team, radix_for(team, 0), &tree);
         for (int i = 0; i < tree.child_count; i++)
@@ -32,11 +32,11 @@ void barrier_dissemination(struct plan *plan, const struct collective *coll)
 
 void barrier_hierarchical(struct plan *plan, const struct collective *coll)
 {
-    struct ladder ladder = ladder_of(coll->comm, 0);
-    const struct team *last = &ladder.teams[ladder.count - 1];
-    bool among_equals = ladder.reaches_top && !suits_one_leader(last, 0);
-    arrive_up(plan, &ladder, ladder.count - among_equals);
+    struct team_chain chain = chain_of(coll->comm, 0);
+    const struct team *last = &chain.teams[chain.count - 1];
+    bool among_equals = chain.reaches_top && !suits_one_leader(last, 0);
+    arrive_up(plan, &chain, chain.count - among_equals);
     if (among_equals)
         disseminate(plan, last);
-    spread_down(plan, &ladder, ladder.count - among_equals, no_data());
+    spread_down(plan, &chain, chain.count - among_equals, no_data());
 }

@@ -16,16 +16,16 @@ static void spread_in_team(struct plan *plan, const struct team *team, int radix
         plan_send(plan, data, team_rank(team, tree.children[i].head));
 }
 
-void spread_down(struct plan *plan, const struct ladder *ladder, int levels, struct region data)
+void spread_down(struct plan *plan, const struct team_chain *chain, int levels, struct region data)
 {
     for (int level = levels - 1; level >= 0; level--)
-        spread_in_team(plan, &ladder->teams[level], radix_for(&ladder->teams[level], region_bytes(data)), data);
+        spread_in_team(plan, &chain->teams[level], radix_for(&chain->teams[level], region_bytes(data)), data);
 }
 
 void spread_by_hierarchy(struct plan *plan, struct region data, int root)
 {
-    struct ladder ladder = ladder_of(plan->comm, root);
-    spread_down(plan, &ladder, ladder.count, data);
+    struct team_chain chain = chain_of(plan->comm, root);
+    spread_down(plan, &chain, chain.count, data);
 }
 
 void bcast_hierarchical(struct plan *plan, const struct collective *coll)

@@ -13,10 +13,10 @@ static void swap_between_firsts(struct plan *plan, struct region sent, struct re
 
 static void barrier(struct plan *plan, const struct collective *coll)
 {
-    struct ladder ladder = ladder_of(coll->comm, 0);
-    arrive_up(plan, &ladder, ladder.count);
+    struct team_chain chain = chain_of(coll->comm, 0);
+    arrive_up(plan, &chain, chain.count);
     swap_between_firsts(plan, no_data(), no_data());
-    spread_down(plan, &ladder, ladder.count, no_data());
+    spread_down(plan, &chain, chain.count, no_data());
 }
 
 static void bcast(struct plan *plan, const struct collective *coll)

@@ -5,14 +5,20 @@
 #pragma once
 
 #include "coll/check.h"
+#include "coll/signature.h"
 
-enum { CACHED_PER_COMM = 8 };
+enum {
+    CACHED_PER_COMM = 8,
+    REMEMBERED_TAGS = 16,
+    FIRST_UNSIGNED_PERSISTENT_TAG = 1 << 30, /* in SPACE_SCHEDULES, above the users' own */
+};
 
 /* The schedule of a blocking or nonblocking call. */
 struct cached {
     struct schedule schedule;
     bool lent;        /* a call is using it */
     struct call call; /* what it was made for; its bases are not kept up to date */
+    int signature;
     uintptr_t aliasing_distance;
     struct history *keeper; /* NULL if it is used only once */
 
@@ -24,9 +30,11 @@ struct cached {
 
 struct history {
     struct extension extension;
-    bool blocked;                         /* a thread is in a blocking collective */
-    uint32_t started, started_locally;    /* blocking and nonblocking ones */
-    uint32_t prepared, user_schedules;    /* the other two matching spaces */
+    bool blocked; /* a thread is in a blocking collective */
+    bool has_warned;
+    const struct thread *last_caller;     /* of a blocking one */
+    uint32_t started[SPACE_LOCAL_SIDE];   /* by matching space */
+    int tags[REMEMBERED_TAGS];            /* of the latest blocking ones, by number */
     struct cached *kept[CACHED_PER_COMM]; /* the latest first, and then NULLs */
 };
 
@@ -38,17 +46,19 @@ static ALWAYS_INLINE struct history *history_of(struct comm_core *comm)
     return likely(extension) ? (struct history *)extension : history_create(comm);
 }
 
-/* Makes a schedule the communicator's next blocking or nonblocking collective. One group of an intercommunicator may
- * run some by itself, so those are counted apart and have the tags from NOTED_TAGS up. */
-static ALWAYS_INLINE void history_enter(struct history *history, struct schedule *schedule, bool local_side)
+/* Makes a schedule the communicator's next collective in that space. Each form is counted apart, since blocking and
+ * nonblocking collectives never match each other. */
+static ALWAYS_INLINE void history_enter(struct history *history, struct schedule *schedule, enum space space,
+                                        int signature)
 {
-    struct envelope *envelope = &schedule->envelope;
-    if (unlikely(local_side)) {
-        envelope->tag = (int)(history->started_locally++ % NOTED_TAGS + NOTED_TAGS);
-        return;
-    }
-    envelope->tag = (int)(history->started++ % NOTED_TAGS);
-    wait_records_note_entry(&schedule->request.endpoint->slot->waits, envelope->context, envelope->tag);
+    uint32_t number = history->started[space]++;
+    schedule->envelope.context = schedule->request.comm->context + space;
+    schedule->envelope.tag = signed_tag(number, signature);
+    if (space == SPACE_BLOCKING_COLLECTIVES)
+        history->tags[number % REMEMBERED_TAGS] = schedule->envelope.tag;
+    if (space != SPACE_ONE_GROUP_COLLECTIVES)
+        wait_records_note_entry(&schedule->request.endpoint->slot->waits, schedule->envelope.context,
+                                (int)(number % COLLECTIVE_NUMBERS));
 }
 
 static ALWAYS_INLINE bool cached_serves(const struct cached *cached, const struct call *call)

@@ -2,25 +2,9 @@
  * forms all make the same one, and it is checked only when no schedule is at hand for it. */
 #pragma once
 
+#include "coll/choices.h"
 #include "datatype/numbers.h"
 #include "endpoint/request.h"
-
-enum collective_kind {
-    COLL_BARRIER,
-    COLL_BCAST,
-    COLL_GATHER,
-    COLL_SCATTER,
-    COLL_ALLGATHER,
-    COLL_ALLTOALL,
-    COLL_REDUCE,
-    COLL_ALLREDUCE,
-    COLL_REDUCE_SCATTER,
-    COLL_SCAN,
-    COLL_EXSCAN,
-    COLL_NEIGHBOR_ALLGATHER,
-    COLL_NEIGHBOR_ALLTOALL,
-    COLLECTIVE_COUNT,
-};
 
 /* What the v and w forms have for each rank. */
 struct block_lists {
@@ -69,10 +53,3 @@ static_assert(sizeof(struct call) <= 80, "gcc fills a larger one with a slow str
 #define TYPED(buf, counts, displs, types) {buf, 0, NULL, LISTS(NUMBERS(counts), NUMBERS(displs), types, true)}
 /* clang-format on */
 #define CALL(collective, ...) (&(struct call){.kind = (collective), __VA_ARGS__})
-
-/* The three forms. None is called with the lock. `neighbours` is NULL but for a neighbourhood that has a topology. */
-int call_run(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours);
-int call_start(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours,
-               MPI_Request *request);
-int call_prepare(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours,
-                 MPI_Request *request);

@@ -32,8 +32,11 @@ static int check_lists(const struct call_buffer *given, enum area area, int bloc
         MPI_Count count = number_at(lists->counts, i);
         struct buffer block;
         TRY(check_count_of_block(count, area, i));
+        bool is_absolute = given->base == MPI_BOTTOM && number_at(lists->displacements, i) != 0 &&
+                           (lists->typed || lists->displacements.kind != NUMBER_INT);
         if (count > 0)
-            TRY(buffer_resolve(given->base, count, lists->typed ? lists->types[i] : given->type, &block));
+            TRY(buffer_resolve(is_absolute ? &block : given->base, count, lists->typed ? lists->types[i] : given->type,
+                               &block));
     }
     return MPI_SUCCESS;
 }

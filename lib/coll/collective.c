@@ -3,6 +3,7 @@
 
 #include "coll/algorithms.h"
 #include "coll/cache.h"
+#include "coll/forms.h"
 #include "coll/nested.h"
 
 #define GIVEN(buffer) UNIFORM((buffer).base, (buffer).count, (buffer).type ? (buffer).type->handle : MPI_DATATYPE_NULL)
@@ -63,15 +64,16 @@ int coll_share_context(struct comm_core *comm, uint64_t *context, void (*finish)
 {
     struct plan plan = {.comm = comm};
     plan_context(&plan, context);
-    struct step *step = plan_step(&plan, STEP_NOTIFY);
-    step->notify.function = finish;
-    step->notify.state = state;
+    struct instruction *instruction = plan_instruction(&plan, DO_NOTIFY);
+    instruction->notify.function = finish;
+    instruction->notify.state = state;
     struct schedule *schedule;
     endpoint_lock(comm->endpoint);
     int code = plan_finish(&plan, sizeof *schedule, &schedule_class, &schedule);
     if (code == MPI_SUCCESS) {
         comm_core_retain(comm);
-        history_enter(history_of(comm), schedule, false);
+        history_enter(history_of(comm), schedule, SPACE_NONBLOCKING_COLLECTIVES,
+                      signature_of(comm, CALL(COLL_BCAST, .root = 0)));
         *request = &schedule->request;
         schedule_start(schedule);
     } else {

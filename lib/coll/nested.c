@@ -9,7 +9,7 @@ enum errand_kind { ERRAND_START, ERRAND_REPORT, ERRAND_RELEASE };
 struct errand {
     enum errand_kind kind;
     int code;
-    struct step *step;
+    struct instruction *instruction;
     struct request *request;
 };
 
@@ -23,34 +23,37 @@ static void send_errand(struct endpoint *from, struct endpoint *to, struct erran
         packet_send(peer_at(from, to->address), PACKET_NESTED, &errand, sizeof errand, NULL, 0);
 }
 
-static void report(struct step *step, int code)
+static void report(struct instruction *instruction, int code)
 {
-    send_errand(step->nested.endpoint, step->nested.parent->request.endpoint,
-                (struct errand){.kind = ERRAND_REPORT, .code = code, .step = step});
+    send_errand(instruction->nested.endpoint, instruction->nested.parent->request.endpoint,
+                (struct errand){.kind = ERRAND_REPORT, .code = code, .instruction = instruction});
 }
 
 static void nested_done(struct request *request)
 {
-    struct step *step = request->owner;
+    struct instruction *instruction = request->owner;
     int code = request->outcome.error;
     request->on_complete = NULL;
     request_set_state(request, REQUEST_INACTIVE);
-    report(step, code);
+    report(instruction, code);
 }
 
-static void start(struct step *step)
+static void start(struct instruction *instruction)
 {
-    struct request *request = step->nested.request;
+    struct request *request = instruction->nested.request;
     if (request_state(request) != REQUEST_INACTIVE) {
-        report(step, fail(MPI_ERR_REQUEST, "a request in the schedule is still active; complete it before its round"));
+        report(instruction,
+               fail(MPI_ERR_REQUEST, "a request in the schedule is still active; complete it before its round"));
         return;
     }
     request->on_complete = nested_done;
-    request->owner = step;
+    request->owner = instruction;
+    float_mode own = float_mode_switch(instruction->nested.parent->float_mode);
     int code = request_start(request);
+    float_mode_switch(own);
     if (code != MPI_SUCCESS) {
         request->on_complete = NULL;
-        report(step, code);
+        report(instruction, code);
     }
 }
 
@@ -58,11 +61,11 @@ static void run_errand(const struct errand *errand)
 {
     switch (errand->kind) {
     case ERRAND_START:
-        start(errand->step);
+        start(errand->instruction);
         break;
     case ERRAND_REPORT:
-        errand->step->nested.running = false;
-        schedule_resume(errand->step->nested.parent, errand->code);
+        errand->instruction->nested.running = false;
+        errand->instruction->nested.resume(errand->instruction->nested.parent, errand->code);
         break;
     case ERRAND_RELEASE:
         request_release(errand->request);
@@ -82,25 +85,25 @@ void nested_register_handler(void)
     packet_register(PACKET_NESTED, handle_errand);
 }
 
-/* Steps do not change once they are committed, so those of other endpoints may be read without their locks. */
+/* Instructions do not change once they are committed, so those of other endpoints may be read without their locks. */
 static void mark_siblings(const struct schedule *schedule, bool begins)
 {
-    for (const struct step *step = schedule->steps; step->kind != STEP_END; step++) {
-        if (step->kind != STEP_NESTED)
+    for (const struct instruction *instruction = schedule->instructions; instruction->kind != DO_END; instruction++) {
+        if (instruction->kind != DO_NESTED)
             continue;
-        bool is_sibling = step->nested.endpoint != schedule->request.endpoint;
+        bool is_sibling = instruction->nested.endpoint != schedule->request.endpoint;
         if (is_sibling && begins)
-            user_operation_begin(step->nested.endpoint, &(struct user_task){0});
+            user_operation_begin(instruction->nested.endpoint, &(struct user_task){0});
         else if (is_sibling)
-            user_operation_end(step->nested.endpoint);
-        if (step->nested.request->class == &schedule_class)
-            mark_siblings((const struct schedule *)step->nested.request, begins);
+            user_operation_end(instruction->nested.endpoint);
+        if (instruction->nested.request->class->is_collective)
+            mark_siblings((const struct schedule *)instruction->nested.request, begins);
     }
 }
 
 static const struct schedule *parent_of(const struct schedule *schedule)
 {
-    return schedule->request.on_complete == nested_done ? ((struct step *)schedule->request.owner)->nested.parent
+    return schedule->request.on_complete == nested_done ? ((struct instruction *)schedule->request.owner)->nested.parent
                                                         : NULL;
 }
 
@@ -119,27 +122,31 @@ void nested_end(struct schedule *schedule)
         mark_siblings(schedule, false);
 }
 
-void nested_start(struct schedule *schedule, struct step *step)
+void nested_start(struct schedule *schedule, struct instruction *instruction,
+                  void (*resume)(struct schedule *parent, int code))
 {
-    step->nested.parent = schedule;
-    step->nested.running = true;
-    send_errand(schedule->request.endpoint, step->nested.endpoint, (struct errand){.kind = ERRAND_START, .step = step});
+    instruction->nested.parent = schedule;
+    instruction->nested.resume = resume;
+    instruction->nested.running = true;
+    send_errand(schedule->request.endpoint, instruction->nested.endpoint,
+                (struct errand){.kind = ERRAND_START, .instruction = instruction});
 }
 
-void nested_release(struct endpoint *endpoint, const struct step *step)
+void nested_release(struct endpoint *endpoint, const struct instruction *instruction)
 {
-    send_errand(endpoint, step->nested.endpoint,
-                (struct errand){.kind = ERRAND_RELEASE, .request = step->nested.request});
+    send_errand(endpoint, instruction->nested.endpoint,
+                (struct errand){.kind = ERRAND_RELEASE, .request = instruction->nested.request});
 }
 
-void nested_visit_awaited(const struct step *step, awaited_visitor *visit, void *state)
+void nested_visit_awaited(const struct instruction *instruction, awaited_visitor *visit, void *state)
 {
-    if (!step->nested.running)
+    if (!instruction->nested.running)
         return;
-    const struct schedule *parent = step->nested.parent;
-    const struct request *request = step->nested.request;
-    if (step->nested.endpoint != parent->request.endpoint)
-        visit(state, peer_at(parent->request.endpoint, step->nested.endpoint->address), &parent->envelope, false);
+    const struct schedule *parent = instruction->nested.parent;
+    const struct request *request = instruction->nested.request;
+    if (instruction->nested.endpoint != parent->request.endpoint)
+        visit(state, peer_at(parent->request.endpoint, instruction->nested.endpoint->address), &parent->envelope,
+              false);
     else if (request->class->visit_awaited)
         request->class->visit_awaited(request, visit, state);
 }

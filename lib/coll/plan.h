@@ -1,4 +1,4 @@
-/* A plan is a schedule being written. Adding a step cannot fail and needs no lock.
+/* A plan is a schedule being written. Adding an instruction cannot fail and needs no lock.
  *
  * Messages between two ranks match in the order in which both plan them. Plan a round's sends before its receives, so
  * that posting overlaps the flight. */
@@ -8,13 +8,14 @@
 
 struct plan {
     struct comm_core *comm;
-    struct step *steps;
-    size_t step_count, capacity;
+    struct instruction *instructions;
+    size_t instruction_count, capacity;
     size_t in_round, widest_round; /* transfers */
     bool round_is_open;            /* something has started since the last wait */
     bool runs_user_code;
+    bool reduces;
     bool exact_lengths;  /* a message that is too short is an error too */
-    size_t scratch_used; /* put an earlier value back to reuse what no step needs any longer */
+    size_t scratch_used; /* put an earlier value back to reuse what no instruction needs any longer */
     size_t scratch_bytes;
 };
 
@@ -31,11 +32,6 @@ static inline struct region no_data(void)
 }
 
 // NOLINTBEGIN(clang-analyzer-core.NullDereference): only a reduction's total may lack a type, and not once it is used
-static inline size_t region_bytes(struct region region)
-{
-    return (size_t)(region.count * region.type->size);
-}
-
 static inline struct region region_slice(struct region region, MPI_Count first, MPI_Count count)
 {
     return (struct region){{region.at.offset + first * region.type->extent, region.at.area}, count, region.type};
@@ -83,10 +79,10 @@ void plan_reduce_on_arrival(struct plan *plan);
 /* Adds nothing if both are the same place. */
 void plan_copy(struct plan *plan, struct region from, struct region to);
 
-/* For the remaining kinds of step, which the caller fills. */
-struct step *plan_step(struct plan *plan, enum step_kind kind);
+/* For the remaining kinds of instruction, which the caller fills. */
+struct instruction *plan_instruction(struct plan *plan, enum instruction_kind kind);
 
-/* These two need the lock. The first makes an inactive schedule in SPACE_COLLECTIVES with no reference to the
+/* These two need the lock. The first makes an inactive schedule in SPACE_SCHEDULES with no reference to the
  * communicator, as the first member of an object of `object_bytes`. If it fails, the plan is still whole. */
 int plan_finish(struct plan *plan, size_t object_bytes, const struct request_class *class, struct schedule **schedule);
 void plan_discard(struct plan *plan);

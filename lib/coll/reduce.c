@@ -69,23 +69,23 @@ static void reduce_in_team(struct plan *plan, const struct team *team, int radix
 }
 
 /* The hierarchy if it keeps the order that `op` needs, and else one team of everyone. */
-static struct ladder ladder_for_op(const struct comm_core *comm, int root, const struct op *op)
+static struct team_chain chain_for_op(const struct comm_core *comm, int root, const struct op *op)
 {
-    return op->commutes || hierarchy_is_in_rank_order(comm) ? ladder_of(comm, root) : ladder_of_one_team(comm, root);
+    return op->commutes || hierarchy_is_in_rank_order(comm) ? chain_of(comm, root) : chain_of_one_team(comm, root);
 }
 
 /* Leaves the result of the lowest `levels` teams as the partial result of their roots. */
-static void reduce_up(struct plan *plan, const struct ladder *ladder, int levels, struct reduction *reduction)
+static void reduce_up(struct plan *plan, const struct team_chain *chain, int levels, struct reduction *reduction)
 {
-    for (const struct team *team = ladder->teams; team < ladder->teams + levels; team++)
+    for (const struct team *team = chain->teams; team < chain->teams + levels; team++)
         reduce_in_team(plan, team, radix_for(team, region_bytes(reduction->partial)), reduction);
 }
 
 struct region reduce_to_first(struct plan *plan, const struct collective *coll)
 {
-    struct ladder ladder = ladder_for_op(coll->comm, 0, coll->op);
+    struct team_chain chain = chain_for_op(coll->comm, 0, coll->op);
     struct reduction reduction = {.op = coll->op, .partial = coll->send.first};
-    reduce_up(plan, &ladder, ladder.count, &reduction);
+    reduce_up(plan, &chain, chain.count, &reduction);
     return reduction.partial;
 }
 
@@ -111,9 +111,9 @@ static void deliver(struct plan *plan, const struct collective *coll)
 
 void reduce_hierarchical(struct plan *plan, const struct collective *coll)
 {
-    struct ladder ladder = ladder_of(coll->comm, coll->root);
+    struct team_chain chain = chain_of(coll->comm, coll->root);
     struct reduction reduction = reduction_of(coll);
-    reduce_up(plan, &ladder, ladder.count, &reduction);
+    reduce_up(plan, &chain, chain.count, &reduction);
     deliver(plan, coll);
 }
 
@@ -199,16 +199,16 @@ void allreduce_doubling(struct plan *plan, const struct collective *coll)
 
 void allreduce_hierarchical(struct plan *plan, const struct collective *coll)
 {
-    struct ladder ladder = ladder_of(coll->comm, 0);
-    const struct team *last = &ladder.teams[ladder.count - 1];
-    bool among_equals = ladder.reaches_top && !suits_one_leader(last, coll->bytes);
+    struct team_chain chain = chain_of(coll->comm, 0);
+    const struct team *last = &chain.teams[chain.count - 1];
+    bool among_equals = chain.reaches_top && !suits_one_leader(last, coll->bytes);
     struct reduction reduction = reduction_of(coll);
-    reduce_up(plan, &ladder, ladder.count - among_equals, &reduction);
+    reduce_up(plan, &chain, chain.count - among_equals, &reduction);
     if (same_place(reduction.partial, reduction.total))
         plan_wait(plan); /* what was sent up is about to be overwritten */
     if (among_equals)
         reduce_by_doubling(plan, last, &reduction);
-    spread_down(plan, &ladder, ladder.count - among_equals, reduction.total);
+    spread_down(plan, &chain, chain.count - among_equals, reduction.total);
     deliver(plan, coll);
 }
 

@@ -1,9 +1,9 @@
-/* The machine that runs schedules. A failure is noted and the steps go on, so that other ranks get their messages. */
+/* A failure is noted and the instructions go on, so that other ranks get their messages. */
 #include "coll/schedule.h"
 
 #include "base/memory.h"
 #include "coll/nested.h"
-#include "coll/plan.h"
+#include "coll/signature.h"
 
 static ALWAYS_INLINE struct buffer buffer_at(const struct schedule *schedule, const struct region *region)
 {
@@ -22,38 +22,40 @@ static ALWAYS_INLINE bool withholds_data(const struct schedule *schedule)
     return unlikely(schedule->request.outcome.error != MPI_SUCCESS) && schedule->exact_lengths;
 }
 
-/* The call may return before any turn, so a network write is put off only to share it with the next step. */
-static bool send_at_once(const struct schedule *schedule, const struct step *step)
+/* The call may return before any turn, so a network write is put off only to share it with the next instruction. */
+static bool send_at_once(const struct schedule *schedule, const struct instruction *instruction)
 {
-    struct peer *peer = step->transfer.peer;
-    bool sent = send_in_one_packet(peer, step_envelope(schedule, step, schedule->envelope.source),
-                                   buffer_at(schedule, &step->transfer.data));
-    if (peer->path == PATH_NETWORK && !(step_is_send(step[1].kind) && step[1].transfer.peer == peer))
+    struct peer *peer = instruction->transfer.peer;
+    bool sent = send_in_one_packet(peer, instruction_envelope(schedule, instruction, schedule->envelope.source),
+                                   buffer_at(schedule, &instruction->transfer.data));
+    if (peer->path == PATH_NETWORK &&
+        !(instruction_is_send(instruction[1].kind) && instruction[1].transfer.peer == peer))
         peer_flush(peer);
     return sent;
 }
 
-static OUT_OF_LINE void start_send(struct schedule *schedule, const struct step *step)
+static OUT_OF_LINE void start_send(struct schedule *schedule, const struct instruction *instruction)
 {
-    struct buffer data = buffer_at(schedule, &step->transfer.data);
+    struct buffer data = buffer_at(schedule, &instruction->transfer.data);
     if (withholds_data(schedule))
         data.count = 0;
-    else if (send_at_once(schedule, step))
+    else if (send_at_once(schedule, instruction))
         return;
-    struct request *send = step->transfer.request;
+    struct request *send = instruction->transfer.request;
     send->class = &send_class;
-    send_aim(send, step->transfer.peer, step_envelope(schedule, step, schedule->envelope.source), &data);
+    send_aim(send, instruction->transfer.peer, instruction_envelope(schedule, instruction, schedule->envelope.source),
+             &data);
     schedule->pending++;
     send_start(send);
 }
 
-static ALWAYS_INLINE void start_receive(struct schedule *schedule, const struct step *step,
+static ALWAYS_INLINE void start_receive(struct schedule *schedule, const struct instruction *instruction,
                                         const struct request_class *class)
 {
-    struct buffer data = buffer_at(schedule, &step->transfer.data);
-    struct request *receive = step->transfer.request;
+    struct buffer data = buffer_at(schedule, &instruction->transfer.data);
+    struct request *receive = instruction->transfer.request;
     receive->class = class;
-    receive_aim(receive, step_envelope(schedule, step, step->transfer.rank), &data);
+    receive_aim(receive, instruction_envelope(schedule, instruction, instruction->transfer.rank), &data);
     schedule->pending++;
     receive_start(receive);
 }
@@ -62,32 +64,34 @@ static ALWAYS_INLINE void start_receive(struct schedule *schedule, const struct 
 static void absorb_operand(struct request *receive, size_t offset, const void *data, size_t bytes)
 {
     struct schedule *schedule = receive->owner;
-    const struct step *reduction = schedule->absorbing + 2;
+    const struct instruction *reduction = schedule->absorbing + 2;
     const char *left = address_at(schedule, &reduction->reduce.left),
                *right = address_at(schedule, &reduction->reduce.right);
     bool is_left = left == receive->buffer.base;
+    float_mode own = float_mode_switch(schedule->float_mode);
     reduction->reduce.kernel(is_left ? data : left + offset, is_left ? right + offset : data,
                              address_at(schedule, &reduction->reduce.result.at) + offset,
                              bytes / (size_t)reduction->reduce.result.type->size);
+    float_mode_switch(own);
     schedule->has_absorbed = true;
 }
 
 static const struct request_class operand_class = {.absorb = absorb_operand};
 
 /* Makes three operands of MPI's two. A result that replaces the left operand goes by way of the right one. */
-static OUT_OF_LINE void reduce_by_op(const struct schedule *schedule, const struct step *step)
+static OUT_OF_LINE void reduce_by_op(const struct schedule *schedule, const struct instruction *instruction)
 {
-    struct buffer result = buffer_at(schedule, &step->reduce.result), right = result;
-    const char *left = address_at(schedule, &step->reduce.left);
-    right.base = address_at(schedule, &step->reduce.right);
+    struct buffer result = buffer_at(schedule, &instruction->reduce.result), right = result;
+    const char *left = address_at(schedule, &instruction->reduce.left);
+    right.base = address_at(schedule, &instruction->reduce.right);
     if (right.base == result.base) {
-        op_apply(step->reduce.op, left, &result);
+        op_apply(instruction->reduce.op, left, &result);
     } else if (left == result.base) {
-        op_apply(step->reduce.op, left, &right);
+        op_apply(instruction->reduce.op, left, &right);
         buffer_copy(&right, &result, 0, buffer_bytes(&result));
     } else {
         buffer_copy(&right, &result, 0, buffer_bytes(&result));
-        op_apply(step->reduce.op, left, &result);
+        op_apply(instruction->reduce.op, left, &result);
     }
 }
 
@@ -97,9 +101,9 @@ static COLD int error_too_short(size_t bytes, size_t expected)
                 bytes, expected, bytes ? "" : ", and one that has seen them differ sends nothing");
 }
 
-static OUT_OF_LINE void copy(struct schedule *schedule, const struct step *step)
+static OUT_OF_LINE void copy(struct schedule *schedule, const struct instruction *instruction)
 {
-    struct buffer from = buffer_at(schedule, &step->copy.from), to = buffer_at(schedule, &step->copy.to);
+    struct buffer from = buffer_at(schedule, &instruction->copy.from), to = buffer_at(schedule, &instruction->copy.to);
     size_t bytes = buffer_bytes(&from), room = buffer_bytes(&to);
     if (unlikely(bytes > room)) {
         note_outcome(schedule,
@@ -114,14 +118,14 @@ static OUT_OF_LINE void copy(struct schedule *schedule, const struct step *step)
         buffer_copy(&from, &to, 0, bytes);
 }
 
-bool step_run_at_once(struct schedule *schedule, const struct step *step)
+bool instruction_run_at_once(struct schedule *schedule, const struct instruction *instruction)
 {
-    if (step->kind == STEP_COPY && region_bytes(step->copy.from) == region_bytes(step->copy.to))
-        copy(schedule, step);
-    else if (step->kind == STEP_REDUCE)
-        reduce_by_op(schedule, step);
+    if (instruction->kind == DO_COPY && region_bytes(instruction->copy.from) == region_bytes(instruction->copy.to))
+        copy(schedule, instruction);
+    else if (instruction->kind == DO_REDUCE)
+        reduce_by_op(schedule, instruction);
     else
-        return step->kind == STEP_SEND && send_at_once(schedule, step);
+        return instruction->kind == DO_SEND && send_at_once(schedule, instruction);
     return true;
 }
 
@@ -144,63 +148,65 @@ static ALWAYS_INLINE void finish(struct schedule *schedule)
     request_complete(&schedule->request);
 }
 
+static void resume_after_nested(struct schedule *schedule, int code);
+
 /* The extra one in `pending` keeps a transfer that completes at once from entering this function again. */
 void schedule_advance(struct schedule *schedule)
 {
-    for (struct step *step = schedule->next;; step++) {
-        switch (step->kind) {
-        case STEP_SEND_LINE:
-            if (likely(!withholds_data(schedule) && step_send_line(schedule, step)))
+    for (struct instruction *instruction = schedule->next;; instruction++) {
+        switch (instruction->kind) {
+        case DO_SEND_LINE:
+            if (likely(!withholds_data(schedule) && instruction_send_line(schedule, instruction)))
                 break;
             /* fall through */
-        case STEP_SEND:
-            start_send(schedule, step);
+        case DO_SEND:
+            start_send(schedule, instruction);
             break;
-        case STEP_RECEIVE_BYTES:
-        case STEP_RECEIVE:
-            start_receive(schedule, step, &receive_class);
+        case DO_RECEIVE_BYTES:
+        case DO_RECEIVE:
+            start_receive(schedule, instruction, &receive_class);
             break;
-        case STEP_RECEIVE_OPERAND:
-            schedule->absorbing = step;
+        case DO_RECEIVE_OPERAND:
+            schedule->absorbing = instruction;
             schedule->has_absorbed = false;
-            start_receive(schedule, step, &operand_class);
+            start_receive(schedule, instruction, &operand_class);
             break;
-        case STEP_WAIT:
+        case DO_WAIT:
             if (schedule->pending == 1)
                 break;
             schedule->pending--;
-            schedule->next = step + 1;
+            schedule->next = instruction + 1;
             return;
-        case STEP_KERNEL:
-            step_apply_kernel(schedule, step);
+        case DO_KERNEL:
+            instruction_apply_kernel(schedule, instruction);
             break;
-        case STEP_LATE_KERNEL:
+        case DO_LATE_KERNEL:
             if (!schedule->has_absorbed)
-                step_apply_kernel(schedule, step);
+                instruction_apply_kernel(schedule, instruction);
             break;
-        case STEP_REDUCE:
-            reduce_by_op(schedule, step);
+        case DO_REDUCE:
+            reduce_by_op(schedule, instruction);
             break;
-        case STEP_COPY:
-            copy(schedule, step);
+        case DO_COPY:
+            copy(schedule, instruction);
             break;
-        case STEP_USER_REDUCE:
-        case STEP_USER_CALL:
-            schedule->next = step;
+        case DO_USER_REDUCE:
+        case DO_USER_CALL:
+            schedule->next = instruction;
             user_task_submit(schedule->request.endpoint, &schedule->task);
             return;
-        case STEP_NOTIFY:
-            step->notify.function(step->notify.state);
+        case DO_NOTIFY:
+            instruction->notify.function(instruction->notify.state);
             break;
-        case STEP_NESTED:
+        case DO_NESTED:
             schedule->pending++;
-            nested_start(schedule, step);
+            nested_start(schedule, instruction, resume_after_nested);
             break;
-        case STEP_END_IF_FAILED:
+        case DO_END_IF_FAILED:
             if (likely(schedule->request.outcome.error == MPI_SUCCESS))
                 break;
             /* fall through */
-        case STEP_END:
+        case DO_END:
             finish(schedule);
             return;
         default:
@@ -212,48 +218,66 @@ void schedule_advance(struct schedule *schedule)
 static ALWAYS_INLINE void resume(struct schedule *schedule, int code)
 {
     note_outcome(schedule, code);
-    if (schedule->pending == 1)
-        schedule_advance(schedule); /* the machine takes over the last count as its own */
-    else
+    if (schedule->pending > 1) {
         schedule->pending--;
+        return;
+    }
+    /* The machine takes over the last count as its own. */
+    if (!schedule->computes) {
+        schedule_advance(schedule);
+        return;
+    }
+    float_mode own = float_mode_switch(schedule->float_mode);
+    schedule_advance(schedule);
+    float_mode_switch(own);
 }
 
-void schedule_resume(struct schedule *schedule, int code)
+static void resume_after_nested(struct schedule *schedule, int code)
 {
     resume(schedule, code);
 }
 
+/* A different call explains more than the different length that may come with it. */
+static ALWAYS_INLINE int outcome_of(const struct request *transfer)
+{
+    const struct schedule *schedule = transfer->owner;
+    if (transfer->class != &send_class && unlikely(transfer->outcome.tag != schedule->envelope.tag))
+        return error_different_calls(transfer->comm, schedule->envelope.tag, transfer->outcome.source,
+                                     transfer->outcome.tag);
+    return transfer->outcome.error;
+}
+
 void schedule_transfer_done(struct request *transfer)
 {
-    resume(transfer->owner, transfer->outcome.error);
+    resume(transfer->owner, outcome_of(transfer));
 }
 
 void schedule_exact_transfer_done(struct request *transfer)
 {
-    int code = transfer->outcome.error;
+    int code = outcome_of(transfer);
     size_t expected = buffer_bytes(&transfer->buffer);
     if (transfer->class != &send_class && unlikely(transfer->outcome.bytes < expected) && code == MPI_SUCCESS)
         code = error_too_short(transfer->outcome.bytes, expected);
     resume(transfer->owner, code);
 }
 
-/* Runs without the lock. Transfers may complete meanwhile, but they touch neither `next` nor the steps. */
-bool schedule_run_user_steps(struct user_task *task)
+/* Runs without the lock. Transfers may complete meanwhile, but they touch neither `next` nor the instructions. */
+bool schedule_run_user_instructions(struct user_task *task)
 {
     struct schedule *schedule = CONTAINER_OF(task, struct schedule, task);
     struct endpoint *endpoint = schedule->request.endpoint;
-    struct step *step = schedule->next;
+    struct instruction *instruction = schedule->next;
     int code = MPI_SUCCESS;
-    if (step->kind == STEP_USER_CALL) {
-        code = step->call.function(step->call.state);
-        step++;
+    if (instruction->kind == DO_USER_CALL) {
+        code = instruction->call.function(instruction->call.state);
+        instruction++;
     } else {
-        for (; step->kind == STEP_USER_REDUCE; step++)
-            reduce_by_op(schedule, step);
+        for (; instruction->kind == DO_USER_REDUCE; instruction++)
+            reduce_by_op(schedule, instruction);
     }
     endpoint_lock(endpoint);
     note_outcome(schedule, code);
-    schedule->next = step;
+    schedule->next = instruction;
     schedule_advance(schedule);
     endpoint_unlock(endpoint);
     endpoint_wake(endpoint);
@@ -263,34 +287,35 @@ bool schedule_run_user_steps(struct user_task *task)
 void schedule_visit_awaited(const struct request *request, awaited_visitor *visit, void *state)
 {
     const struct schedule *schedule = (const struct schedule *)request;
-    const struct step *step = schedule->next;
-    if (step != schedule->steps && step[-1].kind == STEP_WAIT)
-        step--;
-    while (step != schedule->steps && (--step)->kind != STEP_WAIT) {
-        if (step->kind == STEP_NESTED) {
-            nested_visit_awaited(step, visit, state);
-        } else if (step_is_transfer(step->kind) && request_state(step->transfer.request) == REQUEST_ACTIVE) {
-            bool sending = step_is_send(step->kind);
-            struct envelope envelope =
-                step_envelope(schedule, step, sending ? schedule->envelope.source : step->transfer.rank);
-            visit(state, peer_at(request->endpoint, step->transfer.address), &envelope, sending);
+    const struct instruction *instruction = schedule->next;
+    if (instruction != schedule->instructions && instruction[-1].kind == DO_WAIT)
+        instruction--;
+    while (instruction != schedule->instructions && (--instruction)->kind != DO_WAIT) {
+        if (instruction->kind == DO_NESTED) {
+            nested_visit_awaited(instruction, visit, state);
+        } else if (instruction_is_transfer(instruction->kind) &&
+                   request_state(instruction->transfer.request) == REQUEST_ACTIVE) {
+            bool sending = instruction_is_send(instruction->kind);
+            struct envelope envelope = instruction_envelope(
+                schedule, instruction, sending ? schedule->envelope.source : instruction->transfer.rank);
+            visit(state, peer_at(request->endpoint, instruction->transfer.address), &envelope, sending);
         }
     }
 }
 
-void steps_release(struct endpoint *endpoint, const struct step steps[], size_t count)
+void instructions_release(struct endpoint *endpoint, const struct instruction instructions[], size_t count)
 {
-    for (const struct step *step = steps; count > 0; step++, count--) {
-        if (step_is_transfer(step->kind)) {
-            datatype_release(step->transfer.data.type);
-        } else if (step->kind == STEP_REDUCE || step->kind == STEP_USER_REDUCE) {
-            datatype_release(step->reduce.result.type);
-            op_release(step->reduce.op);
-        } else if (step->kind == STEP_COPY) {
-            datatype_release(step->copy.from.type);
-            datatype_release(step->copy.to.type);
-        } else if (step->kind == STEP_NESTED) {
-            nested_release(endpoint, step);
+    for (const struct instruction *instruction = instructions; count > 0; instruction++, count--) {
+        if (instruction_is_transfer(instruction->kind)) {
+            datatype_release(instruction->transfer.data.type);
+        } else if (instruction->kind == DO_REDUCE || instruction->kind == DO_USER_REDUCE) {
+            datatype_release(instruction->reduce.result.type);
+            op_release(instruction->reduce.op);
+        } else if (instruction->kind == DO_COPY) {
+            datatype_release(instruction->copy.from.type);
+            datatype_release(instruction->copy.to.type);
+        } else if (instruction->kind == DO_NESTED) {
+            nested_release(endpoint, instruction);
         }
     }
 }
@@ -298,9 +323,9 @@ void steps_release(struct endpoint *endpoint, const struct step steps[], size_t 
 void schedule_free(struct schedule *schedule)
 {
     size_t count = 0;
-    while (schedule->steps[count].kind != STEP_END)
+    while (schedule->instructions[count].kind != DO_END)
         count++;
-    steps_release(schedule->request.endpoint, schedule->steps, count);
+    instructions_release(schedule->request.endpoint, schedule->instructions, count);
     free(schedule);
 }
 

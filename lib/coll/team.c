@@ -26,18 +26,18 @@ struct hierarchy {
 enum grouping { BY_PROCESS, BY_NODE, ALL_TOGETHER };
 
 /* Ranks sorted into teams, which are numbered in the order of their first members. */
-struct census {
+struct headcount {
     int team_count;
     int largest;
     int *team_of; /* by place in the list of ranks */
     int *sizes;
 };
 
-static void take_census(const struct roster *roster, const int ranks[], int count, enum grouping grouping,
-                        struct census *census)
+static void take_headcount(const struct roster *roster, const int ranks[], int count, enum grouping grouping,
+                           struct headcount *headcount)
 {
     struct table teams = {0};
-    census->team_count = census->largest = 0;
+    headcount->team_count = headcount->largest = 0;
     for (int i = 0; i < count; i++) {
         int process = address_process(roster->addresses[ranks[i]]);
         struct table_key key = table_key_of(grouping == BY_PROCESS ? (uint32_t)process
@@ -45,29 +45,29 @@ static void take_census(const struct roster *roster, const int ranks[], int coun
                                                                    : 0);
         int *size = table_get(&teams, key);
         if (!size) {
-            size = &census->sizes[census->team_count++];
+            size = &headcount->sizes[headcount->team_count++];
             *size = 0;
             table_set(&teams, key, size);
         }
-        census->team_of[i] = (int)(size - census->sizes);
-        if (++*size > census->largest)
-            census->largest = *size;
+        headcount->team_of[i] = (int)(size - headcount->sizes);
+        if (++*size > headcount->largest)
+            headcount->largest = *size;
     }
     table_clear(&teams);
 }
 
 /* Seats the ranks, and leaves only the leaders in the list. */
-static void fill_level(struct level *level, int ranks[], int count, const struct census *census)
+static void fill_level(struct level *level, int ranks[], int count, const struct headcount *headcount)
 {
-    struct seat *next = allocate_zeroed((size_t)census->team_count, sizeof *next);
-    for (int team = 0, first = 0; team < census->team_count; first += census->sizes[team++])
-        next[team] = (struct seat){first, census->sizes[team], 0};
+    struct seat *next = allocate_zeroed((size_t)headcount->team_count, sizeof *next);
+    for (int team = 0, first = 0; team < headcount->team_count; first += headcount->sizes[team++])
+        next[team] = (struct seat){first, headcount->sizes[team], 0};
     for (int i = 0; i < count; i++) {
-        struct seat *seat = &next[census->team_of[i]];
+        struct seat *seat = &next[headcount->team_of[i]];
         level->seats[ranks[i]] = *seat;
         level->members[seat->first + seat->member++] = ranks[i];
     }
-    for (int team = 0; team < census->team_count; team++)
+    for (int team = 0; team < headcount->team_count; team++)
         ranks[team] = level->members[next[team].first];
     free(next);
 }
@@ -76,17 +76,17 @@ static struct hierarchy *build_hierarchy(const struct roster *roster)
 {
     size_t size = (size_t)roster->size;
     int count = roster->size, *ranks = allocate_zeroed(3 * size, sizeof(int));
-    struct census census = {.team_of = ranks + size, .sizes = ranks + 2 * size};
+    struct headcount headcount = {.team_of = ranks + size, .sizes = ranks + 2 * size};
     for (int rank = 0; rank < count; rank++)
         ranks[rank] = rank;
-    take_census(roster, ranks, count, BY_PROCESS, &census);
-    int processes = census.team_count;
-    take_census(roster, ranks, count, BY_NODE, &census);
-    int nodes = census.team_count;
+    take_headcount(roster, ranks, count, BY_PROCESS, &headcount);
+    int processes = headcount.team_count;
+    take_headcount(roster, ranks, count, BY_NODE, &headcount);
+    int nodes = headcount.team_count;
 
     enum grouping groupings[MAX_LEVELS];
     int level_count = 0;
-    if (census.largest > FLAT_LIMIT && nodes < processes && processes < count)
+    if (headcount.largest > FLAT_LIMIT && nodes < processes && processes < count)
         groupings[level_count++] = BY_PROCESS;
     if (1 < nodes && nodes < count)
         groupings[level_count++] = BY_NODE;
@@ -102,12 +102,12 @@ static struct hierarchy *build_hierarchy(const struct roster *roster)
         struct level *level = &hierarchy->levels[i];
         level->members = hierarchy->storage + i * table_ints;
         level->seats = (struct seat *)(level->members + size + 1);
-        take_census(roster, ranks, count, groupings[i], &census);
-        fill_level(level, ranks, count, &census);
+        take_headcount(roster, ranks, count, groupings[i], &headcount);
+        fill_level(level, ranks, count, &headcount);
         level->members[count] = roster->size;
         for (int place = 1; place < count; place++)
             hierarchy->in_rank_order &= level->members[place - 1] < level->members[place];
-        count = census.team_count;
+        count = headcount.team_count;
     }
     free(ranks);
     return hierarchy;
@@ -137,36 +137,36 @@ struct team team_of_everyone(const struct comm_core *comm, int root)
     return (struct team){comm->size, comm->rank, root, root, NULL, hierarchy_of(comm)->on_one_node};
 }
 
-struct ladder ladder_of_one_team(const struct comm_core *comm, int root)
+struct team_chain chain_of_one_team(const struct comm_core *comm, int root)
 {
-    return (struct ladder){{team_of_everyone(comm, root)}, 1, true};
+    return (struct team_chain){{team_of_everyone(comm, root)}, 1, true};
 }
 
-struct ladder ladder_of(const struct comm_core *comm, int root)
+struct team_chain chain_of(const struct comm_core *comm, int root)
 {
     const struct hierarchy *hierarchy = hierarchy_of(comm);
     if (hierarchy->level_count == 1)
-        return ladder_of_one_team(comm, root);
-    struct ladder ladder = {0};
+        return chain_of_one_team(comm, root);
+    struct team_chain chain = {0};
     int ours = comm->rank, roots = root; /* the leaders whose seats this rank and the root take */
-    for (bool leads = true; leads && !ladder.reaches_top;) {
-        const struct level *level = &hierarchy->levels[ladder.count];
+    for (bool leads = true; leads && !chain.reaches_top;) {
+        const struct level *level = &hierarchy->levels[chain.count];
         struct seat seat = level->seats[ours], root_seat = level->seats[roots];
-        struct team *team = &ladder.teams[ladder.count++];
+        struct team *team = &chain.teams[chain.count++];
         ours = level->members[seat.first];
         roots = level->members[root_seat.first];
-        ladder.reaches_top = ladder.count == hierarchy->level_count;
+        chain.reaches_top = chain.count == hierarchy->level_count;
         *team = (struct team){
             .size = seat.size,
             .me = seat.member,
             .root = ours == roots ? root_seat.member : 0,
             .root_rank = ours == roots ? root : ours,
             .members = level->members + seat.first,
-            .on_one_node = !ladder.reaches_top || hierarchy->on_one_node,
+            .on_one_node = !chain.reaches_top || hierarchy->on_one_node,
         };
         leads = team->me == team->root;
     }
-    return ladder;
+    return chain;
 }
 
 static struct branch branch_around(const struct team *team, int64_t member, int64_t width)

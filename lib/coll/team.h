@@ -38,14 +38,14 @@ static inline int team_shifted(const struct team *team, int member, int distance
 struct team team_of_everyone(const struct comm_core *comm, int root);
 
 /* The teams of one rank, from its lowest level up to the first in which another is the root. */
-struct ladder {
+struct team_chain {
     struct team teams[MAX_LEVELS];
     int count;
     bool reaches_top; /* the last is the team of the highest level */
 };
 
-struct ladder ladder_of(const struct comm_core *comm, int root);
-struct ladder ladder_of_one_team(const struct comm_core *comm, int root);
+struct team_chain chain_of(const struct comm_core *comm, int root);
+struct team_chain chain_of_one_team(const struct comm_core *comm, int root);
 
 /* Whether each team stands for consecutive ranks. */
 bool hierarchy_is_in_rank_order(const struct comm_core *comm);

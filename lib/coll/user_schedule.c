@@ -11,7 +11,7 @@ struct user_schedule *user_schedule_create(struct comm_core *comm)
     struct user_schedule *schedule = allocate(sizeof *schedule);
     endpoint_lock(comm->endpoint);
     comm_core_retain(comm);
-    int tag = (int)(history_of(comm)->user_schedules++ & INT32_MAX);
+    int tag = (int)(history_of(comm)->started[SPACE_SCHEDULES]++ % FIRST_UNSIGNED_PERSISTENT_TAG);
     endpoint_unlock(comm->endpoint);
     *schedule = (struct user_schedule){.magic = USER_SCHEDULE_MAGIC, .tag = tag, .plan.comm = comm};
     return schedule;
@@ -29,9 +29,9 @@ int user_schedule_resolve(MPIX_Schedule handle, struct user_schedule **schedule)
 
 void user_schedule_call(struct user_schedule *schedule, int (*function)(void *state), void *state)
 {
-    struct step *step = plan_step(&schedule->plan, STEP_USER_CALL);
-    step->call.function = function;
-    step->call.state = state;
+    struct instruction *instruction = plan_instruction(&schedule->plan, DO_USER_CALL);
+    instruction->call.function = function;
+    instruction->call.state = state;
 }
 
 int user_schedule_nest(struct user_schedule *schedule, struct request *request)
@@ -41,20 +41,20 @@ int user_schedule_nest(struct user_schedule *schedule, struct request *request)
     endpoint_lock(request->endpoint);
     request->references++;
     endpoint_unlock(request->endpoint);
-    struct step *step = plan_step(&schedule->plan, STEP_NESTED);
-    step->nested.request = request;
-    step->nested.endpoint = request->endpoint;
-    step->nested.running = false;
+    struct instruction *instruction = plan_instruction(&schedule->plan, DO_NESTED);
+    instruction->nested.request = request;
+    instruction->nested.endpoint = request->endpoint;
+    instruction->nested.running = false;
     return MPI_SUCCESS;
 }
 
 void user_schedule_next_round(struct user_schedule *schedule)
 {
-    if (schedule->plan.step_count == schedule->round_start)
+    if (schedule->plan.instruction_count == schedule->round_start)
         return;
     plan_wait(&schedule->plan);
-    plan_step(&schedule->plan, STEP_END_IF_FAILED);
-    schedule->round_start = schedule->plan.step_count;
+    plan_instruction(&schedule->plan, DO_END_IF_FAILED);
+    schedule->round_start = schedule->plan.instruction_count;
 }
 
 int user_schedule_commit(struct user_schedule *schedule, MPI_Request *request)
@@ -66,7 +66,7 @@ int user_schedule_commit(struct user_schedule *schedule, MPI_Request *request)
     endpoint_unlock(comm->endpoint);
     TRY(code);
     committed->request.persistent = true;
-    committed->envelope.context = comm->context + SPACE_SCHEDULES;
+
     committed->envelope.tag = schedule->tag;
     *request = request_handle(&committed->request); /* which takes over the reference to the communicator */
     free(schedule);

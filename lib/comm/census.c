@@ -15,6 +15,7 @@ struct answer {
     int32_t error_class;
     int32_t is_crowded;
     int32_t pool_size;
+    int32_t first_cpu, last_cpu; /* of those it may use */
 };
 
 static int check_count(int count)
@@ -88,18 +89,12 @@ static int poll_ranks(struct comm *parent, struct answer ours, int own_error, st
 {
     ours.error_class = error_class_of(own_error);
     ours.pool_size = pool.size;
+    ours.first_cpu = hwloc_bitmap_first(machine.cpus);
+    ours.last_cpu = hwloc_bitmap_last(machine.cpus);
     *answers = allocate_zeroed((size_t)parent->core.size, sizeof ours);
     int error = coll_allgather(&parent->core, BOTH_SIDES, buffer_of_bytes(&ours, sizeof ours),
                                buffer_of_bytes(*answers, sizeof ours));
     return own_error ? own_error : error ? error : find_refusal(parent, *answers);
-}
-
-static bool is_on_this_host(int process)
-{
-    for (int place = 0; place < job.host_size; place++)
-        if (job.host_processes[place] == process)
-            return true;
-    return false;
 }
 
 static int count_up(const struct comm *parent, const struct answer answers[], struct census *census)
@@ -112,13 +107,15 @@ static int count_up(const struct comm *parent, const struct answer answers[], st
                     total, INT_MAX);
     address_t *addresses = allocate_zeroed((size_t)total, sizeof *addresses);
     *census = (struct census){.context = answers[0].context};
+    const struct answer *ours = &answers[parent->core.rank];
     int next = 0;
     for (int rank = 0; rank < parent->core.size; rank++) {
         int process = address_process(parent->core.local->addresses[rank]);
         if (rank == parent->core.rank)
             census->first_rank = next;
-        if (rank < parent->core.rank && is_on_this_host(process))
-            census->earlier_on_host += answers[rank].count;
+        if (rank < parent->core.rank && job_shares_host_with(process) && answers[rank].first_cpu == ours->first_cpu &&
+            answers[rank].last_cpu == ours->last_cpu)
+            census->earlier_on_our_cores += answers[rank].count;
         for (int index = 0; index < answers[rank].count; index++)
             addresses[next++] = address_of(process, index);
     }

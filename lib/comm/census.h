@@ -6,8 +6,8 @@
 struct census {
     struct roster *roster; /* by the parent's rank, then by endpoint index; the caller releases it */
     uint64_t context;
-    int first_rank;      /* of our endpoint 0 */
-    int earlier_on_host; /* endpoints of lower rank on this machine */
+    int first_rank;           /* of our endpoint 0 */
+    int earlier_on_our_cores; /* endpoints of lower rank whose processes may use the same processors as ours */
 };
 
 /* Collective, and makes endpoints 0 to count - 1. `own_error` is what the caller found wrong with its arguments. */

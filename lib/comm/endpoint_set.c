@@ -60,7 +60,7 @@ int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[])
     thread_on_exit(endpoint_detach);
     created.count = count;
     created.binding = binding;
-    created.first_core = machine.bound_by_launcher ? 0 : census.earlier_on_host; /* unbound processes share the cores */
+    created.first_core = census.earlier_on_our_cores;
 
     fifos_deal();
     atomic_store(&pool.header->first_rank, census.first_rank);

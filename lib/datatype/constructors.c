@@ -2,6 +2,7 @@
 #include "datatype/constructors.h"
 
 #include "base/memory.h"
+#include "datatype/commit.h"
 #include "datatype/derive.h"
 
 #include <inttypes.h>

@@ -5,18 +5,6 @@
 #include "datatype/datatype.h"
 #include "datatype/numbers.h"
 
-struct recorded_numbers {
-    size_t length;
-    char *values;
-};
-
-struct contents {
-    int combiner;
-    struct recorded_numbers numbers[NUMBER_KINDS];
-    size_t type_count;
-    struct datatype *types[]; /* a reference each */
-};
-
 /* Starts the record of a type that a call has made, and makes the caller's reference the user's handle. */
 void contents_begin(struct datatype *type, int combiner, size_t type_count, const MPI_Datatype types[]);
 void contents_add(struct datatype *type, struct numbers numbers, MPI_Count length);

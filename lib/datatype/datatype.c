@@ -4,7 +4,6 @@
 #include "base/handle_numbers.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "datatype/contents.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -51,12 +50,8 @@ bool datatype_is_committed(const struct datatype *type)
     return committed;
 }
 
-/* Flattens outside the lock, so that threads commit side by side. Of two that race for one type, the first wins. */
-void datatype_commit(struct datatype *type)
+void datatype_adopt_layout(struct datatype *type, struct layout layout)
 {
-    if (datatype_is_committed(type))
-        return;
-    struct layout layout = layout_of(type);
     pthread_mutex_lock(&changes);
     bool first = !type->committed;
     if (first) {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/handle_numbers.h"
 #include "datatype/layout.h"
+#include "datatype/numbers.h"
 #include "datatype/scalar.h"
 
 enum { FIRST_PREDEFINED_TYPE = 0x200, PREDEFINED_TYPE_SLOTS = 0x100, MAX_DATATYPE_DEPTH = 4096 };
@@ -23,6 +24,19 @@ struct definition {
     MPI_Count stride;
     size_t block_count;
     struct block *blocks;
+};
+
+struct recorded_numbers {
+    size_t length;
+    char *values;
+};
+
+/* A constructor's arguments; see contents.h. */
+struct contents {
+    int combiner;
+    struct recorded_numbers numbers[NUMBER_KINDS];
+    size_t type_count;
+    struct datatype *types[]; /* a reference each */
 };
 
 struct datatype {
@@ -77,7 +91,9 @@ int datatype_resolve(MPI_Datatype handle, struct datatype **type);
 int datatype_resolve_committed(MPI_Datatype handle, struct datatype **type);
 
 /* Threads may call these at once on one type. */
-void datatype_commit(struct datatype *type);
+
+/* Commits it, and takes over the loops. Of two threads that race for one type, the first wins. */
+void datatype_adopt_layout(struct datatype *type, struct layout layout);
 bool datatype_is_committed(const struct datatype *type);
 void datatype_set_name(struct datatype *type, const char *name);
 void datatype_get_name(const struct datatype *type, char name[MPI_MAX_OBJECT_NAME]);

@@ -1,7 +1,8 @@
 /* Sizes and bounds, as the standard defines them on the type map.
  *
- * If any part has bound markers, the markers alone give the bounds. Otherwise the data does, and the extent is padded
- * to the strictest alignment. A block of length zero adds nothing: no data, no markers and no alignment. */
+ * If any part has bound markers, the markers alone give the bounds. Otherwise the parts do, each with its own padding,
+ * so that none reaches past the whole. The extent is then padded to the strictest alignment. A block of length zero
+ * adds nothing: no data, no markers and no alignment. */
 #include "datatype/derive.h"
 
 #include "base/memory.h"
@@ -22,6 +23,7 @@ struct totals {
     wide elements;
     wide external_size;
     struct range data;
+    struct range extents; /* of the parts that have data */
     struct range markers;
 };
 
@@ -57,6 +59,8 @@ static void add_block(struct totals *totals, const struct block *block)
         cover_block(&totals->markers, block, part->lb, part->extent);
     if (part->size > 0)
         cover_block(&totals->data, block, part->true_lb, part->true_extent);
+    if (part->size > 0 && !part->fixed_bounds)
+        cover_block(&totals->extents, block, part->lb, part->extent);
     totals->size += (wide)block->length * part->size;
     totals->elements += (wide)block->length * part->elements; /* this and the next never exceed the size */
     totals->external_size += (wide)block->length * part->external_size;
@@ -82,6 +86,7 @@ static int check_totals(const struct totals *totals)
     if (!fits(totals->size))
         return error_overflow("size", totals->size);
     TRY(check_range(totals->data));
+    TRY(check_range(totals->extents));
     return check_range(totals->markers);
 }
 
@@ -99,6 +104,7 @@ static int add_up(const struct definition *definition, struct totals *totals)
     totals->elements *= definition->repeats;
     totals->external_size *= definition->repeats;
     totals->data = spread(totals->data, definition->repeats, definition->stride);
+    totals->extents = spread(totals->extents, definition->repeats, definition->stride);
     totals->markers = spread(totals->markers, definition->repeats, definition->stride);
     return check_totals(totals);
 }
@@ -135,8 +141,8 @@ static int set_bounds(struct datatype *type, const struct totals *totals, const 
         range = (struct range){true, bounds->lb, (wide)bounds->lb + bounds->extent};
     type->fixed_bounds = range.used;
     if (!range.used) {
-        range = totals->data;
-        range.high += -(uint64_t)type->true_extent % (uint64_t)type->alignment;
+        range = totals->extents;
+        range.high += -(uint64_t)(range.high - range.low) % (uint64_t)type->alignment;
     }
     TRY(check_range(range));
     type->lb = (MPI_Count)range.low;

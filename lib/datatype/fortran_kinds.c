@@ -1,4 +1,5 @@
 /* The types of Fortran's selected_int_kind and selected_real_kind, as gfortran chooses them. */
+#include "datatype/commit.h"
 #include "datatype/constructors.h"
 #include "datatype/derive.h"
 

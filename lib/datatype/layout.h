@@ -25,11 +25,6 @@ struct layout {
     size_t length;
 };
 
-struct datatype;
-
-/* Flattens and merges the type's definition. The caller frees `loops`. */
-struct layout layout_of(const struct datatype *type);
-
 static inline const struct loop *layout_outermost(const struct layout *layout)
 {
     return &layout->loops[layout->length - 1];

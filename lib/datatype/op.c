@@ -11,10 +11,10 @@ enum { FIRST_PREDEFINED_OP = 0x20, PREDEFINED_OP_SLOTS = 0x20, STAGING_BYTES = 4
 
 /* Beyond the standard, the character types and Fortran's integers count as C integers, as programs expect. */
 enum {
-    ORDERED = 1 << FAMILY_INTEGER | 1 << FAMILY_REAL,
+    ORDERED = 1 << FAMILY_INTEGER | 1 << FAMILY_REAL | 1 << FAMILY_BYTE, /* bytes, as other MPIs allow */
     ARITHMETIC = ORDERED | 1 << FAMILY_COMPLEX,
     BITS = 1 << FAMILY_INTEGER | 1 << FAMILY_BYTE,
-    TRUTHS = 1 << FAMILY_INTEGER | 1 << FAMILY_LOGICAL,
+    TRUTHS = 1 << FAMILY_INTEGER | 1 << FAMILY_BYTE | 1 << FAMILY_LOGICAL,
     PAIRS = 1 << FAMILY_PAIR,
 };
 

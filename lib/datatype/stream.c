@@ -2,6 +2,7 @@
  *
  * A part of a loop is the end of one turn, whole turns, and the start of another. Finding it takes a division for each
  * loop and a bisection for each list, so a piece costs the same wherever in the stream it lies. */
+#include "base/checkers.h"
 #include "datatype/buffer.h"
 #include "datatype/strided.h"
 
@@ -217,6 +218,8 @@ void buffer_pack(const struct buffer *from, size_t offset, void *packed, size_t 
 
 void buffer_unpack(const struct buffer *to, size_t offset, const void *packed, size_t bytes)
 {
+    if (unlikely(memory_is_checked))
+        buffer_visit_runs(to, offset, bytes, checkers_show_write, NULL);
     walk_buffer(&(struct walk){.action = UNPACK, .packed = (char *)packed}, to, offset, bytes);
 }
 
@@ -262,6 +265,8 @@ void buffer_copy(const struct buffer *from, const struct buffer *to, size_t offs
 {
     if (bytes == 0)
         return;
+    if (unlikely(memory_is_checked))
+        buffer_visit_runs(to, offset, bytes, checkers_show_write, NULL);
     char *source = address_plus(buffer_start(from), (MPI_Count)offset);
     char *target = address_plus(buffer_start(to), (MPI_Count)offset);
     if (buffer_is_contiguous(from) && buffer_is_contiguous(to))

@@ -8,11 +8,16 @@
 /* A context's low bits are zero. Adding one of these gives a matching space that no other traffic enters. */
 enum space {
     SPACE_MESSAGES,
-    SPACE_COLLECTIVES,
-    SPACE_PERSISTENT_COLLECTIVES,
     SPACE_SCHEDULES,
     SPACE_PARTITIONS,
-    SPACE_CONSTRUCTION,   /* communicators made by only some of the ranks */
+    SPACE_CONSTRUCTION, /* communicators made by only some of the ranks */
+
+    /* Tags are signed in these four. */
+    SPACE_BLOCKING_COLLECTIVES,
+    SPACE_NONBLOCKING_COLLECTIVES,
+    SPACE_PERSISTENT_COLLECTIVES,
+    SPACE_ONE_GROUP_COLLECTIVES, /* which one group of an intercommunicator runs by itself */
+
     SPACE_LOCAL_SIDE = 8, /* added to another: traffic within one group of an intercommunicator */
     SPACE_COUNT = 16,
 };
@@ -22,6 +27,20 @@ struct envelope {
     int32_t source; /* the sender's rank; in a receive it may be MPI_ANY_SOURCE */
     int32_t tag;    /* 0 to INT_MAX; in a receive it may be MPI_ANY_TAG */
 };
+
+/* A signed tag is a collective's number, above a signature that says what the sender called. Matching ignores the
+ * signature, so that ranks which disagree meet, and can say so. */
+enum { SIGNATURE_BITS = 12, COLLECTIVE_NUMBERS = 1 << (31 - SIGNATURE_BITS) };
+
+static inline bool tags_are_signed(uint64_t context)
+{
+    return context & SPACE_BLOCKING_COLLECTIVES;
+}
+
+static inline int32_t tag_without_signature(const struct envelope *envelope)
+{
+    return tags_are_signed(envelope->context) && envelope->tag >= 0 ? envelope->tag >> SIGNATURE_BITS : envelope->tag;
+}
 
 /* Contexts that every process knows without being told. Minted ones are all higher. */
 enum { CONTEXT_WORLD = 0, CONTEXT_BOOTSTRAP = SPACE_COUNT, FIRST_MINTED_CONTEXT = 2 * SPACE_COUNT };

@@ -1,4 +1,5 @@
 #include "fifo/distance.h"
+#include "base/checkers.h"
 
 #include <string.h>
 
@@ -55,7 +56,8 @@ void distance_calibrate(void)
 {
     uint64_t memory_ticks = time_load_from_memory();
     far_ticks = memory_ticks - memory_ticks / 8;
-    streaming_pays = memory_ticks * STREAMED_LINES >= time_streamed_lines() * LINES_IN_FLIGHT_THAT_PAY;
+    streaming_pays =
+        !memory_is_checked && memory_ticks * STREAMED_LINES >= time_streamed_lines() * LINES_IN_FLIGHT_THAT_PAY;
 }
 
 void distance_sample(struct distance *distance, const _Atomic uint64_t *word)

@@ -1,5 +1,6 @@
 #include "fifo/mate.h"
 
+#include "base/checkers.h"
 #include "base/core_barrier.h"
 #include "base/error.h"
 #include "base/futex.h"
@@ -16,7 +17,8 @@ enum { BLOCKED_BITS = 64 };
 struct introduction {
     struct shared_memory_key segment;
     struct mailbox_address mailbox;
-    uint64_t has_core_barrier;
+    uint32_t has_core_barrier;
+    uint32_t is_checked;
 };
 
 static struct mate *mates; /* ascending by process */
@@ -91,7 +93,8 @@ int mate_map(struct shared_memory_key key, struct shared_memory *memory)
 
 int mates_publish(const struct shared_memory *own)
 {
-    struct introduction ours = {shared_memory_key_of(own), mailbox.address, core_barrier_works(REACH_NODE)};
+    struct introduction ours = {shared_memory_key_of(own), mailbox.address, core_barrier_works(REACH_NODE),
+                                memory_is_checked};
     return job_publish("segment", &ours, sizeof ours);
 }
 
@@ -105,7 +108,7 @@ static int meet(struct mate *mate)
     mailbox_note(mate->process, &theirs.mailbox);
     TRY(borrow_and_map(theirs.segment, &mate->segment, &mate->pid));
     mate->header = (struct segment_header *)(void *)mate->segment.base;
-    mate->reachable = can_reach(mate);
+    mate->reachable = !memory_is_checked && !theirs.is_checked && can_reach(mate);
     doorbell_ringers_fence |= !theirs.has_core_barrier;
     return MPI_SUCCESS;
 }

@@ -15,7 +15,7 @@ enum {
     WAIT_CALL_BYTES = 48,
     WAIT_NAME_BYTES = 128,
     ENTRY_NOTE_BITS = 5,
-    NOTED_TAGS = 1 << 30, /* tags of noted collectives wrap here; higher ones are for one group of two */
+
 };
 
 /* An endpoint, and its rank in MPIX_COMM_ENDPOINTS while that exists, or else its process's in MPI_COMM_WORLD. */

@@ -63,7 +63,7 @@ static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct 
                  (sent->context ^ envelope.context) | (uint32_t)(sent->source ^ envelope.source) |
                  (uint32_t)(sent->tag ^ envelope.tag)))
         return false;
-    if (likely(bytes <= ONE_LINE_MESSAGE))
+    if (likely(bytes <= ONE_LINE_MESSAGE && !memory_is_checked))
         copy_small(data, (const char *)(sent + 1), bytes);
     else
         memcpy(data, sent + 1, bytes);

@@ -17,6 +17,7 @@ static void alert_all(struct list *parked)
 void user_operation_begin(struct endpoint *endpoint, struct user_task *task)
 {
     struct thread *self = task->starter = thread_self();
+    task->float_mode = float_mode_get();
     self->started_on[endpoint->index / WORD_BITS] |= UINT64_C(1) << endpoint->index % WORD_BITS;
     self->started_user_code = true;
     atomic_fetch_add(&endpoint->user_operations, 1);
@@ -84,7 +85,9 @@ static bool run_tasks(struct endpoint *endpoint, const struct thread *only_of)
     self->stepping = endpoint;
     for (struct list *link; (link = list_pop(&due));) {
         struct user_task *task = CONTAINER_OF(link, struct user_task, link);
+        float_mode own = float_mode_switch(task->float_mode);
         happened |= task->run(task);
+        float_mode_switch(own);
     }
     self->stepping = NULL;
 

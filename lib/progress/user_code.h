@@ -4,11 +4,13 @@
  * one made by the thread that started the operation, or on the progress thread. Meanwhile the thread is `stepping`. */
 #pragma once
 
+#include "base/float_mode.h"
 #include "endpoint/endpoint.h"
 
 struct user_task {
     struct list link;
     struct thread *starter;
+    float_mode float_mode; /* the starter's */
     bool is_queued;
     bool (*run)(struct user_task *task); /* false if it only polled and saw nothing; it may submit itself again */
 };

@@ -81,11 +81,11 @@ static void add_member_roster(struct wait_members *members, const struct roster 
 }
 
 /* This walk grows with the group, so the record keeps the result from one wait to the next. */
-static void add_members(struct draft *draft, int tag)
+static void add_members(struct draft *draft, uint64_t context)
 {
     const struct comm_core *comm = draft->comm;
     struct wait_members *members = &draft->note.members;
-    bool both_sides = comm->is_inter && tag < NOTED_TAGS;
+    bool both_sides = comm->is_inter && context % SPACE_LOCAL_SIDE != SPACE_ONE_GROUP_COLLECTIVES;
     if (both_sides)
         draft->note.flags |= WAIT_BETWEEN_GROUPS;
     members->identity = comm->local->hash + (both_sides ? comm->remote->hash : 0);
@@ -123,7 +123,7 @@ static void add_operation(struct draft *draft, const address_t *address, const s
         .context = envelope->context & ~(uint64_t)SPACE_LOCAL_SIDE, /* one collective uses both */
         .peer = {address ? *address : 0, -1},
         .comm_rank = -1,
-        .tag = envelope->tag,
+        .tag = tag_without_signature(envelope),
         .count = 1,
         .flags = (uint16_t)((sending ? OPERATION_SENDS : 0) | (address ? 0 : OPERATION_ANY_SOURCE) |
                             (draft->is_collective ? OPERATION_COLLECTIVE : 0) | (one_sided ? OPERATION_ONE_SIDED : 0)),
@@ -142,7 +142,7 @@ static void add_operation(struct draft *draft, const address_t *address, const s
     if (address && comm && !draft->is_collective)
         operation.comm_rank = roster_rank_of(comm->remote, *address);
     if (comm && draft->is_collective && note->members.count == 0)
-        add_members(draft, envelope->tag);
+        add_members(draft, envelope->context);
     operation.object = add_object(note, comm);
     note->operations[note->operation_count++] = operation;
 }

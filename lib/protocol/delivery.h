@@ -1,6 +1,7 @@
 /* What happens to a message that reaches its endpoint. Inline, since it is the whole receive side of a small one. */
 #pragma once
 
+#include "base/checkers.h"
 #include "endpoint/request.h"
 
 #include <string.h>
@@ -35,7 +36,7 @@ enum { ONE_LINE_MESSAGE = ONE_LINE_BODY - sizeof(struct envelope) };
 
 static ALWAYS_INLINE void unpack_message(const struct buffer *buffer, const char *data, size_t bytes)
 {
-    if (likely(bytes <= ONE_LINE_MESSAGE && buffer_is_contiguous(buffer))) {
+    if (likely(bytes <= ONE_LINE_MESSAGE && buffer_is_contiguous(buffer) && !memory_is_checked)) {
         copy_small(buffer_start(buffer), data, bytes);
     } else {
         struct buffer copy = *buffer; /* so that the caller's can stay in registers */

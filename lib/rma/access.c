@@ -6,9 +6,9 @@
 #include "rma/access.h"
 
 #include "datatype/contents.h"
+#include "rma/attachments.h"
 #include "rma/epoch.h"
 #include "rma/origin.h"
-#include "rma/regions.h"
 #include "rma/visibility.h"
 
 #include <string.h>
@@ -63,7 +63,7 @@ static int go_direct(const struct window *window, const struct access *access)
     const struct site *site = &window->sites[access->rank];
     struct update update = {window, site->control, access->target, access->op};
     update.target.base = address_plus(access->target.base, (MPI_Count)site->base);
-    if (window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !regions_cover(site->control, &update.target))
+    if (window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !attachments_cover(site->control, &update.target))
         return error_not_attached(access->rank, (uintptr_t)update.target.base, access->bytes);
     if (window->ordered)
         publish_stores();

@@ -16,7 +16,8 @@ struct control {
     /* Accumulates at the rank; see atomic.h. */
     alignas(CACHE_LINE) _Atomic bool guard;
     _Atomic bool guarded_only;
-    struct regions *regions; /* of a dynamic window: under the guard, and an address in the rank's own process */
+    struct attachments
+        *attachments; /* of a dynamic window: under the guard, and an address in the rank's own process */
 
     /* The rank as an origin. Only it writes these. */
     alignas(2 * CACHE_LINE) _Atomic bool updating;

@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/quarantine.h"
+#include "rma/attachments.h"
 #include "rma/epoch.h"
-#include "rma/regions.h"
 #include "rma/service.h"
 #include "rma/switchboard.h"
 #include "runtime/job.h"
@@ -84,8 +84,10 @@ static int map_segment(struct comm_core *comm, struct placement *placement)
     TRY(own_error);
     TRY(error);
     if (key.bytes == 0)
-        return fail(MPI_ERR_NO_MEM, "rank %d could not get the %zu bytes that the ranks of this node need", maker,
-                    placement->segment_bytes);
+        return fail(MPI_ERR_NO_MEM,
+                    "rank %d could not get the %zu bytes that the ranks of this node need; "
+                    "check its limits on open files, file size and memory (ulimit -n, -f, -v)",
+                    maker, placement->segment_bytes);
     return placement_map_segment(placement, key);
 }
 
@@ -106,7 +108,7 @@ static void destroy(struct comm_core *core)
     struct window *window = CONTAINER_OF(core, struct window, core);
     targets_destroy(window);
     free(window->started);
-    regions_clear(window->control);
+    attachments_clear(window->control);
     placement_release(window->placement);
     quarantine(window);
 }

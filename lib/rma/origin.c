@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "progress/wait.h"
-#include "rma/regions.h"
+#include "rma/attachments.h"
 #include "rma/switchboard.h"
 
 #include <string.h>

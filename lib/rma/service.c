@@ -6,9 +6,9 @@
 #include "rma/service.h"
 
 #include "base/memory.h"
+#include "rma/attachments.h"
 #include "rma/lock.h"
 #include "rma/origin.h"
-#include "rma/regions.h"
 #include "rma/switchboard.h"
 
 #include <string.h>
@@ -197,7 +197,7 @@ static void begin_operation(struct rma_peer *rma_peer, const struct window *wind
         .target = {address_plus(window->own.base, (MPI_Count)head->offset), head->count, take_type(rma_peer)},
         .op = head->op ? op_predefined((MPI_Op)(uintptr_t)head->op) : NULL};
     rma_peer->refused =
-        window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !regions_cover(window->control, &rma_peer->update.target);
+        window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !attachments_cover(window->control, &rma_peer->update.target);
 }
 
 static void serve_operation(struct peer *from, const void *body, size_t bytes)

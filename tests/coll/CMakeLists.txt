@@ -11,10 +11,11 @@ weft_job_on_two_hosts(coll.collectives_match_a_serial_oracle.three_levels 9 2
     $<TARGET_FILE:coll.collectives_match_a_serial_oracle> mixed 21)
 
 # Run n forces the nth algorithm of every collective that has so many, as the library's own table lists them.
-set(table ${PROJECT_SOURCE_DIR}/lib/coll/algorithms.c)
+set(table ${PROJECT_SOURCE_DIR}/lib/coll/choices.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
-set(row_pattern "^ *{COLL_([A-Z_]+), \"([a-z_]+)\"")
-file(STRINGS ${table} rows REGEX "${row_pattern}")
+set(row_pattern "ROW\\(([A-Z_]+), \"([a-z_]+)\"")
+file(READ ${table} rows)
+string(REGEX MATCHALL "${row_pattern}" rows "${rows}")
 if(NOT rows)
     message(FATAL_ERROR "${table} has no rows that look like ${row_pattern}")
 endif()

@@ -184,7 +184,7 @@ static void check_all(void)
     CHECK_REAL(MPI_REAL2, _Float16)
     CHECK_COMPLEX(MPI_COMPLEX4, _Float16)
 #endif
-    check_integers(MPI_BYTE, "MPI_BYTE", 1, false, BAND, BXOR);
+    check_integers(MPI_BYTE, "MPI_BYTE", 1, false, SUM, LXOR);
     for (int op = 0; op < OPS; op++)
         CHECK(!is_allowed(op, OPS, OPS, MPI_PACKED) && !is_allowed(op, OPS, OPS, MPI_WCHAR));
     check_scattered_pairs();

@@ -46,6 +46,8 @@ static void parts_are_removed_in_reverse(void)
     CHECK_ERROR(MPI_Error_class(code, &(int){0}), MPI_ERR_ARG, "it was removed");
     CHECK_EQUAL(MPI_Remove_error_class(second), MPI_SUCCESS);
     CHECK_EQUAL(last_used(), first);
+    CHECK_ERROR(MPI_Remove_error_class(first), MPI_ERR_ARG, "still has a string");
+    CHECK_EQUAL(MPI_Remove_error_string(first), MPI_SUCCESS);
     CHECK_EQUAL(MPI_Remove_error_class(first), MPI_SUCCESS);
     CHECK_EQUAL(last_used(), MPI_ERR_LASTCODE);
 }

@@ -17,5 +17,14 @@ configure_file(tools/cmake/weft.pc.in cmake/weft.pc @ONLY)
 set(CPACK_WEFT_PKG_CONFIG_FILE ${PROJECT_BINARY_DIR}/cmake/weft.pc)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_links.cmake)
 
+# With Ninja, CPack builds nothing itself, and tools/demo has built only a part.
+set(packaged weft weft-command)
+if(TARGET weft-bench)
+    list(APPEND packaged weft-bench)
+endif()
+set(CPACK_INSTALL_SCRIPTS ${PROJECT_BINARY_DIR}/cmake/build_packaged.cmake)
+file(WRITE ${CPACK_INSTALL_SCRIPTS}
+     "execute_process(COMMAND [[${CMAKE_COMMAND}]] --build [[${PROJECT_BINARY_DIR}]] --target ${packaged} COMMAND_ERROR_IS_FATAL ANY)")
+
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

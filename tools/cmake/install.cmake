@@ -4,8 +4,6 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS weft EXPORT Weft LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(FILES include/mpi.h include/mpix.h DESTINATION include)
-install(PROGRAMS tools/mpicc tools/mpiexec DESTINATION bin)
-install(PROGRAMS tools/mpicc DESTINATION bin RENAME mpicxx)
 
 set(pkg_config_prefix [[${pcfiledir}/../..]])
 configure_file(tools/cmake/weft.pc.in lib/pkgconfig/weft.pc @ONLY)

@@ -3,6 +3,8 @@
 
 #include "base/compiler.h"
 
+enum { AUTOMATIC_POOL = -1 };
+
 struct options {
     const char *job; /* NULL stands for the only one */
     const char *picture;
@@ -11,7 +13,7 @@ struct options {
     const char *endpoints; /* one count, or one for each process */
     const char *topology;
     int processes;
-    int fifos; /* 0 if not given */
+    int fifos; /* 0 if not given, or AUTOMATIC_POOL */
 
     bool watch;
     uint64_t interval; /* nanoseconds */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "base/text.h"
 
 #include <getopt.h>
 #include <limits.h>
@@ -12,6 +13,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -143,6 +145,11 @@ int parse_count(const char *option, const char *value, int most)
     return (int)count;
 }
 
+static int parse_pool(char *value)
+{
+    return strcasecmp(text_trim(value), "auto") == 0 ? AUTOMATIC_POOL : parse_count("--fifos", value, MAX_FIFOS);
+}
+
 static uint64_t parse_interval(const char *value)
 {
     char *end;
@@ -173,7 +180,7 @@ static void take_option(int letter, struct options *options)
         options->endpoints = optarg;
         break;
     case 'f':
-        options->fifos = parse_count("--fifos", optarg, MAX_FIFOS);
+        options->fifos = parse_pool(optarg);
         break;
     case 't':
         options->topology = optarg;

@@ -38,14 +38,14 @@ static void add_process(hwloc_topology_t topology, const struct process_layout *
     struct text label = text_of("Process %d", process->rank);
     char cpus[64];
     if (hwloc_bitmap_list_snprintf(cpus, sizeof cpus, process->cpus) < (int)sizeof cpus && cpus[0])
-        text_append(&label, " on CPUs %s", cpus);
+        text_add(&label, " on CPUs %s", cpus);
     hwloc_obj_t box = add_box(topology, home_of(topology, process->cpus), label.chars,
                               colours[(size_t)process->rank % LENGTH_OF(colours)]);
     for (int index = 0; index < process->endpoint_count; index++) {
         const struct endpoint_layout *endpoint = &process->endpoints[index];
         label = endpoint->rank >= 0 ? text_of("Rank %d", endpoint->rank) : text_of("Endpoint %d", index);
-        text_append(&label, ": FIFO%s %s", endpoint->fifo_count == 1 ? "" : "s",
-                    text_numbers(endpoint->fifos, endpoint->fifo_count).chars);
+        text_add(&label, ": FIFO%s %s", endpoint->fifo_count == 1 ? "" : "s",
+                 text_numbers(endpoint->fifos, endpoint->fifo_count).chars);
         add_box(topology, box, label.chars, "#ffffff");
     }
 }

@@ -36,7 +36,7 @@ static int parse_endpoints(const struct options *options, int counts[MAX_PLANNED
 static int chosen_pool(const struct options *options)
 {
     if (options->fifos)
-        return options->fifos;
+        return options->fifos == AUTOMATIC_POOL ? 0 : options->fifos;
     settings_read_or_die();
     return settings.fifos;
 }

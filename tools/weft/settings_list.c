@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "coll/choices.h"
 
 #include <string.h>
 
@@ -55,7 +56,9 @@ static void print_table(void)
 
 void settings_read_or_die(void)
 {
-    int error = settings_read(true);
+    int rows[COLLECTIVE_COUNT], error = settings_read(true);
+    if (!error)
+        error = algorithms_parse(settings.algorithms, rows);
     if (error) {
         char message[MPI_MAX_ERROR_STRING];
         error_describe(error, message);

@@ -268,7 +268,7 @@ struct job_view *snapshot_chosen(const char *wanted)
     int count = 0;
     for (struct job_view *job = search.jobs; job; job = job->next)
         if (!wanted || job_answers_to(job, wanted)) {
-            text_append(&handles, "%s%s", count++ ? ", " : "", job->handle);
+            text_add(&handles, "%s%s", count++ ? ", " : "", job->handle);
             chosen = job;
         }
     if (!chosen)
@@ -319,9 +319,9 @@ struct text job_title(const struct job_view *job)
 {
     struct text title = text_of("Job %s (%s): ", job->handle, text_printable(job->processes[0].program).chars);
     if (job->process_count < job->size)
-        text_append(&title, "%d of %d processes on this node", job->process_count, job->size);
+        text_add(&title, "%d of %d processes on this node", job->process_count, job->size);
     else
-        text_append(&title, "%s", text_counted(job->size, "process", "processes").chars);
+        text_add(&title, "%s", text_counted(job->size, "process", "processes").chars);
     return title;
 }
 

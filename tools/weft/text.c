@@ -26,7 +26,7 @@ struct text text_of(const char *format, ...)
     return text;
 }
 
-void text_append(struct text *text, const char *format, ...)
+void text_add(struct text *text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -47,9 +47,9 @@ struct text text_printable(const char *untrusted)
         wchar_t letter;
         length = mbrtowc(&letter, untrusted, left, &(mbstate_t){0});
         if (length <= left && iswprint((wint_t)letter) && !is_invisible_control(letter)) {
-            text_append(&text, "%.*s", (int)length, untrusted);
+            text_add(&text, "%.*s", (int)length, untrusted);
         } else {
-            text_append(&text, "\\x%02x", (unsigned char)*untrusted);
+            text_add(&text, "\\x%02x", (unsigned char)*untrusted);
             length = 1;
         }
     }
@@ -89,11 +89,11 @@ struct text text_numbers(const int ascending[], int count)
         int step = first + 1 < count ? ascending[first + 1] - ascending[first] : 0;
         for (last = first; last + 1 < count && ascending[last + 1] - ascending[last] == step;)
             last++;
-        text_append(&text, "%s%d", first ? "," : "", ascending[first]);
+        text_add(&text, "%s%d", first ? "," : "", ascending[first]);
         if (step == 1 && last - first >= 2)
-            text_append(&text, "-%d", ascending[last]);
+            text_add(&text, "-%d", ascending[last]);
         else if (last - first >= 5)
-            text_append(&text, ",%d,...,%d", ascending[first + 1], ascending[last]);
+            text_add(&text, ",%d,...,%d", ascending[first + 1], ascending[last]);
         else
             last = first;
     }
@@ -119,9 +119,9 @@ json_t *json_untrusted(const char *untrusted)
     for (const char *end = untrusted + strnlen(untrusted, TEXT_CAPACITY / 4); untrusted < end;) {
         size_t length = character_length(untrusted);
         if (length)
-            text_append(&text, "%.*s", (int)length, untrusted);
+            text_add(&text, "%.*s", (int)length, untrusted);
         else
-            text_append(&text, "\xef\xbf\xbd");
+            text_add(&text, "\xef\xbf\xbd");
         untrusted += length ? length : 1;
     }
     return json_string(text.chars);

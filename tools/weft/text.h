@@ -16,7 +16,7 @@ struct text {
 };
 
 PRINTF_LIKE(1) struct text text_of(const char *format, ...);
-PRINTF_LIKE(2) void text_append(struct text *text, const char *format, ...);
+PRINTF_LIKE(2) void text_add(struct text *text, const char *format, ...);
 
 /* Whatever the locale cannot show, or a terminal would obey, becomes \xNN. */
 struct text text_printable(const char *untrusted);

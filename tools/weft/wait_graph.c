@@ -102,14 +102,15 @@ static enum standing standing_of(const struct node *node, const struct wait_oper
 {
     if (note_inside(node, collective))
         return STANDING_INSIDE;
-    /* Only in this space do collectives start in one order on every rank. */
-    if (collective->context % SPACE_COUNT != SPACE_COLLECTIVES || collective->tag >= NOTED_TAGS)
+    /* Only in these spaces do collectives start in one order on every rank. */
+    uint64_t space = collective->context % SPACE_COUNT;
+    if (space != SPACE_BLOCKING_COLLECTIVES && space != SPACE_NONBLOCKING_COLLECTIVES)
         return STANDING_UNKNOWN;
     size_t place = entry_note_place(collective->context);
     if (node->slot->entries[place].context != collective->context)
         return node->slot->entries[place].context ? STANDING_UNKNOWN : STANDING_MISSING;
-    uint32_t ahead = ((uint32_t)node->slot->entries[place].tag - (uint32_t)collective->tag) % NOTED_TAGS;
-    return ahead < NOTED_TAGS / 2 ? STANDING_PAST : STANDING_MISSING;
+    uint32_t ahead = ((uint32_t)node->slot->entries[place].tag - (uint32_t)collective->tag) % COLLECTIVE_NUMBERS;
+    return ahead < COLLECTIVE_NUMBERS / 2 ? STANDING_PAST : STANDING_MISSING;
 }
 
 static bool run_holds(const struct member_run *run, address_t address)

@@ -41,7 +41,7 @@ static struct text list_name(const struct wait_graph *graph, const struct node_l
         name = text_of("rank%s %s", ranked == 1 ? "" : "s", text_numbers(ranks, ranked).chars);
     for (int i = 0; i < list->count; i++)
         if (!rank_tells_all(&graph->nodes[list->nodes[i]]))
-            text_append(&name, "%s%s", name.chars[0] ? ", " : "", node_name(&graph->nodes[list->nodes[i]]).chars);
+            text_add(&name, "%s%s", name.chars[0] ? ", " : "", node_name(&graph->nodes[list->nodes[i]]).chars);
     free(ranks);
     return name;
 }
@@ -78,10 +78,10 @@ static struct text partner_name(const struct wait_graph *graph, const struct nod
         return text_of("%s", operation->flags & OPERATION_ONE_SIDED ? "other ranks of the window" : "any rank");
     struct text name = peer_name(node, operation->peer);
     if (operation->comm_rank >= 0 && operation->comm_rank != operation->peer.rank)
-        text_append(&name, " (%d in the %s)", operation->comm_rank,
-                    operation->flags & OPERATION_ONE_SIDED ? "window" : "communicator");
+        text_add(&name, " (%d in the %s)", operation->comm_rank,
+                 operation->flags & OPERATION_ONE_SIDED ? "window" : "communicator");
     if (!job_process(graph->job, address_process(operation->peer.address)))
-        text_append(&name, " on another node");
+        text_add(&name, " on another node");
     return name;
 }
 
@@ -97,7 +97,7 @@ static struct text describe(const struct wait_graph *graph, const struct waiter 
                            ? text_of("%s to receive %s", partner.chars, tag_name(operation->tag).chars)
                            : text_of("%s to send %s", partner.chars, tag_name(operation->tag).chars);
     if (operation->count > 1)
-        text_append(&text, ", and %u more like it", operation->count - 1);
+        text_add(&text, ", and %u more like it", operation->count - 1);
     return text;
 }
 

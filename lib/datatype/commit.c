@@ -2,11 +2,10 @@
  *
  * Each type of the nest is summarised once as one loop, however often it is used. Runs that touch become one run,
  * evenly spaced copies become a loop, and a loop that continues the one inside it disappears. */
-#include "datatype/layout.h"
+#include "datatype/commit.h"
 
 #include "base/memory.h"
 #include "base/table.h"
-#include "datatype/datatype.h"
 
 /* A short list is spliced into a short enclosing list, where its ends may merge. The limit keeps the layout small. */
 enum { SPLICE_LIMIT = 16 };
@@ -165,7 +164,8 @@ static void summarise_nest(struct builder *builder, const struct datatype *type)
     summarise(builder, type);
 }
 
-struct layout layout_of(const struct datatype *type)
+/* Flattens and merges the type's definition. The caller frees `loops`. */
+static struct layout layout_of(const struct datatype *type)
 {
     struct builder builder = {0};
     summarise_nest(&builder, type);
@@ -177,4 +177,11 @@ struct layout layout_of(const struct datatype *type)
     table_clear(&builder.places);
     return (struct layout){reallocate(builder.layout.loops, builder.layout.length, sizeof(struct loop)),
                            builder.layout.length};
+}
+
+/* Flattens outside any lock, so that threads commit side by side. */
+void datatype_commit(struct datatype *type)
+{
+    if (!datatype_is_committed(type))
+        datatype_adopt_layout(type, layout_of(type));
 }

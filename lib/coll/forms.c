@@ -1,8 +1,9 @@
 /* The three forms of a collective. Each finds or plans a schedule, and they differ in who waits and who keeps it. */
-#include "coll/call.h"
+#include "coll/forms.h"
 
 #include "coll/algorithms.h"
 #include "coll/cache.h"
+#include "coll/mistakes.h"
 #include "coll/shortcut.h"
 #include "progress/wait.h"
 
@@ -51,13 +52,14 @@ static OUT_OF_LINE int build_and_offer(struct comm_core *comm, const struct call
     TRY(collective_check(comm, call, neighbours, &coll));
     TRY(build(call, &coll, sizeof(struct cached), &collective_class, &schedule));
     *cached = (struct cached *)schedule;
+    (*cached)->signature = signature_of(comm, call);
     cache_offer(history_of(comm), *cached, call, &coll);
     return MPI_SUCCESS;
 }
 
 /* With the lock. A call that fails here takes no place in the communicator's order of collectives. */
 static ALWAYS_INLINE int enter(struct comm_core *comm, struct history *history, const struct call *call,
-                               const struct neighbours *neighbours, struct cached **entered)
+                               const struct neighbours *neighbours, enum space space, struct cached **entered)
 {
     struct cached *cached = cache_find(history, call);
     if (unlikely(!cached)) {
@@ -65,33 +67,51 @@ static ALWAYS_INLINE int enter(struct comm_core *comm, struct history *history, 
         TRY(build_and_offer(comm, call, neighbours, &built));
         cached = built;
     }
-    history_enter(history, &cached->schedule, call->kind & WITHIN_ONE_GROUP);
+    if (unlikely(call->kind & WITHIN_ONE_GROUP))
+        history_enter(history, &cached->schedule, SPACE_ONE_GROUP_COLLECTIVES, cached->signature);
+    else
+        history_enter(history, &cached->schedule, space, cached->signature);
     *entered = cached;
     return MPI_SUCCESS;
 }
 
-static COLD int error_entered_twice(void)
+/* Without the lock. A rank that is stuck may hold the message that shows why. */
+static int wait_and_look_for_strays(struct history *history, struct request *request)
 {
-    return fail(MPI_ERR_OTHER,
-                "another thread is in a blocking collective on this communicator, where the two are one "
-                "rank; to make each thread a rank, attach it to an endpoint and use MPIX_COMM_ENDPOINTS");
+    MPI_Request handle = request_handle(request);
+    const struct awaited awaited = {.requests = &handle, .request_count = 1};
+    struct wait wait = wait_on(request->endpoint, &awaited);
+    int code = MPI_SUCCESS;
+    while (!request_is_done(request)) {
+        wait_turn(&wait);
+        if (unlikely(wait.stage == WAIT_ARMED)) {
+            endpoint_lock(request->endpoint);
+            if (code != MPI_SUCCESS && !request_is_done(request))
+                report_endless_wait(request->comm, history, code);
+            code = first_error(code, strays_drop(request->comm, history));
+            endpoint_unlock(request->endpoint);
+        }
+    }
+    wait_end(&wait);
+    return code;
 }
 
 /* Takes over the lock. */
-static OUT_OF_LINE int run_from(struct history *history, struct cached *cached, struct step *first)
+static OUT_OF_LINE int run_from(struct history *history, struct cached *cached, struct instruction *first)
 {
     struct request *request = &cached->schedule.request;
     struct endpoint *endpoint = request->endpoint;
     lend(cached);
     schedule_start_at(&cached->schedule, first);
+    int code = MPI_SUCCESS;
     if (!request_is_done(request)) {
         history->blocked = true;
         endpoint_unlock(endpoint);
-        request_wait(request);
+        code = wait_and_look_for_strays(history, request);
         endpoint_lock(endpoint);
         history->blocked = false;
     }
-    int code = request->outcome.error;
+    code = first_error(code, first_error(strays_drop(request->comm, history), request->outcome.error));
     give_back(request);
     endpoint_unlock(endpoint);
     return code;
@@ -103,13 +123,16 @@ int call_run(struct comm_core *comm, const struct call *call, const struct neigh
     endpoint_lock(endpoint);
     struct history *history = history_of(comm);
     struct cached *cached;
-    int code = unlikely(history->blocked) ? error_never_success(error_entered_twice())
-                                          : enter(comm, history, call, neighbours, &cached);
+    if (unlikely(history->last_caller != current_thread))
+        note_new_caller(comm, history);
+    int code = unlikely(history->blocked) ? error_never_success(error_entered_twice(comm))
+                                          : enter(comm, history, call, neighbours, SPACE_BLOCKING_COLLECTIVES, &cached);
     if (likely(code == MPI_SUCCESS)) {
         struct schedule *schedule = &cached->schedule;
         schedule->request.outcome.error = MPI_SUCCESS;
-        struct step *rest = likely(may_take_shortcut(endpoint, schedule)) ? take_shortcut(schedule) : schedule->steps;
-        if (unlikely(rest->kind != STEP_END || !cached->keeper))
+        struct instruction *rest =
+            likely(may_take_shortcut(endpoint, schedule)) ? take_shortcut(schedule) : schedule->instructions;
+        if (unlikely(rest->kind != DO_END || !cached->keeper))
             return run_from(history, cached, rest);
         code = schedule->request.outcome.error;
     }
@@ -123,7 +146,7 @@ int call_start(struct comm_core *comm, const struct call *call, const struct nei
     struct endpoint *endpoint = comm->endpoint;
     endpoint_lock(endpoint);
     struct cached *cached;
-    int code = enter(comm, history_of(comm), call, neighbours, &cached);
+    int code = enter(comm, history_of(comm), call, neighbours, SPACE_NONBLOCKING_COLLECTIVES, &cached);
     if (likely(code == MPI_SUCCESS)) {
         lend(cached);
         comm_core_retain(comm);
@@ -146,8 +169,13 @@ int call_prepare(struct comm_core *comm, const struct call *call, const struct n
     if (code == MPI_SUCCESS) {
         comm_core_retain(comm);
         schedule->request.persistent = true;
-        schedule->envelope.context = comm->context + SPACE_PERSISTENT_COLLECTIVES;
-        schedule->envelope.tag = (int)(history_of(comm)->prepared++ & INT32_MAX);
+        uint32_t number = history_of(comm)->started[SPACE_PERSISTENT_COLLECTIVES]++;
+        if (number < COLLECTIVE_NUMBERS) { /* a signed tag would come round too soon for one that lives long */
+            schedule->envelope.context = comm->context + SPACE_PERSISTENT_COLLECTIVES;
+            schedule->envelope.tag = signed_tag(number, signature_of(comm, call));
+        } else {
+            schedule->envelope.tag = (int)((number | FIRST_UNSIGNED_PERSISTENT_TAG) & INT32_MAX);
+        }
         *request = request_handle(&schedule->request);
     }
     endpoint_unlock(comm->endpoint);

@@ -1,0 +1,16 @@
+/* A signature says in a few bits of each message's tag which collective its sender called, with which operation and
+ * root. The receiver compares whole tags in any case, so the check costs nothing. */
+#pragma once
+
+#include "coll/call.h"
+
+/* Of a call that has been checked. */
+int signature_of(const struct comm_core *comm, const struct call *call);
+
+static inline int signed_tag(uint32_t number, int signature)
+{
+    return (int)(number % COLLECTIVE_NUMBERS) << SIGNATURE_BITS | signature;
+}
+
+/* Says how the signatures of two tags differ. */
+COLD int error_different_calls(const struct comm_core *comm, int our_tag, int their_rank, int their_tag);
