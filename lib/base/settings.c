@@ -54,6 +54,13 @@ const struct setting setting_table[] = {
      .meaning = "off never copies straight between the private memories of two processes",
      .words = {"on", "off"},
      .number = &settings.direct_copy},
+    {.name = "WEFT_STREAMING_STORES",
+     .preset = "auto",
+     .accepts = "auto, on or off",
+     .meaning =
+         "Whether bulk data on the node bypasses the caches; auto does so between far cores, where that is quick",
+     .words = {"auto", "on", "off"},
+     .number = &settings.streaming_stores},
     {.name = "WEFT_HELP",
      .preset = "on",
      .accepts = "on or off",

@@ -8,6 +8,7 @@ enum { MAX_FIFOS = 1024, MAX_STRIPES = 16, LONGEST_SETTING = 1000, SETTING_AUTO 
 
 enum transport_setting { TRANSPORT_AUTO, TRANSPORT_UCX };
 enum progress_setting { PROGRESS_AUTO, PROGRESS_THREAD };
+enum streaming_setting { STREAMING_AUTO, STREAMING_ON, STREAMING_OFF };
 enum switch_setting { SWITCH_ON, SWITCH_OFF };
 
 struct settings {
@@ -17,6 +18,7 @@ struct settings {
     int stripes; /* or SETTING_AUTO */
     int help;
     int direct_copy;
+    int streaming_stores;
     int safety_net_ms;
     char *algorithms; /* lower case, without spaces, and empty for auto; coll/ gives it its meaning */
 };

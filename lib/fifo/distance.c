@@ -1,5 +1,6 @@
 #include "fifo/distance.h"
 #include "base/checkers.h"
+#include "base/settings.h"
 
 #include <string.h>
 
@@ -55,9 +56,10 @@ static uint64_t time_streamed_lines(void)
 void distance_calibrate(void)
 {
     uint64_t memory_ticks = time_load_from_memory();
-    far_ticks = memory_ticks - memory_ticks / 8;
-    streaming_pays =
-        !memory_is_checked && memory_ticks * STREAMED_LINES >= time_streamed_lines() * LINES_IN_FLIGHT_THAT_PAY;
+    bool is_forced = settings.streaming_stores == STREAMING_ON;
+    bool is_quick = memory_ticks * STREAMED_LINES >= time_streamed_lines() * LINES_IN_FLIGHT_THAT_PAY;
+    far_ticks = is_forced ? 0 : memory_ticks - memory_ticks / 8;
+    streaming_pays = !memory_is_checked && settings.streaming_stores != STREAMING_OFF && (is_forced || is_quick);
 }
 
 void distance_sample(struct distance *distance, const _Atomic uint64_t *word)
