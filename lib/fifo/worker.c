@@ -142,7 +142,7 @@ bool workers_use_tcp_alone(void)
 /* UCX tells its settings and its choices only as text, which the caller frees. */
 static char *describe(const ucp_config_t *config)
 {
-    char *text = NULL;
+    static char *text; /* gcc takes a pointer that open_memstream() fills for one into the stack */
     size_t bytes;
     FILE *stream = open_memstream(&text, &bytes);
     if (!stream)

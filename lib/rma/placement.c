@@ -143,7 +143,7 @@ int placement_make_segment(struct placement *placement, struct shared_memory_key
 /* Moves a mapping to an address that is aligned to more than a page. */
 static int realign(struct shared_memory *segment, size_t alignment)
 {
-    char *room;
+    char *room = NULL;
     TRY(map_private(segment->bytes + alignment, PROT_NONE, &room));
     size_t before = round_up((uintptr_t)room, alignment) - (uintptr_t)room;
     /* Not mremap(), which UCX replaces with a version that drops the last argument. */

@@ -37,6 +37,10 @@ weft_test(intercommunicator_collectives_match_a_serial_oracle RANKS 6 SOURCES ${
 weft_test(neighbourhood_collectives_match_a_serial_oracle RANKS 6 SOURCES ${oracle})
 weft_test(bad_arguments_get_errors_and_hang_nobody SOURCES invoke.c)
 weft_test(repeated_collectives_stay_right_and_small RANKS 2 3 SHAPES processes threads)
+weft_test(disagreements_name_both_calls RANKS 2 SHAPES processes threads ucx)
+weft_test(work_for_a_rank_uses_its_rounding RANKS 2 SHAPES processes threads ucx)
+weft_test(absolute_displacements_work RANKS 2 SHAPES processes threads)
+weft_test(collectives_match_a_serial_oracle RANKS 3 SHAPES mixed AS streamed ENVIRONMENT WEFT_STREAMING_STORES=on)
 weft_test(counts_may_exceed_an_int RANKS 2 SHAPES processes threads LABELS huge)
 
 weft_test(pending_collectives_never_deadlock RANKS 3)

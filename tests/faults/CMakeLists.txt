@@ -1,6 +1,12 @@
-foreach(program deny starter traffic victim)
+foreach(program deny edges starter traffic victim)
     weft_program(${program})
 endforeach()
+add_executable(faults.unloader unloader.c)
+target_link_libraries(faults.unloader PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_library(profiler MODULE profiler.c)
+target_link_libraries(profiler PRIVATE Weft::Weft)
+set_target_properties(faults.unloader profiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # fault_test(NAME SCRIPT LABELS [ARGUMENT...])
 function(fault_test name script labels)
@@ -20,7 +26,8 @@ foreach(script one_bad_end_ends_the_job ranks_end_with_the_launcher)
 endforeach()
 
 foreach(script sigkill_leaves_nothing dev_shm_may_be_full exhausted_resources_are_named bad_starts_get_messages
-               init_waits_only_for_the_living)
+               init_waits_only_for_the_living correct_programs_survive_the_edges namespaces_keep_shared_memory
+               memory_checkers_see_messages)
     fault_test(${script} ${script} "processes;unsanitized")
 endforeach()
 fault_test(denied_calls_only_cost_speed denied_calls_only_cost_speed processes)

@@ -5,7 +5,7 @@ set -euo pipefail
 script=$(realpath -- "$0") arguments=("$@")
 mpiexec=$1/bin/mpiexec programs=$1/tests/bin
 deny=$programs/faults.deny starter=$programs/faults.starter traffic=$programs/faults.traffic
-victim=$programs/faults.victim
+victim=$programs/faults.victim edges=$programs/faults.edges
 job='' pids=()
 
 scratch=$(mktemp -d)

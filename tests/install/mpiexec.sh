@@ -61,6 +61,16 @@ if ((cores % 2 == 0)) && [[ $all == "$(</sys/devices/system/cpu/online)" ]]; the
     equal "$("$mpiexec" -n 2 "${allowed[@]}" | sort -u | wc -l)" 2
 fi
 
+# Files as other systems and other MPIs write them.
+for hosts in $'\xef\xbb\xbflocalhost slots=2\r\n' $'# two\nlocalhost:2\n'; do
+    printf %s "$hosts" >hosts
+    equal "$(lines -f hosts echo here)" "here|here"
+done
+printf '\xef\xbb\xbf-n 1 printf %%s. last\r\n' >parts
+equal "$("$mpiexec" -configfile parts)" last.
+equal "$(WEFT_LAUNCHER=" $("$mpiexec" --show-launcher) " lines -n 1 echo spaced)" spaced
+refuses '-wdir is "/nope"' "$mpiexec" -wdir /nope true
+
 prints "Weft $version" "$mpiexec" --version
 prints "usage: mpiexec" "$mpiexec" --help
 refuses "no program" "$mpiexec"

@@ -20,3 +20,4 @@ endforeach()
 
 weft_test(transfers_reach_every_flavor AS alone RANKS 1 SHAPES processes)
 weft_test(patches_come_back_as_put AS full LABELS long ENVIRONMENT PATCH_ROUNDS=2000)
+weft_test(habits_of_real_programs_work)
