@@ -1,8 +1,11 @@
-/* No file can be opened, so every error about files goes to the default file handler, that of MPI_FILE_NULL. */
+/* Raising on a file, as raise.h does on a communicator. */
 #pragma once
 
 #include "api/raise.h"
+#include "io/file.h"
 
-int finish_on_file(const char *call, int code);
+/* An invalid handle sends the error to the handler of MPI_FILE_NULL. */
+int finish_on_file(MPI_File file, const char *call, bool loses_data, int code);
 
-#define ON_FILE(work) finish_on_file(CALL_NAME, work)
+#define ON_FILE(file, work) finish_on_file(file, CALL_NAME, false, work)
+#define ON_WRITTEN_FILE(file, work) finish_on_file(file, CALL_NAME, true, work)

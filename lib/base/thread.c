@@ -1,9 +1,11 @@
 #include "base/thread.h"
 
+#include "base/error.h"
 #include "base/futex.h"
 #include "base/memory.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 
 enum { FIRST_SPIN_TURNS = 256 };
@@ -75,4 +77,19 @@ void thread_await_alert(struct thread *self, uint32_t seen, uint64_t nanoseconds
     atomic_fetch_or(&self->alerts, 1);
     futex_wait(&self->alerts, 2 * seen + 1, nanoseconds);
     atomic_fetch_and(&self->alerts, ~1U);
+}
+
+int thread_start(const char *name, void *(*run)(void *), void *argument, pthread_t *started)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(started, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error)
+        return fail(MPI_ERR_OTHER,
+                    "cannot start the thread %s: %s; raise the limits on threads and memory (ulimit -u, -v)", name,
+                    strerror(error));
+    pthread_setname_np(*started, name);
+    return MPI_SUCCESS;
 }

@@ -5,6 +5,8 @@
 #include "base/settings.h"
 #include "base/yield.h"
 
+#include <pthread.h>
+
 enum { SPARE_NUMBERS = 64 };
 
 struct endpoint;
@@ -48,6 +50,9 @@ static ALWAYS_INLINE struct thread *thread_self(void)
 void thread_on_exit(void (*detach)(void));
 
 void thread_detach_all(void);
+
+/* Starts a thread of the library's own, which takes none of the program's signals. `name` is at most 15 characters. */
+int thread_start(const char *name, void *(*run)(void *), void *argument, pthread_t *started);
 
 /* Tells a thread that something it watches has happened. An alert may be stale, so it proves nothing. */
 void thread_alert(struct thread *thread);

@@ -68,6 +68,20 @@ int channel_finish(const struct channel *channel, struct channel_transfer *trans
     return transfer->request.outcome.error;
 }
 
+int channel_send(const struct channel *channel, address_t to, struct buffer data)
+{
+    struct channel_transfer transfer;
+    channel_start_send(channel, &transfer, to, data);
+    return channel_finish(channel, &transfer);
+}
+
+int channel_receive(const struct channel *channel, address_t from, struct buffer data)
+{
+    struct channel_transfer transfer;
+    channel_start_receive(channel, &transfer, from, data);
+    return channel_finish(channel, &transfer);
+}
+
 int channel_swap(const struct channel *channel, address_t partner, struct buffer sent, struct buffer received)
 {
     struct channel_transfer send, receive;
@@ -85,19 +99,15 @@ int channel_share_context(struct channel channel, struct roster *members, uint64
         channel.name = digest_add(channel.name, members->addresses[rank]);
 
     struct buffer data = buffer_of_bytes(context, sizeof *context);
-    struct channel_transfer transfer;
     int64_t rank = roster_rank_of(members, channel.endpoint->address), bit = 1;
     while (bit <= rank)
         bit *= 2;
-    if (rank == 0) {
+
+    if (rank == 0)
         *context = context_mint();
-    } else {
-        channel_start_receive(&channel, &transfer, members->addresses[rank - bit / 2], data);
-        TRY(channel_finish(&channel, &transfer));
-    }
-    for (; rank + bit < members->size; bit *= 2) {
-        channel_start_send(&channel, &transfer, members->addresses[rank + bit], data);
-        TRY(channel_finish(&channel, &transfer));
-    }
+    else
+        TRY(channel_receive(&channel, members->addresses[rank - bit / 2], data));
+    for (; rank + bit < members->size; bit *= 2)
+        TRY(channel_send(&channel, members->addresses[rank + bit], data));
     return MPI_SUCCESS;
 }

@@ -7,7 +7,7 @@
 
 #include "endpoint/request.h"
 
-enum channel_purpose { CHANNEL_GROUP, CHANNEL_LOCAL_GROUP, CHANNEL_LEADERS, CHANNEL_EDGES };
+enum channel_purpose { CHANNEL_GROUP, CHANNEL_LOCAL_GROUP, CHANNEL_LEADERS, CHANNEL_EDGES, CHANNEL_FILE_DATA };
 
 struct channel {
     struct endpoint *endpoint;
@@ -37,6 +37,8 @@ void channel_start_receive(const struct channel *channel, struct channel_transfe
                            struct buffer data);
 int channel_finish(const struct channel *channel, struct channel_transfer *transfer);
 
+int channel_send(const struct channel *channel, address_t to, struct buffer data);
+int channel_receive(const struct channel *channel, address_t from, struct buffer data);
 int channel_swap(const struct channel *channel, address_t partner, struct buffer sent, struct buffer received);
 
 /* Gives all of `members`, of whom the caller is one, the context that the first of them mints. */

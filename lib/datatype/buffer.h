@@ -76,3 +76,8 @@ void buffer_copy(const struct buffer *from, const struct buffer *to, size_t offs
 /* Calls `visit` for each run of adjacent bytes in that part of the stream, in order. It touches no data itself. */
 typedef void run_visitor(void *state, char *start, size_t bytes);
 void buffer_visit_runs(const struct buffer *buffer, size_t offset, size_t bytes, run_visitor *visit, void *state);
+
+/* The same in fewer calls: each tells of `count` runs that start `stride` apart. Runs that touch may come apart. */
+typedef void strided_visitor(void *state, char *start, size_t bytes, size_t count, MPI_Count stride);
+void buffer_visit_strides(const struct buffer *buffer, size_t offset, size_t bytes, strided_visitor *visit,
+                          void *state);

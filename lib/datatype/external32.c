@@ -8,6 +8,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are reversed i
 struct conversion {
     bool packing;
     char *packed; /* moves on with the walk */
+    MPI_Count entries_left;
 };
 
 static void copy_reversed(char *to, const char *from, size_t bytes)
@@ -35,6 +36,8 @@ static void unpack_long_double(char *memory, const char *packed)
 static OUT_OF_LINE void convert_values(struct conversion *conversion, const struct datatype *type, char *memory,
                                        MPI_Count count)
 {
+    count = count < conversion->entries_left ? count : conversion->entries_left;
+    conversion->entries_left -= count;
     size_t parts = type->family == FAMILY_COMPLEX ? 2 : 1;
     size_t size = (size_t)type->size / parts, external_size = (size_t)type->external_size / parts;
     bool long_double = type->scalar == SCALAR_LONG_DOUBLE || type->scalar == SCALAR_LONG_DOUBLE_COMPLEX;
@@ -62,7 +65,7 @@ static void convert(struct conversion *conversion, const struct datatype *type, 
         convert_values(conversion, type, start, count);
         return;
     }
-    for (; count > 0; count--, start = address_plus(start, type->extent)) {
+    for (; count > 0 && conversion->entries_left > 0; count--, start = address_plus(start, type->extent)) {
         char *repeat = start;
         for (MPI_Count left = definition->repeats; left > 0; left--, repeat = address_plus(repeat, definition->stride))
             for (const struct block *block = definition->blocks; block < definition->blocks + definition->block_count;
@@ -74,11 +77,16 @@ static void convert(struct conversion *conversion, const struct datatype *type, 
 void external32_pack(const struct buffer *from, void *packed)
 {
     if (buffer_bytes(from) > 0)
-        convert(&(struct conversion){true, packed}, from->type, from->base, from->count);
+        convert(&(struct conversion){true, packed, INT64_MAX}, from->type, from->base, from->count);
+}
+
+void external32_unpack_entries(const struct buffer *to, const void *packed, MPI_Count entries)
+{
+    if (buffer_bytes(to) > 0)
+        convert(&(struct conversion){false, (char *)packed, entries}, to->type, to->base, to->count);
 }
 
 void external32_unpack(const struct buffer *to, const void *packed)
 {
-    if (buffer_bytes(to) > 0)
-        convert(&(struct conversion){false, (char *)packed}, to->type, to->base, to->count);
+    external32_unpack_entries(to, packed, INT64_MAX);
 }

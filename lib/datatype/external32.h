@@ -6,3 +6,6 @@
 /* Each moves count * external_size bytes. An integer that is wider in memory keeps its low bytes. */
 void external32_pack(const struct buffer *from, void *packed);
 void external32_unpack(const struct buffer *to, const void *packed);
+
+/* Stops after that many entries of the type map. */
+void external32_unpack_entries(const struct buffer *to, const void *packed, MPI_Count entries);

@@ -18,7 +18,7 @@ struct walk {
     enum { PACK, UNPACK, VISIT } action;
     const struct loop *loops;
     char *packed; /* moves on with the walk */
-    run_visitor *visit;
+    strided_visitor *visit;
     void *state;
 };
 
@@ -39,7 +39,7 @@ static ALWAYS_INLINE void copy_runs(const struct walk *walk, char *packed, size_
 static ALWAYS_INLINE void move_run(struct walk *walk, char *start, size_t bytes)
 {
     if (walk->action == VISIT) {
-        walk->visit(walk->state, start, bytes);
+        walk->visit(walk->state, start, bytes, 1, 0);
         return;
     }
     if (walk->action == PACK)
@@ -51,13 +51,14 @@ static ALWAYS_INLINE void move_run(struct walk *walk, char *start, size_t bytes)
 
 static ALWAYS_INLINE void move_runs(struct walk *walk, const struct loop *loop, char *start, size_t turns)
 {
-    if (turns == 1 || walk->action == VISIT) {
-        for (size_t turn = 0; turn < turns; turn++)
-            move_run(walk, turn_at(loop, start, turn), loop->bytes);
-        return;
+    if (turns == 1) {
+        move_run(walk, start, loop->bytes);
+    } else if (walk->action == VISIT) {
+        walk->visit(walk->state, start, loop->bytes, turns, loop->stride);
+    } else {
+        copy_runs(walk, walk->packed, loop->bytes, start, loop->stride, loop->bytes, turns);
+        walk->packed += turns * loop->bytes;
     }
-    copy_runs(walk, walk->packed, loop->bytes, start, loop->stride, loop->bytes, turns);
-    walk->packed += turns * loop->bytes;
 }
 
 /* An array of small records is copied field by field, a tile at a time, since each field is then one long stride. */
@@ -223,6 +224,11 @@ void buffer_unpack(const struct buffer *to, size_t offset, const void *packed, s
     walk_buffer(&(struct walk){.action = UNPACK, .packed = (char *)packed}, to, offset, bytes);
 }
 
+void buffer_visit_strides(const struct buffer *buffer, size_t offset, size_t bytes, strided_visitor *visit, void *state)
+{
+    walk_buffer(&(struct walk){.action = VISIT, .visit = visit, .state = state}, buffer, offset, bytes);
+}
+
 /* The layout may give touching runs one by one, such as the end of an element and the start of the next. */
 struct joiner {
     char *start;
@@ -231,22 +237,24 @@ struct joiner {
     void *state;
 };
 
-static void join_run(void *state, char *start, size_t bytes)
+static void join_runs(void *state, char *start, size_t bytes, size_t count, MPI_Count stride)
 {
     struct joiner *joiner = state;
-    if (start != address_plus(joiner->start, (MPI_Count)joiner->bytes)) {
-        if (joiner->bytes > 0)
-            joiner->visit(joiner->state, joiner->start, joiner->bytes);
-        joiner->start = start;
-        joiner->bytes = 0;
+    for (; count > 0; count--, start = address_plus(start, stride)) {
+        if (start != address_plus(joiner->start, (MPI_Count)joiner->bytes)) {
+            if (joiner->bytes > 0)
+                joiner->visit(joiner->state, joiner->start, joiner->bytes);
+            joiner->start = start;
+            joiner->bytes = 0;
+        }
+        joiner->bytes += bytes;
     }
-    joiner->bytes += bytes;
 }
 
 void buffer_visit_runs(const struct buffer *buffer, size_t offset, size_t bytes, run_visitor *visit, void *state)
 {
     struct joiner joiner = {.visit = visit, .state = state};
-    walk_buffer(&(struct walk){.action = VISIT, .visit = join_run, .state = &joiner}, buffer, offset, bytes);
+    buffer_visit_strides(buffer, offset, bytes, join_runs, &joiner);
     if (joiner.bytes > 0)
         visit(state, joiner.start, joiner.bytes);
 }

@@ -188,17 +188,7 @@ int helper_start(void)
 {
     atomic_store(&helper.stopping, false);
     atomic_store(&helper.stands_in, false);
-    sigset_t all, before; /* the program's signals are not for it */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&helper.thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error)
-        return fail(MPI_ERR_OTHER,
-                    "cannot start the helper thread: %s; raise the limits on threads and memory (ulimit -u, -v)",
-                    strerror(error));
-    pthread_setname_np(helper.thread, "weft-helper");
-    return MPI_SUCCESS;
+    return thread_start("weft-helper", run, NULL, &helper.thread);
 }
 
 void helper_stop(void)

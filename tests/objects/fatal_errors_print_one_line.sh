@@ -26,7 +26,7 @@ expect 1 '*: MPI_Comm_call_errhandler: the solver diverged (error class 16384 on
     "$program" own_class
 expect 13 '*: MPI_Info_create: the argument info is NULL (MPI_ERR_ARG on MPI_COMM_SELF, rank 0)' "$program" no_object
 expect 13 '*: MPI_Info_create: the argument info is NULL (MPI_ERR_ARG on MPI_COMM_SELF, rank 0)' "$program" no_handler
-expect 55 '*: MPI_File_delete: Weft does not support MPI-IO* (MPI_ERR_UNSUPPORTED_OPERATION on a file)' "$program" file
+expect 42 '*: MPI_File_delete: cannot delete "results": No such file* (MPI_ERR_NO_SUCH_FILE on a file)' "$program" file
 expect 13 '*: MPI_Session_get_info: the argument info_used is NULL (MPI_ERR_ARG on a session)' "$program" session
 expect 16 'weft: MPI_Barrier: *before MPI_Init* (MPI_ERR_OTHER; *always fatal)' "$program" before_init
 expect 16 '*: MPI_Barrier: *MPI_Finalize* (MPI_ERR_OTHER; *always fatal)' "$program" after_finalize

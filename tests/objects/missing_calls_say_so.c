@@ -15,98 +15,6 @@ static void check_missing(int line, int code, const char *call)
 #define CHECK_MISSING(call) check_missing(__LINE__, call, #call)
 #define CHECK_NO_TOOL(call) CHECK_EQUAL(call, MPI_T_ERR_NOT_SUPPORTED)
 
-static void file_calls_return(MPI_Comm comm)
-{
-    MPI_File file = NULL;
-    CHECK_MISSING(MPI_File_open(comm, "results", MPI_MODE_RDONLY, MPI_INFO_NULL, &file));
-    CHECK(file == MPI_FILE_NULL);
-    CHECK_MISSING(MPI_File_close(0));
-    CHECK_MISSING(MPI_File_delete(0, 0));
-    CHECK_MISSING(MPI_File_get_amode(0, 0));
-    CHECK_MISSING(MPI_File_get_atomicity(0, 0));
-    CHECK_MISSING(MPI_File_get_byte_offset(0, 0, 0));
-    CHECK_MISSING(MPI_File_get_group(0, 0));
-    CHECK_MISSING(MPI_File_get_info(0, 0));
-    CHECK_MISSING(MPI_File_get_position(0, 0));
-    CHECK_MISSING(MPI_File_get_position_shared(0, 0));
-    CHECK_MISSING(MPI_File_get_size(0, 0));
-    CHECK_MISSING(MPI_File_get_type_extent(0, 0, 0));
-    CHECK_MISSING(MPI_File_get_type_extent_c(0, 0, 0));
-    CHECK_MISSING(MPI_File_get_view(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iread(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iread_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iread_all(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iread_all_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iread_at(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iread_at_c(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iread_at_all(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iread_at_all_c(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iread_shared(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iread_shared_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iwrite(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iwrite_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iwrite_all(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iwrite_all_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iwrite_at(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iwrite_at_c(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iwrite_at_all(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iwrite_at_all_c(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iwrite_shared(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_iwrite_shared_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_preallocate(0, 0));
-    CHECK_MISSING(MPI_File_read(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_all(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_all_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_all_begin(0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_all_begin_c(0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_all_end(0, 0, 0));
-    CHECK_MISSING(MPI_File_read_at(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_at_c(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_at_all(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_at_all_c(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_at_all_begin(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_at_all_begin_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_at_all_end(0, 0, 0));
-    CHECK_MISSING(MPI_File_read_ordered(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_ordered_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_ordered_begin(0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_ordered_begin_c(0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_ordered_end(0, 0, 0));
-    CHECK_MISSING(MPI_File_read_shared(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_read_shared_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_seek(0, 0, 0));
-    CHECK_MISSING(MPI_File_seek_shared(0, 0, 0));
-    CHECK_MISSING(MPI_File_set_atomicity(0, 0));
-    CHECK_MISSING(MPI_File_set_info(0, 0));
-    CHECK_MISSING(MPI_File_set_size(0, 0));
-    CHECK_MISSING(MPI_File_set_view(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_sync(0));
-    CHECK_MISSING(MPI_File_write(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_all(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_all_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_all_begin(0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_all_begin_c(0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_all_end(0, 0, 0));
-    CHECK_MISSING(MPI_File_write_at(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_at_c(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_at_all(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_at_all_c(0, 0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_at_all_begin(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_at_all_begin_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_at_all_end(0, 0, 0));
-    CHECK_MISSING(MPI_File_write_ordered(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_ordered_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_ordered_begin(0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_ordered_begin_c(0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_ordered_end(0, 0, 0));
-    CHECK_MISSING(MPI_File_write_shared(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_File_write_shared_c(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_Register_datarep(0, 0, 0, 0, 0));
-    CHECK_MISSING(MPI_Register_datarep_c(0, 0, 0, 0, 0));
-}
-
 static void tool_calls_never_raise(void)
 {
     CHECK_NO_TOOL(MPI_T_category_changed(0));
@@ -183,36 +91,8 @@ static void jobs_cannot_be_joined(MPI_Comm comm)
     CHECK_MISSING(MPI_Unpublish_name("service", MPI_INFO_NULL, port));
 }
 
-static _Thread_local int seen_code;
-
-static void note_error(MPI_File *file, int *code, ...)
-{
-    CHECK(*file == MPI_FILE_NULL);
-    seen_code = *code;
-}
-
-/* The default file handler belongs to the process. */
-static void file_handler_is_followed(void)
-{
-    MPI_Errhandler handler;
-    MPI_File_get_errhandler(MPI_FILE_NULL, &handler);
-    CHECK(handler == MPI_ERRORS_RETURN);
-    CHECK_ERROR(MPI_File_set_errhandler(NULL, handler), MPI_ERR_FILE, "only MPI_FILE_NULL");
-    MPI_File_create_errhandler(note_error, &handler);
-    CHECK_EQUAL(MPI_File_set_errhandler(MPI_FILE_NULL, handler), MPI_SUCCESS);
-    MPI_Errhandler_free(&handler);
-    int code = MPI_File_sync(MPI_FILE_NULL);
-    CHECK(code != MPI_SUCCESS && code == seen_code);
-    CHECK_EQUAL(MPI_File_call_errhandler(MPI_FILE_NULL, MPI_ERR_IO), MPI_SUCCESS);
-    CHECK_EQUAL(seen_code, MPI_ERR_IO);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
-}
-
 void run_test(MPI_Comm comm)
 {
-    static pthread_once_t handler_tried = PTHREAD_ONCE_INIT;
-    pthread_once(&handler_tried, file_handler_is_followed);
-    file_calls_return(comm);
     tool_calls_never_raise();
     jobs_cannot_be_joined(comm);
     CHECK_EQUAL(MPI_Barrier(comm), MPI_SUCCESS);
