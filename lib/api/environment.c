@@ -92,12 +92,11 @@ int PMPI_Get_hw_resource_info(MPI_Info *hw_info)
     return ON_SELF(get_hardware(hw_info));
 }
 
-/* No process is ever spawned, so none has a parent. */
 static int get_parent(MPI_Comm *parent)
 {
     TRY(library_require());
     REQUIRE_POINTER(parent);
-    *parent = MPI_COMM_NULL;
+    *parent = comm_handle(comm_parent);
     return MPI_SUCCESS;
 }
 

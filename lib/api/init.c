@@ -1,6 +1,8 @@
 /* Starting, ending and aborting. */
 #include "api/raise.h"
 #include "comm/lifetime.h"
+#include "dynamic/connection.h"
+#include "dynamic/porter.h"
 #include "runtime/foreign_abi.h"
 #include "runtime/job.h"
 
@@ -9,7 +11,8 @@
 static int init(const void *caller)
 {
     TRY(check_caller_abi(caller));
-    return world_start();
+    TRY(world_start());
+    return job.parent_port ? connect_to_parent() : MPI_SUCCESS;
 }
 
 static THREAD_LOCAL const char *outer_call; /* that has called MPI_Init, and that errors should name */
@@ -54,7 +57,7 @@ int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 #pragma weak MPI_Finalize = PMPI_Finalize
 int PMPI_Finalize(void)
 {
-    return ON_SELF(BLOCKING(world_stop()));
+    return ON_SELF(BLOCKING(world_stop(porter_retire)));
 }
 
 #pragma weak MPI_Initialized = PMPI_Initialized

@@ -74,3 +74,8 @@ static inline void counter_add(_Atomic uint64_t *counter, uint64_t amount)
 {
     atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + amount, memory_order_relaxed);
 }
+
+static inline void counter_subtract(_Atomic uint64_t *counter, uint64_t amount)
+{
+    counter_add(counter, -amount);
+}

@@ -73,7 +73,17 @@ const struct setting setting_table[] = {
      .meaning = "Longest sleep without a look around; nothing should depend on it",
      .least = 1,
      .most = 86400000,
-     .number = &settings.safety_net_ms},
+     .number = &settings.safety_net_ms,
+     .is_live = true},
+    {.name = "WEFT_CONNECT_TIMEOUT",
+     .preset = "120",
+     .accepts = "never or a number of seconds from 1 to 86400",
+     .meaning = "How long MPI_Comm_connect waits at a live port to be accepted",
+     .words = {"never"},
+     .least = 1,
+     .most = 86400,
+     .number = &settings.connect_timeout,
+     .is_live = true},
     {.name = "WEFT_CC", .preset = "cc", .accepts = "a command", .meaning = "The compiler that mpicc runs"},
     {.name = "WEFT_CXX", .preset = "c++", .accepts = "a command", .meaning = "The compiler that mpicxx runs"},
     {.name = "WEFT_LAUNCHER",
@@ -112,9 +122,8 @@ static bool parse_number(const struct setting *setting, const char *value)
     return true;
 }
 
-static int read_setting(const struct setting *setting)
+static int read_setting(const struct setting *setting, const char *typed)
 {
-    const char *typed = getenv(setting->name);
     if (!typed)
         typed = setting->preset;
     if (strlen(typed) > LONGEST_SETTING)
@@ -154,7 +163,15 @@ int settings_read(bool warn)
             warn_if_unknown(*variable);
     for (size_t row = 0; row < setting_count; row++)
         if (setting_table[row].number || setting_table[row].text)
-            TRY(read_setting(&setting_table[row]));
+            TRY(read_setting(&setting_table[row], getenv(setting_table[row].name)));
+    return MPI_SUCCESS;
+}
+
+int setting_assign(const struct setting *setting, const char *typed)
+{
+    if (setting->number || setting->text)
+        TRY(read_setting(setting, typed));
+    setenv(setting->name, typed, true);
     return MPI_SUCCESS;
 }
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MAX_FIFOS = 1024, MAX_STRIPES = 16, LONGEST_SETTING = 1000, SETTING_AUTO = 0 };
+enum { MAX_PROCESSES = 1 << 22, MAX_FIFOS = 1024, MAX_STRIPES = 16, LONGEST_SETTING = 1000, SETTING_AUTO = 0 };
 
 enum transport_setting { TRANSPORT_AUTO, TRANSPORT_UCX };
 enum progress_setting { PROGRESS_AUTO, PROGRESS_THREAD };
@@ -20,7 +20,8 @@ struct settings {
     int direct_copy;
     int streaming_stores;
     int safety_net_ms;
-    char *algorithms; /* lower case, without spaces, and empty for auto; coll/ gives it its meaning */
+    int connect_timeout; /* in seconds, or 0 for none */
+    char *algorithms;    /* lower case, without spaces, and empty for auto; coll/ gives it its meaning */
 };
 
 extern struct settings settings;
@@ -34,6 +35,7 @@ struct setting {
     int least, most;      /* the numbers it takes, if most > 0 */
     int *number;          /* where the value goes, or */
     char **text;          /* where free text goes; a setting of the wrapper scripts has neither */
+    bool is_live;         /* a change takes effect at once */
     bool must_agree;      /* all processes of a job need the same value */
 };
 
@@ -42,6 +44,9 @@ extern const size_t setting_count;
 
 /* Reads the environment into `settings`. A bad value is an error; an unknown name gets a warning if `warn` is set. */
 int settings_read(bool warn);
+
+/* Gives one setting a value, here and in the environment, or leaves both as they were. */
+int setting_assign(const struct setting *setting, const char *typed);
 
 /* Writes the value in effect as a user would type it. */
 void setting_format(const struct setting *setting, char *text, size_t capacity);

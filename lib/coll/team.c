@@ -40,7 +40,7 @@ static void take_headcount(const struct roster *roster, const int ranks[], int c
     headcount->team_count = headcount->largest = 0;
     for (int i = 0; i < count; i++) {
         int process = address_process(roster->addresses[ranks[i]]);
-        struct table_key key = table_key_of(grouping == BY_PROCESS ? (uint32_t)process
+        struct table_key key = table_key_of(grouping == BY_PROCESS ? (uint64_t)process
                                             : grouping == BY_NODE  ? job_node_of(process)
                                                                    : 0);
         int *size = table_get(&teams, key);

@@ -1,7 +1,7 @@
 /* Channels are ordinary sends and receives, in a matching space that the user cannot reach. */
 #include "comm/channel.h"
 
-#include "comm/digest.h"
+#include "base/digest.h"
 #include "progress/wait.h"
 #include "protocol/message.h"
 

@@ -12,6 +12,7 @@
 #include <pthread.h>
 
 struct comm *comm_world;
+_Atomic(struct comm *) comm_parent;
 
 static pthread_mutex_t live_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct list live_comms = {&live_comms, &live_comms};
@@ -119,7 +120,8 @@ struct comm *comm_new(struct endpoint *endpoint, uint64_t context, struct roster
     if (parent) {
         errhandler_slot_inherit(&comm->core.errhandler, &parent->core.errhandler);
         comm->session = parent->session;
-        comm->core.unwatched_sends = parent->core.unwatched_sends;
+        if (comm->session)
+            comm->core.unwatched_sends = parent->core.unwatched_sends;
     }
     pthread_mutex_lock(&live_lock);
     list_append(&live_comms, &comm->live_link);
@@ -133,6 +135,8 @@ static void invalidate_handle(struct comm *comm)
     list_remove(&comm->live_link);
     list_init(&comm->live_link);
     comm->magic = 0;
+    if (comm == comm_parent)
+        comm_parent = NULL;
 }
 
 int comm_free(struct comm *comm)

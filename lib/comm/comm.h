@@ -28,6 +28,9 @@ static inline struct comm *comm_of_core(struct comm_core *core)
 /* NULL outside MPI_Init and MPI_Finalize. */
 extern struct comm *comm_world;
 
+/* In a spawned job, until it is freed. */
+extern _Atomic(struct comm *) comm_parent;
+
 /* What MPI_COMM_SELF means on this thread, or NULL without MPI_Init. Only while the library runs. */
 struct comm_core *comm_self_of_caller(void);
 

@@ -88,7 +88,7 @@ static int resolve_subgroup(const struct comm *parent, MPI_Group handle, struct 
         return MPI_SUCCESS;
     address_t address = (*group)->roster->addresses[outsider];
     return fail(MPI_ERR_GROUP, "rank %d of the group (endpoint %d of process %d) is not in the communicator's group",
-                outsider, address_index(address), address_process(address));
+                outsider, address_index(address), job_rank_of(address_process(address)));
 }
 
 int comm_create(struct comm *parent, MPI_Group group, MPI_Comm *result)

@@ -1,6 +1,6 @@
 /* Graph topologies. A rank's neighbours, in both directions, are its own stretch of the list of all edges. */
+#include "base/digest.h"
 #include "comm/construction.h"
-#include "comm/digest.h"
 #include "comm/topology.h"
 
 static int check_graph(const struct comm *comm, int node_count, const int edge_ends[], const int edges[])

@@ -1,7 +1,7 @@
 /* Cartesian topologies. A rank is its coordinates read as a number, with the last dimension as the lowest digit. */
+#include "base/digest.h"
 #include "base/memory.h"
 #include "comm/construction.h"
-#include "comm/digest.h"
 #include "comm/topology.h"
 
 #include <limits.h>

@@ -8,9 +8,8 @@
 
 #include <string.h>
 
-/* How a leader reaches the other. */
-struct meeting {
-    bool is_arranged;
+/* How a leader reaches the other with messages. */
+struct line {
     struct channel channel;
     address_t other_leader;
 };
@@ -19,7 +18,14 @@ struct introduction {
     uint64_t context;
     int size;
     int error_class;
+    struct whereabouts whereabouts;
 };
+
+static int swap_on_line(const struct meeting *meeting, struct buffer sent, struct buffer received)
+{
+    const struct line *line = meeting->means;
+    return channel_swap(&line->channel, line->other_leader, sent, received);
+}
 
 static int check_leader(int leader, int size, const char *side)
 {
@@ -36,7 +42,8 @@ static int arrange_meeting(struct meeting *meeting, struct channel channel, stru
     if (local_rank != MPI_UNDEFINED)
         return fail(MPI_ERR_RANK, "the remote leader %d is rank %d of the local group, but the groups must not overlap",
                     remote_leader, local_rank);
-    *meeting = (struct meeting){true, channel, theirs->addresses[remote_leader]};
+    *(struct line *)meeting->means = (struct line){channel, theirs->addresses[remote_leader]};
+    meeting->swap = swap_on_line;
     return MPI_SUCCESS;
 }
 
@@ -52,43 +59,34 @@ static int check_disjoint(struct roster *local, const struct roster *remote)
     return MPI_SUCCESS;
 }
 
-static int introduce(struct construction *construction, int leader, const struct meeting *meeting,
-                     struct introduction *theirs)
+static int introduce(struct construction *construction, const struct meeting *meeting, struct introduction *theirs)
 {
-    struct comm_core *local = &construction->parent->core;
-    int code = construction_agree(construction, (uint64_t)leader, "local leader");
-    struct introduction ours = {construction->context, local->size, error_class_of(code)};
-    struct buffer heard = buffer_of_bytes(theirs, sizeof *theirs);
-    if (meeting->is_arranged)
-        TRY(channel_swap(&meeting->channel, meeting->other_leader, buffer_of_bytes(&ours, sizeof ours), heard));
+    struct comm_core *local = meeting->local;
+    int code = construction_agree(construction, (uint64_t)meeting->leader, "local leader");
+    struct introduction ours = {construction->context, local->size, error_class_of(code), whereabouts_of(local->local)};
+    struct buffer told = buffer_of_bytes(&ours, sizeof ours), heard = buffer_of_bytes(theirs, sizeof *theirs);
+    if (code != MPI_SUCCESS && meeting->swap)
+        meeting->swap(meeting, told, heard);
     TRY(code);
-    TRY(coll_bcast(local, LOCAL_SIDE, heard, leader));
+    TRY(meeting_exchange(meeting, told, heard));
     if (theirs->error_class != MPI_SUCCESS)
         return fail(theirs->error_class, "a rank of the remote group gave a wrong argument, which its own error names; "
                                          "no communicator was made");
-    return MPI_SUCCESS;
+    return meeting_acquaint(meeting, ours.whereabouts, theirs->whereabouts);
 }
 
-static int learn_addresses(struct comm_core *local, int leader, const struct meeting *meeting, struct buffer theirs)
-{
-    struct buffer ours = buffer_of_bytes(local->local->addresses, (size_t)local->size * sizeof(address_t));
-    if (meeting->is_arranged)
-        TRY(channel_swap(&meeting->channel, meeting->other_leader, ours, theirs));
-    return coll_bcast(local, LOCAL_SIDE, theirs, leader);
-}
-
-/* Collective over the construction's parent, which is the local group. Only its leader has arranged a meeting. */
-static int join_groups(struct construction *construction, int leader, const struct meeting *meeting)
+int intercomm_join_groups(struct construction *construction, const struct meeting *meeting)
 {
     struct comm_core *local = &construction->parent->core;
     struct introduction theirs = {0};
-    TRY(introduce(construction, leader, meeting, &theirs));
+    TRY(introduce(construction, meeting, &theirs));
     if (theirs.context > construction->context)
         construction->context = theirs.context;
 
     size_t bytes = (size_t)theirs.size * sizeof(address_t);
     address_t *addresses = allocate(bytes);
-    int code = learn_addresses(local, leader, meeting, buffer_of_bytes(addresses, bytes));
+    struct buffer ours = buffer_of_bytes(local->local->addresses, (size_t)local->size * sizeof(address_t));
+    int code = meeting_exchange(meeting, ours, buffer_of_bytes(addresses, bytes));
     if (code == MPI_SUCCESS) {
         struct roster *remote = roster_of(addresses, theirs.size);
         code = check_disjoint(local->local, remote);
@@ -112,12 +110,12 @@ static int meet_in_peer(struct meeting *meeting, const struct comm *local, MPI_C
 int intercomm_create(struct comm *local, int local_leader, MPI_Comm peer, int remote_leader, int tag, MPI_Comm *result)
 {
     struct construction construction = construction_begin(local, MPI_INFO_NULL, result);
-    struct meeting meeting = {0};
+    struct meeting meeting = {&local->core, local_leader, NULL, &(struct line){.other_leader = 0}};
     construction_note(&construction, check_leader(local_leader, local->core.size, "local"));
     construction_note(&construction, check_construction_tag(tag));
     if (local->core.rank == local_leader)
         construction_note(&construction, meet_in_peer(&meeting, local, peer, remote_leader, tag));
-    return join_groups(&construction, local_leader, &meeting);
+    return intercomm_join_groups(&construction, &meeting);
 }
 
 static int meet_by_name(struct meeting *meeting, const struct group *ours, struct led_group remote,
@@ -147,11 +145,11 @@ int intercomm_create_from_groups(struct led_group local, struct led_group remote
     TRY(comm_bootstrap(ours, CHANNEL_LOCAL_GROUP, string_tag, usable ? errhandler : MPI_ERRORS_RETURN,
                        &construction.parent));
     construction.endpoint = ours->endpoint;
-    struct meeting meeting = {0};
+    struct meeting meeting = {&construction.parent->core, local.leader, NULL, &(struct line){.other_leader = 0}};
     construction_note(&construction, check_leader(local.leader, ours->roster->size, "local"));
     if (rank == local.leader)
         construction_note(&construction, meet_by_name(&meeting, ours, remote, string_tag));
-    int code = join_groups(&construction, local.leader, &meeting);
+    int code = intercomm_join_groups(&construction, &meeting);
     comm_free(construction.parent);
     return code;
 }

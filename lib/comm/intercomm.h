@@ -1,7 +1,11 @@
 /* Making and merging intercommunicators. Each of these checks the arguments that it is given. */
 #pragma once
 
-#include "comm/comm.h"
+#include "comm/construction.h"
+#include "comm/meeting.h"
+
+/* Collective over both groups, of which the local one is the construction's parent. */
+int intercomm_join_groups(struct construction *construction, const struct meeting *meeting);
 
 int intercomm_create(struct comm *local, int local_leader, MPI_Comm peer, int remote_leader, int tag, MPI_Comm *result);
 

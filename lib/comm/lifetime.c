@@ -34,8 +34,8 @@ static int start_library(void)
     TRY(engine_start());
     TRY(coll_configure());
     address_t *addresses = allocate_zeroed((size_t)job.size, sizeof *addresses);
-    for (int process = 0; process < job.size; process++)
-        addresses[process] = address_of(process, 0);
+    for (int rank = 0; rank < job.size; rank++)
+        addresses[rank] = address_of(job.first + rank, 0);
     all_processes = roster_of(addresses, job.size);
     free(addresses);
     library_set_running(true);
@@ -114,7 +114,7 @@ int world_start(void)
 }
 
 /* Delete callbacks may use all of MPI, so they run first, and those of MPI_COMM_SELF before any other. */
-int world_stop(void)
+int world_stop(void (*farewell)(void))
 {
     TRY(world_require());
     struct endpoint *first = endpoint_at(0);
@@ -126,6 +126,7 @@ int world_stop(void)
     TRY(coll_barrier(&world->core, BOTH_SIDES));
     user_code_forbid(true);
     endpoint_set_dissolve();
+    farewell();
     TRY(comm_free(self));
     first->self = NULL;
     TRY(comm_free(world));

@@ -7,7 +7,7 @@
 bool world_is_main_thread(void); /* any thread may ask at any time */
 
 int world_start(void);
-int world_stop(void);
+int world_stop(void (*farewell)(void)); /* calls that when the program has done, before anything stops */
 
 /* A session starts the library if need be. It then runs until the process exits. */
 int library_start_for_session(void);

@@ -89,5 +89,6 @@ MPI_Group pset_group(enum process_set set, struct session *session)
 void comm_join_session(struct comm *comm, struct session *session)
 {
     comm->session = session;
-    comm->core.unwatched_sends = session ? &session->unwatched_sends : NULL;
+    if (session)
+        comm->core.unwatched_sends = &session->unwatched_sends;
 }

@@ -5,6 +5,7 @@
 #include "comm/split.h"
 
 #include "comm/session.h"
+#include "fifo/mate.h"
 #include "runtime/job.h"
 #include "runtime/machine.h"
 
@@ -18,25 +19,37 @@
 /* The fields of a color, from the low end. The node takes the rest. */
 enum { PROCESSOR_BITS = 24, DEPTH_BITS = 7 };
 
-static int64_t color_of_node(void)
+static int lowest_on_node(const struct roster *roster, int lowest)
 {
-    return (int64_t)job_node_of(job.process) << (PROCESSOR_BITS + DEPTH_BITS);
+    for (int rank = 0; rank < roster->size; rank++) {
+        int process = address_process(roster->addresses[rank]);
+        if (process < lowest && mate_of(process))
+            lowest = process;
+    }
+    return lowest;
 }
 
-static int64_t color_of_piece(hwloc_obj_t piece)
+/* A node goes by the lowest process that the communicator has there. */
+static int64_t color_of_node(const struct comm *parent)
+{
+    int process = lowest_on_node(parent->core.remote, lowest_on_node(parent->core.local, job.process));
+    return (int64_t)process << (PROCESSOR_BITS + DEPTH_BITS);
+}
+
+static int64_t color_of_piece(const struct comm *parent, hwloc_obj_t piece)
 {
     int depth = piece->depth > 0 ? piece->depth : 0; /* memory has no depth in the tree */
-    return color_of_node() | (int64_t)depth << PROCESSOR_BITS | hwloc_bitmap_first(piece->complete_cpuset);
+    return color_of_node(parent) | (int64_t)depth << PROCESSOR_BITS | hwloc_bitmap_first(piece->complete_cpuset);
 }
 
-static bool color_lies_in(int64_t color, hwloc_obj_t piece)
+static bool color_lies_in(int64_t color, int64_t own_color, hwloc_obj_t piece)
 {
     if (color == NO_COLOR)
         return false;
     unsigned processor = (unsigned)(color & ((1 << PROCESSOR_BITS) - 1));
     int depth = (int)(color >> PROCESSOR_BITS & ((1 << DEPTH_BITS) - 1));
-    int64_t node = color >> (PROCESSOR_BITS + DEPTH_BITS) << (PROCESSOR_BITS + DEPTH_BITS);
-    return node == color_of_node() && depth >= piece->depth && hwloc_bitmap_isset(piece->complete_cpuset, processor);
+    bool shares_node = (color ^ own_color) >> (PROCESSOR_BITS + DEPTH_BITS) == 0;
+    return shares_node && depth >= piece->depth && hwloc_bitmap_isset(piece->complete_cpuset, processor);
 }
 
 /* The smallest piece that holds every processor on which this thread may run. */
@@ -52,10 +65,10 @@ static hwloc_obj_t piece_of_thread(void)
 }
 
 /* The standard gives no communicator, and no error, for a resource that is unknown or that the rank is not inside. */
-static int64_t color_of_resource(const char *resource)
+static int64_t color_of_resource(const struct comm *parent, const char *resource)
 {
     if (strcasecmp(resource, "mpi_shared_memory") == 0)
-        return color_of_node();
+        return color_of_node(parent);
     if (strncasecmp(resource, HWLOC_SCHEME, strlen(HWLOC_SCHEME)) == 0)
         resource += strlen(HWLOC_SCHEME);
     int depth;
@@ -65,7 +78,7 @@ static int64_t color_of_resource(const char *resource)
     hwloc_const_cpuset_t used = piece_of_thread()->cpuset;
     for (hwloc_obj_t piece = hwloc_get_obj_by_depth(machine.topology, depth, 0); piece; piece = piece->next_cousin)
         if (piece->cpuset && hwloc_bitmap_isincluded(used, piece->cpuset))
-            return color_of_piece(piece);
+            return color_of_piece(parent, piece);
     return NO_COLOR;
 }
 
@@ -87,10 +100,10 @@ static int choose_color(const struct construction *construction, int type, int64
     case MPI_UNDEFINED:
         return MPI_SUCCESS;
     case MPI_COMM_TYPE_SHARED:
-        *color = color_of_node();
+        *color = color_of_node(construction->parent);
         return MPI_SUCCESS;
     case MPI_COMM_TYPE_HW_UNGUIDED:
-        *color = color_of_piece(piece_of_thread());
+        *color = color_of_piece(construction->parent, piece_of_thread());
         return MPI_SUCCESS;
     case MPI_COMM_TYPE_HW_GUIDED:
     case MPI_COMM_TYPE_RESOURCE_GUIDED:
@@ -99,7 +112,7 @@ static int choose_color(const struct construction *construction, int type, int64
                 return fail(MPI_ERR_INFO, "the info has both " RESOURCE_KEY " and " PSET_KEY "; give only one");
             *color = color_of_pset(construction->parent, pset);
         } else if (resource) {
-            *color = color_of_resource(resource);
+            *color = color_of_resource(construction->parent, resource);
         }
         return MPI_SUCCESS;
     default:
@@ -110,13 +123,14 @@ static int choose_color(const struct construction *construction, int type, int64
 /* The largest piece around the caller that some rank lies outside of, or NULL. All who are inside it find the same. */
 static hwloc_obj_t largest_dividing_piece(struct split split, int rank)
 {
+    int64_t own_color = split.entries[rank].color;
     hwloc_obj_t piece = hwloc_get_root_obj(machine.topology);
     while (piece) {
         for (int i = 0; i < split.count; i++)
-            if (!color_lies_in(split.entries[i].color, piece))
+            if (!color_lies_in(split.entries[i].color, own_color, piece))
                 return piece;
         piece = piece->first_child;
-        while (piece && !color_lies_in(split.entries[rank].color, piece))
+        while (piece && !color_lies_in(own_color, own_color, piece))
             piece = piece->next_sibling;
     }
     return NULL;
@@ -125,9 +139,10 @@ static hwloc_obj_t largest_dividing_piece(struct split split, int rank)
 /* Returns the piece that the caller's part shares, or NULL if it gets no communicator. */
 static hwloc_obj_t recolor_unguided(struct split split, int rank)
 {
+    int64_t own_color = split.entries[rank].color;
     hwloc_obj_t piece = largest_dividing_piece(split, rank);
     for (int i = 0; i < split.count; i++)
-        split.entries[i].color = piece && color_lies_in(split.entries[i].color, piece) ? 0 : NO_COLOR;
+        split.entries[i].color = piece && color_lies_in(split.entries[i].color, own_color, piece) ? 0 : NO_COLOR;
     return piece;
 }
 

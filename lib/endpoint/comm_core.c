@@ -4,6 +4,14 @@
 
 #include <string.h>
 
+_Atomic long unwatched_sends_to_strangers;
+
+static void count_strangers(const struct roster *roster, int change)
+{
+    for (int rank = 0; roster->has_strangers && rank < roster->size; rank++)
+        stranger_count_use(address_process(roster->addresses[rank]), change);
+}
+
 void comm_core_init(struct comm_core *core, struct endpoint *endpoint, uint64_t context, struct roster *local,
                     struct roster *remote)
 {
@@ -22,6 +30,10 @@ void comm_core_init(struct comm_core *core, struct endpoint *endpoint, uint64_t 
         core->peer_cache[place].rank = MPI_UNDEFINED;
     errhandler_slot_init(&core->errhandler, MPI_ERRORS_ARE_FATAL);
     atomic_fetch_add(&endpoint->comm_count, 1);
+    count_strangers(core->local, 1);
+    count_strangers(core->remote, 1);
+    if (core->local->has_strangers || core->remote->has_strangers)
+        core->unwatched_sends = &unwatched_sends_to_strangers;
 }
 
 void comm_core_hold(struct comm_core *core)
@@ -59,6 +71,8 @@ void comm_core_destroy(struct comm_core *core)
 {
     extensions_destroy(core->extensions);
     errhandler_slot_clear(&core->errhandler);
+    count_strangers(core->local, -1);
+    count_strangers(core->remote, -1);
     roster_release(core->local);
     roster_release(core->remote);
     atomic_fetch_sub(&core->endpoint->comm_count, 1);

@@ -74,6 +74,9 @@ static ALWAYS_INLINE struct peer *comm_core_peer(struct comm_core *core, int ran
                                                         : comm_core_find_peer(core, rank);
 }
 
+/* MPI_Finalize meets only its own job, so it waits for these. A session counts its own. */
+extern _Atomic long unwatched_sends_to_strangers;
+
 /* A send that the program cannot wait for, being freed or buffered, must still leave before its session ends. */
 static inline void comm_core_count_unwatched_send(const struct comm_core *comm, long change)
 {

@@ -12,6 +12,6 @@ void packet_dispatch(struct peer *from, unsigned kind, const void *body, size_t 
     packet_handler *handler = atomic_load_explicit(&handlers[kind], memory_order_relaxed); /* it points to code only */
     if (unlikely(!handler))
         die("process %d sent a packet of the unknown kind %u; all processes must run the same Weft",
-            address_process(from->address), kind);
+            job_rank_of(address_process(from->address)), kind);
     handler(from, body, bytes);
 }

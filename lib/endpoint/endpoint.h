@@ -53,7 +53,7 @@ struct endpoint {
     struct list throttled;  /* network peers we have asked to keep their payloads */
     struct list tasks;
     size_t queued_packets; /* in the backlogs, with no request behind them */
-    size_t unexpected_bytes;
+
     struct table announcements; /* the unexpected ones, by sender and request */
     struct context_set closed_contexts;
     uint32_t claims_in_use; /* a bit for each of slot->copy_claims */

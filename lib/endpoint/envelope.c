@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* The process's rank stands above a counter, which lasts three days at a million contexts a second. */
+/* The process's number stands above a counter, which lasts three days at a million contexts a second. */
 enum { COUNTER_BITS = 32 + ADDRESS_INDEX_BITS };
 
 uint64_t context_mint(void)

@@ -1,5 +1,6 @@
 #include "endpoint/lane.h"
 
+#include "base/events.h"
 #include "fifo/pool.h"
 
 #include <limits.h>
@@ -20,6 +21,8 @@ void move_to_better_ring(struct peer *peer)
     size_t capacity = peer->has_lane ? pool_wide_lane() : NARROW_LANE;
     bool granted = peer->has_lane || atomic_fetch_add(&peer->slot->lanes_granted, 1) < MAX_LANES;
     size_t offset = granted ? pool_take_lane(capacity) : 0;
+    if (!offset && !peer->has_lane)
+        atomic_fetch_sub(&peer->slot->lanes_granted, 1);
     *notice = (struct lane_notice){offset, capacity};
     publish_in_ring(peer, PACKET_LANE, sizeof *notice);
     peer->until_better_ring = offset && capacity == NARROW_LANE ? BYTES_FOR_A_WIDE_LANE : LONG_MAX;
@@ -29,6 +32,8 @@ void move_to_better_ring(struct peer *peer)
         (struct ring_writer){.at = {mate_ring(mate_of(job.process), offset), 0, capacity}, .limit = capacity};
     peer->has_lane = true;
     peer->has_wide_lane = capacity != NARROW_LANE;
+    EVENT(EVENT_LANE, peer->endpoint->index, job_rank_of(address_process(peer->address)), address_index(peer->address),
+          (int64_t)capacity);
     peer_update_express(peer);
 }
 
@@ -45,6 +50,18 @@ static void lane_opened(struct peer *from, const void *body, size_t bytes)
     endpoint->lane_count += lane == endpoint->lane_count;
     from->inbound = &endpoint->lanes[lane].reader;
     endpoint->lanes[lane] = (struct inbound_lane){{mate_ring(from->mate, notice->offset), 0, notice->capacity}, from};
+}
+
+void lane_close(struct peer *from)
+{
+    struct endpoint *endpoint = from->endpoint;
+    if (!from->inbound)
+        return;
+    struct inbound_lane *lane = CONTAINER_OF(from->inbound, struct inbound_lane, reader);
+    *lane = endpoint->lanes[--endpoint->lane_count];
+    lane->from->inbound = &lane->reader;
+    from->inbound = NULL;
+    atomic_fetch_sub(&endpoint->slot->lanes_granted, 1);
 }
 
 void peer_note_bulk(struct peer *peer, size_t bytes)

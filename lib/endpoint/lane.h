@@ -33,4 +33,7 @@ COLD void peer_sample_distance(struct peer *peer);
 /* For a large message that may pass by the ring: it counts towards a wide lane, and keeps the distance up to date. */
 void peer_note_bulk(struct peer *peer, size_t bytes);
 
+/* Stops polling its lane to us, and lets another sender earn one. */
+void lane_close(struct peer *from);
+
 void lanes_register_handlers(void);

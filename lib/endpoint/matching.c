@@ -3,9 +3,10 @@
 
 enum { ANY_SOURCE_KIND = 1, ANY_TAG_KIND = 2, WIDEST_KIND = 3, LONGEST_WALK = 8 };
 
-void matcher_init(struct matcher *matcher)
+void matcher_init(struct matcher *matcher, _Atomic uint64_t *posted_count)
 {
     *matcher = (struct matcher){0};
+    matcher->posted_count = posted_count;
     list_init(&matcher->posted);
     list_init(&matcher->unexpected);
 }
@@ -66,6 +67,7 @@ static void index_oldest_posted(struct matcher *matcher)
 
 void matcher_unpost(struct matcher *matcher, struct posted *posted)
 {
+    counter_subtract(matcher->posted_count, 1);
     if (!posted->age) {
         list_remove(&posted->link);
         return;

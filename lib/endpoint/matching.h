@@ -28,6 +28,7 @@ struct unexpected {
 struct matcher {
     struct list posted;
     struct list unexpected;
+    _Atomic uint64_t *posted_count; /* in the endpoint's slot */
     struct table posted_index;
     struct table unexpected_index;
     struct table unexpected_by_context; /* the widest patterns, apart so that they can be walked */
@@ -35,7 +36,7 @@ struct matcher {
     uint64_t last_age;
 };
 
-void matcher_init(struct matcher *matcher);
+void matcher_init(struct matcher *matcher, _Atomic uint64_t *posted_count);
 
 static ALWAYS_INLINE bool pattern_fits(const struct envelope *pattern, const struct envelope *envelope)
 {
@@ -48,6 +49,7 @@ static ALWAYS_INLINE bool pattern_fits(const struct envelope *pattern, const str
 static ALWAYS_INLINE void matcher_post(struct matcher *matcher, struct posted *posted)
 {
     posted->age = 0;
+    counter_add(matcher->posted_count, 1);
     list_append(&matcher->posted, &posted->link);
 }
 
@@ -61,6 +63,7 @@ static ALWAYS_INLINE struct posted *matcher_take_posted(struct matcher *matcher,
         struct posted *oldest = CONTAINER_OF(matcher->posted.next, struct posted, link);
         if (likely(pattern_fits(&oldest->pattern, envelope))) {
             list_pop(&matcher->posted);
+            counter_subtract(matcher->posted_count, 1);
             return oldest;
         }
     }

@@ -142,13 +142,35 @@ void packet_send(struct peer *peer, enum packet_kind kind, const void *head, siz
     note_backlog(peer);
 }
 
+static void discard_backlog(struct peer *peer)
+{
+    for (struct list *link; (link = list_pop(&peer->backlog));) {
+        if (CONTAINER_OF(link, struct outgoing, link)->push == push_queued_packet) {
+            peer->endpoint->queued_packets--;
+            free(link);
+        }
+    }
+}
+
+void peers_forget(struct endpoint *endpoint, int process)
+{
+    for (int fifo = 0; fifo < MAX_FIFOS; fifo++) {
+        struct table_key key = table_key_of(address_of(process, fifo));
+        struct peer *peer = table_get(&endpoint->peers, key);
+        if (!peer)
+            continue;
+        table_remove(&endpoint->peers, key);
+        table_set(&endpoint->peers, (struct table_key){(uintptr_t)peer, true}, peer); /* where nobody looks */
+        discard_backlog(peer);
+        lane_close(peer);
+    }
+}
+
 void peers_destroy(struct endpoint *endpoint)
 {
     size_t cursor = 0;
     for (struct peer *peer; (peer = table_next(&endpoint->peers, &cursor));) {
-        LIST_FOR_EACH (link, &peer->backlog)
-            if (CONTAINER_OF(link, struct outgoing, link)->push == push_queued_packet)
-                free(link);
+        discard_backlog(peer);
         if (peer->connection)
             connection_destroy(peer->connection);
         free(peer->assembling);

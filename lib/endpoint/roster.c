@@ -3,6 +3,7 @@
 #include "base/abi.h"
 #include "base/memory.h"
 #include "base/table.h"
+#include "runtime/job.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -18,10 +19,11 @@ static struct table_key key_of(uint64_t hash, int size)
 struct roster *roster_of(const address_t addresses[], int size)
 {
     uint64_t hash = 0;
-    bool has_threads = false;
+    bool has_threads = false, has_strangers = false;
     for (int rank = 0; rank < size; rank++) {
         hash = (hash << 7 | hash >> 57) * HASH_MULTIPLIER + addresses[rank] + 1;
         has_threads |= address_index(addresses[rank]) != 0;
+        has_strangers |= !job_includes(address_process(addresses[rank]));
     }
     size_t bytes = (size_t)size * sizeof *addresses;
 
@@ -31,7 +33,8 @@ struct roster *roster_of(const address_t addresses[], int size)
         roster = roster->same_hash;
     if (!roster) {
         roster = allocate(sizeof *roster + bytes);
-        *roster = (struct roster){.size = size, .has_threads = has_threads, .hash = hash, .same_hash = first};
+        *roster = (struct roster){
+            .size = size, .has_strangers = has_strangers, .has_threads = has_threads, .hash = hash, .same_hash = first};
         if (size > 0)
             memcpy(roster->addresses, addresses, bytes);
         table_set(&rosters, key_of(hash, size), roster);

@@ -6,8 +6,9 @@
 
 typedef uint32_t address_t;
 
-enum { ADDRESS_INDEX_BITS = 10, MAX_PROCESSES = 1 << (32 - ADDRESS_INDEX_BITS) };
+enum { ADDRESS_INDEX_BITS = 10 };
 static_assert(MAX_FIFOS == 1 << ADDRESS_INDEX_BITS, "every FIFO has an address");
+static_assert(MAX_PROCESSES == 1 << (32 - ADDRESS_INDEX_BITS), "and so has every process");
 
 static inline address_t address_of(int process, int index)
 {

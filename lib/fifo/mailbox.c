@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/futex.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "base/settings.h"
 #include "base/table.h"
 #include "runtime/job.h"
@@ -11,6 +12,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +24,8 @@
 /* A request comes with one end of a socket pair for the answer, so that the asker also learns if we end meanwhile. */
 struct letter {
     uint64_t password[2];
-    int64_t wanted;
+    int32_t wanted;
+    int32_t is_kin; /* of the same job */
 };
 
 /* What the kernel carries beside a letter. */
@@ -32,6 +35,7 @@ struct enclosure {
 };
 
 struct mailbox mailbox;
+static pthread_mutex_t addresses_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table addresses; /* by process */
 
 static struct sockaddr_un socket_address(const struct mailbox_address *address)
@@ -53,8 +57,7 @@ static int socket_failure(void)
 
 int mailbox_open(void)
 {
-    if (getentropy(&mailbox.address, sizeof mailbox.address) != 0)
-        return fail(MPI_ERR_OTHER, "the kernel gives no random numbers: %s", strerror(errno));
+    mailbox.address = (struct mailbox_address){random_number(), {random_number(), random_number()}};
     struct sockaddr_un place = socket_address(&mailbox.address);
     struct epoll_event event = {.events = EPOLLIN, .data.fd = MAILBOX_EVENT};
     if ((mailbox.socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) < 0 || !ask_for_senders(mailbox.socket) ||
@@ -78,12 +81,22 @@ void mailbox_close(void)
 
 void mailbox_note(int process, const struct mailbox_address *address)
 {
-    table_set(&addresses, table_key_of((uint64_t)process), memcpy(allocate(sizeof *address), address, sizeof *address));
+    struct table_key key = table_key_of((uint64_t)process);
+    pthread_mutex_lock(&addresses_lock);
+    free(table_get(&addresses, key));
+    table_set(&addresses, key, memcpy(allocate(sizeof *address), address, sizeof *address));
+    pthread_mutex_unlock(&addresses_lock);
 }
 
-static const struct mailbox_address *address_of_mailbox(int process)
+static struct mailbox_address address_of_mailbox(int process)
 {
-    return process == job.process ? &mailbox.address : table_get(&addresses, table_key_of((uint64_t)process));
+    if (process == job.process)
+        return mailbox.address;
+    pthread_mutex_lock(&addresses_lock);
+    const struct mailbox_address *noted = table_get(&addresses, table_key_of((uint64_t)process));
+    struct mailbox_address address = noted ? *noted : (struct mailbox_address){0};
+    pthread_mutex_unlock(&addresses_lock);
+    return address;
 }
 
 /* `to` is NULL on a connected socket. */
@@ -123,11 +136,12 @@ static ssize_t receive_letter(int socket, int flags, struct letter *letter, stru
     return bytes;
 }
 
-static void lend(int wanted, struct enclosure request)
+/* To admit a stranger under Yama could be to admit every process of the user's. */
+static void lend(struct letter letter, struct enclosure request)
 {
-    if (settings.direct_copy == SWITCH_ON)
+    if (settings.direct_copy == SWITCH_ON && letter.is_kin)
         kin_admit(request.sender);
-    send_letter(request.descriptor, NULL, (struct letter){0}, wanted);
+    send_letter(request.descriptor, NULL, (struct letter){0}, letter.wanted);
 }
 
 void mailbox_serve(void)
@@ -136,7 +150,7 @@ void mailbox_serve(void)
     struct enclosure enclosure;
     for (ssize_t bytes; (bytes = receive_letter(mailbox.socket, MSG_DONTWAIT, &letter, &enclosure)) >= 0;) {
         if (bytes == sizeof letter && memcmp(letter.password, mailbox.address.password, sizeof letter.password) == 0) {
-            lend((int)letter.wanted, enclosure);
+            lend(letter, enclosure);
             atomic_fetch_add(&mailbox.loans, 1);
             futex_wake_all(&mailbox.loans);
         }
@@ -145,10 +159,12 @@ void mailbox_serve(void)
     }
 }
 
-void mailbox_wake_helper(int process)
+bool mailbox_wake_helper(int process)
 {
-    struct sockaddr_un place = socket_address(address_of_mailbox(process));
-    sendto(mailbox.socket, "", 1, MSG_DONTWAIT, (const struct sockaddr *)&place, sizeof place);
+    struct mailbox_address address = address_of_mailbox(process);
+    struct sockaddr_un place = socket_address(&address);
+    return sendto(mailbox.socket, "", 1, MSG_DONTWAIT, (const struct sockaddr *)&place, sizeof place) >= 0 ||
+           errno != ECONNREFUSED;
 }
 
 /* Sequentially consistent with the caller's change: either the helper's scan sees that, or we see it resting. */
@@ -165,9 +181,9 @@ int mailbox_borrow(int process, int theirs, int *ours, pid_t *pid)
         return socket_failure();
     int here = descriptor_raise(ends[0]), there = descriptor_raise(ends[1]);
     ask_for_senders(here);
-    const struct mailbox_address *address = address_of_mailbox(process);
-    struct sockaddr_un place = socket_address(address);
-    struct letter letter = {{address->password[0], address->password[1]}, theirs};
+    struct mailbox_address address = address_of_mailbox(process);
+    struct sockaddr_un place = socket_address(&address);
+    struct letter letter = {{address.password[0], address.password[1]}, theirs, job_includes(process)};
     int cause = send_letter(mailbox.socket, &place, letter, there) ? 0 : errno;
     close(there);
     struct enclosure answer;
@@ -179,11 +195,11 @@ int mailbox_borrow(int process, int theirs, int *ours, pid_t *pid)
         return fail(MPI_ERR_OTHER,
                     "process %d has ended, or is in another network namespace; the processes of a node need the same "
                     "one, or else WEFT_TRANSPORT=ucx",
-                    process);
+                    job_rank_of(process));
     if (answer.descriptor < 0)
         return fail(MPI_ERR_OTHER,
                     "process %d did not hand over its shared memory; it has ended, or one of us is at the limit on "
                     "open files (ulimit -n)",
-                    process);
+                    job_rank_of(process));
     return MPI_SUCCESS;
 }

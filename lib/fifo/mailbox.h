@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Plain data, for the processes of the job alone. Anyone can see the name, so a request must carry the password. */
+/* Plain data, for the job and those that it meets. Anyone can see the name, so a request must carry the password. */
 struct mailbox_address {
     uint64_t name;
     uint64_t password[2];
@@ -35,8 +35,8 @@ void mailbox_serve(void);
 /* Where to find the mailbox of a process of this node. Tell before any thread may need it. */
 void mailbox_note(int process, const struct mailbox_address *address);
 
-/* A wake-up that cannot be sent finds the helper awake already, or the process gone. */
-void mailbox_wake_helper(int process);
+/* False if the process has gone. Any other wake-up that cannot be sent finds the helper awake already. */
+bool mailbox_wake_helper(int process);
 /* Makes our own helper tick again, after a change that it must look at. */
 void mailbox_nudge_helper(void);
 

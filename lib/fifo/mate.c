@@ -5,10 +5,14 @@
 #include "base/error.h"
 #include "base/futex.h"
 #include "base/memory.h"
+#include "base/table.h"
 #include "fifo/mailbox.h"
 #include "runtime/job.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -23,7 +27,11 @@ struct introduction {
 
 static struct mate *mates; /* ascending by process */
 static int mate_count;
-static int own_place;
+
+/* Those of other jobs. One that is forgotten leaves zeroed pages, so that whatever still points there does no harm. */
+static pthread_mutex_t guests_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table guests; /* by process */
+static struct mate *forgotten;
 
 static int by_process(const void *process, const void *mate)
 {
@@ -32,7 +40,12 @@ static int by_process(const void *process, const void *mate)
 
 struct mate *mate_of(int process)
 {
-    return bsearch(&process, mates, (size_t)mate_count, sizeof *mates, by_process);
+    if (likely(job_includes(process)))
+        return bsearch(&process, mates, (size_t)mate_count, sizeof *mates, by_process);
+    pthread_mutex_lock(&guests_lock);
+    struct mate *guest = table_get(&guests, table_key_of((uint64_t)process));
+    pthread_mutex_unlock(&guests_lock);
+    return guest;
 }
 
 typedef ssize_t copy_call(pid_t pid, const struct iovec *local, unsigned long local_count, const struct iovec *remote,
@@ -109,7 +122,8 @@ static int meet(struct mate *mate)
     TRY(borrow_and_map(theirs.segment, &mate->segment, &mate->pid));
     mate->header = (struct segment_header *)(void *)mate->segment.base;
     mate->reachable = !memory_is_checked && !theirs.is_checked && can_reach(mate);
-    doorbell_ringers_fence |= !theirs.has_core_barrier;
+    if (job_includes(mate->process))
+        doorbell_ringers_fence |= !theirs.has_core_barrier;
     return MPI_SUCCESS;
 }
 
@@ -127,7 +141,7 @@ int mates_meet(const struct shared_memory *own)
             TRY(meet(mate));
             continue;
         }
-        own_place = place;
+
         mate->segment = *own;
         mate->header = (struct segment_header *)(void *)own->base;
         mate->pid = getpid();
@@ -138,34 +152,76 @@ int mates_meet(const struct shared_memory *own)
     return MPI_SUCCESS;
 }
 
+int mate_meet_stranger(int process)
+{
+    struct mate *guest = allocate_zeroed(1, sizeof *guest);
+    guest->process = process;
+    int error = meet(guest);
+    if (error) {
+        free(guest);
+        return error;
+    }
+    pthread_mutex_lock(&guests_lock);
+    table_set(&guests, table_key_of((uint64_t)process), guest);
+    pthread_mutex_unlock(&guests_lock);
+    return MPI_SUCCESS;
+}
+
+void mate_forget(struct mate *guest)
+{
+    pthread_mutex_lock(&guests_lock);
+    table_remove(&guests, table_key_of((uint64_t)guest->process));
+    guest->next_forgotten = forgotten;
+    forgotten = guest;
+    pthread_mutex_unlock(&guests_lock);
+    atomic_store(&guest->reachable, false);
+    if (mmap(guest->segment.base, guest->segment.bytes, PROT_READ | PROT_WRITE,
+             MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) == MAP_FAILED)
+        die("cannot release the shared memory of another job: %s", strerror(errno));
+}
+
 void mates_part(void)
 {
     for (int place = 0; place < mate_count; place++)
-        if (place != own_place)
+        if (mates[place].process != job.process)
             shared_memory_unmap(&mates[place].segment);
     free(mates);
     mates = NULL;
     mate_count = 0;
+    for (struct mate *guest; (guest = table_next(&guests, &(size_t){0}));)
+        mate_forget(guest);
+    table_clear(&guests);
+    for (struct mate *guest; (guest = forgotten); free(guest)) {
+        forgotten = guest->next_forgotten;
+        shared_memory_unmap(&guest->segment);
+    }
 }
 
 /* A ring has too little room to name its sleepers, so it notes only their processes, and those modulo 64. */
 void mate_want_room(struct ring *ring, struct fifo_slot *own)
 {
     atomic_store(&own->wants_room, true);
-    atomic_fetch_or(&ring->blocked, UINT64_C(1) << own_place % BLOCKED_BITS);
+    atomic_fetch_or(&ring->blocked, UINT64_C(1) << job.process % BLOCKED_BITS);
+}
+
+static void offer_room(const struct mate *mate, uint64_t blocked)
+{
+    int endpoints = blocked >> mate->process % BLOCKED_BITS & 1 ? atomic_load(&mate->header->dealt_endpoints) : 0;
+    for (int fifo = 0; fifo < endpoints; fifo++) {
+        struct fifo_slot *slot = mate_slot(mate, fifo);
+        if (atomic_load(&slot->wants_room) && atomic_exchange(&slot->wants_room, false))
+            doorbell_wake(&slot->doorbell);
+    }
 }
 
 void mates_offer_room(struct ring *ring)
 {
     uint64_t blocked = atomic_exchange(&ring->blocked, 0);
-    for (int place = 0; place < mate_count; place++) {
-        if (!(blocked >> place % BLOCKED_BITS & 1))
-            continue;
-        int endpoints = atomic_load(&mates[place].header->dealt_endpoints);
-        for (int fifo = 0; fifo < endpoints; fifo++) {
-            struct fifo_slot *slot = mate_slot(&mates[place], fifo);
-            if (atomic_load(&slot->wants_room) && atomic_exchange(&slot->wants_room, false))
-                doorbell_wake(&slot->doorbell);
-        }
-    }
+    for (int place = 0; place < mate_count; place++)
+        offer_room(&mates[place], blocked);
+    size_t cursor = 0;
+    pthread_mutex_lock(&guests_lock);
+    for (const struct mate *guest; (guest = table_next(&guests, &cursor));)
+        offer_room(guest, blocked);
+    pthread_mutex_unlock(&guests_lock);
 }

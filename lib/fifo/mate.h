@@ -12,6 +12,7 @@ struct mate {
     struct segment_header *header;
     pid_t pid;              /* as we see it, or 0 if we cannot */
     _Atomic bool reachable; /* we may copy to and from its private memory */
+    struct mate *next_forgotten;
 };
 
 /* NULL for a process that is reached over the network. */
@@ -43,6 +44,10 @@ bool mate_write(struct mate *mate, uintptr_t to, const void *from, size_t bytes)
 int mates_publish(const struct shared_memory *own);
 int mates_meet(const struct shared_memory *own);
 void mates_part(void);
+
+/* For a stranger on this node, whose card has been noted. */
+int mate_meet_stranger(int process);
+void mate_forget(struct mate *guest);
 
 /* What another process needs to map it. Plain data, to be sent in a message. */
 struct shared_memory_key {

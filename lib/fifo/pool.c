@@ -38,7 +38,7 @@ static void write_header(void)
     struct segment_header *header = pool.header = (struct segment_header *)(void *)pool.segment.base;
     header->version = SEGMENT_VERSION;
     header->pid = getpid();
-    header->process = job.process;
+    header->process = job.rank;
     header->job_size = job.size;
     header->fifo_count = pool.size;
 
@@ -54,8 +54,6 @@ static void write_header(void)
 
 int pool_open(void)
 {
-    if (job.size > MAX_PROCESSES)
-        return fail(MPI_ERR_OTHER, "the job has %d processes, and the limit is %d", job.size, MAX_PROCESSES);
     pool.size = choose_size();
     pool.uses_network = job.size > (settings.transport == TRANSPORT_UCX ? 1 : job.host_size);
     TRY(mailbox_open());

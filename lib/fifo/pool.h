@@ -8,7 +8,7 @@ enum { NARROW_LANE = 32 * KIB, WIDEST_LANE = 1 * MIB };
 
 struct pool {
     int size;
-    bool uses_network;
+    _Atomic bool uses_network; /* it may come to, on meeting another job */
     struct shared_memory segment;
     struct segment_header *header;
 };

@@ -13,7 +13,7 @@
 #define SEGMENT_MAGIC UINT64_C(0x736f666974666577)
 
 enum {
-    SEGMENT_VERSION = 2, /* rises with every change of layout */
+    SEGMENT_VERSION = 3, /* rises with every change of layout */
     SEGMENT_PAGE = 4 * KIB,
     COPY_CLAIMS = 32,
 };
@@ -60,6 +60,9 @@ struct fifo_slot {
     /* Only the endpoint that owns the FIFO writes these. */
     alignas(2 * CACHE_LINE) struct traffic sent;
     struct traffic received;
+
+    /* Of the endpoint whose inbox this is; see counters.c. Only its sleepers and its lock's holder write them. */
+    _Atomic uint64_t posted_receives, unexpected_messages, unexpected_bytes, unexpected_arrivals, sleeps, sleep_time;
 
     /* For `weft`. All but `owner` describe the endpoint whose inbox this is. */
     alignas(2 * CACHE_LINE) _Atomic int32_t owner;

@@ -68,7 +68,7 @@ static bool is_expected(ucs_status_t failure)
     enum partings expected = atomic_load(&partings);
     bool has_hung_up =
         failure == UCS_ERR_CONNECTION_RESET || failure == UCS_ERR_ENDPOINT_TIMEOUT; /* on a read, a write */
-    return expected == PARTINGS_UNDER_WAY || (expected == PARTINGS_POSSIBLE && has_hung_up);
+    return expected == PARTINGS_UNDER_WAY || ((expected == PARTINGS_POSSIBLE || strangers_were_met()) && has_hung_up);
 }
 
 static void check_transfer(ucs_status_t status)
@@ -83,11 +83,12 @@ static void connection_failed(void *process, ucp_ep_h connection, ucs_status_t s
 {
     (void)connection;
     /* Only TCP tells a peer that has left from one that cannot be reached. */
-    if (is_expected(is_tcp_alone ? status : UCS_ERR_CONNECTION_RESET))
+    if (is_expected(is_tcp_alone ? status : UCS_ERR_CONNECTION_RESET) ||
+        (!job_includes((int)(intptr_t)process) && !stranger_is_connected((int)(intptr_t)process)))
         return;
     let_launcher_speak_first();
-    die("the network connection to process %d failed: %s; it has died or the link is down", (int)(intptr_t)process,
-        ucs_status_string(status));
+    die("the network connection to process %d failed: %s; it has died or the link is down",
+        job_rank_of((int)(intptr_t)process), ucs_status_string(status));
 }
 
 static ucs_status_t parcel_arrived(void *state, const void *header, size_t header_bytes, void *data, size_t bytes,
@@ -344,7 +345,7 @@ static ucp_ep_h connect_anew(struct worker *worker, address_t to)
     void *directory;
     size_t bytes;
     if (job_fetch(process, "workers", &directory, &bytes) != MPI_SUCCESS)
-        die("the launcher has lost the network addresses of process %d", process);
+        die("the launcher has lost the network addresses of process %d", job_rank_of(process));
     ucp_ep_params_t wanted = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                                             UCP_EP_PARAM_FIELD_ERR_HANDLER,
                               .address = (const ucp_address_t *)(const void *)address_in(directory, address_index(to)),
@@ -354,7 +355,7 @@ static ucp_ep_h connect_anew(struct worker *worker, address_t to)
     free(directory);
     if (status != UCS_OK)
         die("cannot connect to process %d: %s; check the link, UCX_NET_DEVICES and the limit on open files (ulimit -n)",
-            process, ucs_status_string(status));
+            job_rank_of(process), ucs_status_string(status));
     return connection;
 }
 
@@ -362,9 +363,9 @@ static ucp_ep_h connect_anew(struct worker *worker, address_t to)
  * So one further connection to each host stays silent, and its probes fail within half a minute. */
 static void post_sentinel(struct worker *worker, address_t to)
 {
-    if (!is_tcp_alone || job_shares_host_with(address_process(to)))
+    if (!is_tcp_alone || !job_includes(address_process(to)) || job_shares_host_with(address_process(to)))
         return;
-    uint32_t node = job_node_of(address_process(to));
+    uint64_t node = job_node_of(address_process(to));
     if (!table_get(&worker->sentinels, table_key_of(node)))
         table_set(&worker->sentinels, table_key_of(node), connect_anew(worker, to));
 }
@@ -431,6 +432,13 @@ void worker_flush(struct worker *worker, unsigned *pending)
         ucs_status_ptr_t request = ucp_ep_flush_nbx(connection, &options);
         *pending += UCS_PTR_IS_PTR(request);
     }
+}
+
+/* UCX closes them with the worker. */
+void worker_forget(struct worker *worker, int process)
+{
+    for (int fifo = 0; fifo < MAX_FIFOS; fifo++)
+        table_remove(&worker->connections, table_key_of(address_of(process, fifo)));
 }
 
 bool worker_has_sent(const struct worker *worker)

@@ -53,6 +53,9 @@ void worker_flush(struct worker *worker, unsigned *pending);
 
 bool worker_has_sent(const struct worker *worker);
 
+/* Drops its connections to a process whose number another is about to take. */
+void worker_forget(struct worker *worker, int process);
+
 /* Returns whether anything happened. */
 bool worker_poll(struct worker *worker);
 

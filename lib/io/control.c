@@ -1,9 +1,9 @@
 #include "io/control.h"
 
+#include "base/digest.h"
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/agreement.h"
-#include "comm/digest.h"
 #include "comm/quarantine.h"
 #include "io/background.h"
 #include "io/keeper.h"

@@ -16,7 +16,8 @@ static bool retire_if_unused(struct endpoint *endpoint)
     while (atomic_load(&endpoint->comm_count) == 0 && progress_turn(endpoint)) {
     }
     bool is_unused = atomic_load(&endpoint->comm_count) == 0 && list_is_empty(&endpoint->backlogged) &&
-                     endpoint->unexpected_bytes == 0 && (!endpoint->network || network_is_drained(endpoint->network));
+                     endpoint->slot->unexpected_bytes == 0 &&
+                     (!endpoint->network || network_is_drained(endpoint->network));
     if (is_unused && endpoint->network)
         endpoint->network->fifo_count = 0;
     endpoint_unlock(endpoint);

@@ -17,16 +17,16 @@
 
 static int publish_setting(const struct setting *setting, const char *ours)
 {
-    return job.process == 0 ? job_publish(setting->name, ours, strlen(ours) + 1) : MPI_SUCCESS;
+    return job.rank == 0 ? job_publish(setting->name, ours, strlen(ours) + 1) : MPI_SUCCESS;
 }
 
 static int compare_setting(const struct setting *setting, const char *ours)
 {
-    if (job.process == 0)
+    if (job.rank == 0)
         return MPI_SUCCESS;
     void *theirs;
     size_t bytes;
-    TRY(job_fetch(0, setting->name, &theirs, &bytes));
+    TRY(job_fetch(job.first, setting->name, &theirs, &bytes));
     int error = MPI_SUCCESS;
     if (strcmp(ours, theirs) != 0)
         error = fail(MPI_ERR_NOT_SAME,
@@ -53,7 +53,7 @@ static int start(void)
 {
     core_barriers_register();
     TRY(job_join());
-    TRY(settings_read(job.process == 0));
+    TRY(settings_read(job.rank == 0));
     TRY(machine_load());
     distance_calibrate();
     TRY(for_agreed_settings(publish_setting));
@@ -83,6 +83,33 @@ int engine_start(void)
     return error;
 }
 
+int engine_open_network(void)
+{
+    if (pool.uses_network)
+        return MPI_SUCCESS;
+    standard_descriptors_reserve();
+    TRY(workers_open(pool.size));
+    endpoints_join_network();
+    fifos_deal();
+    return MPI_SUCCESS;
+}
+
+void engine_forget(int process)
+{
+    for (int index = 0; index < pool.size && endpoint_at(index); index++) {
+        struct endpoint *endpoint = endpoint_at(index);
+        endpoint_lock(endpoint);
+        progress_turn(endpoint); /* its last packets may be in the inbox */
+        peers_forget(endpoint, process);
+        for (int i = 0; endpoint->network && i < endpoint->network->fifo_count; i++)
+            worker_forget(worker_at(index + i * endpoint->network->fifo_stride), process);
+        endpoint_unlock(endpoint);
+    }
+    if (mate_of(process))
+        mate_forget(mate_of(process));
+    stranger_drop(process);
+}
+
 static uint64_t idle_since;
 
 static bool turn_every_endpoint(void)
@@ -103,17 +130,6 @@ static void answer_while_parting(void)
     uint64_t nap = (clock_nanoseconds() - idle_since) / 8;
     struct timespec span = clock_span(nap < 4 * MILLISECONDS ? nap : 4 * MILLISECONDS);
     nanosleep(&span, NULL);
-}
-
-int engine_meet_to_part(enum partings afterwards)
-{
-    while (turn_every_endpoint()) /* siblings may have left each other requests to release */
-        continue;
-    workers_expect(PARTINGS_UNDER_WAY);
-    idle_since = clock_nanoseconds();
-    int error = job_fence(answer_while_parting);
-    workers_expect(afterwards);
-    return error;
 }
 
 /* Whether it still has packets that others wait for, and that the end of the process would lose. */
@@ -139,12 +155,32 @@ static void pay_debts(struct endpoint *endpoint)
         answer_while_parting();
 }
 
-void engine_suspend(void)
+static void pay_all_debts(void)
 {
     workers_expect(PARTINGS_UNDER_WAY);
     idle_since = clock_nanoseconds();
     for (int index = 0; index < atomic_load(&pool.header->dealt_endpoints); index++)
         pay_debts(endpoint_at(index));
+}
+
+int engine_meet_to_part(enum partings afterwards)
+{
+    while (turn_every_endpoint()) /* siblings may have left each other requests to release */
+        continue;
+    while (atomic_load(&unwatched_sends_to_strangers) > 0)
+        answer_while_parting();
+    if (strangers_were_met()) /* they are not in the fence */
+        pay_all_debts();
+    workers_expect(PARTINGS_UNDER_WAY);
+    idle_since = clock_nanoseconds();
+    int error = job_fence(answer_while_parting);
+    workers_expect(afterwards);
+    return error;
+}
+
+void engine_suspend(void)
+{
+    pay_all_debts();
     job_detach();
     helper_stand_in(true);
 }

@@ -6,6 +6,10 @@
 /* Phase one: joins the job, opens the pool, makes endpoint 0 and starts the helper. All processes meet in it. */
 int engine_start(void);
 
+/* For meeting other jobs; one thread at a time may call these. The first does nothing if there are workers already. */
+int engine_open_network(void);
+void engine_forget(int process); /* a stranger that is not connected */
+
 /* All processes meet again, and answer each other meanwhile. After that none needs another. */
 int engine_meet_to_part(enum partings afterwards);
 

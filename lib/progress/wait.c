@@ -9,6 +9,7 @@
 #include "progress/wait.h"
 
 #include "base/clock.h"
+#include "base/events.h"
 #include "fifo/mailbox.h"
 #include "progress/user_code.h"
 #include "progress/wait_report.h"
@@ -74,6 +75,14 @@ static uint64_t nap_time(const struct wait *wait)
     return nap < shortest_nap ? shortest_nap : nap > longest_nap ? longest_nap : nap;
 }
 
+static void count_sleep(const struct endpoint *endpoint, uint64_t since)
+{
+    uint64_t nanoseconds = clock_nanoseconds() - since;
+    atomic_fetch_add(&endpoint->slot->sleeps, 1);
+    atomic_fetch_add(&endpoint->slot->sleep_time, nanoseconds);
+    EVENT(EVENT_SLEEP, endpoint->index, (int64_t)nanoseconds);
+}
+
 static void sleep_once(struct wait *wait)
 {
     struct endpoint *endpoint = wait->endpoint;
@@ -85,6 +94,7 @@ static void sleep_once(struct wait *wait)
         return;
     bool naps = wait->naps || user_tasks_are_queued(endpoint) || user_code_is_pending_elsewhere(endpoint);
     _Atomic int *company = naps ? &endpoint->nappers : &endpoint->sleepers;
+    uint64_t since = clock_nanoseconds();
     atomic_fetch_add(company, 1);
     if (doorbell_sleep(&endpoint->slot->doorbell, wait->ticket,
                        naps ? nap_time(wait) : (uint64_t)settings.safety_net_ms * MILLISECONDS)) {
@@ -92,6 +102,7 @@ static void sleep_once(struct wait *wait)
         wait->was_woken = true;
     }
     atomic_fetch_sub(company, 1);
+    count_sleep(endpoint, since);
     mailbox_nudge_helper();
 }
 
@@ -179,7 +190,9 @@ static COLD void park(struct wait *wait)
         endpoint->last_thread = NULL;
         endpoint_unlock(endpoint);
         mailbox_wake_helper(job.process);
+        uint64_t since = clock_nanoseconds();
         thread_await_alert(self, alerts, (uint64_t)settings.safety_net_ms * MILLISECONDS);
+        count_sleep(endpoint, since);
         endpoint_lock(endpoint);
     } while (thread_alert_count(self) == alerts && !progress_turn(endpoint));
     list_remove(&parked.link);

@@ -27,10 +27,17 @@ struct draft {
     unsigned compared;
 };
 
+/* `weft` counts processes from rank 0 of the job, so a stranger's lies past the job's size. */
+static address_t within_job(address_t address)
+{
+    return address - address_of(job.first, 0);
+}
+
 static struct wait_peer peer_named(const struct endpoint *endpoint, address_t address)
 {
     const struct comm_core *everyone = endpoint->everyone;
-    return (struct wait_peer){address, everyone ? roster_rank_of(everyone->local, address) : address_process(address)};
+    int process = address_process(address), world_rank = job_includes(process) ? process - job.first : MPI_UNDEFINED;
+    return (struct wait_peer){within_job(address), everyone ? roster_rank_of(everyone->local, address) : world_rank};
 }
 
 static uint16_t add_object(struct wait_note *note, const struct comm_core *comm)
@@ -75,7 +82,7 @@ static void add_member_roster(struct wait_members *members, const struct roster 
         end = rank + 1;
         while (end < roster->size && roster->addresses[end] == roster->addresses[end - 1] + 1)
             end++;
-        if (!add_member_row(members, roster->addresses[rank], (uint32_t)(end - rank)))
+        if (!add_member_row(members, within_job(roster->addresses[rank]), (uint32_t)(end - rank)))
             return;
     }
 }
@@ -121,7 +128,7 @@ static void add_operation(struct draft *draft, const address_t *address, const s
     bool one_sided = !draft->is_collective && comm && comm->kind == OBJECT_WIN;
     struct wait_operation operation = {
         .context = envelope->context & ~(uint64_t)SPACE_LOCAL_SIDE, /* one collective uses both */
-        .peer = {address ? *address : 0, -1},
+        .peer = {address ? within_job(*address) : 0, -1},
         .comm_rank = -1,
         .tag = tag_without_signature(envelope),
         .count = 1,

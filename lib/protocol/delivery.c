@@ -1,5 +1,6 @@
 #include "protocol/delivery.h"
 
+#include "base/events.h"
 #include "base/memory.h"
 #include "endpoint/throttle.h"
 
@@ -43,8 +44,12 @@ struct arrival *arrival_create(struct peer *from, const struct envelope *envelop
     arrival->bytes = bytes;
     arrival->body_bytes = body_bytes;
     arrival->announced = false;
-    endpoint->unexpected_bytes += charge_for(arrival);
-    if (unlikely(endpoint->unexpected_bytes > UNEXPECTED_BUDGET))
+    counter_add(&endpoint->slot->unexpected_bytes, charge_for(arrival));
+    counter_add(&endpoint->slot->unexpected_messages, 1);
+    counter_add(&endpoint->slot->unexpected_arrivals, 1);
+    if (envelope->context % SPACE_COUNT == SPACE_MESSAGES)
+        EVENT(EVENT_UNEXPECTED_MESSAGE, endpoint->index, envelope->source, envelope->tag, (int64_t)bytes);
+    if (unlikely(endpoint->slot->unexpected_bytes > UNEXPECTED_BUDGET))
         peers_throttle(from);
     return arrival;
 }
@@ -123,10 +128,11 @@ void arrival_keep(struct peer *from, const struct envelope *envelope, size_t byt
 void arrival_free(struct arrival *arrival)
 {
     struct endpoint *endpoint = arrival->from->endpoint;
-    endpoint->unexpected_bytes -= charge_for(arrival);
+    counter_subtract(&endpoint->slot->unexpected_bytes, charge_for(arrival));
+    counter_subtract(&endpoint->slot->unexpected_messages, 1);
     free(arrival);
     /* Relaxed: only this endpoint writes the flag. */
     if (unlikely(atomic_load_explicit(&endpoint->slot->crowded, memory_order_relaxed)) &&
-        endpoint->unexpected_bytes < UNEXPECTED_BUDGET / 2)
+        endpoint->slot->unexpected_bytes < UNEXPECTED_BUDGET / 2)
         peers_release(endpoint);
 }

@@ -20,7 +20,7 @@ static struct endpoint *new_endpoint(int index)
 {
     struct endpoint *endpoint = allocate_lines(sizeof *endpoint);
     owner_lock_init(&endpoint->lock);
-    matcher_init(&endpoint->matcher);
+    matcher_init(&endpoint->matcher, &pool_slot(index)->posted_receives);
     endpoint->finished = new_finished_request(endpoint);
     endpoint->slot = pool_slot(index);
     endpoint->inbox = mate_inbox(mate_of(job.process), index);
@@ -45,6 +45,20 @@ int endpoint_make(int index)
         endpoint_set_at(index, new_endpoint(index));
     pthread_mutex_unlock(&making);
     return error;
+}
+
+void endpoints_join_network(void)
+{
+    pthread_mutex_lock(&making);
+    for (int index = 0; index < pool.size && endpoint_at(index); index++) {
+        struct endpoint *endpoint = endpoint_at(index);
+        endpoint_lock(endpoint);
+        endpoint->network = network_create(endpoint);
+        endpoint->has_chores = true;
+        endpoint_unlock(endpoint);
+    }
+    pool.uses_network = true;
+    pthread_mutex_unlock(&making);
 }
 
 static bool discard(struct unexpected *message, void *state)

@@ -4,3 +4,6 @@
 /* Makes it unless it exists. It gets its FIFOs from the next deal. */
 int endpoint_make(int index);
 void endpoints_destroy(void);
+
+/* For workers that were opened after the start. */
+void endpoints_join_network(void);

@@ -83,7 +83,7 @@ static bool copy_part(const struct copy *copy, size_t offset, size_t bytes)
         return false;
     else
         die("cannot copy a message of %zu bytes %s process %d: %s; check both buffers, or set WEFT_DIRECT_COPY=off",
-            copy->bytes, copy->sending ? "to" : "from", mate->process, strerror(errno));
+            copy->bytes, copy->sending ? "to" : "from", job_rank_of(mate->process), strerror(errno));
     return true;
 }
 

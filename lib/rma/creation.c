@@ -34,7 +34,7 @@ static int check_offers(const struct offer offers[], const struct roster *roster
     for (int rank = 0; rank < roster->size; rank++)
         if (offers[rank].error_class != MPI_SUCCESS)
             return fail(offers[rank].error_class, "the arguments of rank %d are wrong, so no window was made", rank);
-    uint32_t first_node = job_node_of(address_process(roster->addresses[0]));
+    uint64_t first_node = job_node_of(address_process(roster->addresses[0]));
     for (int rank = 1; rank < roster->size; rank++) {
         if (offers[rank].flavor != offers[0].flavor)
             return fail(MPI_ERR_NOT_SAME, "ranks 0 and %d are making different flavours of window", rank);

@@ -211,7 +211,7 @@ static void serve_operation(struct peer *from, const void *body, size_t bytes)
     }
     struct window *window = switchboard_find(from->endpoint, head->context);
     if (unlikely(!window))
-        die("process %d accessed a window that has been freed here", address_process(from->address));
+        die("process %d accessed a window that has been freed here", job_rank_of(address_process(from->address)));
     if (head->action == ACTION_LOCK) {
         lock_queue_remote_waiter(window, from, head->token, head->op);
         return;

@@ -64,7 +64,8 @@ struct rma_peer *rma_peer_of(struct peer *peer)
 {
     struct table *rma_peers = &switchboard_of(peer->endpoint)->rma_peers;
     struct rma_peer *rma_peer = table_get(rma_peers, table_key_of(peer->address));
-    if (unlikely(!rma_peer)) {
+    if (unlikely(!rma_peer || rma_peer->peer != peer)) { /* the address may be one that an ended job had */
+        free(rma_peer);
         rma_peer = allocate_zeroed(1, sizeof *rma_peer);
         rma_peer->peer = peer;
         rma_peer->uncork.run = uncork;

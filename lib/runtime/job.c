@@ -1,18 +1,23 @@
 #include "runtime/job.h"
 
 #include "base/clock.h"
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/futex.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "base/settings.h"
 #include "runtime/kin.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <pmix.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct job job;
@@ -20,7 +25,10 @@ struct job job;
 static pmix_proc_t own_name;
 static int joins; /* part of every key, since a launcher keeps what an earlier start published */
 static pthread_mutex_t nodes_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic(uint32_t *) nodes; /* by process, fetched when first asked for */
+static uint64_t own_node;
+static pthread_mutex_t card_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct card *own_card;
+static _Atomic(uint64_t *) nodes; /* by rank, fetched when first asked for */
 
 static int pmix_failure(const char *action, pmix_status_t status)
 {
@@ -69,7 +77,7 @@ static int find_host_processes(void)
     job.host_processes = allocate_zeroed(strlen(list), sizeof(int));
     job.host_size = 0;
     for (char *rest = list, *rank; (rank = strsep(&rest, ","));)
-        job.host_processes[job.host_size++] = (int)strtol(rank, NULL, 10);
+        job.host_processes[job.host_size++] = job.first + (int)strtol(rank, NULL, 10);
     free(list);
     qsort(job.host_processes, (size_t)job.host_size, sizeof(int), compare_ints);
     return MPI_SUCCESS;
@@ -145,22 +153,62 @@ static void warn_if_launcher_lacks_pmix(const char *launcher, const char *size_v
                 cure);
 }
 
-int job_join(void)
+/* One kernel, one network namespace, and one host as the launcher sees it. PMIx 4.2 knows no PMIX_NODEID for processes
+ * on other nodes, and that would mean nothing to another job. */
+static uint64_t identify_node(void)
 {
-    joins++;
-    job = (struct job){.size = 1, .universe_size = 1, .host_size = 1};
-    if (!getenv("PMIX_NAMESPACE")) {
-        warn_if_launcher_lacks_pmix("another MPI's launcher", "PMI_SIZE", "PMI_RANK", "Weft's mpiexec");
-        warn_if_launcher_lacks_pmix("srun", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "srun --mpi=pmix");
-        job.host_processes = allocate_zeroed(1, sizeof(int));
-        snprintf(job.name, sizeof job.name, "alone-%d", (int)getpid());
-        return MPI_SUCCESS;
+    char boot[64] = "", name[HOST_NAME_MAX + 1] = "",
+         *given = job.launched ? get_text(own_name.rank, PMIX_HOSTNAME) : NULL;
+    struct stat network = {0};
+    FILE *stream = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (stream) {
+        boot[fread(boot, 1, sizeof boot - 1, stream)] = '\0';
+        fclose(stream);
     }
+    stat("/proc/self/ns/net", &network);
+    gethostname(name, sizeof name - 1);
+    char *host = given ? given : name;
+    if (!isdigit((unsigned char)*host))
+        host[strcspn(host, ".")] = '\0';
+    uint64_t node = digest_add_text(digest_add_text(network.st_ino, boot), host);
+    free(given);
+    return node;
+}
+
+/* All processes must come to the same number without a word. */
+static int choose_numbers(void)
+{
+    if (job.size > MAX_PROCESSES)
+        return fail(MPI_ERR_OTHER, "the job has %d processes, and the limit is %d", job.size, MAX_PROCESSES);
+    uint64_t first = job.launched ? digest_add_text(0, job.name) : random_number();
+    char *parent = getenv(PARENT_VARIABLE);
+    if (parent) {
+        first = strtoul(parent, &parent, 10);
+        job.parent_port = duplicate_text(parent);
+        unsetenv(PARENT_VARIABLE); /* it is not for the programs that this one runs */
+    }
+    job.first = (int)(first % (uint64_t)(MAX_PROCESSES - job.size + 1));
+    job.process = job.first + job.rank;
+    return MPI_SUCCESS;
+}
+
+static int join_alone(void)
+{
+    warn_if_launcher_lacks_pmix("another MPI's launcher", "PMI_SIZE", "PMI_RANK", "Weft's mpiexec");
+    warn_if_launcher_lacks_pmix("srun", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "srun --mpi=pmix");
+    snprintf(job.name, sizeof job.name, "alone-%d", (int)getpid());
+    TRY(choose_numbers());
+    job.host_processes = memcpy(allocate(sizeof(int)), &job.process, sizeof(int));
+    return MPI_SUCCESS;
+}
+
+static int join_by_launcher(void)
+{
     setenv("PMIX_MCA_gds", "hash", 0); /* the store in shared memory needs a fixed address, which may be taken */
     TRY(attach());
     job.launched = true;
-    job.process = (int)own_name.rank;
-    error_set_process(job.process);
+    job.rank = (int)own_name.rank;
+    error_set_process(job.rank);
     snprintf(job.name, sizeof job.name, "%s", own_name.nspace);
     job.size = get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, 0);
     if (job.size < 1)
@@ -169,9 +217,19 @@ int job_join(void)
     if (job.universe_size < job.size)
         job.universe_size = job.size;
     job.application = get_number(own_name.rank, PMIX_APPNUM, 0);
-    TRY(find_host_processes());
-    /* A node goes by its first process. PMIx 4.2 knows no PMIX_NODEID for processes on other nodes. */
-    return job_publish("node", &job.host_processes[0], sizeof(uint32_t));
+    TRY(choose_numbers());
+    return find_host_processes();
+}
+
+int job_join(void)
+{
+    joins++;
+    job = (struct job){.size = 1, .universe_size = 1, .host_size = 1};
+    TRY(getenv("PMIX_NAMESPACE") ? join_by_launcher() : join_alone());
+    if (job.rank == 0)
+        TRY(job_publish("identity", &(uint64_t){random_number() | 1}, sizeof(uint64_t)));
+    own_node = identify_node();
+    return job_publish("node", &own_node, sizeof own_node);
 }
 
 void job_leave(void)
@@ -181,36 +239,73 @@ void job_leave(void)
     free(job.host_processes);
     job.host_processes = NULL;
     free(atomic_exchange(&nodes, NULL));
+    free(job.parent_port);
+    job.parent_port = NULL;
+    free(own_card);
+    own_card = NULL;
+    strangers_clear();
 }
 
-static uint32_t *fetch_nodes(void)
+static uint64_t fetch_number(int process, const char *key)
+{
+    void *data;
+    size_t bytes;
+    if (job_fetch(process, key, &data, &bytes) != MPI_SUCCESS)
+        die("process %d did not publish its %s", job_rank_of(process), key);
+    uint64_t number = *(uint64_t *)data;
+    free(data);
+    return number;
+}
+
+static uint64_t *fetch_nodes(void)
 {
     pthread_mutex_lock(&nodes_lock);
-    uint32_t *table = atomic_load(&nodes);
+    uint64_t *table = atomic_load(&nodes);
     if (!table) {
         table = allocate_zeroed((size_t)job.size, sizeof *table);
-        for (int process = 0; process < job.size; process++) {
-            void *node;
-            size_t bytes;
-            if (job_fetch(process, "node", &node, &bytes) != MPI_SUCCESS)
-                die("process %d did not say which node it runs on", process);
-            table[process] = *(uint32_t *)node;
-            free(node);
-        }
+        for (int rank = 0; rank < job.size; rank++)
+            table[rank] = fetch_number(job.first + rank, "node");
         atomic_store(&nodes, table);
     }
     pthread_mutex_unlock(&nodes_lock);
     return table;
 }
 
-uint32_t job_node_of(int process)
+uint64_t job_node_of(int process)
 {
     if (settings.transport == TRANSPORT_UCX)
-        return (uint32_t)process;
-    if (job.host_size == job.size)
-        return 0;
-    const uint32_t *table = atomic_load(&nodes);
-    return (table ? table : fetch_nodes())[process];
+        return (uint64_t)process + 1;
+    if (!job_includes(process))
+        return fetch_number(process, "node");
+    if (job.host_size == job.size || process == job.process)
+        return own_node;
+    const uint64_t *table = atomic_load(&nodes);
+    return (table ? table : fetch_nodes())[process - job.first];
+}
+
+int job_rank_of(int process)
+{
+    return job_includes(process) ? process - job.first : stranger_rank(process);
+}
+
+uint64_t job_identity(void)
+{
+    static _Atomic uint64_t identity;
+    static _Atomic int known_since;
+    if (atomic_load(&known_since) != joins) {
+        atomic_store(&identity, fetch_number(job.first, "identity"));
+        atomic_store(&known_since, joins);
+    }
+    return atomic_load(&identity);
+}
+
+struct card *job_card(void)
+{
+    pthread_mutex_lock(&card_lock);
+    struct card *card = memcpy(allocate(own_card->bytes), own_card, own_card->bytes);
+    pthread_mutex_unlock(&card_lock);
+    *card = (struct card){job_identity(), job.process, job.rank, card->bytes};
+    return card;
 }
 
 static void spell_key(const char *key, pmix_key_t spelled)
@@ -220,6 +315,9 @@ static void spell_key(const char *key, pmix_key_t spelled)
 
 int job_publish(const char *key, const void *data, size_t bytes)
 {
+    pthread_mutex_lock(&card_lock);
+    own_card = card_add(own_card, key, data, bytes);
+    pthread_mutex_unlock(&card_lock);
     if (job.size == 1)
         return MPI_SUCCESS;
     pmix_key_t spelled;
@@ -239,40 +337,66 @@ static bool has_ended(const pmix_proc_info_t *process, bool sees_pids)
     return process->state >= PMIX_PROC_STATE_TERMINATED;
 }
 
-/* The launcher's pids mean nothing in another pid namespace. In its own, we or a wrapper of ours have the pid that it
- * gave our rank. */
-static bool sees_launcher_pids(const pmix_proc_info_t *table, size_t rows)
+/* The launcher's table of a job's processes, which the caller frees, or NULL. */
+static pmix_proc_info_t *query_processes(const char *name, const char *which, size_t *rows)
 {
-    for (size_t row = 0; row < rows; row++)
-        if (table[row].proc.rank == own_name.rank)
-            return kin_is_self_or_ancestor(table[row].pid);
-    return false;
-}
-
-/* A process of this host that has ended, or -1. */
-static int find_ended_process(void)
-{
-    char *keys[] = {PMIX_QUERY_LOCAL_PROC_TABLE, NULL};
-    pmix_info_t qualifiers[] = {{.key = PMIX_NSPACE, .value = {.type = PMIX_STRING, .data.string = own_name.nspace}},
+    char *keys[] = {(char *)which, NULL};
+    pmix_info_t qualifiers[] = {{.key = PMIX_NSPACE, .value = {.type = PMIX_STRING, .data.string = (char *)name}},
                                 {.key = PMIX_QUERY_REFRESH_CACHE, .value = {.type = PMIX_BOOL, .data.flag = true}}};
     pmix_query_t query = {keys, qualifiers, LENGTH_OF(qualifiers)};
     pmix_info_t *results = NULL;
-    size_t count = 0;
+    pmix_proc_info_t *table = NULL;
+    size_t count = *rows = 0;
     if (PMIx_Query_info(&query, 1, &results, &count) != PMIX_SUCCESS)
-        return -1;
-    int ended = -1;
-    for (size_t result = 0; result < count; result++) {
+        return NULL;
+    for (size_t result = 0; result < count && !table; result++) {
         const pmix_value_t *value = &results[result].value;
-        if (value->type != PMIX_DATA_ARRAY || value->data.darray->type != PMIX_PROC_INFO)
-            continue;
-        const pmix_proc_info_t *table = value->data.darray->array;
-        bool sees_pids = sees_launcher_pids(table, value->data.darray->size);
-        for (size_t row = 0; row < value->data.darray->size; row++)
-            if (has_ended(&table[row], sees_pids))
-                ended = (int)table[row].proc.rank;
+        if (value->type == PMIX_DATA_ARRAY && value->data.darray->type == PMIX_PROC_INFO) {
+            *rows = value->data.darray->size;
+            table = memcpy(allocate(*rows * sizeof *table), value->data.darray->array, *rows * sizeof *table);
+        }
     }
     PMIX_INFO_FREE(results, count);
+    return table;
+}
+
+/* The launcher's pids mean nothing in another pid namespace. In its own, we or a wrapper of ours have the pid that it
+ * gave our rank. */
+static bool sees_launcher_pids(void)
+{
+    size_t rows;
+    bool sees = false;
+    pmix_proc_info_t *table = query_processes(job.name, PMIX_QUERY_LOCAL_PROC_TABLE, &rows);
+    for (size_t row = 0; row < rows; row++)
+        sees |= table[row].proc.rank == own_name.rank && kin_is_self_or_ancestor(table[row].pid);
+    free(table);
+    return sees;
+}
+
+/* One of this host, or -1. */
+static int find_ended_process(const char *name)
+{
+    size_t rows;
+    int ended = -1;
+    bool sees_pids = sees_launcher_pids();
+    pmix_proc_info_t *table = query_processes(name, PMIX_QUERY_LOCAL_PROC_TABLE, &rows);
+    for (size_t row = 0; row < rows; row++)
+        if (has_ended(&table[row], sees_pids))
+            ended = (int)table[row].proc.rank;
+    free(table);
     return ended;
+}
+
+static bool launcher_lists(const char *name)
+{
+    size_t rows;
+    free(query_processes(name, PMIX_QUERY_PROC_TABLE, &rows));
+    return rows > 0;
+}
+
+bool job_has_lost_a_process(const char *name)
+{
+    return find_ended_process(name) >= 0 || (!launcher_lists(name) && launcher_lists(job.name));
 }
 
 /* Static, since PMIx may still report on a fence that we have given up. */
@@ -296,7 +420,7 @@ static int sleep_through_fence(void)
         futex_wait(&fence.is_done, false, 2 * SECONDS);
         if (atomic_load(&fence.is_done))
             return MPI_SUCCESS;
-        int ended = find_ended_process();
+        int ended = find_ended_process(job.name);
         if (ended >= 0 && !atomic_load(&fence.is_done))
             return fail(MPI_ERR_PROC_ABORTED,
                         "process %d has ended without starting MPI; all processes must call MPI_Init", ended);
@@ -323,23 +447,38 @@ int job_fence(void (*meanwhile)(void))
     return passed ? MPI_SUCCESS : pmix_failure("meet the other processes", status);
 }
 
-int job_fetch(int process, const char *key, void **data, size_t *bytes)
+static void *ask_launcher(int rank, const char *key, size_t *bytes)
 {
     pmix_key_t spelled;
     spell_key(key, spelled);
     pthread_mutex_lock(&attachment_lock);
     bool was_attached = is_attached;
     pmix_value_t *value =
-        was_attached || attach() == MPI_SUCCESS ? get((pmix_rank_t)process, spelled, PMIX_BYTE_OBJECT) : NULL;
+        was_attached || attach() == MPI_SUCCESS ? get((pmix_rank_t)rank, spelled, PMIX_BYTE_OBJECT) : NULL;
     if (!was_attached)
         detach();
     pthread_mutex_unlock(&attachment_lock);
     if (!value)
-        return fail(MPI_ERR_OTHER, "process %d published no \"%s\" at start-up; all processes must run the same Weft",
-                    process, key);
+        return NULL;
     *bytes = value->data.bo.size;
-    *data = memcpy(allocate(*bytes), value->data.bo.bytes, *bytes);
+    void *data = memcpy(allocate(*bytes), value->data.bo.bytes, *bytes);
     PMIX_VALUE_RELEASE(value);
+    return data;
+}
+
+int job_fetch(int process, const char *key, void **data, size_t *bytes)
+{
+    if (process == job.process) {
+        pthread_mutex_lock(&card_lock);
+        *data = card_read(own_card, key, bytes);
+        pthread_mutex_unlock(&card_lock);
+    } else {
+        *data =
+            job_includes(process) ? ask_launcher(process - job.first, key, bytes) : stranger_read(process, key, bytes);
+    }
+    if (!*data)
+        return fail(MPI_ERR_OTHER, "process %d published no \"%s\" at start-up; all processes must run the same Weft",
+                    job_rank_of(process), key);
     return MPI_SUCCESS;
 }
 

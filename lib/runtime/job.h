@@ -2,16 +2,25 @@
 #pragma once
 
 #include "base/abi.h"
+#include "base/settings.h"
+#include "runtime/strangers.h"
 
+#define PARENT_VARIABLE "WEFT_PARENT" /* a spawned job's first number, a space, and its parent's port */
+
+/* A process goes by a number that means the same in every job that it meets. A job's numbers follow its ranks, from a
+ * random first one, which for a spawned job its parent chooses. */
 struct job {
-    int process; /* our rank in MPI_COMM_WORLD */
+    int process; /* our number */
+    int first;   /* that of rank 0 */
+    int rank;    /* in MPI_COMM_WORLD */
     int size;
     int universe_size;
     int application;     /* MPI_APPNUM */
     int host_size;       /* processes on this machine */
-    int *host_processes; /* their ranks, ascending */
+    int *host_processes; /* their numbers, ascending */
     bool launched;
     char name[256];
+    char *parent_port; /* or NULL, unless it was spawned */
 };
 
 extern struct job job;
@@ -25,16 +34,34 @@ int job_reattach(void);
 
 bool job_shares_host_with(int process);
 
-/* A number that processes have in common exactly if they share memory. WEFT_TRANSPORT=ucx gives each its own. */
-uint32_t job_node_of(int process);
+static inline bool job_includes(int process)
+{
+    return process >= job.first && process < job.first + job.size;
+}
 
-/* The exchange of start-up data: each process publishes, all fence, and then any thread may fetch. */
+/* For messages: the process's rank in its own MPI_COMM_WORLD. */
+int job_rank_of(int process);
+
+/* A random number that tells this job from every other. Never zero. */
+uint64_t job_identity(void);
+
+/* What this process has published, for strangers. The caller frees it. */
+struct card *job_card(void);
+
+/* A number that processes have in common exactly if they share memory. WEFT_TRANSPORT=ucx gives each its own. */
+uint64_t job_node_of(int process);
+
+/* The exchange of start-up data: each process publishes, all fence, and then any thread may fetch, from strangers too.
+ */
 int job_publish(const char *key, const void *data, size_t bytes);
 int job_fence(void (*meanwhile)(void)); /* collects the data; calls `meanwhile`, if given, while it waits */
 int job_fetch(int process, const char *key, void **data, size_t *bytes); /* the caller frees *data */
 
 /* Whether the launcher says that it bound us to some processors. */
 bool job_is_bound(void);
+
+/* Whether the named job is over, or a process of it has ended on this host. */
+bool job_has_lost_a_process(const char *name);
 
 /* Prints the reason, and ends every process and the launcher with `status`. Works before job_join() too. */
 _Noreturn void job_abort(int status, const char *reason);

@@ -5,7 +5,8 @@ set(base ${PROJECT_SOURCE_DIR}/lib/base)
 add_executable(weft-command
     fifos.c grid.c jobs.c layout.c main.c picture.c plan.c segment_view.c settings_list.c snapshot.c text.c
     topology.c wait_graph.c why.c why_json.c why_text.c
-    ${base}/error.c ${base}/memory.c ${base}/settings.c ${base}/text.c ${PROJECT_SOURCE_DIR}/lib/coll/choices.c)
+    ${base}/error.c ${base}/memory.c ${base}/settings.c ${base}/text.c ${PROJECT_SOURCE_DIR}/lib/coll/choices.c
+    ${PROJECT_SOURCE_DIR}/lib/fifo/counters.c)
 set_target_properties(weft-command PROPERTIES OUTPUT_NAME weft)
 target_include_directories(weft-command PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(weft-command PRIVATE PROJECT_VERSION="${PROJECT_VERSION}")

@@ -74,6 +74,14 @@ static json_t *traffic_json(struct traffic_view traffic, const struct rate *rate
     return json;
 }
 
+static json_t *counters_json(const struct slot_view *slot)
+{
+    json_t *json = json_object();
+    for (size_t i = 0; i < COUNTERS; i++)
+        json_object_set_new(json, counter_table[i].name, json_integer(slot->counters[i]));
+    return json;
+}
+
 static void add_process_json(json_t *json, const struct process_view *process, const struct job_view *earlier)
 {
     for (int index = 0; index < process->endpoint_count; index++)
@@ -84,7 +92,8 @@ static void add_process_json(json_t *json, const struct process_view *process, c
     for (int fifo = 0; fifo < process->fifo_count; fifo++) {
         const struct slot_view *slot = &process->slots[fifo];
         struct rates rates = earlier ? rates_of(earlier, process, fifo) : (struct rates){0};
-        json_array_append_new(traffic, json_pack("{si si so so}", "fifo", fifo, "endpoint", slot->owner, "sent",
+        json_array_append_new(traffic, json_pack("{si si so so so}", "fifo", fifo, "endpoint", slot->owner, "counters",
+                                                 counters_json(slot), "sent",
                                                  traffic_json(slot->sent, earlier ? &rates.sent : NULL), "received",
                                                  traffic_json(slot->received, earlier ? &rates.received : NULL)));
     }

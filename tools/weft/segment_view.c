@@ -126,6 +126,8 @@ static bool read_slot(int descriptor, int fifo, int fifo_count, struct slot_view
     view->attached_threads = slot.attached_threads;
     view->sent = view_of_traffic(&slot.sent);
     view->received = view_of_traffic(&slot.received);
+    for (size_t i = 0; i < COUNTERS; i++)
+        view->counters[i] = (int64_t)(counter_read(&counter_table[i], &slot) & INT64_MAX);
     take_waits(descriptor, offset + offsetof(struct fifo_slot, waits), &slot.waits, view);
     return check_field("a FIFO's owner", view->owner, 0, fifo_count - 1, reason) &&
            check_field("a count of threads", view->attached_threads, 0, INT_MAX, reason);

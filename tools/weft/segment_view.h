@@ -6,6 +6,7 @@
 
 #include "text.h"
 
+#include "fifo/counters.h"
 #include "fifo/segment.h"
 
 struct traffic_view {
@@ -18,6 +19,7 @@ struct slot_view {
     int owner;
     struct traffic_view sent;
     struct traffic_view received;
+    int64_t counters[COUNTERS];
 
     int attached_threads;
     bool ever_attached;

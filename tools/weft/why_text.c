@@ -77,6 +77,8 @@ static struct text partner_name(const struct wait_graph *graph, const struct nod
     if (operation->flags & OPERATION_ANY_SOURCE)
         return text_of("%s", operation->flags & OPERATION_ONE_SIDED ? "other ranks of the window" : "any rank");
     struct text name = peer_name(node, operation->peer);
+    if (address_process(operation->peer.address) >= graph->job->size)
+        return text_of("rank %d of the communicator, in another job", operation->comm_rank);
     if (operation->comm_rank >= 0 && operation->comm_rank != operation->peer.rank)
         text_add(&name, " (%d in the %s)", operation->comm_rank,
                  operation->flags & OPERATION_ONE_SIDED ? "window" : "communicator");

@@ -1,0 +1,107 @@
+#include "dynamic/spawn.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "coll/collective.h"
+#include "dynamic/connection.h"
+#include "dynamic/own_launcher.h"
+#include "dynamic/port.h"
+#include "dynamic/program.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct tally {
+    int asked, started;
+};
+
+struct spawning {
+    struct spawn_arguments given;
+    struct program *programs;
+    struct tally *tallies;
+    int count; /* of both; 0 until the root has found the lists in order */
+};
+
+static int describe_programs(struct spawning *spawning, int *processes)
+{
+    struct spawn_arguments given = spawning->given;
+    if (given.count < 1)
+        return fail(MPI_ERR_ARG, "the count of commands is %d, but must be at least 1", given.count);
+    TRY(require_argument(given.commands, "array_of_commands"));
+    TRY(require_argument(given.most, "array_of_maxprocs"));
+    TRY(require_argument(given.infos, "array_of_info"));
+    spawning->count = given.count;
+    spawning->programs = allocate_zeroed((size_t)given.count, sizeof *spawning->programs);
+    spawning->tallies = allocate_zeroed((size_t)given.count, sizeof *spawning->tallies);
+    for (int i = 0; i < given.count; i++)
+        spawning->tallies[i].asked = given.most[i] <= MAX_PROCESSES / 2 ? given.most[i] : 0;
+    for (int i = 0; i < given.count; i++) {
+        TRY(program_describe(given.commands[i], given.arguments ? given.arguments[i] : NULL, given.most[i],
+                             given.infos[i], &spawning->programs[i]));
+        *processes += spawning->tallies[i].started = spawning->programs[i].processes;
+        if (*processes > MAX_PROCESSES / 2)
+            return fail(MPI_ERR_ARG, "the commands ask for more than %d processes", MAX_PROCESSES / 2);
+    }
+    return MPI_SUCCESS;
+}
+
+/* A launcher sees no fault in a program that ends with 0 and never calls MPI_Init. */
+static int start_and_await(struct comm_core *comm, const struct spawning *spawning, const char *port, int *link)
+{
+    char name[JOB_NAME_BYTES];
+    pid_t own_launcher = 0;
+    int code = launcher_spawn(spawning->programs, spawning->count, name);
+    TRY(code == MPI_ERR_UNSUPPORTED_OPERATION ? own_launcher_start(spawning->programs, spawning->count, &own_launcher)
+                                              : code);
+    for (;;) {
+        TRY(port_accept(comm, port, clock_nanoseconds() + SECONDS, link));
+        if (*link >= 0)
+            return MPI_SUCCESS;
+        if (own_launcher ? own_launcher_has_ended(own_launcher) : job_has_lost_a_process(name))
+            return fail(MPI_ERR_SPAWN, "\"%.200s\" ended without calling MPI_Init, or could not start",
+                        spawning->given.commands[0]);
+    }
+}
+
+static int find_children(struct comm_core *comm, void *state, int *link)
+{
+    struct spawning *spawning = state;
+    char port[MPI_MAX_PORT_NAME], variable[2 * MPI_MAX_PORT_NAME];
+    int processes = 0;
+    TRY(describe_programs(spawning, &processes));
+    TRY(port_open(port));
+    snprintf(variable, sizeof variable, PARENT_VARIABLE "=%d %s",
+             strangers_find_room(processes, MAX_PROCESSES, job.first, job.size), port);
+    for (int i = 0; i < spawning->count; i++)
+        words_add(&spawning->programs[i].environment, variable);
+    int code = start_and_await(comm, spawning, port, link);
+    port_close(port);
+    return code;
+}
+
+static int give_codes(struct comm_core *comm, int root, struct spawning *spawning, bool has_started, int codes[])
+{
+    int count = spawning->count;
+    TRY(coll_bcast(comm, LOCAL_SIDE, buffer_of_bytes(&count, sizeof count), root));
+    if (!spawning->tallies)
+        spawning->tallies = allocate_zeroed((size_t)count, sizeof *spawning->tallies);
+    TRY(coll_bcast(comm, LOCAL_SIDE, buffer_of_bytes(spawning->tallies, (size_t)count * sizeof *spawning->tallies),
+                   root));
+    for (const struct tally *tally = spawning->tallies; codes && tally < spawning->tallies + count; tally++)
+        for (int process = 0; process < tally->asked; process++)
+            *codes++ = has_started && process < tally->started ? MPI_SUCCESS : MPI_ERR_SPAWN;
+    return MPI_SUCCESS;
+}
+
+int comm_spawn(struct comm *parent, int root, struct spawn_arguments given, MPI_Comm *result, int codes[])
+{
+    struct spawning spawning = {.given = given};
+    int code = connect_groups(parent, root, find_children, &spawning, result);
+    if (code == MPI_SUCCESS || error_class_of(code) == MPI_ERR_SPAWN)
+        code = first_error(code, give_codes(&parent->core, root, &spawning, code == MPI_SUCCESS, codes));
+    for (int i = 0; i < spawning.count; i++)
+        program_clear(&spawning.programs[i]);
+    free(spawning.programs);
+    free(spawning.tallies);
+    return code;
+}

@@ -1,0 +1,18 @@
+#include "fifo/counters.h"
+
+#define AT(field) offsetof(struct fifo_slot, field)
+
+const struct counter counter_table[COUNTERS] = {
+    {"sent_packets", "traffic", "Packets sent", COUNTS_EVENTS, AT(sent.packets)},
+    {"sent_bytes", "traffic", "Bytes sent, in packets or by a direct copy, with their headers", SUMS_BYTES,
+     AT(sent.bytes)},
+    {"received_packets", "traffic", "Packets received", COUNTS_EVENTS, AT(received.packets)},
+    {"received_bytes", "traffic", "Bytes received, counted in the same way", SUMS_BYTES, AT(received.bytes)},
+    {"posted_receives", "queues", "Receives that no message has matched yet", SHOWS_LEVEL, AT(posted_receives)},
+    {"unexpected_messages", "queues", "Messages that no receive has taken yet", SHOWS_LEVEL, AT(unexpected_messages)},
+    {"unexpected_bytes", "queues", "The memory that those messages take", SHOWS_LEVEL, AT(unexpected_bytes)},
+    {"unexpected_arrivals", "queues", "Messages that came before their receive", COUNTS_EVENTS,
+     AT(unexpected_arrivals)},
+    {"sleeps", "waits", "Times that a thread has gone to sleep in a wait", COUNTS_EVENTS, AT(sleeps)},
+    {"sleep_time", "waits", "How long threads have slept in waits", SUMS_NANOSECONDS, AT(sleep_time)},
+};

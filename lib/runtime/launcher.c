@@ -1,0 +1,77 @@
+#include "runtime/launcher.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "runtime/job.h"
+
+#include <pmix.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static pmix_info_t text_info(const char *key, const char *text)
+{
+    pmix_info_t info = {.value = {.type = PMIX_STRING, .data.string = (char *)text}};
+    snprintf(info.key, sizeof info.key, "%s", key);
+    return info;
+}
+
+int launcher_spawn(const struct program programs[], int count, char name[JOB_NAME_BYTES])
+{
+    enum { PLACES = 2 };
+    if (!job.launched)
+        return MPI_ERR_UNSUPPORTED_OPERATION;
+    pmix_app_t *apps = allocate_zeroed((size_t)count, sizeof *apps);
+    pmix_info_t(*places)[PLACES] = allocate_zeroed((size_t)count, sizeof *places);
+    for (int i = 0; i < count; i++) {
+        const struct program *program = &programs[i];
+        size_t given = 0;
+        if (program->hosts)
+            places[i][given++] = text_info(PMIX_HOST, program->hosts);
+        if (program->host_file)
+            places[i][given++] = text_info(PMIX_HOSTFILE, program->host_file);
+        apps[i] = (pmix_app_t){program->arguments[0],
+                               program->arguments,
+                               program->environment,
+                               program->folder,
+                               program->processes,
+                               given ? places[i] : NULL,
+                               given};
+    }
+    /* As mpiexec does, it starts as many as were asked for. The parents' cores are no business of the children's. */
+    pmix_info_t placement[] = {text_info(PMIX_MAPBY, "slot:OVERSUBSCRIBE"), text_info(PMIX_BINDTO, "none")};
+    pmix_status_t status = PMIx_Spawn(placement, LENGTH_OF(placement), apps, (size_t)count, name);
+    free(places);
+    free(apps);
+    if (status == PMIX_ERR_NOT_SUPPORTED)
+        return MPI_ERR_UNSUPPORTED_OPERATION;
+    if (status != PMIX_SUCCESS)
+        return fail(MPI_ERR_SPAWN, "the launcher cannot start \"%.200s\": PMIx says %s", programs[0].arguments[0],
+                    PMIx_Error_string(status));
+    return MPI_SUCCESS;
+}
+
+static const pmix_info_t every_job = {.key = PMIX_RANGE,
+                                      .value = {.type = PMIX_DATA_RANGE, .data.range = PMIX_RANGE_SESSION}};
+
+bool launcher_publish(const char *key, const char *port)
+{
+    pmix_info_t entry[] = {text_info(key, port), every_job};
+    return job.launched && PMIx_Publish(entry, LENGTH_OF(entry)) == PMIX_SUCCESS;
+}
+
+bool launcher_lookup(const char *key, char port[MPI_MAX_PORT_NAME])
+{
+    pmix_pdata_t found = {0};
+    snprintf(found.key, sizeof found.key, "%s", key);
+    if (!job.launched || PMIx_Lookup(&found, 1, &every_job, 1) != PMIX_SUCCESS || found.value.type != PMIX_STRING)
+        return false;
+    snprintf(port, MPI_MAX_PORT_NAME, "%s", found.value.data.string);
+    free(found.value.data.string);
+    return true;
+}
+
+void launcher_unpublish(const char *key)
+{
+    if (job.launched)
+        PMIx_Unpublish((char *[]){(char *)key, NULL}, &every_job, 1);
+}
