@@ -164,7 +164,9 @@ int PMPI_T_cvar_get_info(int cvar_index, char *name, int *name_len, int *verbosi
                        ? enumeration_handle((struct enumeration){setting->name, setting->words, count_words(setting)})
                        : MPI_T_ENUM_NULL);
     GIVE(bind, MPI_T_BIND_NO_OBJECT);
-    GIVE(scope, setting->must_agree ? MPI_T_SCOPE_ALL_EQ : MPI_T_SCOPE_LOCAL);
+    GIVE(scope, library_is_running() && !setting->is_live ? MPI_T_SCOPE_READONLY
+                : setting->must_agree                     ? MPI_T_SCOPE_ALL_EQ
+                                                          : MPI_T_SCOPE_LOCAL);
     return MPI_SUCCESS;
 }
 

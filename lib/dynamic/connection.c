@@ -107,6 +107,8 @@ int connect_to_parent(void)
     MPI_Comm parent;
     TRY(connect_groups(comm_world, 0, connect_link, &(struct port_call){job.parent_port, MPI_INFO_NULL, 0}, &parent));
     comm_parent = (struct comm *)parent;
+    if (job.universe_size < job.size + comm_parent->core.remote_size)
+        job.universe_size = job.size + comm_parent->core.remote_size;
     comm_core_set_name(&comm_parent->core, "MPI_COMM_PARENT");
     return MPI_SUCCESS;
 }

@@ -95,7 +95,7 @@ static struct file *new_file(const struct comm *comm, int mode)
     file->session = comm->session;
     file->storage.descriptor = -1;
     file->split = MPI_REQUEST_NULL;
-    view_make(0, MPI_BYTE, MPI_BYTE, "native", &file->view);
+    view_make(0, MPI_BYTE, MPI_BYTE, "native", true, &file->view);
     list_init(&file->independent.accesses);
     list_init(&file->collective.accesses);
     list_init(&file->range_locks);
@@ -246,7 +246,7 @@ int file_set_view(struct file *file, MPI_Offset displacement, MPI_Datatype etype
             code = first_error(code, file_byte_offset(file, shared_pointer_advance(file, 0), &displacement));
     }
     if (code == MPI_SUCCESS)
-        code = view_make(displacement, etype, filetype, datarep, &view);
+        code = view_make(displacement, etype, filetype, datarep, !(file->mode & MPI_MODE_RDONLY), &view);
     code = agree_on_value(&file->core, code, view.datarep ? (int64_t)digest_add_text(0, view.datarep->name) : 0,
                           "the representation");
     if (code != MPI_SUCCESS) {

@@ -6,41 +6,73 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Where a loop's data lies, from the start of the enclosing turn. The bounds hold only if it ascends. */
+/* Where a loop's runs lie, from the start of the enclosing turn. The places hold only if it never goes back. */
 struct shape {
-    MPI_Count low, high, runs;
-    bool ascends;
+    MPI_Count first, last, end; /* where its first and last runs start, and where the last ends */
+    MPI_Count runs;
+    bool goes_back; /* a run starts before the one ahead of it does */
+    bool overlaps;
 };
 
-static struct shape shape_of(const struct loop *loop, const struct shape shapes[])
+static struct shape followed_by(struct shape a, struct shape b)
 {
-    struct shape turn = {0, (MPI_Count)loop->bytes, 1, true};
-    for (uint32_t i = 0; i < loop->inner_count; i++) {
-        struct shape inner = shapes[loop->first_inner + i];
-        turn = i == 0 ? inner
-                      : (struct shape){turn.low, inner.high, turn.runs + inner.runs,
-                                       turn.ascends && inner.ascends && inner.low >= turn.high};
-    }
-    return (struct shape){
-        loop->offset + turn.low, loop->offset + turn.high + (MPI_Count)(loop->count - 1) * loop->stride,
-        turn.runs * (MPI_Count)loop->count, turn.ascends && (loop->count == 1 || loop->stride >= turn.high - turn.low)};
+    return (struct shape){a.first,
+                          b.last,
+                          b.end,
+                          a.runs + b.runs,
+                          a.goes_back || b.goes_back || b.first < a.last,
+                          a.overlaps || b.overlaps || b.first < a.end};
 }
 
-static void examine_tile(struct view *view)
+static struct shape shape_of_loop(const struct loop *loop, const struct shape shapes[])
 {
-    const struct layout *layout = &view->tile->layout;
-    view->tile_ascends = true;
-    if (view->tile->contiguous || view->tile->size == 0)
-        return;
+    struct shape turn =
+        loop->inner_count ? shapes[loop->first_inner] : (struct shape){.end = (MPI_Count)loop->bytes, .runs = 1};
+    for (uint32_t i = 1; i < loop->inner_count; i++)
+        turn = followed_by(turn, shapes[loop->first_inner + i]);
+    MPI_Count last_turn = loop->offset + (MPI_Count)(loop->count - 1) * loop->stride;
+    return (struct shape){loop->offset + turn.first,
+                          last_turn + turn.last,
+                          last_turn + turn.end,
+                          turn.runs * (MPI_Count)loop->count,
+                          turn.goes_back || (loop->count > 1 && turn.first + loop->stride < turn.last),
+                          turn.overlaps || (loop->count > 1 && turn.first + loop->stride < turn.end)};
+}
+
+static struct shape shape_of(const struct datatype *type)
+{
+    const struct layout *layout = &type->layout;
+    if (type->contiguous || type->size == 0)
+        return (struct shape){0};
     struct shape *shapes = allocate_zeroed(layout->length, sizeof *shapes);
     for (size_t i = 0; i < layout->length; i++) /* inner loops come first */
-        shapes[i] = shape_of(&layout->loops[i], shapes);
-    view->runs_per_tile = shapes[layout->length - 1].runs;
-    view->tile_ascends = shapes[layout->length - 1].ascends;
+        shapes[i] = shape_of_loop(&layout->loops[i], shapes);
+    struct shape whole = shapes[layout->length - 1];
     free(shapes);
+    return whole;
 }
 
-static int fill_view(MPI_Datatype etype_handle, MPI_Datatype filetype_handle, const char *datarep, struct view *view)
+static int check_tile(struct view *view, bool is_writable)
+{
+    struct shape shape = shape_of(view->tile);
+    view->runs_per_tile = shape.runs;
+    view->tile_ascends = !shape.overlaps;
+    if (view->tile->size == 0)
+        return MPI_SUCCESS;
+    if (view->etype_bytes == 0 || view->tile->size % view->etype_bytes != 0)
+        return fail(MPI_ERR_TYPE, "the filetype's %" PRId64 " bytes are not a whole number of etypes of %" PRId64,
+                    view->tile->size, view->etype_bytes);
+    if (view->tile->true_lb < 0)
+        return fail(MPI_ERR_IO, "the filetype has data at the negative displacement %" PRId64, view->tile->true_lb);
+    if (shape.goes_back)
+        return fail(MPI_ERR_IO, "the filetype's displacements must not decrease; reorder the type in memory instead");
+    if (shape.overlaps && is_writable)
+        return fail(MPI_ERR_IO, "the filetype's blocks overlap, which is allowed only with MPI_MODE_RDONLY");
+    return MPI_SUCCESS;
+}
+
+static int fill_view(MPI_Datatype etype_handle, MPI_Datatype filetype_handle, const char *datarep, bool is_writable,
+                     struct view *view)
 {
     struct datatype *etype, *filetype, *stored_etype;
     if (view->displacement < 0)
@@ -57,22 +89,17 @@ static int fill_view(MPI_Datatype etype_handle, MPI_Datatype filetype_handle, co
     TRY(datarep_translate(view->datarep, filetype, &view->tile));
     datatype_commit(view->tile);
 
-    if (view->tile->size > 0 && (view->etype_bytes == 0 || view->tile->size % view->etype_bytes != 0))
-        return fail(MPI_ERR_TYPE, "the filetype's %" PRId64 " bytes are not a whole number of etypes of %" PRId64,
-                    view->tile->size, view->etype_bytes);
-    if (view->tile->size > 0 && view->tile->true_lb < -view->displacement)
-        return fail(MPI_ERR_TYPE, "the filetype has data at %" PRId64 ", before the start of the file",
-                    view->displacement + view->tile->true_lb);
+    TRY(check_tile(view, is_writable));
     view->etype_bytes += view->etype_bytes == 0; /* a rank with nothing to write may have an empty etype too */
-    examine_tile(view);
+
     return MPI_SUCCESS;
 }
 
-int view_make(MPI_Offset displacement, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep,
+int view_make(MPI_Offset displacement, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep, bool is_writable,
               struct view *view)
 {
     *view = (struct view){.displacement = displacement};
-    int code = fill_view(etype, filetype, datarep, view);
+    int code = fill_view(etype, filetype, datarep, is_writable, view);
     if (code != MPI_SUCCESS)
         view_release(view);
     return code;

@@ -16,7 +16,7 @@ struct view {
     bool tile_ascends;       /* within a tile, each byte lies above the one before */
 };
 
-int view_make(MPI_Offset displacement, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep,
+int view_make(MPI_Offset displacement, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep, bool is_writable,
               struct view *view);
 void view_release(struct view *view); /* a zeroed one too */
 

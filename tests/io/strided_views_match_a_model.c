@@ -109,20 +109,27 @@ static void try_deal(MPI_Comm comm, uint64_t *seed)
     free(deal.owners);
 }
 
-/* The standard asks for ascending views, but other libraries let programs get away with more. */
-static void try_descending_view(MPI_Comm comm)
+/* Tiles may overlap for reading, though the blocks of one may not go back. */
+static void try_disorderly_views(MPI_Comm comm)
 {
-    MPI_File file = scratch_open(comm, NO_HINTS);
-    MPI_Datatype backwards;
+    char text[] = "......";
+    MPI_File file = scratch_open(comm, HINTS("romio_cb_read", "enable"));
+    MPI_Datatype backwards, pair, sliding;
     MPI_Type_create_indexed_block(3, 1, (int[]){2, 1, 0}, MPI_CHAR, &backwards);
+    MPI_Type_contiguous(2, MPI_CHAR, &pair);
+    MPI_Type_create_resized(pair, 0, 1, &sliding);
     MPI_Type_commit(&backwards);
-    MPI_File_set_view(file, 3 * (MPI_Offset)rank_in(comm), MPI_CHAR, backwards, "native", MPI_INFO_NULL);
-    MPI_File_write_all(file, "abc", 3, MPI_CHAR, MPI_STATUS_IGNORE);
-    size_t bytes;
-    char *contents = scratch_contents(file, comm, &bytes);
-    CHECK(strcmp(contents + bytes - 3, "cba") == 0);
-    free(contents);
+    MPI_Type_commit(&sliding);
+    MPI_File_write_all(file, "abcd", 4, MPI_CHAR, MPI_STATUS_IGNORE);
+    MPI_File_set_view(file, 0, MPI_CHAR, sliding, "native", MPI_INFO_NULL);
+    MPI_File_read_all(file, text, 6, MPI_CHAR, MPI_STATUS_IGNORE);
+    CHECK(strcmp(text, "abbccd") == 0);
+    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+    CHECK_ERROR(MPI_File_set_view(file, 0, MPI_CHAR, backwards, "native", MPI_INFO_NULL), MPI_ERR_IO,
+                "must not decrease");
     MPI_Type_free(&backwards);
+    MPI_Type_free(&pair);
+    MPI_Type_free(&sliding);
     MPI_File_close(&file);
 }
 
@@ -131,5 +138,5 @@ void run_test(MPI_Comm comm)
     uint64_t seed = 1;
     for (int round = 0; round < ROUNDS; round++)
         try_deal(comm, &seed);
-    try_descending_view(comm);
+    try_disorderly_views(comm);
 }

@@ -13,7 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { LINE = 64, WORDS_PER_LINE = LINE / sizeof(uint64_t) };
+enum { LINE = 64, WORDS_PER_LINE = LINE / sizeof(uint64_t), WIDEST_WINDOW = 64 };
 
 /* One rank's part in one case. */
 struct run {
@@ -52,13 +52,22 @@ struct bench_case {
     void (*finish)(struct run *run);
     long usual_iterations; /* of one sample, or 0 to fill a few milliseconds */
     bool has_sizes;
+    bool has_blocks; /* the buffers hold `bytes` for each rank */
+    bool has_window; /* `buffers` and `operations` count for each message of window_for() */
     bool times_leaders_only;
     bool threads_may_share;              /* it keeps to `run->tag`, and calls no collective */
     const struct overlap_parts *overlap; /* NULL unless it is a nonblocking collective */
 };
 
 /* Each list ends with a case that has no name. */
-extern const struct bench_case message_cases[], collective_cases[], one_sided_cases[];
+extern const struct bench_case message_cases[], collective_cases[], one_sided_cases[], file_cases[], bare_cases[];
+
+/* The messages of a stream that are under way together: 64, or as many as make 32 MiB. */
+static inline int window_for(size_t bytes)
+{
+    size_t fitting = ((size_t)32 << 20) / (bytes ? bytes : 1);
+    return fitting > WIDEST_WINDOW ? WIDEST_WINDOW : fitting < 2 ? 2 : (int)fitting;
+}
 
 static inline void write_lines(void *data, size_t bytes, uint64_t value)
 {

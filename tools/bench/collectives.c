@@ -28,7 +28,7 @@ static inline void check_sums(const struct run *run)
     for (int i = 0; i < doubles_in(run); i += WORDS_PER_LINE)
         wrong |= ((const double *)run->in)[i] != sum;
     if (wrong)
-        bench_fail("an allreduce of %zu bytes gave a wrong sum", run->bytes);
+        bench_fail("a reduction of %zu bytes gave a wrong sum", run->bytes);
 }
 
 static void allreduce(struct run *run, long iterations)
@@ -155,6 +155,63 @@ static void bcast(struct run *run, long iterations)
     }
 }
 
+static void reduce(struct run *run, long iterations)
+{
+    for (long i = 0; i < iterations; i++) {
+        write_terms(run);
+        int root = (int)(run->round % (uint64_t)run->size);
+        MPI_Reduce(run->out, run->in, doubles_in(run), MPI_DOUBLE, MPI_SUM, root, run->comm);
+        if (run->rank == root)
+            check_sums(run);
+    }
+}
+
+static void reduce_scatter(struct run *run, long iterations)
+{
+    for (long i = 0; i < iterations; i++) {
+        double term = (double)(++run->round % 1024 + (uint64_t)run->rank);
+        for (double *block = run->out; block < (double *)run->out + (ptrdiff_t)run->size * doubles_in(run);
+             block += doubles_in(run))
+            for (int k = 0; k < doubles_in(run); k += WORDS_PER_LINE)
+                block[k] = term;
+        MPI_Reduce_scatter_block(run->out, run->in, doubles_in(run), MPI_DOUBLE, MPI_SUM, run->comm);
+        check_sums(run);
+    }
+}
+
+/* Blocks are whole words, so that each starts on one. */
+static size_t block_bytes(const struct run *run)
+{
+    return (size_t)doubles_in(run) * sizeof(double);
+}
+
+static void check_blocks(const struct run *run, uint64_t value)
+{
+    for (size_t from = 0; from < (size_t)run->size; from++)
+        check_lines((char *)run->in + from * block_bytes(run), block_bytes(run), value + from);
+}
+
+static void allgather(struct run *run, long iterations)
+{
+    for (long i = 0; i < iterations; i++) {
+        write_lines(run->out, block_bytes(run), ++run->round + (uint64_t)run->rank);
+        MPI_Allgather(run->out, doubles_in(run), MPI_DOUBLE, run->in, doubles_in(run), MPI_DOUBLE, run->comm);
+        check_blocks(run, run->round);
+    }
+}
+
+static void alltoall(struct run *run, long iterations)
+{
+    for (long i = 0; i < iterations; i++) {
+        run->round++;
+        for (size_t to = 0; to < (size_t)run->size; to++)
+            write_lines((char *)run->out + to * block_bytes(run), block_bytes(run),
+                        run->round + (to << 32) + (uint64_t)run->rank);
+        MPI_Alltoall(run->out, doubles_in(run), MPI_DOUBLE, run->in, doubles_in(run), MPI_DOUBLE, run->comm);
+        check_blocks(run, run->round + ((uint64_t)run->rank << 32));
+    }
+}
+
 const struct bench_case collective_cases[] = {
     {.name = "barrier", .meaning = "one barrier", .buffers = 1, .operations = 1, .iterate = barrier},
     {.name = "allreduce",
@@ -211,5 +268,36 @@ const struct bench_case collective_cases[] = {
      .buffers = 1,
      .operations = 1,
      .iterate = bcast},
+    {.name = "reduce",
+     .meaning = "one sum of doubles, at each root in turn",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .buffers = 1,
+     .operations = 1,
+     .iterate = reduce},
+    {.name = "allgather",
+     .meaning = "one allgather; the size is of a block",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .has_blocks = true,
+     .buffers = 1,
+     .operations = 1,
+     .iterate = allgather},
+    {.name = "alltoall",
+     .meaning = "one alltoall; the size is of a block",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .has_blocks = true,
+     .buffers = 1,
+     .operations = 1,
+     .iterate = alltoall},
+    {.name = "reduce-scatter",
+     .meaning = "one sum of doubles; the size is of a block",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .has_blocks = true,
+     .buffers = 1,
+     .operations = 1,
+     .iterate = reduce_scatter},
     {0},
 };

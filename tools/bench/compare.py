@@ -1,4 +1,5 @@
-"""Runs weft-bench on Weft and its peers in turn, and judges each case against whichever peer is best at it."""
+"""Runs weft-bench on Weft and its peers in turn, and judges each case against whichever peer is best at it.
+The latest samples of each case are kept, so a slice or one library can be run again by itself."""
 import argparse
 import json
 import os
@@ -6,191 +7,139 @@ import random
 import re
 import subprocess
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
-from statistics import geometric_mean, median, quantiles
 
 import libraries
+import reports
+from contests import BARE_WAYS, NAMES, PATTERNS, QUICK_SIZES, SIZES, Contest, pattern_of, standard_contests
 from libraries import Library
+from verdicts import LIKE, Result, Sample, Samples, commonest_line, judge, samples_of
 
 LOOPBACK = {"UCX_NET_DEVICES": "lo", "OMPI_MCA_btl_tcp_if_include": "lo", "FI_TCP_IFACE": "lo"}
-TWELVE = ["latency:8", "latency:4096", "latency:65536", "latency:4194304", "stream:8", "strided:8192", "barrier",
-          "allreduce:8", "allreduce:1048576", "iallreduce:8", "put-get:8", "fetch-add"]
-LIKE = 1.3  # two bare lines are alike if neither is this many times the other
-FEWEST_SAMPLES = 5
-TIME_OUT_SECONDS = 120
+TIME_OUT_SECONDS = 600
+HOPELESS = 20  # a peer that is this many times slower than another at a pattern's smallest size skips the rest
+
+Collected = dict[str, Samples]  # by library, and then by case
 
 
-@dataclass(frozen=True)
-class Contest:
-    name: str
-    cases: list[str]
-    libraries: list[Library]
-
-
-@dataclass(frozen=True)
-class Sample:
-    nanoseconds: float
-    line: float  # 0 where ranks outnumber cores
-
-
-@dataclass(frozen=True)
-class Result:
-    contest: str
-    weft: str
-    case: str
-    line: float
-    nanoseconds: float
-    best_peer: str
-    peers: dict[str, float]
-    ratio: float
-    least_ratio: float  # these two set one's lower quartile against the other's upper
-    most_ratio: float
-
-
-Samples = dict[str, list[Sample]]
-
-
-def contests(build: Path) -> list[Contest]:
-    return [
-        Contest("node", TWELVE, [libraries.weft(build, "Weft, 2 threads", 1, 2), libraries.weft(build, "Weft, 2 processes", 2),
-                                 *libraries.peers_on_the_node(build, 2), libraries.mpich_threads(build, 2)]),
-        Contest("crowded", ["barrier", "allreduce:8"],
-                [libraries.weft(build, "Weft, 8 threads", 1, 8), *libraries.peers_on_the_node(build, 8)]),
-        Contest("tcp", ["latency:8", "latency:65536", "latency:4194304", "stream:8", "allreduce:8"],
-                [libraries.weft(build, "Weft, 2 processes over TCP", 2, WEFT_TRANSPORT="ucx"), *libraries.peers_over_tcp(build)]),
-    ]
-
-
-def run(library: Library, cases: list[str], samples: int) -> Samples:
-    """Keeps the samples during which the cores stayed as far apart as they were."""
-    chosen = [case for case in cases if case.partition(":")[0] not in library.lacks]
-    found: Samples = {case: [] for case in chosen}
+def run(library: Library, cases: list[str], contest: Contest) -> Samples:
+    chosen = [case for case in cases if pattern_of(case) not in library.lacks and (pattern_of(case) in BARE_WAYS) == library.is_bare]
     if not chosen:
-        return found
-    job = subprocess.run(["timeout", "--kill-after=5", str(TIME_OUT_SECONDS), *library.command, "--raw", "--samples", str(samples), *chosen],
+        return {}
+    job = subprocess.run(["timeout", "--kill-after=5", str(TIME_OUT_SECONDS), *library.command, "--raw", "--samples", str(contest.samples),
+                          "--brief", str(contest.sample_milliseconds), *chosen],
                          env=os.environ | LOOPBACK | library.environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    rows = [line.split("\t")[3:] for line in job.stdout.splitlines() if line.startswith("sample\t")]
-    if len(rows) != samples * len(chosen):
-        sys.exit(f"compare: {library.name} gave {len(rows)} of {samples * len(chosen)} samples "
-                 f"and the status {job.returncode}:\n{job.stderr[-2000:]}")
-    for index, row in enumerate(rows):
-        nanoseconds, before, after = map(float, row)
-        if max(before, after) <= LIKE * min(before, after):
-            found[chosen[index // samples]].append(Sample(nanoseconds, (before + after) / 2))
-    return found
+    found: dict[tuple[str, str], list[Sample]] = {}
+    for _, name, size, *figures in (line.split("\t") for line in job.stdout.splitlines() if line.startswith("sample\t")):
+        nanoseconds, before, after = map(float, figures)
+        stayed = max(before, after) <= LIKE * min(before, after)
+        found.setdefault((name, size), []).append(Sample(nanoseconds, (before + after) / 2 if stayed else 0))
+    if len(found) != len(chosen):
+        sys.exit(f"compare: {library.name} ran {len(found)} of {len(chosen)} cases and gave the status {job.returncode}:\n{job.stderr[-2000:]}")
+    return dict(zip(chosen, found.values()))
 
 
-def collect(contest: Contest, rounds: int, samples: int) -> dict[str, Samples]:
-    collected: dict[str, Samples] = {library.name: {} for library in contest.libraries}
-    for round_number in range(1, 3 * rounds + 1):
-        if round_number > rounds and all(has_like_samples(case, collected) for case in contest.cases):
-            break
-        for library in random.Random(round_number).sample(contest.libraries, len(contest.libraries)):
-            progress = f"{contest.name}: round {round_number} of {rounds}: {library.name}"
-            print(f"{progress:70}", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr)
-            for case, found in run(library, contest.cases, samples).items():
+def is_hopeless(library: Library, case: str, collected: Collected) -> bool:
+    """With more ranks than cores, a peer that never yields takes a time slice for each message, and minutes for a sweep."""
+    quickest = {name: min(samples).nanoseconds for name, samples in samples_of(f"{pattern_of(case)}:8", collected).items()
+                if not name.startswith("Weft")}
+    return library.name in quickest and quickest[library.name] > HOPELESS * min(quickest.values())
+
+
+def collect(contest: Contest, chosen: list[Library], collected: Collected, extra_rounds: int) -> None:
+    """Extra rounds are for the cases in which a library has yet to see the cores as far apart as the others did."""
+    def take_turns(title: str, wanted: dict[str, list[str]]) -> None:
+        for library in random.sample(chosen, len(chosen)):
+            print(f"{f'{contest.name}: {title}: {library.name}':70}", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr)
+            cases = [case for case in wanted[library.name] if not is_hopeless(library, case, collected)]
+            for case, found in run(library, cases, contest).items():
                 collected[library.name].setdefault(case, []).extend(found)
-    return collected
+
+    for library in chosen:
+        collected[library.name] = {case: found for case, found in collected.get(library.name, {}).items() if case not in contest.cases}
+    if contest.name == "sweep-8":
+        smallest = list(dict.fromkeys(f"{pattern_of(case)}:8" for case in contest.cases))
+        take_turns("heats", {each.name: [case for case in smallest if case not in collected[each.name] and not each.name.startswith("Weft")]
+                             for each in chosen})
+    for number in range(1, contest.rounds + 1):
+        take_turns(f"round {number} of {contest.rounds}", {library.name: contest.cases for library in chosen})
+    for _ in range(extra_rounds):
+        lacking = {case: commonest_line(samples_of(case, collected))[1] for case in contest.cases}
+        take_turns("extra round", {each.name: [case for case in contest.cases if each.name in lacking[case]] for each in chosen})
 
 
-def times_beside(line: float, samples: list[Sample]) -> list[float]:
-    return [sample.nanoseconds for sample in samples if line / LIKE <= sample.line <= line * LIKE]
+def load(path: Path) -> dict[str, Collected]:
+    kept = json.loads(path.read_text()) if path.exists() else {}
+    return {contest: {name: {case: [Sample(*sample) for sample in samples] for case, samples in cases.items()}
+                      for name, cases in collected.items()} for contest, collected in kept.items()}
 
 
-def commonest_line(by_library: Samples) -> float:
-    """The distance between the cores at which the library with the fewest samples has the most."""
-    lines = {round(sample.line) for samples in by_library.values() for sample in samples}
-    return max(sorted(lines), default=0, key=lambda line: min(len(times_beside(line, samples)) for samples in by_library.values()))
+def byte_count(text: str) -> int:
+    if not (match := re.fullmatch(r"\s*(\d+)\s*([km]?)(i?b)?\s*", text.lower())):
+        raise argparse.ArgumentTypeError(f"{text!r} is no size, such as 8, 64K or 4M")
+    return int(match[1]) << {"": 0, "k": 10, "m": 20}[match[2]]
 
 
-def samples_of(case: str, collected: dict[str, Samples]) -> Samples:
-    return {name: cases[case] for name, cases in collected.items() if case in cases}
+def case_name(text: str) -> str:
+    pattern, _, size = text.lower().partition(":")
+    return f"{pattern}:{byte_count(size)}" if size else pattern
 
 
-def has_like_samples(case: str, collected: dict[str, Samples]) -> bool:
-    by_library = samples_of(case, collected)
-    line = commonest_line(by_library)
-    return all(len(times_beside(line, samples)) >= FEWEST_SAMPLES for samples in by_library.values())
-
-
-def judge(contest: Contest, case: str, collected: dict[str, Samples]) -> list[Result]:
-    if not has_like_samples(case, collected):
-        sys.exit(f"compare: too few samples of {case} at one distance between the cores; give more --rounds")
-    by_library = samples_of(case, collected)
-    line = commonest_line(by_library)
-    times = {name: times_beside(line, samples) for name, samples in by_library.items()}
-    peers = {library.name: median(times[library.name]) for library in contest.libraries if not library.is_weft and library.name in times}
-    best = min(peers, key=lambda name: peers[name])
-    theirs = quantiles(times[best])
-    results = []
-    for name in (library.name for library in contest.libraries if library.is_weft):
-        ours = quantiles(times[name])
-        lines = [sample.line for sample in by_library[name] if line / LIKE <= sample.line <= line * LIKE]
-        results.append(Result(contest.name, name, case, median(lines), ours[1], best, peers, theirs[1] / ours[1],
-                              theirs[0] / ours[2], theirs[2] / ours[0]))
-    return results
-
-
-def by_weft(results: list[Result]) -> dict[str, list[Result]]:
-    return {name: [result for result in results if result.weft == name] for name in dict.fromkeys(result.weft for result in results)}
-
-
-def print_tables(results: list[Result]) -> None:
-    for name, rows in by_weft(results).items():
-        print(f"\n{name:28}{'line':>6}{'Weft ns':>12}{'best ns':>12}  {'best peer':18}{'ratio':>6}  spread")
-        for row in rows:
-            print(f"  {row.case:26}{row.line:6.0f}{row.nanoseconds:12,.1f}{row.peers[row.best_peer]:12,.1f}  {row.best_peer:18}"
-                  f"{row.ratio:6.2f}  {row.least_ratio:.2f} to {row.most_ratio:.2f}")
-        ratios = [row.ratio for row in rows]
-        print(f"  geometric mean {geometric_mean(ratios):.2f}, lowest {min(ratios):.2f}")
-
-
-def draw_chart(results: list[Result], path: Path) -> None:
-    import matplotlib  # slow to load, and --help has no need of it
-    matplotlib.use("svg")
-    from matplotlib import pyplot
-    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "weft"})
-    groups = by_weft(results)
-    figure, panels = pyplot.subplots(len(groups), sharex=True, squeeze=False, figsize=(8, 0.24 * len(results) + 0.6 * len(groups) + 0.6),
-                                     height_ratios=[len(rows) for rows in groups.values()], layout="constrained")
-    for panel, (name, rows) in zip(panels[:, 0], groups.items()):
-        spread = [[row.ratio - row.least_ratio for row in rows], [row.most_ratio - row.ratio for row in rows]]
-        panel.barh([row.case for row in rows], [row.ratio for row in rows], xerr=spread,
-                   color=["tab:blue" if row.ratio >= 1 else "tab:red" for row in rows])
-        panel.axvline(1, color="black", linewidth=0.8)
-        panel.invert_yaxis()
-        panel.set_title(name, loc="left")
-    panels[-1, 0].set_xscale("log", base=2)
-    panels[-1, 0].xaxis.set_major_formatter("{x:g}")
-    panels[-1, 0].set_xlim(left=0.5)
-    panels[-1, 0].set_xlabel("The best peer's time over Weft's (above 1, Weft is faster)")
-    figure.savefig(path, metadata={"Date": None, "Creator": None})
-
-
-def main() -> None:
+def read_command_line() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/compare", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--contest", action="append", type=str.lower, choices=["node", "crowded", "tcp"], help="run only this one")
-    parser.add_argument("--rounds", type=int, choices=range(1, 101), metavar="N", default=6, help="launches of each library (6)")
-    parser.add_argument("--samples", type=int, choices=range(1, 1001), metavar="N", default=10, help="of each case in each launch (10)")
-    parser.add_argument("cases", nargs="*", metavar="CASE[:BYTES]", help="cases of weft-bench, one size each, in place of the standard ones")
-    arguments = parser.parse_args()
-    build: Path = arguments.build.resolve()
-    libraries.build_for_peers(build)
-    results: list[Result] = []
-    for standard in contests(build):
-        if arguments.contest and standard.name not in arguments.contest:
-            continue
-        contest = Contest(standard.name, arguments.cases or standard.cases, standard.libraries)
-        collected = collect(contest, arguments.rounds, arguments.samples)
-        results += [result for case in contest.cases for result in judge(contest, case, collected)]
-    print_tables(results)
+    parser.add_argument("--quick", action="store_true", help="one round, and four sizes in the sweeps")
+    parser.add_argument("--contest", action="append", type=str.lower, choices=NAMES, help="run only this one")
+    parser.add_argument("--pattern", action="append", type=str.lower, choices=PATTERNS + BARE_WAYS, metavar="NAME",
+                        help=f"run only this one: {', '.join(PATTERNS + BARE_WAYS)}")
+    parser.add_argument("--sizes", type=lambda text: [byte_count(each) for each in text.split(",")], metavar="BYTES,...", help="of the sweeps")
+    parser.add_argument("--library", action="append", type=str.lower, metavar="TEXT",
+                        help="run only those with this in their name, against the kept samples of the others")
+    parser.add_argument("--rounds", type=int, choices=range(101), metavar="N", help="launches of each library (6; 2 in a sweep); 0 only reports")
+    parser.add_argument("--extra-rounds", type=int, choices=range(101), metavar="N", default=4,
+                        help="at most, for cases in which the libraries saw the cores at different distances (4)")
+    parser.add_argument("--samples", type=int, choices=range(2, 1001), metavar="N", help="of each case in each launch (10; 5 in a sweep)")
+    parser.add_argument("--times", action="store_true", help="list the times of a sweep, and not just its ratios")
+    parser.add_argument("--no-charts", action="store_true", help="leave out the pictures")
+    parser.add_argument("cases", nargs="*", type=case_name, metavar="CASE[:BYTES]",
+                        help="cases of weft-bench, one size each, in place of the standard ones")
+    return parser.parse_args()
+
+
+def write_reports(results: list[Result], build: Path, with_charts: bool) -> None:
     processors = re.findall(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     report = {"processors": processors, "results": [asdict(result) for result in results]}
     (build / "comparison.json").write_text(json.dumps(report, indent=2) + "\n")
-    draw_chart(results, build / "comparison.svg")
-    print(f"\nWrote {build / 'comparison.json'} and {build / 'comparison.svg'}")
+    print(f"\nWrote {build / 'comparison.json'}")
+    for draw, name, is_sweep in [(reports.draw_chart, "comparison.svg", False), (reports.draw_heat_map, "sweep.svg", True)]:
+        if with_charts and (rows := [result for result in results if reports.is_sweep(result) == is_sweep]):
+            draw(rows, build / name)
+            print(f"Wrote {build / name}")
+
+
+def main() -> None:
+    arguments = read_command_line()
+    build: Path = arguments.build.resolve()
+    libraries.build_for_peers(build)
+    kept = load(build / "samples.json")
+    results: list[Result] = []
+    for standard in standard_contests(build, arguments.sizes or (QUICK_SIZES if arguments.quick else SIZES)):
+        if standard.name not in (arguments.contest or (NAMES[:3] if arguments.cases else NAMES)):
+            continue
+        cases = [case for case in dict.fromkeys(arguments.cases or standard.cases) if not arguments.pattern or pattern_of(case) in arguments.pattern]
+        rounds = arguments.rounds if arguments.rounds is not None else 1 if arguments.quick else standard.rounds
+        contest = replace(standard, cases=cases, rounds=rounds, samples=arguments.samples or standard.samples)
+        chosen = [each for each in contest.libraries if any(text in each.name.lower() for text in arguments.library or [""])]
+        if not chosen:
+            sys.exit(f"compare: --library fits none of {'; '.join(each.name for each in contest.libraries)}")
+        collected = kept.setdefault(contest.name, {})
+        if rounds:
+            collect(contest, chosen, collected, arguments.extra_rounds)
+            (build / "samples.json").write_text(json.dumps(kept))
+        results += [result for case in cases for result in judge(contest.name, case, collected)]
+    reports.print_tables(results, arguments.times)
+    write_reports(results, build, not arguments.no_charts)
 
 
 if __name__ == "__main__":

@@ -14,10 +14,7 @@ class Library:
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)
     lacks: frozenset[str] = frozenset()  # cases that it cannot run
-
-    @property
-    def is_weft(self) -> bool:
-        return self.name.startswith("Weft")
+    is_bare: bool = False  # it runs the copies that use no MPI, and nothing else
 
 
 def build_for_peers(build: Path) -> None:
@@ -25,15 +22,22 @@ def build_for_peers(build: Path) -> None:
     (build / "peers").mkdir(exist_ok=True)
     for peer, header, flags in [("openmpi", "openmpi", []), ("mpich", "mpich", ["-DBENCH_THREADCOMM"]), ("intel", "mpich", [])]:
         library = PEERS / peer / "lib"
+        program = build / "peers" / peer
+        if program.exists() and all(path.stat().st_mtime < program.stat().st_mtime for path in Path(__file__).parent.glob("*.[ch]")):
+            continue
         soname = "libmpi.so.40" if peer == "openmpi" else "libmpi.so.12"
         subprocess.run(["gcc", "-O2", "-w", "-D_GNU_SOURCE", "-fopenmp", *flags, f"-I{PEERS / header / 'include'}", *SOURCES,
                         str(library / soname), f"-Wl,-rpath,{library}", "-Wl,--allow-shlib-undefined",
-                        "-o", str(build / "peers" / peer)], check=True)
+                        "-o", str(program)], check=True)
 
 
 def weft(build: Path, name: str, processes: int, threads: int = 1, **environment: str) -> Library:
     return Library(name, [str(build / "bin/mpiexec"), "--bind-to", "none", "-n", str(processes),
                           str(build / "bin/weft-bench"), "--threads", str(threads)], environment)
+
+
+def bare(build: Path) -> Library:
+    return Library("Bare copy", weft(build, "", 1, 2).command, is_bare=True)
 
 
 def open_mpi(build: Path, name: str, processes: int, **environment: str) -> Library:

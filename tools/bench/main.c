@@ -12,7 +12,8 @@
 
 enum { LARGEST_BYTES = 1 << 30, LONGEST_STRETCH = 10000000 };
 
-static const struct bench_case *const case_lists[] = {message_cases, collective_cases, one_sided_cases};
+static const struct bench_case *const case_lists[] = {message_cases, collective_cases, one_sided_cases, file_cases,
+                                                      bare_cases};
 
 /* What runs when no case is named. */
 static const char *const standard_choices[] = {"latency:8",  "latency:4K", "latency:64K", "latency:4M",  "stream",
@@ -21,7 +22,7 @@ static const char *const standard_choices[] = {"latency:8",  "latency:4K", "late
 static const char *const sharing_choices[] = {"latency", "stream", "bandwidth", NULL};
 static const char *const overlap_choices[] = {"iallreduce:8", "iallreduce:1M", "user-op:1M", NULL};
 
-static struct plan plan = {.samples = 25};
+static struct plan plan = {.samples = 25, .sample_milliseconds = 4};
 static int threads = 1;
 static bool shares_world;
 static cpu_set_t cpus;
@@ -36,6 +37,7 @@ static void print_help(void)
          "  --compute US,.. show how much of a nonblocking collective overlaps with so many microseconds of computing\n"
          "  --sleep US,..   the same with sleep, which leaves the core to a progress thread\n"
          "  --samples N     take N samples of each case (25)\n"
+         "  --brief N       make each sample N ms (4), and take fewer where one iteration is far longer\n"
          "  --iterations N  make each sample N iterations, not 4 ms, and time no bare line: for counting instructions\n"
          "  --raw           print each sample: case, bytes, ns, and the bare line's ns before and after it\n\n"
          "Cases (BYTES may end in K or M, and a range doubles):");
@@ -103,6 +105,7 @@ static void read_command_line(int argc, char **argv)
                                             {"compute", required_argument, NULL, 'c'},
                                             {"sleep", required_argument, NULL, 'z'},
                                             {"samples", required_argument, NULL, 's'},
+                                            {"brief", required_argument, NULL, 'b'},
                                             {"iterations", required_argument, NULL, 'i'},
                                             {"raw", no_argument, NULL, 'r'},
                                             {"help", no_argument, NULL, 'h'},
@@ -116,6 +119,8 @@ static void read_command_line(int argc, char **argv)
             choose_stretches(optarg, option == 'z');
         else if (option == 's')
             plan.samples = (int)parse_number("--samples", optarg, NULL, 1, MOST_SAMPLES);
+        else if (option == 'b')
+            plan.is_brief = true, plan.sample_milliseconds = (int)parse_number("--brief", optarg, NULL, 1, 1000);
         else if (option == 'i')
             plan.iterations = parse_number("--iterations", optarg, NULL, 1, INT32_MAX);
         else if (option == 'r')

@@ -5,8 +5,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static const double sample_nanoseconds = 4e6, warm_up_nanoseconds = 20e6;
+enum { WARM_UP_SAMPLES = 5, FEWEST_SAMPLES = 2, PATIENCE = 4 };
 
 /* What one thread keeps from case to case. */
 struct timer {
@@ -14,6 +15,8 @@ struct timer {
     struct sharers *sharers; /* NULL if it has a rank to itself */
     struct bare_line line;
     bool prints;
+    void *out, *in;
+    size_t buffer_bytes;
 };
 
 static double slowest_rank(const struct run *run, double own)
@@ -51,12 +54,14 @@ static double time_iterations(const struct timer *timer, const struct bench_case
 static long iterations_for_a_sample(const struct timer *timer, const struct bench_case *which, struct run *run)
 {
     long iterations = 1;
-    double spent = 0;
-    for (int trial = 0; trial < 3 || spent < warm_up_nanoseconds; trial++) {
+    double sample = timer->plan->sample_milliseconds * 1e6, spent = 0, in_all = 0;
+    for (int trial = 0; trial < 3 || spent < WARM_UP_SAMPLES * sample; trial++) {
         double took = time_iterations(timer, which, run, iterations);
-        double fitting = (double)iterations * sample_nanoseconds / (took + 1);
+        double fitting = (double)iterations * sample / (took + 1);
         iterations = fitting > 4.0 * (double)iterations ? 4 * iterations : (long)fitting + 1;
-        spent += took < sample_nanoseconds ? took : sample_nanoseconds;
+        spent += took < sample ? took : sample;
+        if (timer->plan->is_brief && trial > 0 && (in_all += took) > PATIENCE * WARM_UP_SAMPLES * sample)
+            break;
     }
     return iterations;
 }
@@ -77,16 +82,36 @@ static void time_choice(struct timer *timer, struct choice choice, struct run *r
                       : which->usual_iterations ? which->usual_iterations
                                                 : iterations_for_a_sample(timer, which, run);
     double times[MOST_SAMPLES], lines[MOST_SAMPLES + 1];
+    double operations = (double)(iterations * which->operations * (which->has_window ? window_for(run->bytes) : 1));
+    double time_left = PATIENCE * plan->samples * plan->sample_milliseconds * 1e6;
+    int samples = 0;
     lines[0] = bare_line_time(&timer->line);
-    for (int sample = 0; sample < plan->samples; sample++) {
-        times[sample] = time_iterations(timer, which, run, iterations) / (double)(iterations * which->operations);
-        lines[sample + 1] = bare_line_time(&timer->line);
+    while (samples < plan->samples && (!plan->is_brief || samples < FEWEST_SAMPLES || time_left > 0)) {
+        double took = time_iterations(timer, which, run, iterations);
+        time_left -= took;
+        times[samples++] = took / operations;
+        lines[samples] = bare_line_time(&timer->line);
     }
-    for (int sample = 0; timer->prints && plan->raw && sample < plan->samples; sample++)
+    for (int sample = 0; timer->prints && plan->raw && sample < samples; sample++)
         printf("sample\t%s\t%zu\t%.2f\t%.1f\t%.1f\n", which->name, choice.bytes, times[sample], lines[sample],
                lines[sample + 1]);
     if (timer->prints && !plan->raw)
-        print_summary(choice, times, lines, plan->samples);
+        print_summary(choice, times, lines, samples);
+}
+
+/* Zeroed. They are kept from case to case, since fresh pages take longer than a large case does. */
+static void provide_buffers(struct timer *timer, size_t bytes)
+{
+    if (timer->out && bytes <= timer->buffer_bytes) {
+        memset(timer->out, 0, bytes);
+        memset(timer->in, 0, bytes);
+        return;
+    }
+    free(timer->out);
+    free(timer->in);
+    timer->out = new_buffer(bytes);
+    timer->in = new_buffer(bytes);
+    timer->buffer_bytes = bytes;
 }
 
 static void measure_choice(struct timer *timer, struct choice choice, struct run run)
@@ -94,8 +119,10 @@ static void measure_choice(struct timer *timer, struct choice choice, struct run
     const struct bench_case *which = choice.which;
     run.bytes = choice.bytes;
     size_t buffer_bytes = (choice.bytes + sizeof(uint64_t)) * (size_t)which->buffers;
-    run.out = new_buffer(buffer_bytes);
-    run.in = new_buffer(buffer_bytes);
+    buffer_bytes *= (size_t)(which->has_blocks ? run.size : which->has_window ? window_for(choice.bytes) : 1);
+    provide_buffers(timer, buffer_bytes);
+    run.out = timer->out;
+    run.in = timer->in;
     if (which->prepare)
         which->prepare(&run);
     if (timer->plan->stretch_count > 0)
@@ -105,8 +132,6 @@ static void measure_choice(struct timer *timer, struct choice choice, struct run
     fflush(stdout);
     if (which->finish)
         which->finish(&run);
-    free(run.out);
-    free(run.in);
 }
 
 static void measure_choices(struct timer *timer, struct run run)
@@ -119,6 +144,8 @@ static void measure_choices(struct timer *timer, struct run run)
                "line ns");
     for (int i = 0; i < plan->choice_count; i++)
         measure_choice(timer, plan->choices[i], run);
+    free(timer->out);
+    free(timer->in);
 }
 
 static struct run pair_up(MPI_Comm comm, int tag, const char *cure)

@@ -16,6 +16,8 @@ struct plan {
     struct choice choices[MOST_CHOICES];
     int choice_count;
     int samples;
+    int sample_milliseconds;
+    bool is_brief;   /* slow cases get fewer samples */
     long iterations; /* of one sample, or 0 to fill a few milliseconds */
     bool raw;        /* print every sample as tab-separated values */
     bool has_two_cores;

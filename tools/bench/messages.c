@@ -1,7 +1,7 @@
 /* Point-to-point cases. Each rank works with its partner, so more than two ranks make several pairs at once. */
 #include "bench.h"
 
-enum { STREAM_WINDOW = 64, BULK_WINDOW = 8, STRIDE = 8 };
+enum { BULK_WINDOW = 8, STRIDE = 8 };
 
 /* `span` is the memory that `count` of `type` covers. */
 static inline void ping_pong(struct run *run, long iterations, int count, MPI_Datatype type, size_t span)
@@ -44,7 +44,7 @@ static void free_type(struct run *run)
 
 static inline void windows_of(int window, struct run *run, long iterations)
 {
-    MPI_Request requests[STREAM_WINDOW];
+    MPI_Request requests[WIDEST_WINDOW];
     size_t bytes = run->bytes, spacing = (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
     for (long i = 0; i < iterations && run->partner != MPI_PROC_NULL; i++, run->round += (uint64_t)window) {
         for (int k = 0; k < window; k++) {
@@ -71,12 +71,49 @@ static inline void windows_of(int window, struct run *run, long iterations)
 
 static void stream(struct run *run, long iterations)
 {
-    windows_of(STREAM_WINDOW, run, iterations);
+    windows_of(window_for(run->bytes), run, iterations);
 }
 
 static void bandwidth(struct run *run, long iterations)
 {
     windows_of(BULK_WINDOW, run, iterations);
+}
+
+/* The ranks form a ring, and each swaps a face with both neighbours. */
+static inline void swap_faces(struct run *run, long iterations, int count, MPI_Datatype type, size_t span)
+{
+    int neighbours[2] = {(run->rank + run->size - 1) % run->size, (run->rank + 1) % run->size};
+    size_t spacing = (span + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
+    for (long i = 0; i < iterations; i++, run->round += 2) {
+        MPI_Request requests[4];
+        for (int side = 0; side < 2; side++)
+            MPI_Irecv((char *)run->in + (size_t)side * spacing, count, type, neighbours[!side], side, run->comm,
+                      &requests[side]);
+        for (int side = 0; side < 2; side++) {
+            char *face = (char *)run->out + (size_t)side * spacing;
+            write_lines(face, span, run->round + (uint64_t)side);
+            MPI_Isend(face, count, type, neighbours[side], side, run->comm, &requests[2 + side]);
+        }
+        MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
+        for (int side = 0; side < 2; side++)
+            check_lines((char *)run->in + (size_t)side * spacing, span, run->round + (uint64_t)side);
+    }
+}
+
+static void halo(struct run *run, long iterations)
+{
+    swap_faces(run, iterations, (int)run->bytes, MPI_BYTE, run->bytes);
+}
+
+static void make_face_type(struct run *run)
+{
+    MPI_Type_vector((int)(run->bytes / sizeof(double)), 1, 2, MPI_DOUBLE, &run->type);
+    MPI_Type_commit(&run->type);
+}
+
+static void halo_strided(struct run *run, long iterations)
+{
+    swap_faces(run, iterations, 1, run->type, run->bytes / sizeof(double) * 2 * sizeof(double));
 }
 
 const struct bench_case message_cases[] = {
@@ -89,11 +126,12 @@ const struct bench_case message_cases[] = {
      .iterate = latency,
      .threads_may_share = true},
     {.name = "stream",
-     .meaning = "one message of a window of 64",
+     .meaning = "one message of a window of 64, or of 32 MiB",
      .default_bytes = 8,
      .has_sizes = true,
-     .buffers = STREAM_WINDOW,
-     .operations = STREAM_WINDOW,
+     .has_window = true,
+     .buffers = 1,
+     .operations = 1,
      .iterate = stream,
      .threads_may_share = true},
     {.name = "bandwidth",
@@ -114,5 +152,21 @@ const struct bench_case message_cases[] = {
      .iterate = strided,
      .finish = free_type,
      .threads_may_share = true},
+    {.name = "halo",
+     .meaning = "two Irecv, two Isend and Waitall, round a ring",
+     .default_bytes = 256,
+     .has_sizes = true,
+     .buffers = 2,
+     .operations = 1,
+     .iterate = halo},
+    {.name = "halo-strided",
+     .meaning = "the same with every other double",
+     .default_bytes = 256,
+     .has_sizes = true,
+     .buffers = 4,
+     .operations = 1,
+     .prepare = make_face_type,
+     .iterate = halo_strided,
+     .finish = free_type},
     {0},
 };

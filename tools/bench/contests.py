@@ -1,0 +1,63 @@
+"""Which cases are run on which libraries, and how the results are summed up."""
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import libraries
+from libraries import Library
+
+TWELVE = ["latency:8", "latency:4096", "latency:65536", "latency:4194304", "stream:8", "strided:8192", "barrier",
+          "allreduce:8", "allreduce:1048576", "iallreduce:8", "put-get:8", "fetch-add"]
+FIVE = ["latency:8", "latency:65536", "latency:4194304", "stream:8", "allreduce:8"]
+FILES = [f"{way}-{layout}:16777216" for layout in ("array", "columns", "whole") for way in ("write", "read")]
+PATTERNS = ["latency", "stream", "halo", "halo-strided", "bcast", "reduce", "allreduce", "allgather", "alltoall", "reduce-scatter"]
+WITH_BLOCKS = {"allgather", "alltoall", "reduce-scatter"}
+SIZES = [8, *(16 * 4**step for step in range(11))]
+QUICK_SIZES = [8, 1024, 65536, 1048576]
+LARGEST_VECTOR = 32 << 20  # of one rank, where it has a block for each
+BULK = 16384  # the sweep is summed up apart below this size and from it on
+BARE_WAYS = ["bare-pulled", "bare-shared", "bare-staged", "bare-streamed"]
+WITH_FILES = {"Weft, 2 threads", "Weft, 2 processes", "Open MPI", "MPICH"}
+NAMES = ["node", "crowded", "tcp", "files", "sweep-2", "sweep-8"]
+
+
+@dataclass(frozen=True)
+class Contest:
+    name: str
+    cases: list[str]
+    libraries: list[Library]
+    rounds: int = 6
+    samples: int = 10
+    sample_milliseconds: int = 4
+
+
+def pattern_of(case: str) -> str:
+    return case.partition(":")[0]
+
+
+def size_of(case: str) -> int:
+    return int(case.partition(":")[2] or 0)
+
+
+def sweep(ranks: int, sizes: list[int]) -> list[str]:
+    return [f"{pattern}:{size}" for pattern in PATTERNS for size in sizes
+            if pattern not in WITH_BLOCKS or size * ranks <= LARGEST_VECTOR]
+
+
+def on_the_node(build: Path, ranks: int) -> list[Library]:
+    has_core_each = ranks <= len(os.sched_getaffinity(0))  # MPICH's threads never yield
+    return [libraries.weft(build, f"Weft, {ranks} threads", 1, ranks), libraries.weft(build, f"Weft, {ranks} processes", ranks),
+            *libraries.peers_on_the_node(build, ranks), *([libraries.mpich_threads(build, ranks)] if has_core_each else [])]
+
+
+def standard_contests(build: Path, sizes: list[int]) -> list[Contest]:
+    over_tcp = libraries.weft(build, "Weft, 2 processes over TCP", 2, WEFT_TRANSPORT="ucx")
+    bare_copies = [f"{way}:{size}" for way in BARE_WAYS for size in sizes]
+    return [
+        Contest("node", TWELVE, on_the_node(build, 2)),
+        Contest("crowded", ["barrier", "allreduce:8"], on_the_node(build, 8)),
+        Contest("tcp", FIVE, [over_tcp, *libraries.peers_over_tcp(build)]),
+        Contest("files", FILES, [each for each in on_the_node(build, 2) if each.name in WITH_FILES], 2, 5, 30),
+        Contest("sweep-2", sweep(2, sizes) + bare_copies, [*on_the_node(build, 2), libraries.bare(build)], 2, 5, 1),
+        Contest("sweep-8", sweep(8, sizes), on_the_node(build, 8), 2, 5, 2),
+    ]
