@@ -43,3 +43,12 @@ foreach(source ${sources})
         example_test(${name} hosts 2 2) # and a third process on the other host
     endif()
 endforeach()
+
+if(BUILD_TESTING)
+    add_test(NAME examples.heat.restart COMMAND bash -ec [[
+        rm -f heat.checkpoint
+        OMP_NUM_THREADS=3 "$0" -n 2 "$1" 101 40 heat.checkpoint
+        OMP_NUM_THREADS=4 "$0" -n 1 "$1" 101 90 heat.checkpoint]] ${WEFT_MPIEXEC} $<TARGET_FILE:heat>)
+    set_tests_properties(examples.heat.restart PROPERTIES TIMEOUT 120 LABELS openmp
+                         PASS_REGULAR_EXPRESSION "6 ranks.*matches.*going on from step 40.*4 ranks.*matches")
+endif()

@@ -191,6 +191,8 @@ static void serve_frame(struct aggregation *work, int64_t round)
 
     if (work->passage->direction == READING)
         note(work, frame_read(frame, storage));
+    else
+        frame_clear(frame);
     for (int step = 1; step <= size; step++) /* each begins with another rank, and ends with itself */
         if (work->seen[(work->comm->rank + step) % size].bytes > 0)
             serve_rank(work, (work->comm->rank + step) % size);
@@ -217,7 +219,8 @@ static int run_rounds(struct aggregation *work, int64_t frame)
     return work->error;
 }
 
-/* Pages that are never touched cost nothing, which is most of the flags and often much of the parcel. */
+/* An aggregator's three buffers are one allocation, which malloc() then keeps for the next call. Pages that are never
+ * touched cost nothing, and that is most of the flags and often much of the parcel. */
 static int allocate_buffers(struct aggregation *work)
 {
     const struct passage *passage = work->passage;
@@ -230,9 +233,9 @@ static int allocate_buffers(struct aggregation *work)
                          "packing a file's data", (void **)&work->packed));
     if (work->index < 0)
         return MPI_SUCCESS;
-    TRY(try_allocate(frame_bytes, "cb_buffer_size", (void **)&work->frame.bytes));
-    TRY(try_allocate(frame_bytes, "cb_buffer_size", (void **)&work->parcel));
-    work->frame.given = passage->direction == WRITING ? allocate_zeroed(frame_bytes, 1) : NULL;
+    TRY(try_allocate(3 * frame_bytes, "cb_buffer_size", (void **)&work->frame.bytes));
+    work->parcel = work->frame.bytes + frame_bytes;
+    work->frame.given = work->parcel + frame_bytes;
     return MPI_SUCCESS;
 }
 
@@ -252,8 +255,8 @@ static int aggregate(struct passage *passage, MPI_Offset low, size_t frame_bytes
     int code = agree(comm, allocate_buffers(&work));
     if (code == MPI_SUCCESS)
         code = agree(comm, run_rounds(&work, low / work.frame_bytes));
-    void *buffers[] = {work.sent,        work.seen,        work.shares, work.combs.items, work.packed,
-                       work.frame.bytes, work.frame.given, work.parcel, work.their_combs};
+    void *buffers[] = {work.sent,   work.seen,        work.shares,     work.combs.items,
+                       work.packed, work.frame.bytes, work.their_combs};
     for (size_t i = 0; i < LENGTH_OF(buffers); i++)
         free(buffers[i]);
     return code;

@@ -32,6 +32,11 @@ uint32_t combs_add(struct combs *combs, const struct stretch *stretch, size_t st
     return combing.bits;
 }
 
+void frame_clear(struct frame *frame)
+{
+    memset(frame->given + (frame->low >> frame->grain_shift), 0, (frame->high - frame->low) >> frame->grain_shift);
+}
+
 static void mark(struct frame *frame, struct comb comb)
 {
     char *flags = frame->given + (comb.start >> frame->grain_shift);
@@ -72,7 +77,7 @@ int frame_write(struct frame *frame, const struct storage *storage)
         code = storage_write(storage, frame->bytes + start, bytes, frame->offset + (MPI_Offset)start);
         run = hole ? memchr(hole, 1, (size_t)(end - hole)) : NULL;
     }
-    memset(first, 0, (size_t)(end - first));
+
     return code;
 }
 

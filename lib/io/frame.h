@@ -28,10 +28,12 @@ struct frame {
     unsigned grain_shift;
 };
 
+void frame_clear(struct frame *frame);
+
 /* Each moves the bytes of some combs from or to their packed form. */
 void frame_fill(struct frame *frame, const struct comb combs[], size_t count, const char *packed);
 void frame_pick(const struct frame *frame, const struct comb combs[], size_t count, char *packed);
 
-/* Writes what was given, and nothing between. It leaves the flags clear. */
+/* Writes what was given, and nothing between.  */
 int frame_write(struct frame *frame, const struct storage *storage);
 int frame_read(struct frame *frame, const struct storage *storage);
