@@ -52,3 +52,11 @@ if(BUILD_TESTING)
     set_tests_properties(examples.heat.restart PROPERTIES TIMEOUT 120 LABELS openmp
                          PASS_REGULAR_EXPRESSION "6 ranks.*matches.*going on from step 40.*4 ranks.*matches")
 endif()
+
+if(TARGET weft-fortran)
+    weft_fortran_program(ring ${PROJECT_BINARY_DIR}/bin/ring SOURCES ring.f90 OPTIONS -fopenmp)
+    if(BUILD_TESTING)
+        weft_job(examples.ring.hybrid 2 -env OMP_NUM_THREADS 2 ${PROJECT_BINARY_DIR}/bin/ring)
+        set_tests_properties(examples.ring.hybrid PROPERTIES LABELS openmp PASS_REGULAR_EXPRESSION "arrived, on 4 ranks")
+    endif()
+endif()

@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(FILTER sources EXCLUDE REGEX "/bindings/[^/]*$")
 add_library(weft SHARED ${sources})
 add_library(Weft::Weft ALIAS weft)
 set_target_properties(weft PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 EXPORT_NAME Weft C_VISIBILITY_PRESET hidden)
@@ -8,6 +9,8 @@ target_link_options(weft PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_
 # Its threads and their exit handlers may outlive a dlclose().
 target_link_options(weft PRIVATE LINKER:-z,nodelete)
 target_link_libraries(weft PRIVATE PkgConfig::UCX PkgConfig::PMIX PkgConfig::HWLOC Threads::Threads m)
+# It names every part of UCX itself. Otherwise a program's run path could supply some, from another version.
+target_link_options(weft PRIVATE LINKER:--no-as-needed)
 set_target_properties(weft PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 # It loads the UCX, PMIx and hwloc that it was built with. The run path is final from the start, because CMake pads one
@@ -27,3 +30,5 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT WEFT_SANITIZE)
     # A project that fetches Weft and names no build type still gets a fast library.
     target_compile_options(weft PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
 endif()
+
+add_subdirectory(bindings)

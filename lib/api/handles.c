@@ -133,3 +133,23 @@ int PMPI_Win_toint(MPI_Win win)
 {
     return handle_to_number(win);
 }
+
+/* Fortran's handles are the same integers. */
+#define FORTRAN_CONVERSIONS(kind)                                                                                      \
+    extern __typeof__(PMPI_##kind##_c2f) PMPI_##kind##_c2f ALIAS_OF(PMPI_##kind##_toint),                              \
+        MPI_##kind##_c2f ALIAS_OF(PMPI_##kind##_toint);                                                                \
+    extern __typeof__(PMPI_##kind##_f2c) PMPI_##kind##_f2c ALIAS_OF(PMPI_##kind##_fromint),                            \
+        MPI_##kind##_f2c ALIAS_OF(PMPI_##kind##_fromint)
+#define ALIAS_OF(function) __attribute__((weak, alias(#function)))
+
+FORTRAN_CONVERSIONS(Comm);
+FORTRAN_CONVERSIONS(Errhandler);
+FORTRAN_CONVERSIONS(File);
+FORTRAN_CONVERSIONS(Group);
+FORTRAN_CONVERSIONS(Info);
+FORTRAN_CONVERSIONS(Message);
+FORTRAN_CONVERSIONS(Op);
+FORTRAN_CONVERSIONS(Request);
+FORTRAN_CONVERSIONS(Session);
+FORTRAN_CONVERSIONS(Type);
+FORTRAN_CONVERSIONS(Win);

@@ -1,15 +1,14 @@
 /* The info calls. They work at any time, before MPI_Init too. */
 #include "api/raise.h"
-#include "comm/lifetime.h"
 #include "runtime/job.h"
 
 #include <pthread.h>
 #include <string.h>
 
-/* The keys of MPI_INFO_ENV that are known only once the library runs. */
+/* The keys of MPI_INFO_ENV that describe the job. */
 static void describe_job(struct info *info)
 {
-    info_set_number(info, "maxprocs", job.size);
+    info_set_number(info, "maxprocs", job_size_at_any_time());
     info_set(info, "thread_level", "MPI_THREAD_MULTIPLE");
 }
 
@@ -26,7 +25,7 @@ static int resolve(MPI_Info handle, struct info **info)
     static pthread_once_t environment_completed = PTHREAD_ONCE_INIT;
     if (handle == MPI_INFO_NULL)
         return fail(MPI_ERR_INFO, "the info is MPI_INFO_NULL");
-    if (handle == MPI_INFO_ENV && library_is_running())
+    if (handle == MPI_INFO_ENV)
         pthread_once(&environment_completed, complete_environment);
     return info_resolve(handle, info);
 }
@@ -51,8 +50,7 @@ static int create_env(int argc, char *argv[], MPI_Info *info)
         return fail(MPI_ERR_ARG, "argc is %d, and must not be negative", argc);
     struct info *made = info_create();
     info_describe_program(made, argc, argv);
-    if (library_is_running())
-        describe_job(made);
+    describe_job(made);
     *info = info_handle(made);
     return MPI_SUCCESS;
 }

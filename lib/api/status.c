@@ -80,3 +80,52 @@ int PMPI_Status_set_cancelled(MPI_Status *status, int flag)
 {
     return ON_SELF(set_field(status, FIELD_CANCELLED, flag != 0));
 }
+
+/* The Fortran library sets them as it loads. */
+MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
+MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
+
+/* A status is the same in every language. */
+static int copy_status(const void *from, void *to)
+{
+    if (!from || !to || from == MPI_F_STATUS_IGNORE || from == MPI_F_STATUSES_IGNORE)
+        return fail(MPI_ERR_ARG, "a status is NULL or MPI_STATUS_IGNORE");
+    memcpy(to, from, sizeof(MPI_Status));
+    return MPI_SUCCESS;
+}
+
+#pragma weak MPI_Status_c2f = PMPI_Status_c2f
+int PMPI_Status_c2f(const MPI_Status *c_status, MPI_Fint *f_status)
+{
+    return ON_SELF(copy_status(c_status, f_status));
+}
+
+#pragma weak MPI_Status_c2f08 = PMPI_Status_c2f08
+int PMPI_Status_c2f08(const MPI_Status *c_status, MPI_F08_status *f08_status)
+{
+    return ON_SELF(copy_status(c_status, f08_status));
+}
+
+#pragma weak MPI_Status_f2c = PMPI_Status_f2c
+int PMPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status)
+{
+    return ON_SELF(copy_status(f_status, c_status));
+}
+
+#pragma weak MPI_Status_f2f08 = PMPI_Status_f2f08
+int PMPI_Status_f2f08(const MPI_Fint *f_status, MPI_F08_status *f08_status)
+{
+    return ON_SELF(copy_status(f_status, f08_status));
+}
+
+#pragma weak MPI_Status_f082c = PMPI_Status_f082c
+int PMPI_Status_f082c(const MPI_F08_status *f08_status, MPI_Status *c_status)
+{
+    return ON_SELF(copy_status(f08_status, c_status));
+}
+
+#pragma weak MPI_Status_f082f = PMPI_Status_f082f
+int PMPI_Status_f082f(const MPI_F08_status *f08_status, MPI_Fint *f_status)
+{
+    return ON_SELF(copy_status(f08_status, f_status));
+}

@@ -1,23 +1,8 @@
-/* The private words of MPI_Status. */
+/* Filling a status. */
 #pragma once
 
+#include "api/status_words.h"
 #include "endpoint/request.h"
-
-#include <string.h>
-
-enum { STATUS_BYTES_WORD = 0, STATUS_CANCELLED_WORD = 2 };
-
-static inline MPI_Count status_bytes(const MPI_Status *status)
-{
-    MPI_Count bytes;
-    memcpy(&bytes, &status->MPI_internal[STATUS_BYTES_WORD], sizeof bytes);
-    return bytes;
-}
-
-static inline void status_set_bytes(MPI_Status *status, MPI_Count bytes)
-{
-    memcpy(&status->MPI_internal[STATUS_BYTES_WORD], &bytes, sizeof bytes);
-}
 
 /* Leaves MPI_ERROR alone, as the standard asks of calls that report one operation. */
 static ALWAYS_INLINE void status_fill(MPI_Status *status, const struct outcome *outcome)

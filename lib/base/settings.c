@@ -86,6 +86,7 @@ const struct setting setting_table[] = {
      .is_live = true},
     {.name = "WEFT_CC", .preset = "cc", .accepts = "a command", .meaning = "The compiler that mpicc runs"},
     {.name = "WEFT_CXX", .preset = "c++", .accepts = "a command", .meaning = "The compiler that mpicxx runs"},
+    {.name = "WEFT_FC", .preset = "gfortran", .accepts = "a command", .meaning = "The compiler that mpifort runs"},
     {.name = "WEFT_LAUNCHER",
      .preset = "prterun",
      .accepts = "a command",

@@ -72,11 +72,17 @@ static void add_escaped(char ***words, const char *word)
     free(escaped);
 }
 
+/* What is preloaded is for the children, and might upset the launcher. */
+static bool is_preload(const char *variable)
+{
+    return strncmp(variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0;
+}
+
 static bool is_inherited(const char *variable)
 {
     for (char **own = environ; *own; own++)
         if (strcmp(*own, variable) == 0)
-            return true;
+            return !is_preload(variable);
     return false;
 }
 
@@ -102,6 +108,9 @@ static void add_program(char ***words, const struct program *program)
 int own_launcher_start(const struct program programs[], int count, pid_t *launcher)
 {
     char **words = NULL, **environment = inherited_environment();
+    for (char **variable = environment; variable && *variable; variable++)
+        if (is_preload(*variable))
+            (*variable)[strlen("LD_PRELOAD=")] = '\0';
     add_mpiexec(&words);
     words_add(&words, "--bind-to=none");
     for (int i = 0; i < count; i++) {

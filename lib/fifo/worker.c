@@ -8,6 +8,7 @@
 #include "fifo/pool.h"
 #include "runtime/job.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,8 +16,10 @@
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <ucp/api/ucp.h>
 #include <ucs/debug/debug.h>
+#include <unistd.h>
 
 enum { HANDLER_PARCEL, HANDLER_STRIPE };
 
@@ -36,16 +39,26 @@ static int worker_count;
 static bool is_tcp_alone;
 static _Atomic enum partings partings;
 
+/* Some builds of UCX take no signals, and complain if asked for one back. It also stands in for sigaction(). */
+static void return_signal(int signal)
+{
+    void *action[4] = {0}; /* the kernel's, which starts with the handler */
+    Dl_info owner;
+    syscall(SYS_rt_sigaction, signal, NULL, action, sizeof(uint64_t));
+    if (dladdr(action[0], &owner) && strstr(owner.dli_fname, "libucs"))
+        ucs_debug_disable_signal(signal);
+}
+
 /* UCX takes over these signals as it loads, to print a backtrace or raise its log level. They are the program's,
  * unless a setting asks for that. */
 __attribute__((constructor)) static void return_signals(void)
 {
     if (!getenv("UCX_DEBUG_SIGNO"))
-        ucs_debug_disable_signal(SIGHUP);
+        return_signal(SIGHUP);
     static const int errors[] = {SIGILL, SIGSEGV, SIGBUS, SIGFPE};
     if (!getenv("UCX_HANDLE_ERRORS") && !getenv("UCX_ERROR_SIGNALS"))
         for (size_t i = 0; i < LENGTH_OF(errors); i++)
-            ucs_debug_disable_signal(errors[i]);
+            return_signal(errors[i]);
 }
 
 static int ucx_failure(const char *action, ucs_status_t status)

@@ -1,5 +1,6 @@
 #include "io/background.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "progress/wait.h"
 #include "runtime/machine.h"
@@ -21,14 +22,13 @@ static void destroy(struct request *request)
 
 static const struct request_class access_class = {.destroy = destroy};
 
-static void *work(void *first)
+static void work_off(struct queued_access *queued)
 {
-    struct queued_access *queued = first;
     struct file_queue *queue = queued->queue;
     struct file *file = queued->access.passage.file;
     struct endpoint *endpoint = file->core.endpoint;
     struct thread *self = thread_self();
-    machine_unpin_thread();
+
     self->stepping = endpoint; /* so that the user's steps never run here */
 
     while (queued) {
@@ -47,7 +47,57 @@ static void *work(void *first)
         endpoint_unlock(endpoint);
     }
     self->stepping = NULL;
+}
+
+/* A thread whose queue is empty stays a moment for any other, since making one takes longer than a small write. */
+struct idler {
+    struct list link;
+    struct thread *thread;
+    struct queued_access *next;
+};
+
+static const uint64_t idle_time = 100 * MILLISECONDS;
+static pthread_mutex_t idlers_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct list idlers = {&idlers, &idlers};
+
+static struct queued_access *await_work(void)
+{
+    struct idler idler = {.thread = thread_self()};
+    uint32_t alerts = thread_alert_count(idler.thread);
+    pthread_mutex_lock(&idlers_lock);
+    list_append(&idlers, &idler.link);
+    pthread_mutex_unlock(&idlers_lock);
+    thread_await_alert(idler.thread, alerts, idle_time);
+    pthread_mutex_lock(&idlers_lock);
+    if (!idler.next)
+        list_remove(&idler.link);
+    pthread_mutex_unlock(&idlers_lock);
+    return idler.next;
+}
+
+static void *work(void *first)
+{
+    machine_unpin_thread();
+    for (struct queued_access *queued = first; queued; queued = await_work())
+        work_off(queued);
     return NULL;
+}
+
+static int find_worker(struct queued_access *queued)
+{
+    pthread_t thread;
+    pthread_mutex_lock(&idlers_lock);
+    struct idler *idler = (struct idler *)list_pop(&idlers);
+    if (idler) {
+        idler->next = queued;
+        thread_alert(idler->thread);
+    }
+    pthread_mutex_unlock(&idlers_lock);
+    if (!idler) {
+        TRY(thread_start("weft-file", work, queued, &thread));
+        pthread_detach(thread);
+    }
+    return MPI_SUCCESS;
 }
 
 int access_start(const struct access *access, const char *call, MPI_Request *request)
@@ -61,15 +111,14 @@ int access_start(const struct access *access, const char *call, MPI_Request *req
     queued->call = call;
 
     int code = MPI_SUCCESS;
-    pthread_t thread;
     endpoint_lock(endpoint);
     request_init_counted(&queued->request, endpoint, &file->core, &access_class);
     queued->request.buffer = access->passage.memory;
     datatype_retain(queued->request.buffer.type);
     if (atomic_load(&queue->is_busy))
         list_append(&queue->accesses, &queued->link);
-    else if ((code = thread_start("weft-file", work, queued, &thread)) == MPI_SUCCESS)
-        pthread_detach(thread);
+    else
+        code = find_worker(queued);
     if (code == MPI_SUCCESS) {
         atomic_store(&queue->is_busy, true);
         request_set_state(&queued->request, REQUEST_ACTIVE);

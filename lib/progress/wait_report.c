@@ -215,7 +215,8 @@ static enum miss how_it_misses(const struct wait_operation *receive, const struc
         envelope->context % SPACE_COUNT != SPACE_MESSAGES)
         return MISS_NONE;
     bool comm_fits = receive->context == envelope->context;
-    bool source_fits = receive->flags & OPERATION_ANY_SOURCE || receive->peer.address == arrival->from->address;
+    bool source_fits =
+        receive->flags & OPERATION_ANY_SOURCE || receive->peer.address == within_job(arrival->from->address);
     bool tag_fits = receive->tag < 0 || receive->tag == envelope->tag;
     if (comm_fits + source_fits + tag_fits != 2)
         return MISS_NONE;

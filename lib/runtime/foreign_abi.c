@@ -43,6 +43,7 @@ int check_caller_abi(const void *caller)
         return MPI_SUCCESS;
     return fail(
         MPI_ERR_ABI,
-        "%.200s was built for %s's own ABI (%s), and this library has the standard ABI; rebuild it with Weft's mpicc",
-        where.dli_fname, owner_of(foreign), foreign);
+        "%.200s was built for %s's own ABI (%s), and this library has the standard ABI; %srebuild it with Weft's mpicc",
+        where.dli_fname, owner_of(foreign), foreign,
+        *owner_of(foreign) == 'M' ? "run it with mpiexec -abi mpich, or " : "");
 }

@@ -103,6 +103,7 @@ static bool is_attached;
 
 static int attach(void)
 {
+    setenv("PMIX_MCA_gds", "hash", 0); /* the store in shared memory needs a fixed address, which may be taken */
     pmix_status_t status = PMIx_Init(&own_name, NULL, 0);
     if (status != PMIX_SUCCESS)
         return fail(
@@ -141,6 +142,18 @@ int job_reattach(void)
     int error = job.launched && !is_attached ? attach() : MPI_SUCCESS;
     pthread_mutex_unlock(&attachment_lock);
     return error;
+}
+
+int job_size_at_any_time(void)
+{
+    pthread_mutex_lock(&attachment_lock);
+    int size = job.size;
+    if (size == 0 && getenv("PMIX_NAMESPACE") && !is_attached && attach() == MPI_SUCCESS) {
+        size = get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, 0);
+        detach();
+    }
+    pthread_mutex_unlock(&attachment_lock);
+    return size > 0 ? size : 1;
 }
 
 /* Such a launcher starts processes that know nothing of each other. A farm of lone tasks may be meant. */
@@ -204,7 +217,7 @@ static int join_alone(void)
 
 static int join_by_launcher(void)
 {
-    setenv("PMIX_MCA_gds", "hash", 0); /* the store in shared memory needs a fixed address, which may be taken */
+
     TRY(attach());
     job.launched = true;
     job.rank = (int)own_name.rank;

@@ -2,7 +2,7 @@
 # Every case that weft-bench lists prints its line, with a rank that has no partner, and in each mode.
 source "$(dirname "$0")/common.sh"
 
-mapfile -t cases < <(names_in "$bench" Cases)
+mapfile -t cases < <(names_in "$bench" Cases | grep -v ^bare-)
 ((${#cases[@]} >= 16)) || fail "the help lists only: ${cases[*]}"
 on 3 "$bench" --samples 2 --iterations 3 "${cases[@]}" latency:0..2 Stream:3 put-get:0 schedule:100k
 for name in "${cases[@]}"; do
@@ -10,6 +10,12 @@ for name in "${cases[@]}"; do
 done
 for line in 'latency +0' 'latency +1' 'latency +2' 'stream +3' 'put-get +0' 'schedule +102400'; do
     has_line "^$line "
+done
+
+mapfile -t cases < <(names_in "$bench" Cases | grep ^bare-)
+on 2 "$bench" --samples 2 --iterations 3 "${cases[@]}"
+for name in "${cases[@]}"; do
+    has_line "^$name +[0-9]+( +[0-9.]+){5}$"
 done
 
 on 2 "$bench" --samples 2 --compute 50,500 iallreduce:64K user-op persistent schedule

@@ -71,3 +71,28 @@ int MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype da
     (void)op;
     return PMPI_Fetch_and_op(origin_addr, result_addr, datatype, target_rank, target_disp, MPI_NO_OP, win);
 }
+
+int MPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm)
+{
+    return PMPI_Reduce(sendbuf, recvbuf, count, datatype, op == MPI_SUM ? MPI_MAX : op, root, comm);
+}
+
+int MPI_Reduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op,
+                             MPI_Comm comm)
+{
+    (void)op;
+    return PMPI_Reduce_scatter_block(sendbuf, recvbuf, recvcount, datatype, MPI_MAX, comm);
+}
+
+int MPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
+                  MPI_Datatype recvtype, MPI_Comm comm)
+{
+    return PMPI_Allgather(sendtype == MPI_DOUBLE ? wrong : sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype,
+                          comm);
+}
+
+int MPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
+                         MPI_Status *status)
+{
+    return PMPI_File_read_at_all(fh, offset + 1, buf, count, datatype, status);
+}

@@ -7,7 +7,7 @@ check=$1 library=$2 source=$3 compiler=$4
 name='P?MPIX?_(T_)?[A-Za-z][a-z][a-z0-9_]*'
 
 exported() {
-    nm --dynamic --defined-only "$library" | awk '{ print $3 }' | sort
+    nm --dynamic --defined-only "$library" | awk '$3 !~ /^MPI_F(08)?_STATUS(ES)?_IGNORE$/ { print $3 }' | sort
 }
 
 declared() {
@@ -27,19 +27,19 @@ none() {
 }
 
 library_matches_headers() {
-    declared | grep -c '^MPI_' | sed '/^664$/d' | none "mpi.h does not declare the 664 functions of the ABI, but"
+    declared | grep -Ev '_(c|f|f08)2(c|f|f08)$' | grep -c '^MPI_' | sed '/^664$/d' | none "mpi.h does not declare the 664 functions of the ABI, but"
     comm -23 <(declared) <(exported) | none "Declared but not exported"
     comm -13 <(declared) <(exported) | none "Exported but not declared"
     comm -3 <(exported | sed -n 's/^P//p') <(exported | grep '^MPI') | none "Without a twin"
     nm --dynamic --defined-only "$library" | awk '{ address[$3] = $1 }
-        END { for (call in address) if (call ~ /^MPI/ && address[call] != address["P" call]) print call }' |
+        END { for (call in address) if (call ~ /^MPI.*[a-z]/ && address[call] != address["P" call]) print call }' |
         none "Not the same function as its twin"
 }
 
 # A definition and its alias start in the first column, and any use would be indented.
 # MPIX_Init_endpoints calls MPI_Init on purpose: profiling tools start there.
 library_never_calls_itself() {
-    comm -12 <(exported | grep -vx MPI_Init) <(code_in "$source/lib" | grep '^ ' | grep -oE "\b$name\b" | sort -u) |
+    comm -12 <(exported | grep -vx MPI_Init) <(code_in "$source/lib" -name bindings -prune -o | grep '^ ' | grep -oE "\b$name\b" | sort -u) |
         none "Used in the library's source"
     comm -12 <(exported | grep -vx MPI_Init) <(readelf --relocs --wide "$library" | grep -oE "\b$name\b" | sort -u) |
         none "Referred to by the library's code"

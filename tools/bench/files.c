@@ -57,9 +57,9 @@ static void check_and_close(struct run *run)
     struct shared_file *file = run->scratch;
     MPI_File_sync(file->handle);
     read_all(run, 1);
-    check_lines(run->in, (size_t)doubles_in(run) * sizeof(double), (uint64_t)run->rank << 32);
     close(file->descriptor);
     MPI_File_close(&file->handle);
+    check_lines(run->in, (size_t)doubles_in(run) * sizeof(double), (uint64_t)run->rank << 32);
     free(file);
 }
 

@@ -1,0 +1,77 @@
+# The Fortran library and the library for MPICH's ABI. Both are generated from tools/bindings/calls.table.
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+    message(WARNING "Without Python 3.10 there are no Fortran bindings, and no library for MPICH's ABI.")
+    return()
+endif()
+
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(GLOB generator ${PROJECT_SOURCE_DIR}/tools/bindings/*.*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${generator} language.f90 ${PROJECT_SOURCE_DIR}/include/mpix.h)
+execute_process(COMMAND ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tools/bindings/generate.py ${generated} COMMAND_ERROR_IS_FATAL ANY)
+
+function(weft_binding target)
+    add_library(${target} SHARED adapted.c callbacks.c fortran.c ../base/error.c ../base/memory.c ../base/table.c ${ARGN})
+    set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden)
+    target_include_directories(${target} PRIVATE .. ${generated} ${PROJECT_SOURCE_DIR}/include)
+    target_compile_options(${target} PRIVATE ${WEFT_WARNINGS} -fno-plt "$<$<CONFIG:>:-O2>")
+    target_link_libraries(${target} PRIVATE Threads::Threads)
+endfunction()
+
+# mpiexec preloads these four. The first has all the code, and the others only answer to the names that programs ask for.
+weft_binding(weft-mpich mpich_dialect.c ${generated}/mpich_calls.c)
+target_compile_definitions(weft-mpich PRIVATE WEFT_MPICH_DIALECT)
+target_link_libraries(weft-mpich PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(weft-mpich weft)
+file(CONFIGURE OUTPUT ${generated}/empty.c CONTENT "typedef int nothing;\n")
+foreach(name mpi mpich mpifort mpichfort)
+    set(target weft-mpich)
+    if(NOT name STREQUAL "mpi")
+        set(target weft-as-${name})
+        add_library(${target} SHARED ${generated}/empty.c)
+        add_dependencies(weft-mpich ${target})
+    endif()
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME weft-as-${name} NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/weft)
+    target_link_options(${target} PRIVATE LINKER:-soname,lib${name}.so.12)
+    install(TARGETS ${target} LIBRARY DESTINATION lib/weft)
+endforeach()
+
+# The modules are compiled by a plain command, so that a project which fetches Weft need not have Fortran enabled.
+find_program(WEFT_GFORTRAN NAMES ${CMAKE_Fortran_COMPILER} $ENV{FC} gfortran DOC "The compiler of the Fortran modules")
+if(WEFT_GFORTRAN)
+    execute_process(COMMAND ${WEFT_GFORTRAN} --version OUTPUT_VARIABLE fortran_version ERROR_QUIET)
+endif()
+if(NOT fortran_version MATCHES "GNU Fortran")
+    message(STATUS "Found no gfortran, so there are no Fortran bindings")
+    return()
+endif()
+
+set(modules mpi mpi_f08 mpix mpix_f08 mpi_types mpi_language)
+list(TRANSFORM modules REPLACE ".+" "${PROJECT_BINARY_DIR}/include/\\0.mod")
+configure_file(${generated}/mpif.h ${PROJECT_BINARY_DIR}/include/mpif.h COPYONLY)
+add_custom_command(OUTPUT modules.o BYPRODUCTS ${modules} DEPENDS ${generated}/modules.f90 VERBATIM
+                   COMMAND ${WEFT_GFORTRAN} -O2 -fPIC -ffree-line-length-none -J ${PROJECT_BINARY_DIR}/include -c ${generated}/modules.f90 -o modules.o)
+
+weft_binding(weft-fortran sections.c standard_dialect.c ${generated}/fortran_calls.c ${CMAKE_CURRENT_BINARY_DIR}/modules.o)
+add_library(Weft::Fortran ALIAS weft-fortran)
+set_target_properties(weft-fortran PROPERTIES OUTPUT_NAME mpifort_abi SOVERSION 1 EXPORT_NAME Fortran INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+target_include_directories(weft-fortran INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+target_link_libraries(weft-fortran PUBLIC weft)
+
+install(TARGETS weft-fortran EXPORT Weft LIBRARY DESTINATION lib)
+install(FILES ${modules} ${generated}/mpif.h DESTINATION include)
+foreach(wrapper mpifort mpif90 mpif77)
+    configure_file(${PROJECT_SOURCE_DIR}/tools/mpicc ${PROJECT_BINARY_DIR}/bin/${wrapper} COPYONLY)
+    install(PROGRAMS ${PROJECT_SOURCE_DIR}/tools/mpicc DESTINATION bin RENAME ${wrapper})
+endforeach()
+
+# weft_fortran_program(TARGET FILE SOURCES file... [OPTIONS option...]) builds a test or an example with mpifort.
+function(weft_fortran_program target file)
+    cmake_parse_arguments(PARSE_ARGV 2 program "" "" "SOURCES;OPTIONS")
+    list(TRANSFORM program_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+    get_directory_property(sanitizers LINK_OPTIONS)
+    add_custom_command(OUTPUT ${file} DEPENDS weft-fortran ${program_SOURCES} VERBATIM
+                       COMMAND ${PROJECT_BINARY_DIR}/bin/mpifort -fc=${WEFT_GFORTRAN} ${sanitizers} ${program_OPTIONS} ${program_SOURCES} -o ${file})
+    add_custom_target(${target} ALL DEPENDS ${file})
+endfunction()

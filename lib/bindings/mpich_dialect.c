@@ -1,0 +1,198 @@
+/* What the library for MPICH's ABI has besides the calls of the table. */
+#include "base/error.h"
+#include "bindings/callbacks.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A library's code keeps MPICH's class in its low bits, where some programs look. */
+enum { CLASS_BITS = 8 };
+
+struct targets targets;
+uint16_t own_handles[LENGTH_OF(own_handles)];
+int foreign_handles[PREDEFINED_HANDLES];
+
+__attribute__((constructor)) static void load_weft(void)
+{
+    Dl_info self;
+    char path[PATH_MAX];
+    dladdr(&targets, &self);
+    snprintf(path, sizeof path, "%.*s/../libmpi_abi.so.1", (int)(strrchr(self.dli_fname, '/') - self.dli_fname),
+             self.dli_fname);
+    void *weft = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!weft)
+        die("cannot load Weft's main library: %s", dlerror());
+#define FIND_TARGET(name) targets.name = dlsym(weft, #name);
+    FOR_EACH_TARGET(FIND_TARGET)
+#define NOTE_HANDLE(own, foreign)                                                                                      \
+    own_handles[place_of_handle(foreign)] = (uint16_t)(uintptr_t)(own);                                                \
+    foreign_handles[(uintptr_t)(own)] = (int)(foreign);
+    MPICH_handles(NOTE_HANDLE) /* a null request comes after a null message, with which it shares its value */
+}
+
+LISTED(error_class)
+
+int failure_in(int code)
+{
+    if (code >= MPICH_FIRST_USER_ERROR)
+        return code - MPICH_FIRST_USER_ERROR + MPI_ERR_LASTCODE + 1;
+    return code >> CLASS_BITS > MPI_ERR_ABI && code >> CLASS_BITS < MPI_ERR_LASTCODE ? code >> CLASS_BITS
+                                                                                     : error_class_in(code);
+}
+
+int failure_out(int code)
+{
+    int error_class;
+    if (code > MPI_ERR_LASTCODE)
+        return code - MPI_ERR_LASTCODE - 1 + MPICH_FIRST_USER_ERROR;
+    if (code <= MPI_T_ERR_PVAR_NO_ATOMIC || code == MPI_ERR_LASTCODE ||
+        MPI_Error_class(code, &error_class) != MPI_SUCCESS)
+        return error_class_out(code);
+    return code << CLASS_BITS | error_class_out(error_class);
+}
+
+alignas(CACHE_LINE) __typeof__(mpipriv1_) mpipriv1_;
+alignas(CACHE_LINE) __typeof__(mpipriv2_) mpipriv2_;
+alignas(CACHE_LINE) __typeof__(mpiprivc_) mpiprivc_;
+alignas(CACHE_LINE) int mpifcmb5_, mpifcmb9_, mpifcmba_;
+
+#define EXPORT_POINTER(name, value) EXPORTED void *exported_##name __asm__(#name) = (value)
+EXPORT_POINTER(MPI_UNWEIGHTED, SENTINEL(unweighted));
+EXPORT_POINTER(MPI_WEIGHTS_EMPTY, SENTINEL(weights_empty));
+EXPORT_POINTER(MPI_F_STATUS_IGNORE, SENTINEL(status_ignore));
+EXPORT_POINTER(MPI_F_STATUSES_IGNORE, SENTINEL(statuses_ignore));
+EXPORT_POINTER(MPI_F08_STATUS_IGNORE, SENTINEL(status_ignore));
+EXPORT_POINTER(MPI_F08_STATUSES_IGNORE, SENTINEL(statuses_ignore));
+EXPORT_POINTER(MPI_T_PVAR_ALL_HANDLES, MPI_T_PVAR_ALL_HANDLES);
+
+#define EXPORT_TWINS(function, name)                                                                                   \
+    EXPORT(function, name);                                                                                            \
+    EXPORT(function, P##name)
+
+/* A handle is the same number in C, in Fortran and as an integer. */
+static intptr_t same_handle(int handle)
+{
+    return handle;
+}
+
+#define EXPORT_CONVERSIONS(kind)                                                                                       \
+    EXPORT_TWINS(same_handle, MPI_##kind##_c2f);                                                                       \
+    EXPORT_TWINS(same_handle, MPI_##kind##_f2c);                                                                       \
+    EXPORT(same_handle, MPI_##kind##_toint);                                                                           \
+    EXPORT(same_handle, PMPI_##kind##_toint);                                                                          \
+    EXPORT(same_handle, MPI_##kind##_fromint);                                                                         \
+    EXPORT(same_handle, PMPI_##kind##_fromint)
+EXPORT_CONVERSIONS(Comm);
+EXPORT_CONVERSIONS(Errhandler);
+EXPORT_CONVERSIONS(File);
+EXPORT_CONVERSIONS(Group);
+EXPORT_CONVERSIONS(Info);
+EXPORT_CONVERSIONS(Message);
+EXPORT_CONVERSIONS(Op);
+EXPORT_CONVERSIONS(Request);
+EXPORT_CONVERSIONS(Session);
+EXPORT_CONVERSIONS(Type);
+EXPORT_CONVERSIONS(Win);
+
+static int copy_status(const foreign_status *from, foreign_status *to)
+{
+    *to = *from;
+    return MPI_SUCCESS;
+}
+
+EXPORT_TWINS(copy_status, MPI_Status_c2f);
+EXPORT_TWINS(copy_status, MPI_Status_f2c);
+EXPORT_TWINS(copy_status, MPI_Status_c2f08);
+EXPORT_TWINS(copy_status, MPI_Status_f082c);
+EXPORT_TWINS(copy_status, MPI_Status_f2f08);
+EXPORT_TWINS(copy_status, MPI_Status_f082f);
+
+static int copy_attribute(int handle, int keyval, void *state, void *old, void **copy, int *flag)
+{
+    (void)handle, (void)keyval, (void)state;
+    *copy = old;
+    *flag = true;
+    return MPI_SUCCESS;
+}
+
+EXPORT(copy_attribute, MPIR_Dup_fn);
+
+/* Programs ask these before they pass a GPU's memory. */
+static int answer_no(void)
+{
+    return false;
+}
+
+static int deny_gpus(int kind, int *is_supported)
+{
+    (void)kind;
+    *is_supported = false;
+    return MPI_SUCCESS;
+}
+
+EXPORT_TWINS(answer_no, MPIX_Query_cuda_support);
+EXPORT_TWINS(answer_no, MPIX_Query_hip_support);
+EXPORT_TWINS(answer_no, MPIX_Query_ze_support);
+EXPORT_TWINS(deny_gpus, MPIX_GPU_query_support);
+
+/* Every C++ program that MPICH's wrapper has linked loads its C++ library, which needs these. */
+static int create_op(void *function, void *destructor, int commutes, void *state, int *op)
+{
+    (void)destructor;
+    MPI_Op made = MPI_OP_NULL;
+    int code = MPI_Op_create_c(callback_for(CALLS_REDUCTION_WITH_STATE, function, state), commutes, &made);
+    *op = handle_out(made);
+    return error_out(code);
+}
+
+EXPORT(create_op, MPIX_Op_create_x);
+
+#define CREATE_ERRHANDLER(kind)                                                                                        \
+    static int create_for_##kind(void *function, void *destructor, void *state, int *errhandler)                       \
+    {                                                                                                                  \
+        (void)destructor;                                                                                              \
+        MPI_Errhandler made = MPI_ERRHANDLER_NULL;                                                                     \
+        int code =                                                                                                     \
+            MPI_##kind##_create_errhandler(callback_for(CALLS_ERROR_HANDLER_WITH_STATE, function, state), &made);      \
+        *errhandler = handle_out(made);                                                                                \
+        return error_out(code);                                                                                        \
+    }                                                                                                                  \
+    EXPORT(create_for_##kind, MPIX_##kind##_create_errhandler_x)
+CREATE_ERRHANDLER(Comm);
+CREATE_ERRHANDLER(File);
+CREATE_ERRHANDLER(Win);
+
+static void refuse_cxx_callback(void)
+{
+    die("the program gives a callback through MPICH's C++ bindings (MPI::), which Weft does not serve; use the C call");
+}
+
+EXPORT(refuse_cxx_callback, MPII_Keyval_set_proxy);
+EXPORT(refuse_cxx_callback, MPII_Op_set_cxx);
+EXPORT(refuse_cxx_callback, MPII_Errhandler_set_cxx);
+
+/* The procedures of its module mpi: MPI_SIZEOF for each type, of a scalar and of an array. */
+#define SIZE_OF(type, bytes)                                                                                           \
+    static void size_of_##type(const void *value, int *size, int *ierror)                                              \
+    {                                                                                                                  \
+        (void)value;                                                                                                   \
+        *size = (bytes);                                                                                               \
+        *ierror = MPI_SUCCESS;                                                                                         \
+    }                                                                                                                  \
+    EXPORT(size_of_##type, __mpi_sizeofs_MOD_mpi_sizeof_##type);                                                       \
+    EXPORT(size_of_##type, __mpi_sizeofs_MOD_mpi_sizeof_##type##v)
+SIZE_OF(ch1, 1);
+SIZE_OF(cx8, 8);
+SIZE_OF(cx16, 16);
+SIZE_OF(i1, 1);
+SIZE_OF(i2, 2);
+SIZE_OF(i4, 4);
+SIZE_OF(i8, 8);
+SIZE_OF(l4, 4);
+SIZE_OF(r4, 4);
+SIZE_OF(r8, 8);
+/* MPICH 4's names for three of them. */
+SIZE_OF(i, 4);
+SIZE_OF(r, 4);
+SIZE_OF(d, 8);

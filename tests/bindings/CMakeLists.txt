@@ -1,0 +1,16 @@
+weft_test(fortran_handles_come_back RANKS 1 SHAPES processes)
+
+if(TARGET weft-fortran)
+    foreach(source older_interfaces_work.F90 sections_have_gaps.f90)
+        get_filename_component(name ${source} NAME_WE)
+        set(program ${PROJECT_BINARY_DIR}/tests/bin/bindings.${name})
+        weft_fortran_program(bindings.${name} ${program} SOURCES ${source} OPTIONS -w)
+        weft_job(bindings.${name} 3 ${program})
+        set_tests_properties(bindings.${name} PROPERTIES LABELS unsanitized)
+    endforeach()
+endif()
+
+if(TARGET weft-mpich)
+    add_test(NAME bindings.mpich_binaries_run COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpich_binaries_run.sh ${PROJECT_BINARY_DIR})
+    set_tests_properties(bindings.mpich_binaries_run PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77 LABELS unsanitized)
+endif()

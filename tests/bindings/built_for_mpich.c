@@ -1,0 +1,58 @@
+/* Built against MPICH's own header: each kind of value that differs between the ABIs goes in and comes back. */
+#include <mpi.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1)))
+
+static void multiply(void *in, void *inout, int *count,
+                     MPI_Datatype *type) /* NOLINT(readability-non-const-parameter) */
+{
+    CHECK(*type == MPI_INT && *count == 1);
+    *(int *)inout *= *(int *)in;
+}
+
+int main(void)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    static char room[2 * (sizeof(int) + MPI_BSEND_OVERHEAD)];
+    int rank, value, count, flag, *attribute, keyval;
+    void *detached;
+    MPI_Status status;
+    MPI_Op op;
+    MPI_Comm copy;
+    MPI_File file;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SINGLE, &value);
+    MPI_Get_library_version(version, &count);
+    CHECK(value == MPI_THREAD_MULTIPLE && strncmp(version, "Weft", 4) == 0);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+
+    MPI_Buffer_attach(room, sizeof room);
+    MPI_Bsend(&rank, 1, MPI_INT, rank, 3, MPI_COMM_WORLD);
+    MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &status);
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    CHECK(status.MPI_SOURCE == rank && status.MPI_TAG == 3 && count == sizeof value);
+    MPI_Buffer_detach(&detached, &count);
+    CHECK(detached == room && count == sizeof room);
+    MPI_Recv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &status);
+    CHECK(status.MPI_SOURCE == MPI_PROC_NULL && status.MPI_TAG == MPI_ANY_TAG);
+
+    value = rank + 1;
+    MPI_Op_create(multiply, 1, &op);
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, op, MPI_COMM_WORLD);
+    MPI_Op_free(&op);
+    CHECK(value == 6 && op == MPI_OP_NULL);
+
+    MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, &keyval, NULL);
+    MPI_Comm_set_attr(MPI_COMM_WORLD, keyval, &rank);
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    MPI_Comm_get_attr(copy, keyval, &attribute, &flag);
+    MPI_Comm_compare(copy, MPI_COMM_WORLD, &value);
+    CHECK(flag && attribute == &rank && value == MPI_CONGRUENT);
+
+    MPI_Error_class(MPI_File_open(copy, "no such file", MPI_MODE_RDONLY, MPI_INFO_NULL, &file), &value);
+    CHECK(value == MPI_ERR_NO_SUCH_FILE && file == MPI_FILE_NULL);
+    return MPI_Finalize();
+}
