@@ -20,6 +20,7 @@ struct settings {
     int direct_copy;
     int streaming_stores;
     int safety_net_ms;
+    int bsend_overhead;
     int connect_timeout; /* in seconds, or 0 for none */
     char *algorithms;    /* lower case, without spaces, and empty for auto; coll/ gives it its meaning */
 };

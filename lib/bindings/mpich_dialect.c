@@ -20,6 +20,7 @@ __attribute__((constructor)) static void load_weft(void)
     dladdr(&targets, &self);
     snprintf(path, sizeof path, "%.*s/../libmpi_abi.so.1", (int)(strrchr(self.dli_fname, '/') - self.dli_fname),
              self.dli_fname);
+    setenv("WEFT_BSEND_OVERHEAD", "96", false);
     void *weft = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!weft)
         die("cannot load Weft's main library: %s", dlerror());
@@ -136,8 +137,18 @@ EXPORT_TWINS(answer_no, MPIX_Query_hip_support);
 EXPORT_TWINS(answer_no, MPIX_Query_ze_support);
 EXPORT_TWINS(deny_gpus, MPIX_GPU_query_support);
 
-/* Every C++ program that MPICH's wrapper has linked loads its C++ library, which needs these. */
-static int create_op(void *function, void *destructor, int commutes, void *state, int *op)
+/* A library that could use these must load, whether or not it does. */
+#define REFUSE(name)                                                                                                   \
+    static int refuse_##name(void)                                                                                     \
+    {                                                                                                                  \
+        warning("MPIX_" #name " is an extension of MPICH's, which Weft does not serve");                               \
+        return error_out(MPI_ERR_UNSUPPORTED_OPERATION);                                                               \
+    }                                                                                                                  \
+    EXPORT(refuse_##name, MPIX_##name);
+MPICH_extensions(REFUSE)
+
+    /* Every C++ program that MPICH's wrapper has linked loads its C++ library, which needs these. */
+    static int create_op(void *function, void *destructor, int commutes, void *state, int *op)
 {
     (void)destructor;
     MPI_Op made = MPI_OP_NULL;

@@ -41,12 +41,6 @@ CONVERSION(tag, int, int, value == -1 || value == -2 ? -3 - value : value, tag_i
 CONVERSION(displacement, MPI_Offset, MPI_Offset, value == MPICH_DISPLACEMENT_CURRENT ? MPI_DISPLACEMENT_CURRENT : value,
            value)
 
-/* MPICH's programs allow 96 bytes for each buffered message, and Weft counts MPI_BSEND_OVERHEAD. It never touches the
- * buffer, so it can be told of a larger one. */
-enum { ROOM_FACTOR = MPI_BSEND_OVERHEAD / 96 + 1 };
-CONVERSION(room, MPI_Count, MPI_Count, value > 0 && value < INT64_MAX / ROOM_FACTOR ? value * ROOM_FACTOR : value,
-           value / ROOM_FACTOR)
-
 int failure_in(int code);
 int failure_out(int code);
 CONVERSION(error, int, int, value ? failure_in(value) : MPI_SUCCESS, unlikely(value) ? failure_out(value) : MPI_SUCCESS)

@@ -2,6 +2,18 @@
 #pragma once
 
 /* clang-format off */
+/* Its extensions that Weft has no match for. */
+#define MPICH_extensions(X) X(Allreduce_enqueue) X(Allreduce_enqueue_c) X(Async_get_state) X(Async_spawn) \
+    X(Async_start) X(Comm_agree) X(Comm_failure_ack) X(Comm_failure_get_acked) X(Comm_get_failed) X(Comm_get_stream) \
+    X(Comm_revoke) X(Comm_shrink) X(Comm_test_threadcomm) X(Delete_error_class) X(Delete_error_code) \
+    X(Delete_error_string) X(Grequest_class_allocate) X(Grequest_class_create) X(Grequest_start) X(Info_set_hex) \
+    X(Irecv_enqueue) X(Irecv_enqueue_c) X(Isend_enqueue) X(Isend_enqueue_c) X(Recv_enqueue) X(Recv_enqueue_c) \
+    X(Request_is_complete) X(Send_enqueue) X(Send_enqueue_c) X(Session_create_errhandler_x) X(Start_progress_thread) \
+    X(Stop_progress_thread) X(Stream_comm_create) X(Stream_comm_create_multiplex) X(Stream_create) X(Stream_free) \
+    X(Stream_irecv) X(Stream_irecv_c) X(Stream_isend) X(Stream_isend_c) X(Stream_progress) X(Stream_recv) \
+    X(Stream_recv_c) X(Stream_send) X(Stream_send_c) X(Threadcomm_finish) X(Threadcomm_free) X(Threadcomm_init) \
+    X(Threadcomm_start) X(Type_iov) X(Type_iov_len) X(Wait_enqueue) X(Waitall_enqueue)
+
 #define MPICH_handles(X) X(MPI_OP_NULL, 0x18000000) X(MPI_SUM, 0x58000003) X(MPI_MIN, 0x58000002) \
     X(MPI_MAX, 0x58000001) X(MPI_PROD, 0x58000004) X(MPI_BAND, 0x58000006) X(MPI_BOR, 0x58000008) \
     X(MPI_BXOR, 0x5800000a) X(MPI_LAND, 0x58000005) X(MPI_LOR, 0x58000007) X(MPI_LXOR, 0x58000009) \
@@ -90,7 +102,8 @@
 #define MPICH_scope(X) X(MPI_T_SCOPE_CONSTANT, 60438) X(MPI_T_SCOPE_READONLY, 60439) X(MPI_T_SCOPE_LOCAL, 60440) \
     X(MPI_T_SCOPE_GROUP, 60441) X(MPI_T_SCOPE_GROUP_EQ, 60442) X(MPI_T_SCOPE_ALL, 60443) \
     X(MPI_T_SCOPE_ALL_EQ, 60444)
-#define MPICH_split(X) X(MPI_COMM_TYPE_SHARED, 1) X(MPI_COMM_TYPE_HW_UNGUIDED, 3) X(MPI_COMM_TYPE_HW_GUIDED, 2) \
+#define MPICH_split(X) X(MPI_UNDEFINED, 5) /* its split by network */ \
+    X(MPI_COMM_TYPE_SHARED, 1) X(MPI_COMM_TYPE_HW_UNGUIDED, 3) X(MPI_COMM_TYPE_HW_GUIDED, 2) \
     X(MPI_COMM_TYPE_RESOURCE_GUIDED, 4)
 #define MPICH_threads(X) X(MPI_THREAD_SINGLE, 0) X(MPI_THREAD_FUNNELED, 1) X(MPI_THREAD_SERIALIZED, 2) \
     X(MPI_THREAD_MULTIPLE, 3)

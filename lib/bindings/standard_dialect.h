@@ -10,7 +10,6 @@ ALIKE(keyval)
 ALIKE(rank)
 ALIKE(tag)
 CONVERSION(displacement, MPI_Offset, MPI_Offset, value, value)
-CONVERSION(room, MPI_Count, MPI_Count, value, value)
 
 /* All kinds of handle share one range of numbers, in which the predefined ones are their own. */
 CONVERSION(handle, void *, int,
@@ -23,8 +22,9 @@ CONVERSION(Request, MPI_Request, int, handle_in(value), PMPI_Request_toint(value
 /* Fortran's common blocks, which the modules define. */
 #define FOR_EACH_SENTINEL(X)                                                                                           \
     X(bottom)                                                                                                          \
-    X(in_place) X(buffer_automatic) X(unweighted) X(weights_empty) X(errcodes_ignore) X(argv_null) X(argvs_null)       \
-        X(status_ignore) X(statuses_ignore)
+    X(in_place)                                                                                                        \
+    X(buffer_automatic) X(unweighted) X(weights_empty) X(errcodes_ignore) X(argv_null) X(argvs_null) X(status_ignore)  \
+        X(statuses_ignore)
 #define SENTINEL(name) ((void *)weft_##name##_)
 #define DECLARE_SENTINEL(name) extern EXPORTED int weft_##name##_[];
 FOR_EACH_SENTINEL(DECLARE_SENTINEL)

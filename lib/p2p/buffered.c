@@ -288,7 +288,7 @@ static int reserve(struct comm_core *comm, struct extension **session_slot, size
     struct send_buffer *buffer = NULL;
     for (size_t i = 0; i < LENGTH_OF(slots) && !buffer; i++)
         buffer = lock_if_attached(slots[i]);
-    size_t charge = bytes + MPI_BSEND_OVERHEAD;
+    size_t charge = bytes + (size_t)settings.bsend_overhead;
     if (!buffer)
         return fail(MPI_ERR_BUFFER, "no buffer is attached; a message of %zu bytes needs %zu from MPI_Buffer_attach",
                     bytes, charge);
@@ -322,7 +322,7 @@ static int send_a_copy(struct send_buffer *buffer, struct comm_core *comm, struc
     send_aim(&message->request, peer, envelope, &copy);
     message->request.on_complete = message_left;
     message->buffer = buffer;
-    message->charge = bytes + MPI_BSEND_OVERHEAD;
+    message->charge = bytes + (size_t)settings.bsend_overhead;
 
     pthread_mutex_lock(&buffer->mutex);
     message->serial = buffer->next_serial++;
@@ -345,7 +345,7 @@ int buffered_send(struct comm_core *comm, struct extension **session_slot, struc
     int code = went ? MPI_SUCCESS : send_a_copy(buffer, comm, peer, envelope, data);
     if (went || code != MPI_SUCCESS) {
         pthread_mutex_lock(&buffer->mutex);
-        buffer->used -= buffer_bytes(data) + MPI_BSEND_OVERHEAD;
+        buffer->used -= buffer_bytes(data) + (size_t)settings.bsend_overhead;
         unlock_and_release(buffer);
     }
     peer_flush(peer);

@@ -47,7 +47,6 @@ KINDS = {kind.name: kind for kind in [
     Kind("safety", "MPI_T_cb_safety", foreign="int"),
     Kind("ordering", "MPI_T_source_order", foreign="int"),
     Kind("displacement", "MPI_Offset", foreign="MPI_Offset"),
-    Kind("room", "MPI_Count", large="MPI_Count", foreign="int"),  # of an attached buffer
     Kind("index", "int", foreign="int", only_fortran_converts=True),  # counts from 1
     Kind("length", "int", foreign="int", only_fortran_converts=True),  # of a text, less C's terminator
     Kind("old_aint", "MPI_Aint", foreign="int", only_fortran_converts=True),

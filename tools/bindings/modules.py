@@ -103,7 +103,7 @@ def procedure(call: Call, name: str, is_f08: bool) -> list[str]:
 def interfaces(calls: list[Call], is_f08: bool) -> list[str]:
     lines = []
     for call in calls:
-        is_distinct = not call.is_large or call.has("count", "disp", "room")  # an address and a count are of one kind
+        is_distinct = not call.is_large or call.has("count", "disp")  # an address and a count are of one kind
         if "callback" in call.flags:
             lines += ["abstract interface", *procedure(call, call.name, True), "end interface"] if is_f08 else []
         elif call.has_fortran and is_distinct and ("removed" not in call.flags if is_f08 else not call.full_name.endswith("_c")):

@@ -42,7 +42,7 @@ class Wrapper:
         kind, name, is_c = parameter.kind, parameter.name, self.language is Language.C
         own = kind.large if self.call.is_large and kind.large else kind.type
         converts = bool(kind.foreign) and not (is_c and kind.only_fortran_converts)
-        foreign = own if not converts or (self.call.is_large and kind.large) else "intptr_t" if is_c and kind.name == "File" else kind.foreign
+        foreign = own if not converts else "intptr_t" if is_c and kind.name == "File" else kind.foreign
 
         def inward(value: str) -> str:
             return f"{kind.name}_in({value})" if converts else value
@@ -134,7 +134,7 @@ class Wrapper:
         if call.flags & {"adapted", "removed"}:
             language = "IN_C" if self.language is Language.C else "IN_FORTRAN"
             return f"adapted_{call.full_name.partition('_')[2]}({', '.join([language, *self.arguments])})"
-        return f"{call.name + '_c' if call.has('room') else call.full_name}({', '.join(self.arguments)})"
+        return f"{call.full_name}({', '.join(self.arguments)})"
 
     def write(self, names: list[str]) -> str:
         """The first name gets the body, and the others are aliases that a tool may replace."""
