@@ -1,4 +1,4 @@
-/* Weft's extensions to MPI. Their reference is endpoints.md, steps.md and schedules.md in the manual. */
+/* Weft's extensions to MPI. Their reference is endpoints.md, steps.md, schedules.md and threads.md in the manual. */
 #ifndef WEFT_MPIX_H
 #define WEFT_MPIX_H
 
@@ -11,6 +11,10 @@ extern "C" {
 typedef struct MPIX_ABI_Endpoint *MPIX_Endpoint;
 typedef struct MPIX_ABI_Schedule *MPIX_Schedule;
 typedef int MPIX_Grequest_step_function(MPI_Request request, void *state);
+typedef int MPIX_Continue_cb_function(int error, void *state);
+
+#define MPIX_CONT_POLL_ONLY 1
+#define MPIX_CONT_DEFER_COMPLETE 2
 
 #define MPIX_COMM_ENDPOINTS ((MPI_Comm)0x1001)
 #define MPIX_ENDPOINT_NULL ((MPIX_Endpoint)0)
@@ -43,7 +47,19 @@ int MPIX_Schedule_next_round(MPIX_Schedule schedule);
 int MPIX_Schedule_commit(MPIX_Schedule *schedule, MPI_Request *request);
 int MPIX_Schedule_free(MPIX_Schedule *schedule);
 
+/* Completion callbacks */
+int MPIX_Continue_init(int flags, int max_poll, MPI_Info info, MPI_Request *set);
+int MPIX_Continue(MPI_Request *request, MPIX_Continue_cb_function *callback, void *state, int flags, MPI_Status *status,
+                  MPI_Request set);
+int MPIX_Continueall(int count, MPI_Request requests[], MPIX_Continue_cb_function *callback, void *state, int flags,
+                     MPI_Status statuses[], MPI_Request set);
+
 /* The profiling twins */
+int PMPIX_Continue_init(int flags, int max_poll, MPI_Info info, MPI_Request *set);
+int PMPIX_Continue(MPI_Request *request, MPIX_Continue_cb_function *callback, void *state, int flags,
+                   MPI_Status *status, MPI_Request set);
+int PMPIX_Continueall(int count, MPI_Request requests[], MPIX_Continue_cb_function *callback, void *state, int flags,
+                      MPI_Status statuses[], MPI_Request set);
 int PMPIX_Init_endpoints(int *argc, char ***argv);
 int PMPIX_Get_max_endpoints(int *max);
 int PMPIX_Create_endpoints(int count, MPI_Info info, MPIX_Endpoint endpoints[]);

@@ -8,6 +8,9 @@
 
 static struct extension **session_slot_of(struct comm_core *comm)
 {
+    struct comm *trunk = comm_of_core(comm)->trunk;
+    if (trunk && trunk->core.extensions[EXTENSION_SEND_BUFFER])
+        return &trunk->core.extensions[EXTENSION_SEND_BUFFER];
     struct session *session = comm_of_core(comm)->session;
     return session ? &session->send_buffer : NULL;
 }

@@ -2,6 +2,7 @@
 #include "api/raise.h"
 #include "comm/group.h"
 #include "comm/hints.h"
+#include "comm/routes.h"
 
 #include <string.h>
 
@@ -40,7 +41,7 @@ static int get_group(MPI_Comm handle, MPI_Group *group)
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
     REQUIRE_POINTER(group);
-    *group = group_new(comm->core.local, comm->core.endpoint, comm->session);
+    *group = group_new(comm->core.local, comm_core_home(&comm->core), comm->session);
     return MPI_SUCCESS;
 }
 
@@ -85,7 +86,7 @@ static int get_remote_group(MPI_Comm handle, MPI_Group *group)
     struct comm *comm;
     TRY(comm_resolve_inter(handle, &comm));
     REQUIRE_POINTER(group);
-    *group = group_new(comm->core.remote, comm->core.endpoint, comm->session);
+    *group = group_new(comm->core.remote, comm_core_home(&comm->core), comm->session);
     return MPI_SUCCESS;
 }
 
@@ -116,7 +117,8 @@ static int set_name(MPI_Comm handle, const char *comm_name)
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
     REQUIRE_POINTER(comm_name);
-    comm_core_set_name(&comm->core, comm_name);
+    FOR_COMM_AND_BRANCHES (each, comm)
+        comm_core_set_name(&each->core, comm_name);
     return MPI_SUCCESS;
 }
 
@@ -152,9 +154,10 @@ static int set_info(MPI_Comm handle, MPI_Info info)
     struct info *hints;
     TRY(comm_resolve(handle, &comm));
     TRY(info_resolve(info, &hints));
-    TRY(hints_check(hints));
-    hints_apply(comm, hints);
-    return MPI_SUCCESS;
+    int code = hints_check(hints);
+    if (code == MPI_SUCCESS)
+        hints_apply(comm, hints);
+    return first_error(code, comm_branch_out_late(comm));
 }
 
 #pragma weak MPI_Comm_set_info = PMPI_Comm_set_info

@@ -106,6 +106,7 @@ static ALWAYS_INLINE int test_one(struct batch batch, int *flag, MPI_Status *sta
             progress_in_passing(request->endpoint);
         } else {
             bool progressed = progress(request->endpoint);
+            progressed |= has_polled_requests() && requests_poll(batch.handles, 1);
             if (request_state(request) == REQUEST_ACTIVE) {
                 *flag = false;
                 if (!progressed)

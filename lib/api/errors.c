@@ -1,6 +1,7 @@
 /* Error handlers, classes, codes and strings. Windows, sessions and files get their handlers elsewhere. */
 #include "api/raise.h"
 #include "base/error_codes.h"
+#include "comm/routes.h"
 
 #include <string.h>
 
@@ -38,7 +39,9 @@ static int set_errhandler(MPI_Comm handle, MPI_Errhandler errhandler)
 {
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
-    return errhandler_slot_set(&comm->core.errhandler, OBJECT_COMM, errhandler);
+    FOR_COMM_AND_BRANCHES (each, comm)
+        TRY(errhandler_slot_set(&each->core.errhandler, OBJECT_COMM, errhandler));
+    return MPI_SUCCESS;
 }
 
 #pragma weak MPI_Comm_set_errhandler = PMPI_Comm_set_errhandler

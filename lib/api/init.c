@@ -1,6 +1,7 @@
 /* Starting, ending and aborting. */
 #include "api/raise.h"
 #include "comm/lifetime.h"
+#include "comm/routes.h"
 #include "dynamic/connection.h"
 #include "dynamic/porter.h"
 #include "runtime/foreign_abi.h"
@@ -41,8 +42,10 @@ static int answer(int *place, const char *name, int value)
     return MPI_SUCCESS;
 }
 
-static int init_thread(const void *caller, int *provided)
+static int init_thread(const void *caller, int required, int *provided)
 {
+    if (required == MPI_THREAD_MULTIPLE)
+        routes_enable();
     TRY(answer(provided, "provided", MPI_THREAD_MULTIPLE));
     return init(caller);
 }
@@ -50,8 +53,8 @@ static int init_thread(const void *caller, int *provided)
 #pragma weak MPI_Init_thread = PMPI_Init_thread
 int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-    (void)argc, (void)argv, (void)required;
-    return ON_SELF(BLOCKING(init_thread(__builtin_return_address(0), provided)));
+    (void)argc, (void)argv;
+    return ON_SELF(BLOCKING(init_thread(__builtin_return_address(0), required, provided)));
 }
 
 #pragma weak MPI_Finalize = PMPI_Finalize

@@ -15,7 +15,8 @@ static int check_probe(int source, int tag, MPI_Comm handle, struct probe *probe
 {
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
-    probe->comm = &comm->core;
+    if (!(probe->comm = comm_core_for_tag(comm, tag)))
+        return error_never_success(error_no_branch(tag));
     probe->pattern = (struct envelope){comm->core.context, source, tag};
     return check_source(probe->comm, source, tag);
 }

@@ -1,7 +1,10 @@
 /* A send and a receive in one call. The send goes first, so that it travels while the receive is posted.
  * If it goes at once, what remains is a plain receive, and even the replace forms need no copy. */
 #include "api/transfer.h"
+#include "p2p/buffered.h"
 #include "p2p/exchange.h"
+
+#include <pthread.h>
 
 struct exchange_arguments {
     struct transfer_arguments send;
@@ -41,11 +44,40 @@ static OUT_OF_LINE int complete_both(struct transfer send, struct transfer recei
     return code;
 }
 
+static struct extension *boundless_buffer;
+
+static void attach_boundless_buffer(void)
+{
+    send_buffer_attach(&boundless_buffer, MPI_BUFFER_AUTOMATIC, 0);
+}
+
+/* Where the two tags have different branches, no lock covers both halves. So the send goes by itself, from a copy if it
+ * must wait, and leaves nothing for the caller to send. */
+static OUT_OF_LINE int send_apart(struct transfer *send, struct comm_core *receiving)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, attach_boundless_buffer);
+    endpoint_lock(send->comm->endpoint);
+    struct peer *peer = peer_of_send(send);
+    int code = !peer || send_at_once(peer, send)
+                   ? MPI_SUCCESS
+                   : buffered_send(send->comm, &boundless_buffer, peer, send->tag, &send->buffer);
+    endpoint_unlock(send->comm->endpoint);
+    send->comm = receiving;
+    send->rank = MPI_PROC_NULL;
+    return code;
+}
+
 static ALWAYS_INLINE int exchange_and_wait(struct exchange_arguments given, MPI_Status *status)
 {
     struct transfer send, receive;
     TRY(check_send(given.send, &send));
     TRY(check_receive(given.receive, &receive));
+    if (unlikely(send.comm != receive.comm)) {
+        struct transfer apart = send;
+        TRY(send_apart(&apart, receive.comm));
+        send = apart;
+    }
     endpoint_lock(send.comm->endpoint);
     struct peer *peer = peer_of_send(&send);
     if (unlikely(peer && !send_at_once(peer, &send)))
@@ -59,6 +91,8 @@ static int exchange_and_return(struct exchange_arguments given, MPI_Request *req
     TRY(check_send(given.send, &send));
     TRY(check_receive(given.receive, &receive));
     REQUIRE_POINTER(request);
+    if (send.comm != receive.comm)
+        TRY(send_apart(&send, receive.comm));
     struct request *started;
     endpoint_lock(send.comm->endpoint);
     struct peer *peer = peer_of_send(&send);

@@ -33,3 +33,10 @@ int request_resolve(MPI_Request handle, struct request **request)
     *request = (struct request *)handle;
     return MPI_SUCCESS;
 }
+
+int error_no_branch(int tag)
+{
+    return tag != MPI_ANY_TAG
+               ? error_bad_tag(tag)
+               : fail(MPI_ERR_TAG, "the tag is MPI_ANY_TAG, but the communicator has mpi_assert_no_any_tag");
+}

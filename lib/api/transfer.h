@@ -27,6 +27,7 @@ struct transfer {
 
 COLD int error_bad_rank(const struct comm_core *comm, const char *role, int rank);
 COLD int error_bad_tag(int tag);
+COLD int error_no_branch(int tag);
 
 static ALWAYS_INLINE int check_destination(const struct comm_core *comm, int dest, int tag)
 {
@@ -47,7 +48,9 @@ static ALWAYS_INLINE int resolve_transfer(struct transfer_arguments given, struc
 {
     struct comm *comm;
     TRY(comm_resolve(given.comm, &comm));
-    transfer->comm = &comm->core;
+    transfer->comm = comm_core_for_tag(comm, given.tag);
+    if (unlikely(!transfer->comm))
+        return error_never_success(error_no_branch(given.tag));
     transfer->rank = given.rank;
     transfer->tag = given.tag;
     return buffer_resolve(given.buf, given.count, given.datatype, &transfer->buffer);

@@ -186,7 +186,7 @@ static int get_group(MPI_Win win, MPI_Group *group)
     struct window *window;
     TRY(window_resolve(win, &window));
     REQUIRE_POINTER(group);
-    *group = group_new(window->core.local, window->core.endpoint, window->session);
+    *group = group_new(window->core.local, comm_core_home(&window->core), window->session);
     return MPI_SUCCESS;
 }
 

@@ -4,7 +4,7 @@
 
 #include <sched.h>
 
-enum { FIRST_STREAK = 32, LONGEST_STREAK = 1 << 16 };
+enum { FIRST_STREAK = 32, LONGEST_STREAK = 1 << 16, FIRST_BACKOFF = 64, LONGEST_BACKOFF = 512 };
 
 void owner_lock_init(struct owner_lock *lock)
 {
@@ -27,10 +27,23 @@ static void end_bias(struct owner_lock *lock, const struct thread *owner)
         sched_yield();
 }
 
+/* A holder is out again within nanoseconds, and mostly back in just as soon. Keeping away for a while lets it work with
+ * the lock's lines in its own cache, which gets more done than taking turns or sleeping. */
+static void take_mutex(pthread_mutex_t *mutex)
+{
+    for (unsigned pauses = FIRST_BACKOFF; pauses <= LONGEST_BACKOFF; pauses *= 2) {
+        if (pthread_mutex_trylock(mutex) == 0)
+            return;
+        for (unsigned pause = 0; pause < pauses; pause++)
+            cpu_relax();
+    }
+    pthread_mutex_lock(mutex);
+}
+
 void owner_lock_enter_by_mutex(struct owner_lock *lock)
 {
     struct thread *self = thread_self();
-    pthread_mutex_lock(&lock->mutex);
+    take_mutex(&lock->mutex);
     const struct thread *owner = atomic_load_explicit(&lock->owner, memory_order_relaxed); /* under the mutex */
     if (owner) {
         end_bias(lock, owner);

@@ -17,6 +17,7 @@ struct settings {
     int progress;
     int stripes; /* or SETTING_AUTO */
     int help;
+    int routes;
     int direct_copy;
     int streaming_stores;
     int safety_net_ms;

@@ -48,6 +48,7 @@ struct thread *thread_enrol(void)
     self->sleeps_owed = 0;
     self->yields = (struct yield_gauge){0};
     self->started_user_code = false;
+    self->routes_used = 0;
     memset(self->started_on, 0, sizeof self->started_on);
     pthread_setspecific(exit_key, self);
     return current_thread = self;

@@ -28,6 +28,7 @@ struct thread {
     struct yield_gauge yields;           /* what a yield costs it */
     bool started_user_code;              /* some bit of `started_on` is set */
     uint64_t started_on[MAX_FIFOS / 64]; /* endpoints where it started operations that need the user's code */
+    uint64_t routes_used; /* a bit for each of the first endpoints that it may have been the last to use */
     int spare_number_count;
     int spare_numbers[SPARE_NUMBERS]; /* for handles; they pass to the record's next thread */
 

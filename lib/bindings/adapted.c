@@ -180,6 +180,18 @@ int adapted_Schedule_call(enum language language, MPIX_Schedule schedule, void *
     (void)language;
     return MPIX_Schedule_call(schedule, run_call, keep_once(function, state));
 }
+
+void *keep_continuation(void *callback, void *state)
+{
+    return keep(IN_FORTRAN, callback, NULL, NULL, state);
+}
+
+int run_continuation(int error, void *state)
+{
+    struct kept kept = *(struct kept *)state;
+    free(state);
+    return CALL_FORTRAN(kept.functions[0], &error, &kept.state);
+}
 #endif
 
 /* A count fits either width, in a register or at its address. */

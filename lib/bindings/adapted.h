@@ -15,6 +15,13 @@ int adapted_Grequest_start(enum language language, void *query, void *release, v
 int adapted_Register_grequest(enum language language, MPI_Request request, MPI_Comm comm, void *step, void *state);
 int adapted_Schedule_call(enum language language, MPIX_Schedule schedule, void *function, void *state);
 
+int run_continuation(int error, void *state);
+void *keep_continuation(void *callback, void *state);
+#define adapted_Continue(language, request, callback, state, ...)                                                      \
+    MPIX_Continue(request, run_continuation, keep_continuation(callback, state), __VA_ARGS__)
+#define adapted_Continueall(language, count, requests, callback, state, ...)                                           \
+    MPIX_Continueall(count, requests, run_continuation, keep_continuation(callback, state), __VA_ARGS__)
+
 int register_datarep(bool is_large, enum language language, const char *name, void *read, void *write, void *extent,
                      void *state);
 #define adapted_Register_datarep(...) register_datarep(false, __VA_ARGS__)

@@ -93,7 +93,7 @@ static void mark_siblings(const struct schedule *schedule, bool begins)
             continue;
         bool is_sibling = instruction->nested.endpoint != schedule->request.endpoint;
         if (is_sibling && begins)
-            user_operation_begin(instruction->nested.endpoint, &(struct user_task){0});
+            user_operation_join(instruction->nested.endpoint);
         else if (is_sibling)
             user_operation_end(instruction->nested.endpoint);
         if (instruction->nested.request->class->is_collective)

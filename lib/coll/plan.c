@@ -51,7 +51,8 @@ static void add_transfer(struct plan *plan, enum instruction_kind kind, struct r
     instruction->transfer.data = region_simplified(data);
     instruction->transfer.space = plan->comm->is_inter && !across ? SPACE_LOCAL_SIDE : 0;
     instruction->transfer.rank = rank;
-    instruction->transfer.address = (across ? plan->comm->remote : plan->comm->local)->addresses[rank];
+    instruction->transfer.address =
+        comm_core_address(plan->comm, across ? plan->comm->remote : plan->comm->local, rank);
     instruction->transfer.peer = NULL;
     instruction->transfer.place_in_round = plan->in_round++;
     plan->widest_round = max_size(plan->widest_round, plan->in_round);

@@ -131,7 +131,7 @@ bool instruction_run_at_once(struct schedule *schedule, const struct instruction
 
 void schedule_begin_user_code(struct schedule *schedule)
 {
-    user_operation_begin(schedule->request.endpoint, &schedule->task);
+    user_operation_begin(schedule->request.comm, &schedule->task);
     nested_begin(schedule);
 }
 

@@ -8,7 +8,7 @@
 struct channel channel_in(struct comm_core *parent, enum channel_purpose purpose, int tag)
 {
     uint64_t name = digest_add(purpose, (uint64_t)tag);
-    return (struct channel){parent->endpoint, parent->context + SPACE_CONSTRUCTION, name, parent, tag};
+    return (struct channel){comm_core_home(parent), parent->context + SPACE_CONSTRUCTION, name, parent, tag};
 }
 
 struct channel channel_named(struct endpoint *endpoint, enum channel_purpose purpose, const char *string_tag)

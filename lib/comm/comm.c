@@ -104,6 +104,7 @@ static void destroy(struct comm_core *core)
     struct comm *comm = comm_of_core(core);
     arrivals_close_context(core->endpoint, core->context);
     free(comm->topology);
+    free((void *)comm->branches);
     free(comm->asserted_memory_kinds);
     quarantine(comm);
 }
@@ -142,6 +143,10 @@ static void invalidate_handle(struct comm *comm)
 int comm_free(struct comm *comm)
 {
     TRY(attributes_delete_all(comm_attribute_holder(comm)));
+    for (int place = 0; place < comm->branch_count; place++) {
+        comm->branches[place]->trunk = NULL;
+        comm_free(comm->branches[place]);
+    }
     pthread_mutex_lock(&live_lock);
     invalidate_handle(comm);
     pthread_mutex_unlock(&live_lock);

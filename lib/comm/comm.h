@@ -9,6 +9,13 @@ enum { COMM_MAGIC = 0x436f6d6d };
 struct comm {
     struct comm_core core;
     uint32_t magic; /* COMM_MAGIC while its handle is valid */
+
+    /* See routes.h. */
+    int branch_count;
+    struct comm **branches;
+    struct comm *trunk; /* of a branch, until the trunk's handle is freed */
+    bool may_branch;    /* every rank has routes */
+
     struct attributes attributes;
     struct topology *topology; /* or NULL */
     struct session *session;   /* or NULL */
@@ -23,6 +30,14 @@ struct comm {
 static inline struct comm *comm_of_core(struct comm_core *core)
 {
     return CONTAINER_OF(core, struct comm, core);
+}
+
+/* The core that carries messages with this tag. MPI_ANY_TAG gives NULL if the communicator has branches. */
+static ALWAYS_INLINE struct comm_core *comm_core_for_tag(struct comm *comm, int tag)
+{
+    if (likely(comm->branch_count == 0))
+        return &comm->core;
+    return tag >= 0 ? &comm->branches[(unsigned)tag % (unsigned)comm->branch_count]->core : NULL;
 }
 
 /* NULL outside MPI_Init and MPI_Finalize. */

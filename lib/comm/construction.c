@@ -9,7 +9,7 @@ struct construction construction_begin(struct comm *parent, MPI_Info info, MPI_C
 {
     struct construction construction = {.parent = parent, .result = result};
     if (parent)
-        construction.endpoint = parent->core.endpoint;
+        construction.endpoint = comm_core_home(&parent->core);
     if (result)
         *result = MPI_COMM_NULL;
     else
@@ -30,6 +30,7 @@ struct ballot {
     uint64_t failure; /* zero, or a rank in the high half and the class of its error in the low */
     uint64_t value;
     uint64_t inverted_value; /* its maximum gives the minimum of the values */
+    uint64_t route, not_route_count, needs_any_tag;
 };
 
 static struct buffer ballot_buffer(const struct ballot *ballot)
@@ -49,10 +50,24 @@ static int check_failures(const struct ballot *group, bool is_remote)
     return MPI_SUCCESS;
 }
 
+struct route_vote construction_vote(const struct construction *construction)
+{
+    return route_vote_of(&construction->parent->core,
+                         construction->error || !hints_forbid_any_tag(NULL, construction->info));
+}
+
+static struct route_vote vote_in(const struct ballot *ballot)
+{
+    return (struct route_vote){(uint16_t)ballot->route, (uint16_t)ballot->not_route_count,
+                               (uint16_t)ballot->needs_any_tag};
+}
+
 int construction_exchange(struct construction *construction, uint64_t value, const char *meaning)
 {
     struct comm_core *core = &construction->parent->core;
-    struct ballot mine = {.context = core->rank == 0 ? context_mint() : 0, .value = value, .inverted_value = ~value};
+    struct route_vote vote = construction_vote(construction);
+    struct ballot mine = {
+        core->rank == 0 ? context_mint() : 0, 0, value, ~value, vote.route, vote.not_count, vote.needs_any_tag};
     if (construction->error != MPI_SUCCESS)
         mine.failure = (uint64_t)core->rank << 32 | (uint64_t)error_class_of(construction->error);
 
@@ -67,6 +82,7 @@ int construction_exchange(struct construction *construction, uint64_t value, con
     if (local.value != ~local.inverted_value || remote.value != ~remote.inverted_value)
         return fail(MPI_ERR_ARG, "all ranks of a group must give the same %s, but they differ", meaning);
     construction->context = local.context > remote.context ? local.context : remote.context;
+    construction->route = route_votes_merge(vote_in(&local), vote_in(&remote));
     construction->remote_value = remote.value;
     return MPI_SUCCESS;
 }
@@ -74,6 +90,9 @@ int construction_exchange(struct construction *construction, uint64_t value, con
 struct comm *construction_finish(struct construction *construction, struct roster *local, struct roster *remote)
 {
     struct comm *comm = comm_new(construction->endpoint, construction->context, local, remote, construction->parent);
+    route_take(&comm->core, route_elected(construction->route));
+    comm->may_branch = comm->core.route > 0 && !remote;
+    comm_branch_out(comm, construction->route);
     hints_apply(comm, construction->info);
     *construction->result = comm_handle(comm);
     return comm;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "comm/comm.h"
+#include "comm/routes.h"
 
 struct construction {
     struct comm *parent; /* or NULL */
@@ -17,7 +18,8 @@ struct construction {
     MPI_Comm *result; /* holds MPI_COMM_NULL until the finish */
     int error;        /* the first thing wrong with this rank's arguments */
     uint64_t context;
-    uint64_t remote_value; /* what the other group of an intercommunicator agreed on */
+    struct route_vote route; /* the result, or zero where the ranks take no vote */
+    uint64_t remote_value;   /* what the other group of an intercommunicator agreed on */
 };
 
 struct construction construction_begin(struct comm *parent, MPI_Info info, MPI_Comm *result);
@@ -39,6 +41,8 @@ static inline int construction_agree(struct construction *construction, uint64_t
     int code = construction_exchange(construction, value, meaning);
     return construction->error != MPI_SUCCESS ? construction->error : code;
 }
+
+struct route_vote construction_vote(const struct construction *construction);
 
 /* The error of a rank that did nothing wrong. */
 int error_of_other_rank(int error_class, int rank, bool in_remote_group);

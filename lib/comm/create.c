@@ -3,6 +3,7 @@
 
 #include "coll/collective.h"
 #include "comm/hints.h"
+#include "comm/routes.h"
 #include "comm/session.h"
 #include "comm/split.h"
 #include "comm/topology.h"
@@ -50,7 +51,8 @@ static int start_sharing_context(struct comm *parent, struct comm *duplicate, st
 static void share_context_for_others(struct comm *parent)
 {
     struct endpoint *endpoint = parent->core.endpoint;
-    struct comm *stand_in = comm_new(endpoint, context_mint(), parent->core.local, NULL, NULL);
+    struct comm *stand_in = comm_new(comm_core_home(&parent->core), context_mint(), parent->core.local, NULL, NULL);
+    route_take(&stand_in->core, parent->core.route);
     struct request *request;
     if (start_sharing_context(parent, stand_in, &request) == MPI_SUCCESS) {
         endpoint_lock(endpoint);
@@ -64,6 +66,9 @@ int comm_start_duplicate(struct comm *parent, MPI_Info info, MPI_Comm *result, M
 {
     struct construction construction = construction_begin(parent, info, result);
     construction.context = context_mint(); /* so that a use that comes too early meets nobody else's messages */
+    construction.route = (struct route_vote){.route = (uint16_t)parent->core.route,
+                                             .not_count = (uint16_t) ~(parent->core.route + 1),
+                                             .needs_any_tag = true}; /* one lock then covers both */
     if (request)
         *request = MPI_REQUEST_NULL;
     int code = request ? construction.error : error_null_argument("request");

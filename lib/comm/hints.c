@@ -50,6 +50,13 @@ static char *asserted_memory_kinds(const struct info *info)
     return as_given;
 }
 
+bool hints_forbid_any_tag(const struct comm *comm, const struct info *info)
+{
+    bool holds = comm && comm->assertions & 1;
+    info_get_flag(info, assertion_keys[0], &holds);
+    return holds;
+}
+
 void hints_apply(struct comm *comm, const struct info *info)
 {
     if (!info)
@@ -61,6 +68,7 @@ void hints_apply(struct comm *comm, const struct info *info)
         info_get_flag(info, assertion_keys[i], &holds);
         comm->assertions = (comm->assertions & ~(1U << i)) | (unsigned)holds << i;
     }
+    comm->assertions |= comm->branch_count > 0; /* its tags are apart for good */
     if (kinds) {
         free(comm->asserted_memory_kinds);
         comm->asserted_memory_kinds = kinds;

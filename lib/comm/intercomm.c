@@ -19,6 +19,7 @@ struct introduction {
     int size;
     int error_class;
     struct whereabouts whereabouts;
+    struct route_vote route;
 };
 
 static int swap_on_line(const struct meeting *meeting, struct buffer sent, struct buffer received)
@@ -63,7 +64,8 @@ static int introduce(struct construction *construction, const struct meeting *me
 {
     struct comm_core *local = meeting->local;
     int code = construction_agree(construction, (uint64_t)meeting->leader, "local leader");
-    struct introduction ours = {construction->context, local->size, error_class_of(code), whereabouts_of(local->local)};
+    struct introduction ours = {construction->context, local->size, error_class_of(code), whereabouts_of(local->local),
+                                construction->route};
     struct buffer told = buffer_of_bytes(&ours, sizeof ours), heard = buffer_of_bytes(theirs, sizeof *theirs);
     if (code != MPI_SUCCESS && meeting->swap)
         meeting->swap(meeting, told, heard);
@@ -80,6 +82,7 @@ int intercomm_join_groups(struct construction *construction, const struct meetin
     struct comm_core *local = &construction->parent->core;
     struct introduction theirs = {0};
     TRY(introduce(construction, meeting, &theirs));
+    construction->route = route_votes_merge(construction->route, theirs.route);
     if (theirs.context > construction->context)
         construction->context = theirs.context;
 

@@ -7,6 +7,7 @@
 #include "comm/group.h"
 #include "comm/lifetime.h"
 #include "comm/quarantine.h"
+#include "comm/routes.h"
 #include "progress/wait.h"
 
 #include <strings.h>
@@ -29,8 +30,10 @@ int session_create(const struct info *hints, MPI_Errhandler errhandler, struct s
 {
     static const char *const levels[] = {"MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED",
                                          "MPI_THREAD_MULTIPLE", NULL};
-    int level; /* only checked, for the highest is always provided */
+    int level = 0; /* the highest is always provided */
     TRY(info_get_choice(hints, "thread_level", levels, &level));
+    if (!levels[level + 1])
+        routes_enable();
     TRY(library_start_for_session());
     *session = allocate_zeroed(1, sizeof **session);
     (*session)->magic = SESSION_MAGIC;

@@ -17,6 +17,7 @@ static int exchange_entries(struct construction *construction, const struct spli
         const struct split_entry *entry = &split.entries[i];
         if (entry->error_class != MPI_SUCCESS)
             return error_of_other_rank(entry->error_class, i < core->size ? i : i - core->size, i >= core->size);
+        construction->route = route_votes_merge(construction->route, entry->route);
         if (entry->context > construction->context)
             construction->context = entry->context;
     }
@@ -26,7 +27,8 @@ static int exchange_entries(struct construction *construction, const struct spli
 int split_gather(struct construction *construction, int64_t color, int key, struct split *split)
 {
     const struct comm_core *core = &construction->parent->core;
-    struct split_entry mine = {color, key, error_class_of(construction->error), core->rank == 0 ? context_mint() : 0};
+    struct split_entry mine = {color, key, error_class_of(construction->error), core->rank == 0 ? context_mint() : 0,
+                               construction_vote(construction)};
     split->count = core->size + (core->is_inter ? core->remote_size : 0);
     split->entries = allocate((size_t)split->count * sizeof *split->entries);
     int code = exchange_entries(construction, &mine, *split);

@@ -11,6 +11,7 @@ struct split_entry {
     int key;
     int error_class;
     uint64_t context; /* zero, but from rank 0 */
+    struct route_vote route;
 };
 
 /* The entries of the local group and then, in an intercommunicator, those of the remote one. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
 #include <string.h>
 
 _Atomic long unwatched_sends_to_strangers;
@@ -36,6 +37,35 @@ void comm_core_init(struct comm_core *core, struct endpoint *endpoint, uint64_t 
         core->unwatched_sends = &unwatched_sends_to_strangers;
 }
 
+/* With the lock. Finds its place among those that `weft` shows, or with NULL a free one. */
+static struct served *place_of(const struct endpoint *endpoint, const struct comm_core *core)
+{
+    for (struct served *served = endpoint->slot->served; served < endpoint->slot->served + SERVED_SHOWN; served++)
+        if (served->core == (uintptr_t)core)
+            return served;
+    return NULL;
+}
+
+static void show_name(const struct comm_core *core, struct served *served)
+{
+    if (served) {
+        served->core = (uintptr_t)core;
+        snprintf(served->name, sizeof served->name, "%.*s", (int)sizeof served->name - 1, core->name);
+    }
+}
+
+void comm_core_take_route(struct comm_core *core, int route)
+{
+    atomic_fetch_sub(&core->endpoint->comm_count, 1);
+    core->route = route;
+    core->endpoint = endpoint_at(route);
+    atomic_fetch_add(&core->endpoint->comm_count, 1);
+    endpoint_lock(core->endpoint);
+    atomic_fetch_add(&core->endpoint->slot->routed, 1);
+    show_name(core, place_of(core->endpoint, NULL));
+    endpoint_unlock(core->endpoint);
+}
+
 void comm_core_hold(struct comm_core *core)
 {
     endpoint_lock(core->endpoint);
@@ -55,6 +85,7 @@ void comm_core_set_name(struct comm_core *core, const char *name)
 {
     endpoint_lock(core->endpoint);
     text_set_name(core->name, name);
+    show_name(core, place_of(core->endpoint, core));
     endpoint_unlock(core->endpoint);
 }
 
@@ -69,6 +100,12 @@ int comm_core_get_name(struct comm_core *core, char name[MPI_MAX_OBJECT_NAME])
 
 void comm_core_destroy(struct comm_core *core)
 {
+    if (core->route) {
+        struct served *served = place_of(core->endpoint, core);
+        if (served)
+            served->core = 0;
+        atomic_fetch_sub(&core->endpoint->slot->routed, 1);
+    }
     extensions_destroy(core->extensions);
     errhandler_slot_clear(&core->errhandler);
     count_strangers(core->local, -1);
@@ -83,5 +120,5 @@ struct peer *comm_core_find_peer(struct comm_core *core, int rank)
 {
     unsigned place = (unsigned)rank % PEER_CACHE_SIZE;
     core->peer_cache[place].rank = rank;
-    return core->peer_cache[place].peer = peer_at(core->endpoint, core->remote->addresses[rank]);
+    return core->peer_cache[place].peer = peer_at(core->endpoint, comm_core_address(core, core->remote, rank));
 }

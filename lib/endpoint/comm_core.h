@@ -21,6 +21,9 @@ struct comm_core {
         int rank;
         struct peer *peer;
     } peer_cache[PEER_CACHE_SIZE];
+    /* Its traffic may go between other endpoints than its rosters name: from endpoint `route` of this process to that
+     * of each other. `endpoint` is then that one. See comm/routes.h. */
+    int route;
     struct roster *local;
     struct roster *remote; /* whom ranks name in point-to-point calls: `local`, unless it is an intercommunicator */
 
@@ -41,6 +44,21 @@ struct comm_core {
  * The caller then sets `kind`, `handle`, `errhandler` (MPI_ERRORS_ARE_FATAL until then), `name` and `destroy`. */
 void comm_core_init(struct comm_core *core, struct endpoint *endpoint, uint64_t context, struct roster *local,
                     struct roster *remote);
+
+/* Before it is used. That endpoint must exist. */
+void comm_core_take_route(struct comm_core *core, int route);
+
+/* The endpoint whose rank it stands for. */
+static inline struct endpoint *comm_core_home(const struct comm_core *core)
+{
+    return core->route ? endpoint_at(0) : core->endpoint;
+}
+
+/* Where traffic goes for a rank of one of its rosters. */
+static inline address_t comm_core_address(const struct comm_core *core, const struct roster *roster, int rank)
+{
+    return roster->addresses[rank] + (address_t)core->route;
+}
 
 /* A reference for a caller without the endpoint's lock, which each of these takes. */
 void comm_core_hold(struct comm_core *core);

@@ -9,7 +9,10 @@
 #include "endpoint/matching.h"
 #include "fifo/segment.h"
 
-enum { MAX_LANES = 32 };
+enum { MAX_LANES = 32, MOST_ROUTES = 64 };
+
+/* Whether a rank of this process has communicators on other endpoints than its own; see comm/routes.h. */
+extern _Atomic bool routes_are_in_use;
 
 struct comm_core;
 struct peer;
@@ -62,6 +65,7 @@ struct endpoint {
 
     struct list user_tasks;
     bool running_user_code;
+    _Atomic int continuations;   /* that wait for a request of this endpoint */
     _Atomic int user_operations; /* pending ones that will need the user's code */
 
     _Atomic int sleepers; /* threads that its doorbell will wake */
@@ -69,9 +73,9 @@ struct endpoint {
     struct list parked_waiters;
     struct list parked_probers;
     _Atomic int parked_count;
-    struct thread *last_thread; /* to hold the lock, the helper aside; NULL if that one has parked */
-    bool changed_hands;         /* when the lock was last taken */
-    _Atomic bool adopted;       /* the helper answers for it */
+    _Atomic(struct thread *) last_thread; /* to hold the lock, the helper aside; NULL if that one has parked */
+    bool changed_hands;                   /* when the lock was last taken */
+    _Atomic bool adopted;                 /* the helper answers for it */
 
     struct extension *extensions[EXTENSION_KINDS];
 };

@@ -37,6 +37,7 @@ struct request_class {
     void (*absorb)(struct request *receive, size_t offset, const void *data, size_t bytes);
 
     /* Without the lock, so they may run the user's code. */
+    bool (*poll)(struct request *request); /* in a Wait or Test on it; returns whether anything happened */
     int (*cancel)(struct request *request);
     int (*query)(struct request *request, MPI_Status *status); /* fills the status in place of `outcome` */
     int (*retire)(struct request *request);                    /* after the query in a Wait or Test that completes it */

@@ -15,4 +15,6 @@ const struct counter counter_table[COUNTERS] = {
      AT(unexpected_arrivals)},
     {"sleeps", "waits", "Times that a thread has gone to sleep in a wait", COUNTS_EVENTS, AT(sleeps)},
     {"sleep_time", "waits", "How long threads have slept in waits", SUMS_NANOSECONDS, AT(sleep_time)},
+    [COUNTER_OF_COLLISIONS] = {"collisions", "waits", "Times that a thread took over an endpoint from another",
+                               COUNTS_EVENTS, AT(collisions)},
 };

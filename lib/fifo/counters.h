@@ -13,7 +13,7 @@ struct counter {
     size_t offset; /* in the slot */
 };
 
-enum { COUNTERS = 10 };
+enum { COUNTER_OF_COLLISIONS = 10, COUNTERS };
 extern const struct counter counter_table[COUNTERS];
 
 static inline uint64_t counter_read(const struct counter *counter, const struct fifo_slot *slot)

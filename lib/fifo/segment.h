@@ -16,6 +16,7 @@ enum {
     SEGMENT_VERSION = 3, /* rises with every change of layout */
     SEGMENT_PAGE = 4 * KIB,
     COPY_CLAIMS = 32,
+    SERVED_SHOWN = 4,
 };
 
 enum phase { PHASE_STARTING, PHASE_ONE, PHASE_TWO, PHASE_FINALIZING };
@@ -62,13 +63,22 @@ struct fifo_slot {
     struct traffic received;
 
     /* Of the endpoint whose inbox this is; see counters.c. Only its sleepers and its lock's holder write them. */
-    _Atomic uint64_t posted_receives, unexpected_messages, unexpected_bytes, unexpected_arrivals, sleeps, sleep_time;
+    _Atomic uint64_t posted_receives, unexpected_messages, unexpected_bytes, unexpected_arrivals, sleeps, sleep_time,
+        collisions;
 
     /* For `weft`. All but `owner` describe the endpoint whose inbox this is. */
     alignas(2 * CACHE_LINE) _Atomic int32_t owner;
     _Atomic int32_t attached_threads;
     _Atomic bool ever_attached; /* since the latest Create */
     struct wait_records waits;
+
+    /* The communicators and windows of endpoint 0's rank that have their route here, and the first few by name. */
+    _Atomic bool is_route;
+    _Atomic int32_t routed;
+    struct served {
+        uint64_t core; /* 0 in a free place */
+        char name[40];
+    } served[SERVED_SHOWN];
 
     /* Both sides of a large message that this endpoint sends take their pieces from one of these. */
     alignas(2 * CACHE_LINE) _Atomic uint64_t copy_claims[COPY_CLAIMS];

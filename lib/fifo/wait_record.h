@@ -83,6 +83,7 @@ enum wait_flag {
     WAIT_HAS_OPAQUE = 2,     /* it awaits something that names no peer, such as a generalized request */
     WAIT_HAS_MORE = 4,       /* not all operations are listed */
     WAIT_BETWEEN_GROUPS = 8, /* its members are both groups of an intercommunicator */
+    WAIT_ON_ROUTE = 16,      /* the waiter is of endpoint 0's rank */
 };
 
 struct wait_note {

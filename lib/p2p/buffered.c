@@ -283,7 +283,7 @@ static void message_left(struct request *request)
 static int reserve(struct comm_core *comm, struct extension **session_slot, size_t bytes, struct send_buffer **chosen)
 {
     struct extension **slots[] = {&comm->extensions[EXTENSION_SEND_BUFFER], session_slot,
-                                  &comm->endpoint->extensions[EXTENSION_SEND_BUFFER],
+                                  &comm_core_home(comm)->extensions[EXTENSION_SEND_BUFFER],
                                   &endpoint_at(0)->extensions[EXTENSION_SEND_BUFFER]};
     struct send_buffer *buffer = NULL;
     for (size_t i = 0; i < LENGTH_OF(slots) && !buffer; i++)

@@ -181,7 +181,7 @@ int generalized_register(struct request *request, struct comm_core *comm, MPIX_G
     request->comm = comm;
     comm_core_retain(comm);
     operation->task.run = run_step;
-    user_operation_begin(home, &operation->task);
+    user_operation_begin(comm, &operation->task);
     user_task_submit(home, &operation->task);
     endpoint_unlock(home);
     endpoint_wake(home); /* its sleepers may only nap from now on */

@@ -6,13 +6,20 @@
  *
  * A piece is a range of the message's bytes, so the two sides may partition differently, and adjacent ones marked in a
  * row share a packet. Nothing is sent before GO, so no data ever waits at the receiver. Requests are named by ids,
- * which are never reused, so a packet for one that has been freed finds nothing. */
+ * which are never reused, so a packet for one that has been freed finds nothing.
+ *
+ * On a node, the thread that marks large partitions copies them to their place itself, without the lock, so that those
+ * of different threads leave in parallel. Their piece then only says so. */
 #include "p2p/partitioned.h"
 
 #include "base/memory.h"
 #include "progress/turn.h"
 #include "progress/wait.h"
 #include "protocol/message.h"
+
+enum { WORTH_COPYING_APART = 8 * KIB };
+
+enum mark { UNMARKED, MARKED, COPIED };
 
 struct greeting {
     uint64_t sender;
@@ -23,11 +30,13 @@ struct greeting {
 struct go {
     uint64_t sender;
     uint64_t receiver;
+    uint64_t start; /* of the receive buffer, if that is contiguous and holds the whole message; or else 0 */
 };
 
 struct piece {
     uint64_t receiver;
     uint64_t offset;
+    uint64_t bytes_copied;     /* outside the packet */
     uint32_t empty_partitions; /* of a message without bytes: how many, from the one that `offset` names */
     uint32_t is_last;
 };
@@ -45,13 +54,14 @@ struct partitioned {
     /* A sender's. Partitions order[0..sent) have left, and request.moved bytes of the `run` adjacent ones that follow.
      */
     bool may_go;
-    bool is_flowing; /* request.outgoing is submitted */
+    uintptr_t destination; /* as GO gave it */
+    bool is_flowing;       /* request.outgoing is submitted */
     int marked;
     int sent;
     int run;
     int *order;
 
-    size_t filled[]; /* for each partition: a receiver's bytes so far, or whether a sender has marked it */
+    size_t filled[]; /* for each partition: a receiver's bytes so far, or a sender's mark */
 };
 
 /* An endpoint's partitioned requests. */
@@ -124,9 +134,15 @@ static int adjacent_ahead(const struct partitioned *send)
 {
     const int *next = &send->order[send->sent];
     int count = 0;
-    while (send->sent + count < send->marked && next[count] - count == next[0])
+    while (send->sent + count < send->marked && next[count] - count == next[0] &&
+           send->filled[next[count]] == send->filled[next[0]])
         count++;
     return count;
+}
+
+static size_t copied_in_run(const struct partitioned *send)
+{
+    return send->run && send->filled[send->order[send->sent]] == COPIED ? (size_t)send->run * send->partition_bytes : 0;
 }
 
 static void fill_piece(void *state, void *body, size_t offset, size_t bytes)
@@ -136,9 +152,10 @@ static void fill_piece(void *state, void *body, size_t offset, size_t bytes)
     struct piece *piece = body;
     *piece = (struct piece){.receiver = send->request.partner,
                             .offset = unit ? first * unit + offset : first,
+                            .bytes_copied = copied_in_run(send),
                             .empty_partitions = unit ? 0 : (uint32_t)send->run,
                             .is_last = send->sent + send->run == send->partitions &&
-                                       offset + bytes == (size_t)send->run * unit};
+                                       offset + bytes + copied_in_run(send) == (size_t)send->run * unit};
     if (bytes)
         buffer_pack(&send->request.buffer, piece->offset, piece + 1, bytes);
 }
@@ -151,7 +168,7 @@ static bool push_pieces(struct outgoing *outgoing, struct peer *peer)
             send->run = adjacent_ahead(send);
         struct packet_stream stream = {PACKET_PARTITION_DATA, sizeof(struct piece),
                                        peer->body_limit - sizeof(struct piece),
-                                       (size_t)send->run * send->partition_bytes, fill_piece};
+                                       (size_t)send->run * send->partition_bytes - copied_in_run(send), fill_piece};
         if (!packets_stream(peer, stream, &send->request.moved, send))
             return false;
         send->sent += send->run;
@@ -186,6 +203,7 @@ static void on_go(struct peer *from, const void *body, size_t bytes)
     if (!send)
         return;
     send->request.partner = go->receiver;
+    send->destination = go->start;
     send->may_go = true;
     if (is_active(send))
         flow(send);
@@ -201,26 +219,31 @@ static int start_send(struct request *request)
     return MPI_SUCCESS;
 }
 
-static int mark_one(struct partitioned *send, long partition)
+static long chosen(struct partition_choice choice, long place)
+{
+    return choice.list ? choice.list[place] : choice.first + place;
+}
+
+static int mark_one(struct partitioned *send, long partition, enum mark mark)
 {
     TRY(check_partition(send, partition));
     if (send->filled[partition])
         return fail(MPI_ERR_ARG, "partition %ld is already marked ready", partition);
-    send->filled[partition] = true;
+    send->filled[partition] = mark;
     send->order[send->marked++] = (int)partition;
     return MPI_SUCCESS;
 }
 
-static int mark_and_send(struct partitioned *send, struct partition_choice choice)
+static int mark_and_send(struct partitioned *send, struct partition_choice choice, enum mark mark)
 {
     if (request_state(&send->request) == REQUEST_INACTIVE)
         return fail(MPI_ERR_REQUEST, "the request is not active; call MPI_Start first");
     int before = send->marked;
     for (long i = 0; i < choice.count; i++) {
-        int code = mark_one(send, choice.list ? choice.list[i] : choice.first + i);
+        int code = mark_one(send, chosen(choice, i), mark);
         if (code != MPI_SUCCESS) {
             while (send->marked > before)
-                send->filled[send->order[--send->marked]] = false;
+                send->filled[send->order[--send->marked]] = UNMARKED;
             return code;
         }
     }
@@ -232,6 +255,31 @@ static int mark_and_send(struct partitioned *send, struct partition_choice choic
     return MPI_SUCCESS;
 }
 
+static bool may_copy_apart(const struct partitioned *send, struct partition_choice choice)
+{
+    bool may = send->may_go && is_active(send) && send->destination && send->partition_bytes >= WORTH_COPYING_APART &&
+               send->request.peer->mate && send->request.peer->mate->reachable &&
+               buffer_is_contiguous(&send->request.buffer);
+    for (long i = 0; may && i < choice.count; i++)
+        may = chosen(choice, i) >= 0 && chosen(choice, i) < send->partitions && !send->filled[chosen(choice, i)];
+    return may;
+}
+
+/* Without the lock. The request cannot complete meanwhile, since these partitions are not marked yet. */
+static enum mark copy_apart(const struct partitioned *send, struct partition_choice choice)
+{
+    const struct peer *peer = send->request.peer;
+    for (long i = 0; i < choice.count; i++) {
+        size_t offset = (size_t)chosen(choice, i) * send->partition_bytes;
+        const char *from = buffer_start(&send->request.buffer) + offset;
+        if (peer->path == PATH_THREAD)
+            memcpy((char *)send->destination + offset, from, send->partition_bytes);
+        else if (!mate_write(peer->mate, send->destination + offset, from, send->partition_bytes))
+            return MARKED;
+    }
+    return COPIED;
+}
+
 int partitioned_mark_ready(struct request *request, struct partition_choice choice)
 {
     if (request->class != &partitioned_send_class)
@@ -241,7 +289,13 @@ int partitioned_mark_ready(struct request *request, struct partition_choice choi
     endpoint_lock(endpoint);
     if (!send->may_go || send->is_flowing)
         progress_turn(endpoint); /* GO may have come, or room for more */
-    int code = mark_and_send(send, choice);
+    enum mark mark = MARKED;
+    if (may_copy_apart(send, choice)) {
+        endpoint_unlock(endpoint);
+        mark = copy_apart(send, choice);
+        endpoint_lock(endpoint);
+    }
+    int code = mark_and_send(send, choice, mark);
     endpoint_unlock(endpoint);
     endpoint_wake(endpoint);
     return code;
@@ -251,7 +305,9 @@ int partitioned_mark_ready(struct request *request, struct partition_choice choi
 
 static void say_go(struct partitioned *receive)
 {
-    struct go go = {receive->greeting.sender, receive->id};
+    const struct buffer *buffer = &receive->request.buffer;
+    bool takes_copies = buffer_is_contiguous(buffer) && buffer_bytes(buffer) >= receive->greeting.bytes;
+    struct go go = {receive->greeting.sender, receive->id, takes_copies ? (uintptr_t)buffer_start(buffer) : 0};
     packet_send(receive->request.peer, PACKET_PARTITION_GO, &go, sizeof go, NULL, 0);
     peer_flush(receive->request.peer);
 }
@@ -293,7 +349,9 @@ static void on_piece(struct peer *from, const void *body, size_t bytes)
         return;
     struct request *request = &receive->request;
     size_t room = buffer_bytes(&request->buffer), offered = receive->greeting.bytes;
-    if (piece->offset < room && bytes > sizeof *piece) {
+    if (piece->bytes_copied) {
+        note_filled(receive, piece->offset, piece->bytes_copied);
+    } else if (piece->offset < room && bytes > sizeof *piece) {
         size_t fitting = min_size(bytes - sizeof *piece, room - piece->offset);
         buffer_unpack(&request->buffer, piece->offset, piece + 1, fitting);
         note_filled(receive, piece->offset, fitting);

@@ -44,7 +44,8 @@ bool progress_all_of(const MPI_Request requests[], int count)
     bool is_mixed;
     struct endpoint_mask endpoints;
     struct endpoint *first = survey(requests, count, &is_mixed, &endpoints);
-    return is_mixed ? progress_each(&endpoints) : first && progress(first);
+    bool happened = is_mixed ? progress_each(&endpoints) : first && progress(first);
+    return (has_polled_requests() && requests_poll(requests, count)) || happened;
 }
 
 void array_wait_turn(struct array_wait *waiting, struct endpoint *endpoint)

@@ -67,9 +67,8 @@ static void hand_out(struct endpoint *endpoint, int count)
     endpoint_wake(endpoint);
 }
 
-void fifos_deal(void)
+static void deal(void)
 {
-    pthread_mutex_lock(&dealing);
     int count = count_endpoints_in_use();
     for (int index = 0; pool.uses_network && index < count; index++)
         drain_spares(endpoint_at(index));
@@ -78,6 +77,18 @@ void fifos_deal(void)
     for (int index = 0; pool.uses_network && index < count; index++)
         hand_out(endpoint_at(index), count);
     atomic_store(&pool.header->dealt_endpoints, count);
-    pthread_mutex_unlock(&dealing);
     mailbox_nudge_helper();
+}
+
+void fifos_deal_as_far_as(int index)
+{
+    pthread_mutex_lock(&dealing);
+    if (index >= atomic_load(&pool.header->dealt_endpoints))
+        deal();
+    pthread_mutex_unlock(&dealing);
+}
+
+void fifos_deal(void)
+{
+    fifos_deal_as_far_as(MAX_FIFOS);
 }

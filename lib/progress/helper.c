@@ -21,7 +21,8 @@ enum { TURNS_PER_VISIT = 64 };
 
 /* A tick interrupts a thread that may be spinning, so they thin out while nothing needs adopting. */
 static const uint64_t shortest_tick = 1 * MILLISECONDS, longest_tick = 4 * MILLISECONDS;
-static const uint64_t parked_tick = 250 * MICROSECONDS; /* a parked thread may be waiting for the adoption */
+static const uint64_t parked_tick =
+    250 * MICROSECONDS; /* a parked thread or a callback may be waiting for the adoption */
 static const uint64_t longest_farewell = 250 * MILLISECONDS;
 static const uint64_t progress_thread_tick = 25 * MICROSECONDS;
 
@@ -72,7 +73,8 @@ static enum urgency serve(struct endpoint *endpoint, bool adopting)
             return AT_NEXT_TICK;
         bool was_armed = turn > 0 && doorbell_is_armed(bell, LISTENER_HELPER);
         bool happened = progress_turn(endpoint);
-        bool has_user_code = is_progress_thread() && user_tasks_are_queued(endpoint);
+        bool has_user_code =
+            (is_progress_thread() || atomic_load(&endpoint->continuations) > 0) && user_tasks_are_queued(endpoint);
         bool is_idle = false;
         if (!happened && !has_user_code) {
             if (!was_armed) /* arming again would hide a ring that came during this turn */
@@ -82,7 +84,7 @@ static enum urgency serve(struct endpoint *endpoint, bool adopting)
         endpoint_unlock(endpoint);
 
         adopting = has_user_code; /* that code takes the lock like any thread, which ends the adoption */
-        if (has_user_code && !user_tasks_run(endpoint) && !happened) {
+        if (has_user_code && !(is_progress_thread() ? user_tasks_run : user_callbacks_run)(endpoint) && !happened) {
             helper.turns_seen[endpoint->index] = atomic_load(&endpoint->turns);
             return AT_NEXT_TICK;
         }
@@ -121,10 +123,11 @@ static enum urgency look_after_all(bool is_tick, bool is_safety_net)
     enum urgency soonest = WHEN_RUNG;
     bool helps = settings.help == SWITCH_ON || is_progress_thread() || atomic_load(&helper.stands_in);
     for (int index = 0; index < pool.size && endpoint_at(index); index++) {
-        bool has_parked_threads = atomic_load(&endpoint_at(index)->parked_count) > 0;
-        if (!helps && !has_parked_threads)
+        bool is_relied_on =
+            atomic_load(&endpoint_at(index)->parked_count) + atomic_load(&endpoint_at(index)->continuations) > 0;
+        if (!helps && !is_relied_on)
             continue;
-        if (has_parked_threads && helper.tick > parked_tick)
+        if (is_relied_on && helper.tick > parked_tick)
             helper.tick = parked_tick;
         enum urgency urgency = look_after(endpoint_at(index), is_tick, is_safety_net);
         helper.settled[index] = urgency == WHEN_RUNG;

@@ -14,15 +14,22 @@ static void alert_all(struct list *parked)
         thread_alert(CONTAINER_OF(link, struct parked, link)->thread);
 }
 
-void user_operation_begin(struct endpoint *endpoint, struct user_task *task)
+void user_operation_join(struct endpoint *endpoint)
 {
-    struct thread *self = task->starter = thread_self();
-    task->float_mode = float_mode_get();
+    struct thread *self = thread_self();
     self->started_on[endpoint->index / WORD_BITS] |= UINT64_C(1) << endpoint->index % WORD_BITS;
     self->started_user_code = true;
     atomic_fetch_add(&endpoint->user_operations, 1);
     alert_all(&endpoint->parked_waiters);
     alert_all(&endpoint->parked_probers);
+}
+
+void user_operation_begin(const struct comm_core *comm, struct user_task *task)
+{
+    task->home = comm_core_home(comm);
+    task->starter = thread_self();
+    task->float_mode = float_mode_get();
+    user_operation_join(comm->endpoint);
 }
 
 void user_operation_end(struct endpoint *endpoint)
@@ -51,13 +58,13 @@ bool user_task_withdraw(struct user_task *task)
     return true;
 }
 
-/* Moves the queued tasks to `due`: all of them, or those that `only_of` started. */
+/* Moves the queued tasks to `due`: all of them, or the callbacks and those that `only_of` started. */
 static void take_due_tasks(struct endpoint *endpoint, const struct thread *only_of, struct list *due)
 {
     list_init(due);
     LIST_FOR_EACH (link, &endpoint->user_tasks) {
         struct user_task *task = CONTAINER_OF(link, struct user_task, link);
-        if (only_of && task->starter != only_of)
+        if (only_of && task->starter && task->starter != only_of)
             continue;
         task->is_queued = false;
         list_remove(link);
@@ -82,9 +89,9 @@ static bool run_tasks(struct endpoint *endpoint, const struct thread *only_of)
         return false;
 
     bool happened = false;
-    self->stepping = endpoint;
     for (struct list *link; (link = list_pop(&due));) {
         struct user_task *task = CONTAINER_OF(link, struct user_task, link);
+        self->stepping = task->home;
         float_mode own = float_mode_switch(task->float_mode);
         happened |= task->run(task);
         float_mode_switch(own);
@@ -104,6 +111,11 @@ static bool run_tasks(struct endpoint *endpoint, const struct thread *only_of)
 bool user_tasks_run(struct endpoint *endpoint)
 {
     return run_tasks(endpoint, NULL);
+}
+
+bool user_callbacks_run(struct endpoint *endpoint)
+{
+    return run_tasks(endpoint, thread_self());
 }
 
 static bool drive_elsewhere(struct endpoint *endpoint, const struct thread *self)

@@ -5,19 +5,21 @@
 #pragma once
 
 #include "base/float_mode.h"
-#include "endpoint/endpoint.h"
+#include "endpoint/comm_core.h"
 
 struct user_task {
     struct list link;
-    struct thread *starter;
-    float_mode float_mode; /* the starter's */
+    struct thread *starter; /* NULL for a completion callback, which any thread may run */
+    struct endpoint *home;  /* the rank that it runs as */
+    float_mode float_mode;  /* the starter's */
     bool is_queued;
     bool (*run)(struct user_task *task); /* false if it only polled and saw nothing; it may submit itself again */
 };
 
 /* These three need the lock. Begin and end bracket an operation that will submit tasks, and begin is called on the
  * thread that starts it. A task that is submitted runs once, in a later call; while one is queued, waiters only nap. */
-void user_operation_begin(struct endpoint *endpoint, struct user_task *task);
+void user_operation_begin(const struct comm_core *comm, struct user_task *task);
+void user_operation_join(struct endpoint *endpoint); /* as begin, for a part of it on an endpoint that runs no task */
 void user_operation_end(struct endpoint *endpoint);
 void user_task_submit(struct endpoint *endpoint, struct user_task *task);
 
@@ -26,6 +28,7 @@ bool user_task_withdraw(struct user_task *task);
 
 /* The rest run without the lock, and return whether anything happened. */
 bool user_tasks_run(struct endpoint *endpoint);
+bool user_callbacks_run(struct endpoint *endpoint);         /* only the completion callbacks */
 bool user_tasks_run_elsewhere(const struct endpoint *here); /* what this thread started on other endpoints */
 
 static ALWAYS_INLINE bool user_tasks_are_queued(const struct endpoint *endpoint)

@@ -11,11 +11,12 @@
 #include "base/clock.h"
 #include "base/events.h"
 #include "fifo/mailbox.h"
+#include "progress/siblings.h"
 #include "progress/user_code.h"
 #include "progress/wait_report.h"
 #include "protocol/delivery.h"
 
-enum { TURNS_BEFORE_RELAXING = 64, MOST_SPIN_TURNS = 2048, SLEEPS_AFTER_LOST_SLICE = 256 };
+enum { TURNS_BEFORE_RELAXING = 64, TURNS_PER_LOOK_AROUND = 16, MOST_SPIN_TURNS = 2048, SLEEPS_AFTER_LOST_SLICE = 256 };
 
 static const uint64_t yielding_time = 1 * MILLISECONDS; /* waking up costs far more than a yield */
 static const uint64_t shortest_nap = 50 * MICROSECONDS, longest_nap = 2 * MILLISECONDS;
@@ -49,7 +50,11 @@ bool progress(struct endpoint *endpoint)
 void progress_found_nothing(void)
 {
     struct thread *self = thread_self();
+    if (unlikely(has_siblings()) && self->empty_polls % TURNS_PER_LOOK_AROUND == TURNS_PER_LOOK_AROUND / 2)
+        siblings_turn(NULL);
     if (++self->empty_polls > self->spin_turns) {
+        if (unlikely(has_siblings()))
+            siblings_turn(NULL);
         self->empty_polls = 0;
         yield_and_learn(self);
     }
@@ -92,7 +97,8 @@ static void sleep_once(struct wait *wait)
     endpoint_unlock(endpoint);
     if (!is_idle)
         return;
-    bool naps = wait->naps || user_tasks_are_queued(endpoint) || user_code_is_pending_elsewhere(endpoint);
+    bool naps = wait->naps || user_tasks_are_queued(endpoint) || user_code_is_pending_elsewhere(endpoint) ||
+                (has_siblings() && siblings_are_busy(endpoint));
     _Atomic int *company = naps ? &endpoint->nappers : &endpoint->sleepers;
     uint64_t since = clock_nanoseconds();
     atomic_fetch_add(company, 1);
@@ -129,8 +135,30 @@ static OUT_OF_LINE void rest(struct wait *wait)
     }
 }
 
+_Atomic int polled_requests;
+
+bool requests_poll(const MPI_Request requests[], int count)
+{
+    bool happened = false;
+    for (int i = 0; i < count; i++)
+        if (!handle_is_predefined(requests[i]) && ((struct request *)requests[i])->class->poll)
+            happened |= ((struct request *)requests[i])->class->poll((struct request *)requests[i]);
+    return happened;
+}
+
+static OUT_OF_LINE bool look_around(const struct wait *wait)
+{
+    bool happened = has_siblings() && siblings_turn(wait->endpoint);
+    return (has_polled_requests() && wait->awaited &&
+            requests_poll(wait->awaited->requests, wait->awaited->request_count)) ||
+           happened;
+}
+
 static ALWAYS_INLINE void pause_unless(bool progressed, struct wait *wait)
 {
+    if (!progressed &&
+        unlikely(wait->idle_turns % TURNS_PER_LOOK_AROUND == TURNS_PER_LOOK_AROUND - 1 || wait->stage != WAIT_SPINNING))
+        progressed = look_around(wait);
     if (progressed) {
         wait->stage = WAIT_SPINNING;
         wait->idle_turns = 0;
@@ -187,7 +215,7 @@ static COLD void park(struct wait *wait)
     atomic_fetch_add(&endpoint->parked_count, 1);
     do {
         wait_report(endpoint, wait->awaited, &wait->record);
-        endpoint->last_thread = NULL;
+        atomic_store(&endpoint->last_thread, NULL);
         endpoint_unlock(endpoint);
         mailbox_wake_helper(job.process);
         uint64_t since = clock_nanoseconds();

@@ -56,3 +56,12 @@ void progress_found_nothing(void);
 
 /* With the lock: has the calling thread alerted when the request completes. False if it has completed already. */
 bool request_watch(struct request *request);
+
+/* Requests whose class has `poll`: how many there are, and calling it for those in an array. */
+extern _Atomic int polled_requests;
+bool requests_poll(const MPI_Request requests[], int count);
+
+static ALWAYS_INLINE bool has_polled_requests(void)
+{
+    return unlikely(atomic_load_explicit(&polled_requests, memory_order_relaxed) > 0); /* the program orders it */
+}

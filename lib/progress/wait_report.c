@@ -23,6 +23,7 @@ struct draft {
     struct endpoint *endpoint;
     struct comm_core *comm; /* of the request being visited, or NULL */
     bool is_collective;     /* likewise */
+    int route;              /* of what it waits for */
     unsigned visited;
     unsigned compared;
 };
@@ -145,7 +146,7 @@ static void add_operation(struct draft *draft, const address_t *address, const s
         return;
     }
     if (address)
-        operation.peer = peer_named(draft->endpoint, *address);
+        operation.peer = peer_named(draft->route ? endpoint_at(0) : draft->endpoint, *address);
     if (address && comm && !draft->is_collective)
         operation.comm_rank = roster_rank_of(comm->remote, *address);
     if (comm && draft->is_collective && note->members.count == 0)
@@ -156,7 +157,8 @@ static void add_operation(struct draft *draft, const address_t *address, const s
 
 static void visit_operation(void *draft, const struct peer *peer, const struct envelope *envelope, bool sending)
 {
-    add_operation(draft, peer ? &peer->address : NULL, envelope, sending);
+    address_t address = peer ? peer->address - (address_t)((struct draft *)draft)->route : 0;
+    add_operation(draft, peer ? &address : NULL, envelope, sending);
 }
 
 static void add_request(struct draft *draft, const struct request *request)
@@ -165,6 +167,7 @@ static void add_request(struct draft *draft, const struct request *request)
     /* Another endpoint's request is under a lock that we do not hold. */
     if (request->endpoint == draft->endpoint) {
         draft->comm = request->comm;
+        draft->route = request->comm ? request->comm->route : 0;
         draft->is_collective = request->class->is_collective;
         add_object(&draft->note, request->comm);
         if (request->class->visit_awaited)
@@ -205,18 +208,18 @@ static void add_peer_of_comm(struct draft *draft, const struct awaited *awaited)
     bool is_rank = awaited->peer >= 0 && awaited->peer < comm->remote_size;
     struct envelope pattern = {.context = comm->context, .source = awaited->peer, .tag = awaited->tag};
     draft->comm = comm;
+    draft->route = comm->route;
     add_operation(draft, is_rank ? &comm->remote->addresses[awaited->peer] : NULL, &pattern, false);
 }
 
-static enum miss how_it_misses(const struct wait_operation *receive, const struct arrival *arrival)
+static enum miss how_it_misses(const struct wait_operation *receive, const struct arrival *arrival, address_t from)
 {
     const struct envelope *envelope = &arrival->unexpected.envelope;
     if (receive->flags & ~OPERATION_ANY_SOURCE || receive->context % SPACE_COUNT != SPACE_MESSAGES ||
         envelope->context % SPACE_COUNT != SPACE_MESSAGES)
         return MISS_NONE;
     bool comm_fits = receive->context == envelope->context;
-    bool source_fits =
-        receive->flags & OPERATION_ANY_SOURCE || receive->peer.address == within_job(arrival->from->address);
+    bool source_fits = receive->flags & OPERATION_ANY_SOURCE || receive->peer.address == within_job(from);
     bool tag_fits = receive->tag < 0 || receive->tag == envelope->tag;
     if (comm_fits + source_fits + tag_fits != 2)
         return MISS_NONE;
@@ -228,13 +231,15 @@ static bool compare_message(struct unexpected *message, void *state)
     struct draft *draft = state;
     struct wait_note *note = &draft->note;
     const struct arrival *arrival = CONTAINER_OF(message, struct arrival, unexpected);
+    address_t from = arrival->from->address - (address_t)draft->route;
     for (uint32_t i = 0; i < note->operation_count; i++) {
-        enum miss miss = how_it_misses(&note->operations[i], arrival);
+        enum miss miss = how_it_misses(&note->operations[i], arrival, from);
         if (miss > note->near_miss.differs)
-            note->near_miss = (struct near_miss){.differs = miss,
-                                                 .operation = i,
-                                                 .from = peer_named(draft->endpoint, arrival->from->address),
-                                                 .tag = message->envelope.tag};
+            note->near_miss =
+                (struct near_miss){.differs = miss,
+                                   .operation = i,
+                                   .from = peer_named(draft->route ? endpoint_at(0) : draft->endpoint, from),
+                                   .tag = message->envelope.tag};
     }
     return note->near_miss.differs != MISS_TAG && ++draft->compared < MESSAGES_COMPARED;
 }
@@ -292,6 +297,7 @@ void wait_report(struct endpoint *endpoint, const struct awaited *awaited, int *
         add_requests(&draft, awaited);
     else if (awaited && awaited->comm)
         add_peer_of_comm(&draft, awaited);
+    note->flags |= draft.route ? WAIT_ON_ROUTE : 0;
     if (note->operation_count > 0)
         matcher_visit_unexpected(&endpoint->matcher, compare_message, &draft);
     if (note->members.count == 0)

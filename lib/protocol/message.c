@@ -165,7 +165,7 @@ static void visit_receive(const struct request *request, awaited_visitor *visit,
         const struct roster *senders =
             pattern->context & SPACE_LOCAL_SIDE ? request->comm->local : request->comm->remote;
         if (pattern->source < senders->size)
-            from = peer_at(request->endpoint, senders->addresses[pattern->source]);
+            from = peer_at(request->endpoint, comm_core_address(request->comm, senders, pattern->source));
     }
     visit(state, from, pattern, false);
 }

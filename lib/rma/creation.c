@@ -61,7 +61,8 @@ static int agree_on_placement(struct comm_core *comm, struct window_arguments gi
                         .error_class = error_class_of(own_error),
                         .flavor = (int16_t)given.flavor,
                         .ordered = hints->ordered,
-                        .noncontiguous = hints->noncontiguous};
+                        .noncontiguous = hints->noncontiguous,
+                        .route = route_vote_of(comm, true)};
     struct offer *offers = allocate_zeroed((size_t)comm->size, sizeof own);
     int error =
         coll_allgather(comm, BOTH_SIDES, buffer_of_bytes(&own, sizeof own), buffer_of_bytes(offers, sizeof own));
@@ -119,7 +120,8 @@ static struct window *open_window(const struct comm *parent, struct placement *p
     const struct comm_core *comm = &parent->core;
     struct window *window = allocate_lines(sizeof *window);
     const struct site *site = &placement->sites[comm->rank];
-    comm_core_init(&window->core, comm->endpoint, placement->context, comm->local, NULL);
+    comm_core_init(&window->core, comm_core_home(comm), placement->context, comm->local, NULL);
+    route_take(&window->core, placement->route);
     window->core.kind = OBJECT_WIN;
     window->core.handle = window;
     window->core.destroy = destroy;
@@ -145,9 +147,9 @@ static struct window *open_window(const struct comm *parent, struct placement *p
     /* One thread has reserved all the pages of a segment that processes share, so they lie next to that one. */
     if (placement->spans_processes && placement->flavor == MPI_WIN_FLAVOR_ALLOCATE && site->bytes >= MIB)
         machine_place_near_thread(window->own.base, site->bytes);
-    endpoint_lock(comm->endpoint);
+    endpoint_lock(window->core.endpoint);
     switchboard_add(window);
-    endpoint_unlock(comm->endpoint);
+    endpoint_unlock(window->core.endpoint);
     return window;
 }
 

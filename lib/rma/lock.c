@@ -106,7 +106,7 @@ static void wake_waiters(const struct window *window, int rank)
         if (atomic_load(&placement->controls[i].awaited_lock) != rank + 1 ||
             !is_due(window->sites[rank].control, atomic_load(&placement->controls[i].awaited_ticket)))
             continue;
-        address_t waiter = window->core.local->addresses[placement->node_ranks[i]];
+        address_t waiter = comm_core_address(&window->core, window->core.local, placement->node_ranks[i]);
         doorbell_ring(&mate_slot(mate_of(address_process(waiter)), address_index(waiter))->doorbell);
     }
 }

@@ -55,6 +55,10 @@ static struct placement *work_out(const struct offer offers[], const struct rost
 {
     struct placement *placement = allocate_lines(sizeof *placement + (size_t)roster->size * sizeof(struct site));
     placement->context = context;
+    struct route_vote votes = {0};
+    for (int rank = 0; rank < roster->size; rank++)
+        votes = route_votes_merge(votes, offers[rank].route);
+    placement->route = route_elected(votes);
     placement->flavor = offers[0].flavor;
     placement->alignment = page_bytes();
     placement->node_ranks = allocate_zeroed((size_t)roster->size, sizeof(int));

@@ -6,6 +6,7 @@
 
 #include "base/abi.h"
 #include "base/shared_memory.h"
+#include "comm/routes.h"
 #include "endpoint/roster.h"
 #include "fifo/mate.h"
 #include "rma/control.h"
@@ -21,6 +22,7 @@ struct offer {
     int16_t flavor;
     bool ordered;
     bool noncontiguous;
+    struct route_vote route;
 };
 
 /* One rank, as this process sees it. */
@@ -34,6 +36,7 @@ struct site {
 };
 
 struct placement {
+    int route;
     uint64_t context;
     int flavor;
     int references; /* under the lock of the table of placements */

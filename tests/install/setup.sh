@@ -17,7 +17,7 @@ setup() {
 
 cp_mock="cp $(printf %q "$PWD/bin/cmake")"
 path=$(path_with bash cat env dirname realpath rm mkdir cp)
-for program in gcc cmake ninja pkg-config prterun; do
+for program in gcc gfortran python3 cmake ninja pkg-config prterun; do
     mock $program
 done
 mock sudo '"$@"'

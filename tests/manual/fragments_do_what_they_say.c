@@ -50,6 +50,7 @@ static void schedule_adds_up(MPI_Comm comm)
 
 // NOLINTBEGIN(readability-redundant-declaration): that they agree with the header is the test
 #include "steps_1.inc"
+#include "threads_1.inc"
 // NOLINTEND(readability-redundant-declaration)
 #include "steps_2.inc"
 

@@ -9,3 +9,7 @@ add_executable(weft-load ${sources} support.c)
 target_include_directories(weft-load PRIVATE .)
 target_link_libraries(weft-load PRIVATE Weft::Weft PkgConfig::PMIX Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(weft-load PROPERTIES ENABLE_EXPORTS ON)
+
+add_executable(weft-threads threads/main.c support.c)
+target_include_directories(weft-threads PRIVATE .)
+target_link_libraries(weft-threads PRIVATE Weft::Weft Threads::Threads)

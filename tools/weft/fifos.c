@@ -82,6 +82,14 @@ static json_t *counters_json(const struct slot_view *slot)
     return json;
 }
 
+static json_t *served_json(const struct slot_view *slot)
+{
+    json_t *names = json_array();
+    for (int i = 0; i < slot->served_count; i++)
+        json_array_append_new(names, json_untrusted(slot->served[i].name));
+    return json_pack("{si so}", "count", slot->routed, "names", names);
+}
+
 static void add_process_json(json_t *json, const struct process_view *process, const struct job_view *earlier)
 {
     for (int index = 0; index < process->endpoint_count; index++)
@@ -92,8 +100,8 @@ static void add_process_json(json_t *json, const struct process_view *process, c
     for (int fifo = 0; fifo < process->fifo_count; fifo++) {
         const struct slot_view *slot = &process->slots[fifo];
         struct rates rates = earlier ? rates_of(earlier, process, fifo) : (struct rates){0};
-        json_array_append_new(traffic, json_pack("{si si so so so}", "fifo", fifo, "endpoint", slot->owner, "counters",
-                                                 counters_json(slot), "sent",
+        json_array_append_new(traffic, json_pack("{si so si so so so}", "fifo", fifo, "serves", served_json(slot),
+                                                 "endpoint", slot->owner, "counters", counters_json(slot), "sent",
                                                  traffic_json(slot->sent, earlier ? &rates.sent : NULL), "received",
                                                  traffic_json(slot->received, earlier ? &rates.received : NULL)));
     }
@@ -119,6 +127,23 @@ static void add_traffic_cells(struct grid *grid, struct traffic_view traffic, co
         grid_add(grid, "%.0f", rate->packets);
     } else {
         grid_add(grid, "%" PRId64, traffic.packets);
+    }
+}
+
+static void print_routes(const struct process_view *process)
+{
+    for (int fifo = 0; fifo < process->fifo_count; fifo++) {
+        const struct slot_view *slot = &process->slots[fifo];
+        int64_t collisions = slot->counters[COUNTER_OF_COLLISIONS];
+        if (slot->routed <= 0 && (fifo > 0 || process->fifo_count < 2 || process->slots[1].routed <= 0))
+            continue;
+        printf("FIFO %d serves %s", fifo, fifo == 0 ? "MPI_COMM_WORLD" : "");
+        for (int i = 0; i < slot->served_count; i++)
+            printf("%s%s", i > 0 ? ", " : "",
+                   *slot->served[i].name ? text_printable(slot->served[i].name).chars : "(unnamed)");
+        if (slot->routed > slot->served_count)
+            printf(" and %d more", slot->routed - slot->served_count);
+        printf("; threads collided on it %" PRId64 " times\n", collisions);
     }
 }
 
@@ -149,6 +174,7 @@ static void print_process(const struct process_view *process, const struct proce
         }
     }
     grid_print(&grid);
+    print_routes(process);
 }
 
 /* With rates, unless `earlier` is NULL. */

@@ -123,6 +123,13 @@ static bool read_slot(int descriptor, int fifo, int fifo_count, struct slot_view
     view->ever_attached = ever_attached != 0;
     view->rings = wait_note_rings(&slot.doorbell);
     view->owner = slot.owner;
+    view->routed = slot.routed;
+    view->is_only_route = *(const unsigned char *)&slot.is_route && !ever_attached;
+    for (size_t i = 0; i < SERVED_SHOWN; i++) {
+        slot.served[i].name[sizeof slot.served[i].name - 1] = '\0';
+        if (slot.served[i].core)
+            view->served[view->served_count++] = slot.served[i];
+    }
     view->attached_threads = slot.attached_threads;
     view->sent = view_of_traffic(&slot.sent);
     view->received = view_of_traffic(&slot.received);
@@ -131,6 +138,27 @@ static bool read_slot(int descriptor, int fifo, int fifo_count, struct slot_view
     take_waits(descriptor, offset + offsetof(struct fifo_slot, waits), &slot.waits, view);
     return check_field("a FIFO's owner", view->owner, 0, fifo_count - 1, reason) &&
            check_field("a count of threads", view->attached_threads, 0, INT_MAX, reason);
+}
+
+/* What happens on a route is the doing of endpoint 0's rank. */
+static void bring_home(struct slot_view *home, struct slot_view *route)
+{
+    int kept = 0;
+    for (const struct wait_note *note = route->notes; note < route->notes + route->note_count; note++) {
+        if (!(note->flags & WAIT_ON_ROUTE)) {
+            route->notes[kept++] = *note;
+        } else if (home->note_count < NOTES_SHOWN) {
+            home->notes[home->note_count] = *note;
+            home->notes[home->note_count++].rings += home->rings - route->rings;
+        } else {
+            home->unrecorded_waits++;
+        }
+    }
+    route->note_count = kept;
+    route->is_only_route &= kept == 0;
+    for (size_t i = 0; route->is_only_route && i < LENGTH_OF(home->entries); i++)
+        if (route->entries[i].context && !home->entries[i].context)
+            home->entries[i] = route->entries[i];
 }
 
 static bool read_process_once(int descriptor, const struct segment_header *header, struct process_view *process,
@@ -153,6 +181,9 @@ static bool read_process_once(int descriptor, const struct segment_header *heade
             free(process->slots);
             return false;
         }
+        slot->is_only_route &= fifo > 0 && fifo >= process->created_endpoints;
+        if (fifo > 0)
+            bring_home(&process->slots[0], slot);
         if (slot->owner >= process->endpoint_count) /* the process is dealing just now */
             process->endpoint_count = slot->owner + 1;
     }

@@ -9,6 +9,8 @@
 #include "fifo/counters.h"
 #include "fifo/segment.h"
 
+enum { NOTES_SHOWN = 2 * WAIT_RECORDS };
+
 struct traffic_view {
     int64_t packets;
     int64_t bytes;
@@ -30,7 +32,12 @@ struct slot_view {
     } entries[1 << ENTRY_NOTE_BITS];
     int unrecorded_waits; /* those without a record, and those whose record cannot be believed */
     int note_count;
-    struct wait_note notes[WAIT_RECORDS];
+    struct wait_note notes[NOTES_SHOWN]; /* endpoint 0 also gets those of its routes */
+
+    bool is_only_route; /* it is no rank */
+    int routed;
+    int served_count;
+    struct served served[SERVED_SHOWN];
 };
 
 struct process_view {

@@ -337,12 +337,13 @@ struct wait_graph wait_graph_of(const struct job_view *job, const struct job_vie
     struct wait_graph graph = {
         .job = job,
         .nodes = allocate_zeroed(endpoints, sizeof *graph.nodes),
-        .waiters = allocate_zeroed(endpoints * WAIT_RECORDS, sizeof *graph.waiters),
-        .collectives = allocate_zeroed(endpoints * WAIT_RECORDS, sizeof *graph.collectives),
+        .waiters = allocate_zeroed(endpoints * NOTES_SHOWN, sizeof *graph.waiters),
+        .collectives = allocate_zeroed(endpoints * NOTES_SHOWN, sizeof *graph.collectives),
     };
     for (int i = 0; i < job->process_count; i++)
         for (int index = 0; index < job->processes[i].endpoint_count; index++)
-            add_node(&graph, &job->processes[i], index);
+            if (!job->processes[i].slots[index].is_only_route)
+                add_node(&graph, &job->processes[i], index);
     for (int i = 0; i < graph.collective_count; i++)
         take_roll(&graph, i);
     for (const struct waiter *waiter = graph.waiters; waiter < graph.waiters + graph.waiter_count; waiter++)

@@ -1,0 +1,13 @@
+weft_test(callbacks_run_once)
+weft_test(partitions_leave_in_parallel RANKS 2)
+
+foreach(name threads_of_a_rank_keep_order threads_on_routes_never_collide)
+    weft_program(${name})
+    set(program $<TARGET_FILE:threads.${name}>)
+    weft_job(threads.${name}.processes 2 ${program})
+    weft_job(threads.${name}.ucx 2 -env WEFT_TRANSPORT ucx ${program})
+    set_tests_properties(threads.${name}.processes PROPERTIES LABELS processes)
+    set_tests_properties(threads.${name}.ucx PROPERTIES LABELS ucx)
+endforeach()
+set(program $<TARGET_FILE:threads.threads_of_a_rank_keep_order>)
+weft_job(threads.threads_of_a_rank_keep_order.unlike_pools 2 -env WEFT_FIFOS 4 ${program} : -n 1 -env WEFT_FIFOS 9 ${program})
