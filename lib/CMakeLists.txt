@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-list(FILTER sources EXCLUDE REGEX "/bindings/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(bindings|loader)/[^/]*$")
 add_library(weft SHARED ${sources})
 add_library(Weft::Weft ALIAS weft)
 set_target_properties(weft PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 EXPORT_NAME Weft C_VISIBILITY_PRESET hidden)
@@ -32,3 +32,4 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT WEFT_SANITIZE)
 endif()
 
 add_subdirectory(bindings)
+add_subdirectory(loader)

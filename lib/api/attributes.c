@@ -102,8 +102,10 @@ static const int *predefined_attribute(const struct comm *comm, int keyval)
     case MPI_APPNUM:
         return &job.application;
     case MPI_LASTUSEDCODE:
-        return &last_used_error_class;
+        return last_used_error_class();
     default: /* the launcher counts processes, and a universe smaller than the communicator would make no sense */
+        if (thread_world_rank() && thread_world_rank()->everyone->size > job.universe_size)
+            return &thread_world_rank()->everyone->size;
         return job.universe_size >= comm->core.size ? &job.universe_size : NULL;
     }
 }

@@ -15,9 +15,9 @@ int finish_on_file(MPI_File handle, const char *call, bool loses_data, int code)
         return code;
     bool is_open = file_resolve(handle, &file) == MPI_SUCCESS;
     if (loses_data)
-        warn_of_loss(is_open ? &file->core.errhandler : &default_file_errhandler, call, code);
+        warn_of_loss(is_open ? &file->core.errhandler : default_file_errhandler(), call, code);
     return is_open ? raise_on_core(&file->core, call, code)
-                   : raise_on_slot(&default_file_errhandler, OBJECT_FILE, MPI_FILE_NULL, call, code);
+                   : raise_on_slot(default_file_errhandler(), OBJECT_FILE, MPI_FILE_NULL, call, code);
 }
 
 static int open_file(MPI_Comm handle, const char *filename, int amode, MPI_Info info, MPI_File *fh)
@@ -360,7 +360,7 @@ static int find_errhandler(MPI_File handle, struct errhandler_slot **slot)
     struct file *file = NULL;
     if (handle != MPI_FILE_NULL)
         TRY(file_resolve(handle, &file));
-    *slot = file ? &file->core.errhandler : &default_file_errhandler;
+    *slot = file ? &file->core.errhandler : default_file_errhandler();
     return MPI_SUCCESS;
 }
 

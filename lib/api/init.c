@@ -13,7 +13,7 @@ static int init(const void *caller)
 {
     TRY(check_caller_abi(caller));
     TRY(world_start());
-    return job.parent_port ? connect_to_parent() : MPI_SUCCESS;
+    return job.parent_port && !thread_world_rank() ? connect_to_parent() : MPI_SUCCESS;
 }
 
 static THREAD_LOCAL const char *outer_call; /* that has called MPI_Init, and that errors should name */
@@ -66,13 +66,13 @@ int PMPI_Finalize(void)
 #pragma weak MPI_Initialized = PMPI_Initialized
 int PMPI_Initialized(int *flag)
 {
-    return ON_SELF(answer(flag, "flag", world_state() != WORLD_UNBORN));
+    return ON_SELF(answer(flag, "flag", world_state_of_caller() != WORLD_UNBORN));
 }
 
 #pragma weak MPI_Finalized = PMPI_Finalized
 int PMPI_Finalized(int *flag)
 {
-    return ON_SELF(answer(flag, "flag", world_state() == WORLD_FINALIZED));
+    return ON_SELF(answer(flag, "flag", world_state_of_caller() == WORLD_FINALIZED));
 }
 
 #pragma weak MPI_Query_thread = PMPI_Query_thread

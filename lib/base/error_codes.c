@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/own_state.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -17,18 +18,33 @@ struct user_error {
     char *text;      /* or NULL */
 };
 
-int last_used_error_class = MPI_ERR_LASTCODE;
+struct user_errors {
+    struct user_error *places;
+    int place_count;
+    int full_below; /* no place before this one is free */
+    int last_class;
+};
 
 static pthread_mutex_t user_errors_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct user_error *user_errors;
-static int place_count;
-static int full_below; /* no place before this one is free */
+
+static struct user_errors *own(void)
+{
+    static const struct user_errors none = {.last_class = MPI_ERR_LASTCODE};
+    static struct user_errors of_process = {.last_class = MPI_ERR_LASTCODE};
+    return own_state(&of_process, &none, sizeof none);
+}
+
+const int *last_used_error_class(void)
+{
+    return &own()->last_class;
+}
 
 /* From here to with_lock(), the lock is needed. */
 static struct user_error *entry_of(int code)
 {
-    bool in_range = code >= FIRST_USER_CODE && code - FIRST_USER_CODE < place_count;
-    return in_range && user_errors[code - FIRST_USER_CODE].error_class ? &user_errors[code - FIRST_USER_CODE] : NULL;
+    bool in_range = code >= FIRST_USER_CODE && code - FIRST_USER_CODE < own()->place_count;
+    return in_range && own()->places[code - FIRST_USER_CODE].error_class ? &own()->places[code - FIRST_USER_CODE]
+                                                                         : NULL;
 }
 
 static bool is_user_class(int code)
@@ -40,35 +56,35 @@ static bool is_user_class(int code)
 /* Gives the code of a free place. */
 static int make_room(void)
 {
-    while (full_below < place_count && user_errors[full_below].error_class)
-        full_below++;
-    if (full_below == place_count)
-        user_errors = reallocate(user_errors, (size_t)++place_count, sizeof *user_errors);
-    user_errors[full_below] = (struct user_error){0};
-    return FIRST_USER_CODE + full_below;
+    while (own()->full_below < own()->place_count && own()->places[own()->full_below].error_class)
+        own()->full_below++;
+    if (own()->full_below == own()->place_count)
+        own()->places = reallocate(own()->places, (size_t)++own()->place_count, sizeof *own()->places);
+    own()->places[own()->full_below] = (struct user_error){0};
+    return FIRST_USER_CODE + own()->full_below;
 }
 
 static void vacate(int code)
 {
     int place = code - FIRST_USER_CODE;
-    free(user_errors[place].text);
-    user_errors[place] = (struct user_error){0};
-    if (place < full_below)
-        full_below = place;
+    free(own()->places[place].text);
+    own()->places[place] = (struct user_error){0};
+    if (place < own()->full_below)
+        own()->full_below = place;
 }
 
 static int remove_class(int error_class)
 {
     if (!is_user_class(error_class))
         return fail(MPI_ERR_ARG, "%d is not a class from MPI_Add_error_class", error_class);
-    int code_count = user_errors[error_class - FIRST_USER_CODE].code_count;
+    int code_count = own()->places[error_class - FIRST_USER_CODE].code_count;
     if (code_count > 0)
         return fail(MPI_ERR_ARG, "class %d still has codes (%d); remove them first", error_class, code_count);
-    if (user_errors[error_class - FIRST_USER_CODE].text)
+    if (own()->places[error_class - FIRST_USER_CODE].text)
         return fail(MPI_ERR_ARG, "class %d still has a string; remove that first", error_class);
     vacate(error_class);
-    while (last_used_error_class > MPI_ERR_LASTCODE && !is_user_class(last_used_error_class))
-        last_used_error_class--;
+    while (own()->last_class > MPI_ERR_LASTCODE && !is_user_class(own()->last_class))
+        own()->last_class--;
     return MPI_SUCCESS;
 }
 
@@ -123,9 +139,9 @@ int user_error_add_class(void)
 {
     pthread_mutex_lock(&user_errors_lock);
     int error_class = make_room();
-    user_errors[error_class - FIRST_USER_CODE].error_class = error_class;
-    if (error_class > last_used_error_class)
-        last_used_error_class = error_class;
+    own()->places[error_class - FIRST_USER_CODE].error_class = error_class;
+    if (error_class > own()->last_class)
+        own()->last_class = error_class;
     pthread_mutex_unlock(&user_errors_lock);
     return error_class;
 }
@@ -137,10 +153,10 @@ int user_error_add_code(int error_class, int *code)
     bool valid = added_by_user || (error_class > MPI_SUCCESS && error_class <= MPI_ERR_ABI);
     if (valid) {
         *code = make_room();
-        user_errors[*code - FIRST_USER_CODE].error_class = error_class;
+        own()->places[*code - FIRST_USER_CODE].error_class = error_class;
     }
     if (added_by_user)
-        user_errors[error_class - FIRST_USER_CODE].code_count++;
+        own()->places[error_class - FIRST_USER_CODE].code_count++;
     pthread_mutex_unlock(&user_errors_lock);
     return valid ? MPI_SUCCESS : fail(MPI_ERR_ARG, "%d is not an error class", error_class);
 }

@@ -16,4 +16,4 @@ int user_error_remove_code(int code);
 int user_error_remove_text(int code);
 
 /* The value of MPI_LASTUSEDCODE: the highest class in use. */
-extern int last_used_error_class;
+const int *last_used_error_class(void);

@@ -11,6 +11,7 @@
 enum { FIRST_SPIN_TURNS = 256 };
 
 THREAD_LOCAL struct thread *current_thread;
+bool world_is_endpoints;
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct thread *records;

@@ -47,6 +47,18 @@ static ALWAYS_INLINE struct thread *thread_self(void)
     return likely(self) ? self : thread_enrol();
 }
 
+/* Whether the endpoints were created with mpix_world=endpoints. Changes only in Create and Free. */
+extern bool world_is_endpoints;
+
+/* In that case the endpoint that this thread works for, if any. Otherwise NULL. */
+static inline struct endpoint *thread_world_rank(void)
+{
+    if (!world_is_endpoints)
+        return NULL;
+    struct thread *self = thread_self();
+    return self->stepping ? self->stepping : atomic_load(&self->attached);
+}
+
 /* `detach` runs on each thread that exits while attached. */
 void thread_on_exit(void (*detach)(void));
 

@@ -57,7 +57,7 @@ void note_new_caller(const struct comm_core *comm, struct history *history)
 {
     const struct thread *earlier = history->last_caller;
     history->last_caller = current_thread;
-    if (!earlier || comm->handle != MPI_COMM_WORLD || history->has_warned)
+    if (!earlier || comm->handle != MPI_COMM_WORLD || world_is_endpoints || history->has_warned)
         return;
     const struct endpoint *theirs = atomic_load(&earlier->attached), *ours = atomic_load(&current_thread->attached);
     history->has_warned = theirs && ours && theirs != ours;

@@ -76,6 +76,10 @@ static int explain_bad_handle(MPI_Comm handle)
 int comm_resolve_rare(MPI_Comm handle, struct comm **comm)
 {
     TRY(library_require());
+    if (handle == MPI_COMM_WORLD && comm_world) { /* a thread that is no rank of its own */
+        *comm = comm_world;
+        return MPI_SUCCESS;
+    }
     struct comm_core *self = handle == MPI_COMM_SELF ? comm_self_of_caller() : NULL;
     if (!self)
         return error_never_success(explain_bad_handle(handle));

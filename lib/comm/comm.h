@@ -55,9 +55,9 @@ int comm_resolve_rare(MPI_Comm handle, struct comm **comm);
 static ALWAYS_INLINE int comm_resolve(MPI_Comm handle, struct comm **comm)
 {
     struct comm *found = NULL;
-    if (handle == MPI_COMM_WORLD) {
+    if (handle == MPI_COMM_WORLD && likely(!world_is_endpoints)) {
         found = comm_world;
-    } else if (handle == MPIX_COMM_ENDPOINTS) {
+    } else if (handle == MPIX_COMM_ENDPOINTS || handle == MPI_COMM_WORLD) {
         struct endpoint *attached = endpoint_attached();
         found = likely(attached) ? (struct comm *)(void *)attached->everyone : NULL;
     } else if (likely(!handle_is_predefined(handle) && ((struct comm *)handle)->magic == COMM_MAGIC)) {

@@ -24,13 +24,14 @@ static void set_everyone(struct endpoint *endpoint, struct comm_core *everyone)
     endpoint_unlock(endpoint);
 }
 
-static int check_create(MPI_Info info_given, const void *handles, int *binding)
+static int check_create(MPI_Info info_given, const void *handles, int *binding, int *is_world)
 {
     static const char *const bindings[] = {[BIND_NONE] = "none", [BIND_CORE] = "core", NULL};
     if (!handles)
         return fail(MPI_ERR_ARG, "the array for the new handles is NULL");
     struct info *info;
     TRY(info_resolve(info_given, &info));
+    TRY(info_get_choice(info, "mpix_world", (const char *const[]){"processes", "endpoints", NULL}, is_world));
     return info_get_choice(info, "mpix_bind", bindings, binding);
 }
 
@@ -41,15 +42,16 @@ int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[])
         return fail(MPI_ERR_OTHER,
                     "this process already has %d endpoints; call MPIX_Free_endpoints before creating others",
                     created.count);
-    int binding = BIND_NONE;
+    int binding = BIND_NONE, is_world = false;
     struct census census;
-    TRY(census_take(comm_world, count, check_create(info, handles, &binding), &census));
+    TRY(census_take(comm_world, count, check_create(info, handles, &binding, &is_world), &census));
 
     for (int index = 0; index < count; index++) {
         struct endpoint *endpoint = endpoint_at(index);
         struct comm *everyone = comm_new(endpoint, census.context, census.roster, NULL, comm_world);
-        everyone->core.handle = MPIX_COMM_ENDPOINTS;
-        comm_core_set_name(&everyone->core, "MPIX_COMM_ENDPOINTS");
+        everyone->core.handle = is_world ? MPI_COMM_WORLD : MPIX_COMM_ENDPOINTS;
+        comm_core_set_name(&everyone->core, is_world ? "MPI_COMM_WORLD" : "MPIX_COMM_ENDPOINTS");
+        atomic_store(&endpoint->own_world_state, WORLD_UNBORN);
         set_everyone(endpoint, &everyone->core);
         if (!endpoint->self)
             endpoint_give_self(endpoint, comm_of_core(endpoint_at(0)->self));
@@ -66,6 +68,7 @@ int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[])
     atomic_store(&pool.header->first_rank, census.first_rank);
     atomic_store(&pool.header->created_endpoints, count);
     atomic_store(&pool.header->phase, PHASE_TWO);
+    world_is_endpoints = is_world;
     return coll_barrier(&comm_world->core, BOTH_SIDES);
 }
 
@@ -93,6 +96,7 @@ int endpoint_set_delete_attributes(void)
 void endpoint_set_dissolve(void)
 {
     thread_detach_all();
+    world_is_endpoints = false;
     for (int index = 0; index < pool.size && endpoint_at(index); index++) {
         struct endpoint *endpoint = endpoint_at(index);
         struct comm_core *everyone = endpoint->everyone;
@@ -145,7 +149,7 @@ int comm_create_endpoints(struct comm *parent, int count, MPI_Info info, MPI_Com
         return fail(MPI_ERR_COMM, "the parent already has threads as ranks; duplicate it with MPI_Comm_dup instead");
     int binding = BIND_NONE; /* checked, though without Attach there is no thread to pin */
     struct census census;
-    TRY(census_take(parent, count, check_create(info, comms, &binding), &census));
+    TRY(census_take(parent, count, check_create(info, comms, &binding, &(int){false}), &census));
     for (int index = 0; index < count; index++)
         comms[index] = comm_handle(comm_new(endpoint_at(index), census.context, census.roster, NULL, parent));
     roster_release(census.roster);

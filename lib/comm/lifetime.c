@@ -7,6 +7,7 @@
 #include "progress/engine.h"
 #include "progress/user_code.h"
 #include "runtime/job.h"
+#include "runtime/loader_hook.h"
 
 #include <unistd.h>
 
@@ -18,7 +19,14 @@ static int open_sessions;
 
 bool world_is_main_thread(void)
 {
-    return world_state() == WORLD_RUNNING && pthread_equal(main_thread, pthread_self());
+    const struct endpoint *rank = thread_world_rank();
+    return world_state_of_caller() == WORLD_RUNNING &&
+           (rank ? rank->main_thread == thread_self() : pthread_equal(main_thread, pthread_self()));
+}
+
+enum world_state world_state_of_caller(void)
+{
+    return thread_world_rank() ? (enum world_state)atomic_load(&thread_world_rank()->own_world_state) : world_state();
 }
 
 struct roster *roster_of_world(void)
@@ -31,6 +39,7 @@ static int start_library(void)
     user_code_forbid(false);
     if (library_is_running())
         return engine_resume();
+    TRY(check_loader_was_not_missed());
     TRY(engine_start());
     TRY(coll_configure());
     address_t *addresses = allocate_zeroed((size_t)job.size, sizeof *addresses);
@@ -89,10 +98,17 @@ void library_end_session(void)
 
 static int start_world(void)
 {
-    if (world_state() != WORLD_UNBORN)
+    if (world_state_of_caller() != WORLD_UNBORN)
         return fail(MPI_ERR_OTHER,
                     "MPI %s; a process initializes it only once, and MPI_Initialized tells whether it has",
-                    world_state() == WORLD_RUNNING ? "is already initialized" : "has been finalized");
+                    world_state_of_caller() == WORLD_RUNNING ? "is already initialized" : "has been finalized");
+    struct endpoint *rank = thread_world_rank();
+    if (rank) {
+        rank->main_thread = thread_self();
+        atomic_store(&rank->own_world_state, WORLD_RUNNING);
+        return MPI_SUCCESS;
+    }
+
     TRY(start_library());
     workers_expect(PARTINGS_NONE);
     struct endpoint *first = endpoint_at(0);
@@ -113,10 +129,25 @@ int world_start(void)
     return error;
 }
 
+static int stop_rank(struct endpoint *rank)
+{
+    if (world_state_of_caller() != WORLD_RUNNING)
+        return fail(MPI_ERR_OTHER, "with mpix_world=endpoints it ends this thread's rank, which %s",
+                    world_state_of_caller() == WORLD_UNBORN ? "has not called MPI_Init" : "has called it before");
+    TRY(attributes_delete_all(comm_attribute_holder(comm_of_core(rank->self))));
+    TRY(attributes_delete_all(comm_attribute_holder(comm_of_core(rank->everyone))));
+    TRY(coll_barrier(rank->everyone, BOTH_SIDES));
+    atomic_store(&rank->own_world_state, WORLD_FINALIZED);
+    return MPI_SUCCESS;
+}
+
 /* Delete callbacks may use all of MPI, so they run first, and those of MPI_COMM_SELF before any other. */
 int world_stop(void (*farewell)(void))
 {
     TRY(world_require());
+    bool is_for_process = world_state_of_caller() != WORLD_RUNNING && pthread_equal(main_thread, pthread_self());
+    if (thread_world_rank() && !is_for_process)
+        return stop_rank(thread_world_rank());
     struct endpoint *first = endpoint_at(0);
     struct comm *self = comm_of_core(first->self), *world = comm_world;
     endpoint_detach();

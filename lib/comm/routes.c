@@ -13,7 +13,8 @@ static _Atomic bool is_enabled;
 
 void routes_enable(void)
 {
-    atomic_store(&is_enabled, true);
+    if (!world_is_endpoints) /* or else the FIFOs are other ranks' */
+        atomic_store(&is_enabled, true);
 }
 
 static int count_routes(const struct comm_core *parent)

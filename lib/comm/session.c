@@ -43,7 +43,7 @@ int session_create(const struct info *hints, MPI_Errhandler errhandler, struct s
 
 void session_free(struct session *session)
 {
-    struct wait wait = wait_on(endpoint_at(0), &(struct awaited){.peer = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG});
+    struct wait wait = wait_on(endpoint_of_caller(), &(struct awaited){.peer = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG});
     wait.naps = true; /* some may be other endpoints' */
     while (atomic_load(&session->unwatched_sends) > 0)
         wait_turn(&wait);
@@ -75,15 +75,20 @@ int pset_find(const char *name, enum process_set *set)
                 pset_names[PSET_SELF]);
 }
 
+static struct roster *world_of_caller(void)
+{
+    return thread_world_rank() ? thread_world_rank()->everyone->local : roster_of_world();
+}
+
 int pset_size(enum process_set set)
 {
-    return set == PSET_WORLD ? roster_of_world()->size : 1;
+    return set == PSET_WORLD ? world_of_caller()->size : 1;
 }
 
 MPI_Group pset_group(enum process_set set, struct session *session)
 {
-    struct endpoint *process = endpoint_at(0);
-    struct roster *members = set == PSET_WORLD ? roster_retain(roster_of_world()) : roster_of(&process->address, 1);
+    struct endpoint *process = thread_world_rank() ? thread_world_rank() : endpoint_at(0);
+    struct roster *members = set == PSET_WORLD ? roster_retain(world_of_caller()) : roster_of(&process->address, 1);
     MPI_Group group = group_new(members, process, session);
     roster_release(members);
     return group;

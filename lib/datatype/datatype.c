@@ -3,6 +3,7 @@
 
 #include "base/handle_numbers.h"
 #include "base/memory.h"
+#include "base/own_state.h"
 #include "base/text.h"
 
 #include <pthread.h>
@@ -65,17 +66,30 @@ void datatype_adopt_layout(struct datatype *type, struct layout layout)
         free((void *)layout.loops);
 }
 
+static char *name_of(const struct datatype *type)
+{
+    return type->predefined ? own_state((char *)type->name, type->name, sizeof type->name) : (char *)type->name;
+}
+
+struct attribute_holder datatype_attribute_holder(struct datatype *type)
+{
+    struct attributes *attributes = &type->attributes;
+    if (type->predefined)
+        attributes = own_state(attributes, &(struct attributes){0}, sizeof *attributes);
+    return (struct attribute_holder){OBJECT_DATATYPE, type->handle, attributes};
+}
+
 void datatype_set_name(struct datatype *type, const char *name)
 {
     pthread_mutex_lock(&changes);
-    text_set_name(type->name, name);
+    text_set_name(name_of(type), name);
     pthread_mutex_unlock(&changes);
 }
 
 void datatype_get_name(const struct datatype *type, char name[MPI_MAX_OBJECT_NAME])
 {
     pthread_mutex_lock(&changes);
-    memcpy(name, type->name, strlen(type->name) + 1);
+    memcpy(name, name_of(type), strlen(name_of(type)) + 1);
     pthread_mutex_unlock(&changes);
 }
 

@@ -76,10 +76,7 @@ static inline struct datatype *datatype_predefined(MPI_Datatype handle)
     return &predefined_types[(uintptr_t)handle - FIRST_PREDEFINED_TYPE];
 }
 
-static inline struct attribute_holder datatype_attribute_holder(struct datatype *type)
-{
-    return (struct attribute_holder){OBJECT_DATATYPE, type->handle, &type->attributes};
-}
+struct attribute_holder datatype_attribute_holder(struct datatype *type);
 
 static inline int require_count(MPI_Count count)
 {

@@ -47,9 +47,11 @@ struct endpoint {
 
     int index;
     address_t address;
-    struct comm_core *self;     /* its MPI_COMM_SELF, or NULL; changes only in Create and Free */
-    struct comm_core *everyone; /* its MPIX_COMM_ENDPOINTS, likewise */
-    _Atomic long comm_count;    /* it is in use while it has a communicator */
+    struct comm_core *self;           /* its MPI_COMM_SELF, or NULL; changes only in Create and Free */
+    struct comm_core *everyone;       /* its MPIX_COMM_ENDPOINTS, likewise */
+    _Atomic int own_world_state;      /* with mpix_world=endpoints: how far its own Init and Finalize have come */
+    const struct thread *main_thread; /* which called that Init */
+    _Atomic long comm_count;          /* it is in use while it has a communicator */
 
     struct table peers;     /* by address */
     struct list backlogged; /* peers with packets that wait for room */

@@ -86,7 +86,7 @@ static struct file *new_file(const struct comm *comm, int mode)
 {
     struct file *file = allocate_lines(sizeof *file);
     comm_core_init(&file->core, comm_core_home(&comm->core), 0, comm->core.local, NULL);
-    errhandler_slot_inherit(&file->core.errhandler, &default_file_errhandler);
+    errhandler_slot_inherit(&file->core.errhandler, default_file_errhandler());
     file->core.kind = OBJECT_FILE;
     file->core.handle = file;
     file->core.destroy = destroy;

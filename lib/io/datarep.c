@@ -1,6 +1,7 @@
 #include "io/datarep.h"
 
 #include "base/memory.h"
+#include "base/own_state.h"
 #include "base/table.h"
 #include "datatype/contents.h"
 #include "datatype/derive.h"
@@ -18,7 +19,12 @@ static const struct datarep internal = {.name = "internal", .next = &native};
 static const struct datarep external32 = {.name = "external32", .kind = DATAREP_EXTERNAL32, .next = &internal};
 
 static pthread_mutex_t datareps_lock = PTHREAD_MUTEX_INITIALIZER;
-static const struct datarep *datareps = &external32;
+
+static const struct datarep **datareps(void)
+{
+    static const struct datarep *newest = &external32;
+    return (const struct datarep **)own_state((void *)&newest, (const void *)&newest, sizeof(void *));
+}
 
 static int check_name(const char *name)
 {
@@ -33,7 +39,7 @@ static int check_name(const char *name)
 /* The standard's own names work in any letter case, as they do elsewhere. */
 static const struct datarep *named(const char *name)
 {
-    const struct datarep *datarep = datareps;
+    const struct datarep *datarep = *datareps();
     while (datarep && (datarep->kind == DATAREP_REGISTERED ? strcmp : strcasecmp)(datarep->name, name) != 0)
         datarep = datarep->next;
     return datarep;
@@ -48,9 +54,9 @@ int datarep_register(const char *name, struct datarep functions)
     bool is_new = !named(name);
     if (is_new) {
         functions.kind = DATAREP_REGISTERED;
-        functions.next = datareps;
+        functions.next = *datareps();
         memcpy(functions.name, name, strlen(name) + 1);
-        datareps = memcpy(allocate(sizeof functions), &functions, sizeof functions);
+        *datareps() = memcpy(allocate(sizeof functions), &functions, sizeof functions);
     }
     pthread_mutex_unlock(&datareps_lock);
     return is_new ? MPI_SUCCESS : fail(MPI_ERR_DUP_DATAREP, "there is a representation named \"%s\" already", name);

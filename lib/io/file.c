@@ -1,6 +1,13 @@
 #include "io/file.h"
 
-struct errhandler_slot default_file_errhandler = {.handle = MPI_ERRORS_RETURN};
+#include "base/own_state.h"
+
+struct errhandler_slot *default_file_errhandler(void)
+{
+    static const struct errhandler_slot initial = {.handle = MPI_ERRORS_RETURN};
+    static struct errhandler_slot of_process = {.handle = MPI_ERRORS_RETURN};
+    return own_state(&of_process, &initial, sizeof initial);
+}
 
 int file_resolve(MPI_File handle, struct file **file)
 {

@@ -40,7 +40,7 @@ struct file {
 int file_resolve(MPI_File handle, struct file **file);
 
 /* The handler of MPI_FILE_NULL, which new files inherit. */
-extern struct errhandler_slot default_file_errhandler;
+struct errhandler_slot *default_file_errhandler(void);
 
 /* Returns `code`. If that is an error which nobody asked to have returned, the process says once that data was lost. */
 int warn_of_loss(const struct errhandler_slot *errhandler, const char *call, int code);

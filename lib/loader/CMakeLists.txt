@@ -1,0 +1,11 @@
+# What -ranks-per-process preloads. It has no sanitizer, whose own replacements of the C library's functions must come first.
+set_property(DIRECTORY PROPERTY COMPILE_OPTIONS "")
+set_property(DIRECTORY PROPERTY LINK_OPTIONS "")
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(weft-loader SHARED ${sources} ../base/error.c ../base/memory.c)
+set_target_properties(weft-loader PROPERTIES C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/weft)
+target_include_directories(weft-loader PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(weft-loader PRIVATE ${WEFT_WARNINGS} -fno-builtin "$<$<CONFIG:>:-O2>")
+target_link_libraries(weft-loader PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(weft weft-loader)
+install(TARGETS weft-loader LIBRARY DESTINATION lib/weft)

@@ -1,0 +1,13 @@
+/* A library with state, which the program links, and a second build of it, which the program opens. */
+static int calls, constructed;
+
+__attribute__((constructor)) static void construct(void)
+{
+    constructed++;
+}
+
+int COUNT(void);
+int COUNT(void)
+{
+    return 100 * constructed + ++calls;
+}
