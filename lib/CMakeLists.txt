@@ -8,7 +8,7 @@ target_compile_options(weft PRIVATE ${WEFT_WARNINGS})
 target_link_options(weft PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Its threads and their exit handlers may outlive a dlclose().
 target_link_options(weft PRIVATE LINKER:-z,nodelete)
-target_link_libraries(weft PRIVATE PkgConfig::UCX PkgConfig::PMIX PkgConfig::HWLOC Threads::Threads m)
+target_link_libraries(weft PRIVATE PkgConfig::UCX PkgConfig::PMIX PkgConfig::HWLOC PkgConfig::JANSSON PkgConfig::DW Threads::Threads m)
 # It names every part of UCX itself. Otherwise a program's run path could supply some, from another version.
 target_link_options(weft PRIVATE LINKER:--no-as-needed)
 set_target_properties(weft PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

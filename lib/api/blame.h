@@ -23,4 +23,4 @@ static ALWAYS_INLINE int finish_on_blamed(struct blame *blame, const char *call,
     return likely(code == MPI_SUCCESS) ? MPI_SUCCESS : raise_on_blamed(blame, call, code);
 }
 
-#define ON_BLAMED(blame, work) finish_on_blamed(blame, CALL_NAME, work)
+#define ON_BLAMED(blame, work) finish_on_blamed(blame, CALL_NAME, WATCHED(work))

@@ -4,6 +4,7 @@
 
 #include "api/raise.h"
 #include "coll/forms.h"
+#include "comm/collective_check.h"
 #include "comm/topology.h"
 
 /* Gives NULL for all but a neighbourhood collective on a topology. */
@@ -24,6 +25,8 @@ static ALWAYS_INLINE int run(const struct call *call, MPI_Comm handle)
     struct neighbours room;
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
+    if (unlikely(settings.checks))
+        TRY(compare_collective(&comm->core, call, neighbours_for(kind, comm, &room)));
     return call_run(&comm->core, call, neighbours_for(kind, comm, &room));
 }
 

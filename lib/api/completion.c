@@ -10,10 +10,11 @@ struct batch {
     MPI_Request *handles;
     bool retires; /* if not, `handles` is only read */
     struct blame *blame;
+    const char *call;
 };
 
-#define RETIRING(count, handles, blame) ((struct batch){count, handles, true, blame})
-#define KEEPING(count, handles, blame) ((struct batch){count, (MPI_Request *)(handles), false, blame})
+#define RETIRING(count, handles, blame) ((struct batch){count, handles, true, blame, CALL_NAME})
+#define KEEPING(count, handles, blame) ((struct batch){count, (MPI_Request *)(handles), false, blame, CALL_NAME})
 
 static inline enum request_state state_of(MPI_Request handle)
 {
@@ -70,6 +71,19 @@ static int note_error(MPI_Status statuses[], int place, int code, int result)
     return MPI_ERR_IN_STATUS;
 }
 
+static OUT_OF_LINE void note_vain_test(struct batch batch, bool any_will_do)
+{
+    int first = 0;
+    while (first < batch.count - 1 && state_of(batch.handles[first]) != REQUEST_ACTIVE)
+        first++;
+    if (batch.handles[first] != MPI_REQUEST_NULL)
+        poll_found_nothing(((struct request *)batch.handles[first])->endpoint,
+                           &(struct awaited){.requests = batch.handles,
+                                             .request_count = batch.count,
+                                             .any_will_do = any_will_do,
+                                             .polling_call = batch.call});
+}
+
 /* One request */
 
 static OUT_OF_LINE int conclude_one(MPI_Request *handle, MPI_Status *status, struct blame *blame)
@@ -110,12 +124,13 @@ static ALWAYS_INLINE int test_one(struct batch batch, int *flag, MPI_Status *sta
             if (request_state(request) == REQUEST_ACTIVE) {
                 *flag = false;
                 if (!progressed)
-                    progress_found_nothing();
+                    note_vain_test(batch, false);
                 return MPI_SUCCESS;
             }
         }
     }
     *flag = true;
+    poll_succeeded();
     return conclude(batch, 0, status);
 }
 
@@ -227,11 +242,12 @@ static int test_all(struct batch batch, int *flag, MPI_Status statuses[])
         if (state_of(batch.handles[i]) == REQUEST_ACTIVE) {
             *flag = false;
             if (!progressed)
-                progress_found_nothing();
+                note_vain_test(batch, false);
             return MPI_SUCCESS;
         }
     }
     *flag = true;
+    poll_succeeded();
     return conclude_rest(batch, 0, statuses, MPI_SUCCESS);
 }
 
@@ -258,10 +274,12 @@ static struct request *find_done(struct batch batch, int *index)
 static bool test_for_done(struct batch batch, int *index)
 {
     bool progressed = progress_all_of(batch.handles, batch.count);
-    if (!find_done(batch, index))
+    if (!find_done(batch, index)) {
+        poll_succeeded();
         return true;
+    }
     if (!progressed)
-        progress_found_nothing();
+        note_vain_test(batch, true);
     return false;
 }
 

@@ -4,6 +4,7 @@
 #include "comm/routes.h"
 #include "dynamic/connection.h"
 #include "dynamic/porter.h"
+#include "fifo/pool.h"
 #include "runtime/foreign_abi.h"
 #include "runtime/job.h"
 
@@ -47,7 +48,10 @@ static int init_thread(const void *caller, int required, int *provided)
     if (required == MPI_THREAD_MULTIPLE)
         routes_enable();
     TRY(answer(provided, "provided", MPI_THREAD_MULTIPLE));
-    return init(caller);
+    TRY(init(caller));
+    if (required == MPI_THREAD_MULTIPLE && !thread_world_rank())
+        atomic_store(&pool.header->asks_for_threads, true);
+    return MPI_SUCCESS;
 }
 
 #pragma weak MPI_Init_thread = PMPI_Init_thread

@@ -75,8 +75,14 @@ static int probe_and_return(int source, int tag, MPI_Comm comm, int *flag, MPI_M
     REQUIRE_POINTER(flag);
     bool progressed = progress(probe.comm->endpoint);
     *flag = probe_finds(&probe);
-    if (!*flag && !progressed)
-        progress_found_nothing();
+    if (*flag)
+        poll_succeeded();
+    else if (!progressed)
+        poll_found_nothing(probe.comm->endpoint,
+                           &(struct awaited){.comm = probe.comm,
+                                             .peer = source,
+                                             .tag = tag,
+                                             .polling_call = message ? "MPI_Improbe" : "MPI_Iprobe"});
     return MPI_SUCCESS;
 }
 

@@ -4,12 +4,14 @@
 #include "api/raise.h"
 
 #include "base/error_codes.h"
+#include "base/source_line.h"
 #include "comm/lifetime.h"
 #include "runtime/job.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { PLACE_BYTES = MPI_MAX_OBJECT_NAME + 64 };
 
@@ -27,9 +29,13 @@ static _Noreturn void end_job(const char *call, int code, const char *place)
 
     /* A bare class or a code of the user's has no message that could hold the call's name. */
     bool names_call = strncmp(text, call, strlen(call)) == 0 && text[strlen(call)] == ':';
-    char line[2 * MPI_MAX_ERROR_STRING];
-    snprintf(line, sizeof line, "%s%s%s (%s%s)", names_call ? "" : call, names_call ? "" : ": ", text,
-             class_name ? class_name : class_number, place);
+    char line[2 * MPI_MAX_ERROR_STRING], source[SOURCE_LINE_BYTES] = "";
+    if (settings.checks) {
+        struct call_stack stack = call_stack_here();
+        source_line(getpid(), program_frame(getpid(), &stack), source);
+    }
+    snprintf(line, sizeof line, "%s%s%s (%s%s%s%s)", names_call ? "" : call, names_call ? "" : ": ", text,
+             class_name ? class_name : class_number, place, *source ? ", at " : "", source);
     job_abort(class_name && error_class != MPI_SUCCESS ? error_class : EXIT_FAILURE, line);
 }
 

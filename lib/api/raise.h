@@ -10,6 +10,7 @@
 #pragma once
 
 #include "comm/comm.h"
+#include "endpoint/ledger.h"
 
 /* The name that the user called: that of the enclosing PMPI_ function, less its P. */
 #define CALL_NAME (&__func__[1])
@@ -32,8 +33,16 @@ static ALWAYS_INLINE int finish_on_self(const char *call, int code)
     return likely(code == MPI_SUCCESS) ? MPI_SUCCESS : raise_on_self(call, code);
 }
 
-#define ON_COMM(comm, work) finish_on_comm(comm, CALL_NAME, work)
-#define ON_SELF(work) finish_on_self(CALL_NAME, work)
+static ALWAYS_INLINE int leave_call(int code)
+{
+    return watching() ? ledger_leave(code) : code;
+}
+
+/* Goes around the work of every call, and records it for a profile. */
+#define WATCHED(work) leave_call((watching() ? ledger_enter(CALL_NAME, __builtin_return_address(0)) : (void)0, (work)))
+
+#define ON_COMM(comm, work) finish_on_comm(comm, CALL_NAME, WATCHED(work))
+#define ON_SELF(work) finish_on_self(CALL_NAME, WATCHED(work))
 
 static ALWAYS_INLINE bool may_block(const char *call)
 {

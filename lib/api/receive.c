@@ -18,6 +18,8 @@ static ALWAYS_INLINE int receive_and_return(struct transfer_arguments given, MPI
     endpoint_lock(endpoint);
     struct request *started = new_receive(&receive);
     *request = request_handle(started);
+    if (watching())
+        watch_request(started);
     receive_start(started);
     endpoint_unlock(endpoint);
     return MPI_SUCCESS;
@@ -31,6 +33,8 @@ static int prepare_receive(struct transfer_arguments given, MPI_Request *request
     endpoint_lock(receive.comm->endpoint);
     struct request *prepared = new_receive(&receive);
     prepared->persistent = true;
+    if (watching())
+        watch_request(prepared);
     endpoint_unlock(receive.comm->endpoint);
     *request = request_handle(prepared);
     return MPI_SUCCESS;

@@ -14,7 +14,7 @@ static int finish_on_schedule(MPIX_Schedule handle, const char *call, int code)
     return code == MPI_SUCCESS ? MPI_SUCCESS : raise_on_schedule(handle, call, code);
 }
 
-#define ON_SCHEDULE(schedule, work) finish_on_schedule(schedule, CALL_NAME, work)
+#define ON_SCHEDULE(schedule, work) finish_on_schedule(schedule, CALL_NAME, WATCHED(work))
 
 static int resolve_region(const void *base, MPI_Count count, MPI_Datatype type, struct region *region)
 {

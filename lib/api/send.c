@@ -44,6 +44,8 @@ static OUT_OF_LINE struct request *start_new_send(struct transfer send, enum sen
 {
     struct request *request = new_send(&send);
     request->synchronous = mode == SEND_SYNCHRONOUS;
+    if (watching())
+        watch_request(request);
     send_start(request);
     return request;
 }
@@ -70,6 +72,8 @@ static int prepare_send(struct transfer_arguments given, enum send_mode mode, MP
     endpoint_lock(send.comm->endpoint);
     struct request *prepared = new_send(&send);
     prepared->persistent = true;
+    if (watching())
+        watch_request(prepared);
     prepared->synchronous = mode == SEND_SYNCHRONOUS;
     endpoint_unlock(send.comm->endpoint);
     *request = request_handle(prepared);

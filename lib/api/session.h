@@ -7,4 +7,4 @@
 /* An invalid handle sends the error to the caller's MPI_COMM_SELF. */
 int finish_on_session(MPI_Session handle, const char *call, int code);
 
-#define ON_SESSION(session, work) finish_on_session(session, CALL_NAME, work)
+#define ON_SESSION(session, work) finish_on_session(session, CALL_NAME, WATCHED(work))

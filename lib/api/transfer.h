@@ -3,6 +3,7 @@
 
 #include "api/raise.h"
 #include "api/status.h"
+#include "p2p/watched.h"
 #include "progress/lane_watch.h"
 #include "progress/wait.h"
 
@@ -59,13 +60,16 @@ static ALWAYS_INLINE int resolve_transfer(struct transfer_arguments given, struc
 static ALWAYS_INLINE int check_send(struct transfer_arguments given, struct transfer *send)
 {
     TRY(resolve_transfer(given, send));
-    return check_destination(send->comm, given.rank, given.tag);
+    TRY(check_destination(send->comm, given.rank, given.tag));
+    return watching() ? watch_transfer(send->comm, send->buffer, given.rank, given.tag, true) : MPI_SUCCESS;
 }
 
 static ALWAYS_INLINE int check_receive(struct transfer_arguments given, struct transfer *receive)
 {
     TRY(resolve_transfer(given, receive));
-    return check_source(receive->comm, given.rank, given.tag);
+    TRY(check_source(receive->comm, given.rank, given.tag));
+    return watching() && settings.checks ? watch_transfer(receive->comm, receive->buffer, given.rank, given.tag, false)
+                                         : MPI_SUCCESS;
 }
 
 static ALWAYS_INLINE struct envelope envelope_of_send(const struct transfer *send)
@@ -134,6 +138,8 @@ static ALWAYS_INLINE int receive_on_stack(const struct transfer *receive, MPI_St
                                                         pattern_of_receive(receive), &receive->buffer, &outcome)) {
         endpoint_unlock(endpoint);
         status_fill(status, &outcome);
+        if (watching())
+            watch_arrival(receive->comm, outcome);
         return MPI_SUCCESS;
     }
     struct request request;
@@ -146,7 +152,8 @@ static ALWAYS_INLINE int receive_on_stack(const struct transfer *receive, MPI_St
     endpoint_unlock(endpoint);
 
     request_wait(&request);
-
+    if (watching())
+        watch_arrival(receive->comm, request.outcome);
     if (could_be_freed) {
         endpoint_lock(endpoint);
         transfer_let_go(receive);

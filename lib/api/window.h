@@ -12,4 +12,4 @@ static ALWAYS_INLINE int finish_on_window(MPI_Win win, const char *call, int cod
     return likely(code == MPI_SUCCESS) ? MPI_SUCCESS : raise_on_window(win, call, code);
 }
 
-#define ON_WIN(win, work) finish_on_window(win, CALL_NAME, work)
+#define ON_WIN(win, work) finish_on_window(win, CALL_NAME, WATCHED(work))

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -96,6 +97,27 @@ const struct setting setting_table[] = {
      .meaning = "What each buffered message takes of the attached buffer, besides its data; 96 for MPICH's ABI",
      .most = 512,
      .number = &settings.bsend_overhead},
+    {.name = "WEFT_PROFILE",
+     .preset = "none",
+     .accepts = "a file",
+     .meaning = "Where the job's profile is written at its end",
+     .text = &settings.profile,
+     .is_path = true,
+     .must_agree = true},
+    {.name = "WEFT_TRACE",
+     .preset = "none",
+     .accepts = "a file",
+     .meaning = "Where the job's timeline is written at its end",
+     .text = &settings.trace,
+     .is_path = true,
+     .must_agree = true},
+    {.name = "WEFT_CHECK",
+     .preset = "off",
+     .accepts = "on or off",
+     .meaning = "on checks the program's use of MPI, and ends a deadlock with its explanation",
+     .words = {"off", "on"},
+     .number = &settings.checks,
+     .must_agree = true},
     {.name = "WEFT_RANKS_PER_PROCESS",
      .preset = "1",
      .accepts = "auto or a number from 1 to 1024",
@@ -157,7 +179,9 @@ static int read_setting(const struct setting *setting, const char *typed)
         tidy(setting->preset, false, value);
     if (setting->text) {
         free(*setting->text);
-        *setting->text = duplicate_text(strcmp(value, setting->preset) == 0 ? "" : value);
+        bool is_preset = strcmp(value, setting->preset) == 0;
+        const char *text = setting->is_path ? text_trim(memcpy(value, typed, strlen(typed) + 1)) : value;
+        *setting->text = duplicate_text(is_preset ? "" : text);
     } else if (!parse_number(setting, value)) {
         return fail(MPI_ERR_ARG, "%s=\"%.100s\" is not valid; it accepts %s", setting->name, typed, setting->accepts);
     }

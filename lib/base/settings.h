@@ -23,7 +23,9 @@ struct settings {
     int safety_net_ms;
     int bsend_overhead;
     int connect_timeout; /* in seconds, or 0 for none */
-    char *algorithms;    /* lower case, without spaces, and empty for auto; coll/ gives it its meaning */
+    int checks;
+    char *profile, *trace; /* files, or empty */
+    char *algorithms;      /* lower case, without spaces, and empty for auto; coll/ gives it its meaning */
 };
 
 extern struct settings settings;
@@ -37,6 +39,7 @@ struct setting {
     int least, most;      /* the numbers it takes, if most > 0 */
     int *number;          /* where the value goes, or */
     char **text;          /* where free text goes; a setting of the wrapper scripts has neither */
+    bool is_path;         /* its text keeps its letter case and inner spaces */
     bool is_live;         /* a change takes effect at once */
     bool must_agree;      /* all processes of a job need the same value */
 };

@@ -28,7 +28,10 @@ struct thread {
     struct yield_gauge yields;           /* what a yield costs it */
     bool started_user_code;              /* some bit of `started_on` is set */
     uint64_t started_on[MAX_FIFOS / 64]; /* endpoints where it started operations that need the user's code */
-    uint64_t routes_used; /* a bit for each of the first endpoints that it may have been the last to use */
+    uint64_t routes_used;              /* a bit for each of the first endpoints that it may have been the last to use */
+    struct ledger *ledger;             /* the latest that it wrote to; see ledger.h */
+    uint64_t polling_since, polled_at; /* of its latest run of polls in vain, by a coarse clock */
+    struct endpoint *polling_on;       /* where that run has a wait record */
     int spare_number_count;
     int spare_numbers[SPARE_NUMBERS]; /* for handles; they pass to the record's next thread */
 

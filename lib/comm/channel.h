@@ -7,7 +7,14 @@
 
 #include "endpoint/request.h"
 
-enum channel_purpose { CHANNEL_GROUP, CHANNEL_LOCAL_GROUP, CHANNEL_LEADERS, CHANNEL_EDGES, CHANNEL_FILE_DATA };
+enum channel_purpose {
+    CHANNEL_GROUP,
+    CHANNEL_LOCAL_GROUP,
+    CHANNEL_LEADERS,
+    CHANNEL_EDGES,
+    CHANNEL_FILE_DATA,
+    CHANNEL_PROFILE
+};
 
 struct channel {
     struct endpoint *endpoint;

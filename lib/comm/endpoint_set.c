@@ -3,6 +3,7 @@
 #include "coll/collective.h"
 #include "comm/census.h"
 #include "comm/library_state.h"
+#include "comm/profile.h"
 #include "fifo/pool.h"
 #include "progress/dealer.h"
 #include "runtime/machine.h"
@@ -58,6 +59,7 @@ int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[])
         atomic_store(&endpoint->slot->ever_attached, false);
         handles[index] = (MPIX_Endpoint)endpoint;
     }
+    profile_note_ranks(census.roster);
     roster_release(census.roster);
     thread_on_exit(endpoint_detach);
     created.count = count;

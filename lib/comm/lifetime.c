@@ -3,7 +3,9 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/endpoint_set.h"
+#include "comm/profile.h"
 #include "fifo/pool.h"
+#include "p2p/watched.h"
 #include "progress/engine.h"
 #include "progress/user_code.h"
 #include "runtime/job.h"
@@ -42,6 +44,7 @@ static int start_library(void)
     TRY(check_loader_was_not_missed());
     TRY(engine_start());
     TRY(coll_configure());
+    TRY(profile_begin());
     address_t *addresses = allocate_zeroed((size_t)job.size, sizeof *addresses);
     for (int rank = 0; rank < job.size; rank++)
         addresses[rank] = address_of(job.first + rank, 0);
@@ -53,6 +56,7 @@ static int start_library(void)
 
 static void stop_library(void)
 {
+    atomic_store(&is_watched, false);
     user_code_forbid(true);
     library_set_running(false);
     comms_expire();
@@ -137,6 +141,8 @@ static int stop_rank(struct endpoint *rank)
     TRY(attributes_delete_all(comm_attribute_holder(comm_of_core(rank->self))));
     TRY(attributes_delete_all(comm_attribute_holder(comm_of_core(rank->everyone))));
     TRY(coll_barrier(rank->everyone, BOTH_SIDES));
+    if (settings.checks && open_sessions == 0)
+        TRY(check_nothing_is_left(rank));
     atomic_store(&rank->own_world_state, WORLD_FINALIZED);
     return MPI_SUCCESS;
 }
@@ -155,6 +161,9 @@ int world_stop(void (*farewell)(void))
     TRY(endpoint_set_delete_attributes());
     TRY(attributes_delete_all(comm_attribute_holder(world)));
     TRY(coll_barrier(&world->core, BOTH_SIDES));
+    int error = profile_write(&world->core);
+    if (settings.checks && open_sessions == 0)
+        TRY(check_nothing_is_left(NULL));
     user_code_forbid(true);
     endpoint_set_dissolve();
     farewell();
@@ -165,7 +174,7 @@ int world_stop(void (*farewell)(void))
 
     if (!session_user)
         atomic_store(&pool.header->phase, PHASE_FINALIZING);
-    int error = engine_meet_to_part(session_user ? PARTINGS_POSSIBLE : PARTINGS_UNDER_WAY);
+    error = first_error(error, engine_meet_to_part(session_user ? PARTINGS_POSSIBLE : PARTINGS_UNDER_WAY));
     pthread_mutex_lock(&lifetime_lock);
     if (!session_user)
         stop_library();

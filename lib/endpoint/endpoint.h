@@ -40,7 +40,8 @@ struct endpoint {
     _Atomic uint64_t turns; /* the helper samples it to see whether anyone attends */
     bool has_chores;        /* a turn has more to do than to poll the rings */
     _Atomic bool has_user_tasks;
-    unsigned watches; /* see lane_watch.h */
+    unsigned watches;               /* see lane_watch.h */
+    _Atomic address_t last_partner; /* of its latest packet, sent or received */
     int lane_count;
     struct ring_cursor inbox;
     struct inbound_lane lanes[MAX_LANES];
@@ -72,6 +73,7 @@ struct endpoint {
 
     _Atomic int sleepers; /* threads that its doorbell will wake */
     _Atomic int nappers;  /* the same, but they will soon wake by themselves */
+    int poll_record;      /* one more than the place of the wait record that its pollers share, or 0 */
     struct list parked_waiters;
     struct list parked_probers;
     _Atomic int parked_count;
@@ -100,16 +102,6 @@ static ALWAYS_INLINE void endpoint_unlock(struct endpoint *endpoint)
 static ALWAYS_INLINE void endpoint_wake(struct endpoint *endpoint)
 {
     doorbell_ring(&endpoint->slot->doorbell);
-}
-
-static ALWAYS_INLINE void count_sent(struct endpoint *endpoint, size_t body_bytes)
-{
-    traffic_add_packet(&endpoint->slot->sent, body_bytes);
-}
-
-static ALWAYS_INLINE void count_received(struct endpoint *endpoint, size_t body_bytes)
-{
-    traffic_add_packet(&endpoint->slot->received, body_bytes);
 }
 
 /* Work for later, run once and under the lock: at the end of the current turn if there is one, else in the next. */

@@ -221,7 +221,7 @@ static void open_parcel(struct connection *connection, struct parcel *parcel)
     for (size_t at = sizeof(struct batch_header); at < parcel->bytes;) {
         const struct frame *frame = (const struct frame *)(const void *)(parcel->data + at);
         size_t bytes = stamp_bytes(frame->stamp);
-        count_received(connection->network->endpoint, bytes);
+        count_received(connection->peer, bytes);
         peer_show_receiving(connection->peer);
         packet_dispatch(connection->peer, stamp_kind(frame->stamp), frame->body, bytes);
         at += frame_bytes(bytes);

@@ -26,7 +26,8 @@ void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes)
         if (bytes > KIB)
             peer_note_bulk(peer, bytes);
     }
-    count_sent(peer->endpoint, bytes);
+    count_sent(peer, bytes);
+    note_partner(peer);
 }
 
 void peer_cork(struct peer *peer)

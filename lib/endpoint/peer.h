@@ -21,6 +21,7 @@ struct peer {
     struct doorbell *doorbell;
     struct ring_cursor *inbound; /* our place in its lane to us, or NULL */
     uint64_t turns_at_last_send;
+    uint64_t bytes_sent;
     bool express; /* it has a lane, no backlog and no throttle */
 
     bool has_lane;
@@ -58,6 +59,23 @@ static ALWAYS_INLINE void peer_show_receiving(const struct peer *peer)
         sanitizer_acquire(&job);
 }
 
+static ALWAYS_INLINE void count_sent(struct peer *peer, size_t body_bytes)
+{
+    traffic_add_packet(&peer->endpoint->slot->sent, body_bytes);
+    peer->bytes_sent += body_bytes;
+}
+
+static ALWAYS_INLINE void note_partner(const struct peer *peer)
+{
+    atomic_store_explicit(&peer->endpoint->last_partner, peer->address, memory_order_relaxed); /* only sampled */
+}
+
+static ALWAYS_INLINE void count_received(const struct peer *peer, size_t body_bytes)
+{
+    traffic_add_packet(&peer->endpoint->slot->received, body_bytes);
+    note_partner(peer);
+}
+
 /* Whether bulk data goes to it by way of memory. */
 static inline bool peer_is_streamed_to(const struct peer *peer)
 {
@@ -71,5 +89,5 @@ static inline bool peer_has_backlog(const struct peer *peer)
 
 static inline void peer_update_express(struct peer *peer)
 {
-    peer->express = peer->has_lane && !peer->throttled && !peer_has_backlog(peer);
+    peer->express = peer->has_lane && !settings.checks && !peer->throttled && !peer_has_backlog(peer);
 }

@@ -13,7 +13,7 @@
 #define SEGMENT_MAGIC UINT64_C(0x736f666974666577)
 
 enum {
-    SEGMENT_VERSION = 3, /* rises with every change of layout */
+    SEGMENT_VERSION = 4, /* rises with every change of layout */
     SEGMENT_PAGE = 4 * KIB,
     COPY_CLAIMS = 32,
     SERVED_SHOWN = 4,
@@ -36,7 +36,12 @@ struct segment_header {
     _Atomic uint32_t phase;
     _Atomic int32_t dealt_endpoints;   /* the highest endpoint in use, plus one */
     _Atomic int32_t created_endpoints; /* our ranks in MPIX_COMM_ENDPOINTS; 0 while there is none */
-    _Atomic int32_t first_rank;        /* endpoint 0's rank in it */
+    /* `weft top` changes the first. The helper then puts a profile into a file that it keeps open, and copies the
+     * number. */
+    _Atomic uint32_t profile_asked, profile_given;
+    _Atomic int32_t profile_descriptor;
+    _Atomic bool asks_for_threads; /* MPI_THREAD_MULTIPLE */
+    _Atomic int32_t first_rank;    /* endpoint 0's rank in it */
 };
 
 /* Packets and their bodies, and the bytes of large messages however they moved. */

@@ -4,6 +4,8 @@
  * that takes no lock: it copies a record twice, and believes it if the copies are equal and the version is even. */
 #pragma once
 
+#include "base/clock.h"
+#include "base/source_line.h"
 #include "fifo/address.h"
 #include "fifo/doorbell.h"
 
@@ -23,6 +25,8 @@ struct wait_peer {
     address_t address;
     int32_t rank; /* negative if it has none */
 };
+
+#define POLL_BELIEVED_FOR (1500 * MILLISECONDS)
 
 enum operation_flag {
     OPERATION_SENDS = 1,
@@ -83,6 +87,8 @@ enum wait_flag {
     WAIT_HAS_OPAQUE = 2,     /* it awaits something that names no peer, such as a generalized request */
     WAIT_HAS_MORE = 4,       /* not all operations are listed */
     WAIT_BETWEEN_GROUPS = 8, /* its members are both groups of an intercommunicator */
+    WAIT_POLLS = 32,         /* it tests or probes again and again; believe it only while `seen_at` is recent */
+    WAIT_FOR_BUDGET = 64,    /* a send of its is held back, since the receiver has too many unreceived messages */
     WAIT_ON_ROUTE = 16,      /* the waiter is of endpoint 0's rank */
 };
 
@@ -94,6 +100,8 @@ struct wait_note {
     uint32_t object_count;
     uint32_t requests_passed; /* at the start of the array, and no longer active */
     uint32_t rings;           /* of the doorbell so far; if there are more, the sleeper has news */
+    uint64_t seen_at;
+    struct call_stack stack;
     char call[WAIT_CALL_BYTES];
     struct near_miss near_miss;
     struct wait_operation operations[WAIT_OPERATIONS];

@@ -34,6 +34,7 @@ static struct {
 
     _Atomic bool stopping;
     _Atomic bool stands_in;
+    _Atomic(void (*)(void)) chore;
 
     /* Its own. */
     uint64_t tick;
@@ -45,6 +46,11 @@ void helper_stand_in(bool stands_in)
 {
     atomic_store(&helper.stands_in, stands_in);
     mailbox_wake_helper(job.process);
+}
+
+void helper_set_chore(void (*chore)(void))
+{
+    atomic_store(&helper.chore, chore);
 }
 
 static bool is_progress_thread(void)
@@ -176,6 +182,9 @@ static void *run(void *unused)
             atomic_store(&mailbox.helper_rests, false);
         if (is_tick)
             next_tick = clock_nanoseconds() + (is_progress_thread() ? progress_thread_tick : helper.tick);
+        void (*chore)(void) = atomic_load(&helper.chore);
+        if (chore)
+            chore();
         if (is_safety_net)
             next_safety_net = now + (uint64_t)settings.safety_net_ms * MILLISECONDS;
         uint64_t pause = urgency == AT_ONCE ? 0 : (urgency == AT_NEXT_TICK ? next_tick : next_safety_net) - now;
@@ -190,6 +199,7 @@ static void *run(void *unused)
 int helper_start(void)
 {
     atomic_store(&helper.stopping, false);
+    helper_set_chore(NULL);
     atomic_store(&helper.stands_in, false);
     return thread_start("weft-helper", run, NULL, &helper.thread);
 }

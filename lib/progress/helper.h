@@ -13,3 +13,6 @@ void helper_stop(void);
 /* While the program has nothing of MPI open, the helper answers for it whatever the settings, and ends the process
  * once the program's own threads have all exited. */
 void helper_stand_in(bool stands_in);
+
+/* Has it call this whenever it wakes, which is at least once for each safety net. */
+void helper_set_chore(void (*chore)(void));

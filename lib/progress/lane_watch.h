@@ -28,11 +28,11 @@ static ALWAYS_INLINE const struct envelope *lane_envelope(const struct ring_curs
     return (const void *)ring_packet(reader, reader->position)->body;
 }
 
-static ALWAYS_INLINE void lane_consume(struct endpoint *endpoint, struct ring_cursor *reader, size_t body_bytes)
+static ALWAYS_INLINE void lane_consume(const struct peer *sender, struct ring_cursor *reader, size_t body_bytes)
 {
     reader->position = ring_after(reader, body_bytes);
     mate_give_room(reader);
-    count_received(endpoint, body_bytes);
+    count_received(sender, body_bytes);
 }
 
 /* In an exchange both sides write at about the same time. A look that comes just too early takes the line away from
@@ -67,7 +67,7 @@ static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct 
         copy_small(data, (const char *)(sent + 1), bytes);
     else
         memcpy(data, sent + 1, bytes);
-    lane_consume(endpoint, reader, sizeof envelope + bytes);
+    lane_consume(sender, reader, sizeof envelope + bytes);
     return true;
 }
 
@@ -98,6 +98,6 @@ static ALWAYS_INLINE bool receive_from_lane(struct peer *sender, struct envelope
         return false;
     *outcome = (struct outcome){.source = sent->source, .tag = sent->tag, .bytes = bytes};
     unpack_message(buffer, (const char *)(sent + 1), bytes);
-    lane_consume(endpoint, reader, stamp_bytes(stamp));
+    lane_consume(sender, reader, stamp_bytes(stamp));
     return true;
 }

@@ -13,7 +13,7 @@ static ALWAYS_INLINE bool handle(struct endpoint *endpoint, struct peer *from, u
 {
     size_t bytes = stamp_bytes(stamp);
     peer_show_receiving(from);
-    count_received(endpoint, bytes);
+    count_received(from, bytes);
     if (likely(stamp_kind(stamp) == PACKET_MESSAGE))
         return !message_deliver(endpoint, from, body, bytes) || !list_is_empty(&endpoint->matcher.posted);
     packet_dispatch(from, stamp_kind(stamp), body, bytes);

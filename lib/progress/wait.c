@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/events.h"
+#include "endpoint/ledger.h"
 #include "fifo/mailbox.h"
 #include "progress/siblings.h"
 #include "progress/user_code.h"
@@ -19,6 +20,7 @@
 enum { TURNS_BEFORE_RELAXING = 64, TURNS_PER_LOOK_AROUND = 16, MOST_SPIN_TURNS = 2048, SLEEPS_AFTER_LOST_SLICE = 256 };
 
 static const uint64_t yielding_time = 1 * MILLISECONDS; /* waking up costs far more than a yield */
+static const uint64_t longest_unreported_poll = 20 * MILLISECONDS;
 static const uint64_t shortest_nap = 50 * MICROSECONDS, longest_nap = 2 * MILLISECONDS;
 
 /* Spinning pays only on a core that nobody else wants, and a yield shows whether anybody does. Beside a thread that
@@ -44,6 +46,8 @@ bool progress(struct endpoint *endpoint)
     endpoint_lock(endpoint);
     bool happened = progress_turn(endpoint);
     endpoint_unlock(endpoint);
+    if (watching())
+        ledger_note_turn(endpoint, happened);
     return user_code_run(endpoint) || happened;
 }
 
@@ -60,8 +64,38 @@ void progress_found_nothing(void)
     }
 }
 
+void poll_withdraw(void)
+{
+    struct endpoint *endpoint = current_thread->polling_on;
+    current_thread->polling_on = NULL;
+    endpoint_lock(endpoint);
+    wait_report_withdraw(endpoint, &(int){endpoint->poll_record - 1});
+    endpoint->poll_record = 0;
+    endpoint_unlock(endpoint);
+}
+
+void poll_found_nothing(struct endpoint *endpoint, const struct awaited *awaited)
+{
+    struct thread *self = thread_self();
+    uint64_t now = clock_coarse_nanoseconds(), earlier = self->polled_at;
+    self->polled_at = now;
+    if (now - earlier > POLL_BELIEVED_FOR)
+        self->polling_since = now;
+    if (unlikely(now != earlier && now - self->polling_since > longest_unreported_poll) &&
+        (!self->polling_on || self->polling_on == endpoint)) {
+        endpoint_lock(endpoint);
+        int place = endpoint->poll_record - 1;
+        wait_report(endpoint, awaited, &place);
+        endpoint->poll_record = place + 1;
+        endpoint_unlock(endpoint);
+        self->polling_on = endpoint;
+    }
+    progress_found_nothing();
+}
+
 static void arm(struct wait *wait)
 {
+    poll_succeeded(); /* or at least it has stopped polling */
     struct endpoint *endpoint = wait->endpoint;
     endpoint_lock(endpoint);
     wait->ticket = doorbell_arm(&endpoint->slot->doorbell, LISTENER_WAITER);
@@ -167,6 +201,8 @@ static ALWAYS_INLINE void pause_unless(bool progressed, struct wait *wait)
     } else if (++wait->idle_turns > TURNS_BEFORE_RELAXING) {
         cpu_relax();
     }
+    if (watching())
+        ledger_note_turn(wait->endpoint, progressed);
 }
 
 void wait_pause(struct wait *wait, bool progressed)

@@ -54,6 +54,18 @@ bool progress(struct endpoint *endpoint);
 /* For such a call that found nothing: gives the core away now and then, since its caller is probably spinning. */
 void progress_found_nothing(void);
 
+/* The same with a word for `weft why`, which a run of such calls leaves after a while. Any other outcome must be told
+ * to poll_succeeded(). */
+void poll_found_nothing(struct endpoint *endpoint, const struct awaited *awaited);
+COLD void poll_withdraw(void);
+
+static ALWAYS_INLINE void poll_succeeded(void)
+{
+    thread_self()->polled_at = 0;
+    if (unlikely(current_thread->polling_on))
+        poll_withdraw();
+}
+
 /* With the lock: has the calling thread alerted when the request completes. False if it has completed already. */
 bool request_watch(struct request *request);
 

@@ -158,6 +158,8 @@ static void add_operation(struct draft *draft, const address_t *address, const s
 static void visit_operation(void *draft, const struct peer *peer, const struct envelope *envelope, bool sending)
 {
     address_t address = peer ? peer->address - (address_t)((struct draft *)draft)->route : 0;
+    if (sending && peer && peer->throttled)
+        ((struct draft *)draft)->note.flags |= WAIT_FOR_BUDGET;
     add_operation(draft, peer ? &address : NULL, envelope, sending);
 }
 
@@ -289,7 +291,14 @@ void wait_report(struct endpoint *endpoint, const struct awaited *awaited, int *
     note->requests_passed = is_new ? 0 : record->note.requests_passed;
     note->rings = wait_note_rings(&endpoint->slot->doorbell);
     note->thread = own_thread_id();
-    const char *call = thread_self()->call;
+    bool polls = awaited && awaited->polling_call;
+    const char *call = polls ? awaited->polling_call : thread_self()->call;
+    note->stack = is_new || polls ? call_stack_here() : record->note.stack;
+    if (polls) {
+        note->flags |= WAIT_POLLS;
+        note->since = current_thread->polling_since;
+        note->seen_at = clock_nanoseconds();
+    }
     if (call)
         memcpy(note->call, call, strnlen(call, sizeof note->call - 1));
 

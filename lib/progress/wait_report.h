@@ -8,10 +8,11 @@ struct awaited {
     const MPI_Request *requests; /* may hold null and inactive ones */
     int request_count;
     bool any_will_do;
-    bool is_probe;          /* for a message from `peer` with `tag` */
-    struct comm_core *comm; /* may be NULL */
-    int peer;               /* a rank, or MPI_ANY_SOURCE */
-    int tag;                /* or MPI_ANY_TAG */
+    const char *polling_call; /* NULL in a wait */
+    bool is_probe;            /* for a message from `peer` with `tag` */
+    struct comm_core *comm;   /* may be NULL */
+    int peer;                 /* a rank, or MPI_ANY_SOURCE */
+    int tag;                  /* or MPI_ANY_TAG */
 };
 
 /* With the lock, before each sleep: writes or refreshes the wait's record, and keeps its place in *place, which starts

@@ -44,6 +44,12 @@ static ALWAYS_INLINE void unpack_message(const struct buffer *buffer, const char
     }
 }
 
+/* Under WEFT_CHECK, the program's messages wait for their receives, and tell their types. */
+static inline bool is_checked(const struct envelope *envelope)
+{
+    return unlikely(settings.checks) && envelope->context % SPACE_COUNT == SPACE_MESSAGES;
+}
+
 struct announcement {
     struct envelope envelope;
     uint64_t bytes;
@@ -51,6 +57,8 @@ struct announcement {
     uint64_t start; /* of a contiguous buffer that may be moved directly, in the sender; otherwise 0 */
     int32_t claim;  /* which of the sender's copy_claims, or -1 */
     int32_t has_data;
+    uint32_t signature;  /* of its types, if they are checked; or 0 */
+    uint32_t basic_type; /* the handle of the only one, or 0 */
 };
 
 /* A message that came before its receive. */

@@ -33,13 +33,15 @@ static bool push_eagerly(struct peer *peer, const struct envelope *envelope, con
 
 bool send_in_one_packet(struct peer *peer, struct envelope envelope, struct buffer buffer)
 {
-    return !peer_has_backlog(peer) && goes_in_one_packet(peer, &buffer) && push_eagerly(peer, &envelope, &buffer);
+    return !peer_has_backlog(peer) && !is_checked(&envelope) && goes_in_one_packet(peer, &buffer) &&
+           push_eagerly(peer, &envelope, &buffer);
 }
 
 static bool push_message(struct outgoing *outgoing, struct peer *peer)
 {
     struct request *request = CONTAINER_OF(outgoing, struct request, outgoing);
     bool is_eager = goes_in_one_packet(peer, &request->buffer);
+    request->synchronous |= is_checked(&request->envelope);
     if (!is_eager && !request->synchronous && goes_in_pieces(peer, request))
         return pieces_aim(request, 0, buffer_bytes(&request->buffer))->push(outgoing, peer);
     if (!is_eager || request->synchronous)

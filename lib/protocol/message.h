@@ -31,7 +31,7 @@ static ALWAYS_INLINE bool send_in_one_line(struct peer *peer, struct envelope en
     lane_publish(writer, at, PACKET_MESSAGE, sizeof envelope + bytes);
     doorbell_ring(peer->doorbell);
     claim_line_ahead(peer, at);
-    count_sent(peer->endpoint, sizeof envelope + bytes);
+    count_sent(peer, sizeof envelope + bytes);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "protocol/rendezvous.h"
 
+#include "datatype/type_signature.h"
 #include "protocol/delivery.h"
 #include "protocol/pieces.h"
 #include "protocol/shared_copy.h"
@@ -33,7 +34,13 @@ bool rendezvous_announce(struct request *send, bool with_data)
     if (carried)
         piece_pack(peer, &send->buffer, 0, (char *)(announcement + 1), carried);
     uint64_t start = offers_address ? (uintptr_t)buffer_start(&send->buffer) : 0;
-    *announcement = (struct announcement){send->envelope, bytes, request_token(send), start, send->claim, with_data};
+    *announcement =
+        (struct announcement){send->envelope, bytes, request_token(send), start, send->claim, with_data, 0, 0};
+    if (is_checked(&send->envelope)) {
+        const struct datatype *basic = send->buffer.type->basic;
+        announcement->signature = type_signature(send->buffer.type, bytes);
+        announcement->basic_type = basic && basic->predefined ? (uint32_t)(uintptr_t)basic->handle : 0;
+    }
     packet_publish(peer, PACKET_ANNOUNCE, sizeof *announcement + carried);
     if (bytes > RING_BODY_LIMIT)
         peer_note_bulk(peer, bytes);
@@ -56,6 +63,18 @@ static void release_sender(struct request *receive, size_t bytes_copied)
     packet_send(receive->peer, PACKET_RECEIVED, &receipt, sizeof receipt, NULL, 0);
 }
 
+static COLD int compare_types(const struct request *receive, const struct announcement *announcement)
+{
+    uint32_t ours = type_signature(receive->buffer.type, receive->wanted);
+    if (ours == 0 || ours == announcement->signature)
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_TYPE, "the type signatures do not match: rank %d sent %s with tag %d, and it is received as %s",
+                announcement->envelope.source,
+                announcement->basic_type ? datatype_predefined((MPI_Datatype)(uintptr_t)announcement->basic_type)->name
+                                         : "a mixture of types",
+                announcement->envelope.tag, type_signature_name(receive->buffer.type));
+}
+
 void rendezvous_accept(struct request *receive, struct peer *from, const struct announcement *announcement)
 {
     receive->stage = STAGE_MOVING;
@@ -63,6 +82,8 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
     receive->partner = announcement->send_request;
     receive->wanted = receive_accept(receive, &announcement->envelope, announcement->bytes);
     receive->moved = 0;
+    if (unlikely(announcement->signature) && receive->outcome.error == MPI_SUCCESS)
+        receive->outcome.error = compare_types(receive, announcement);
     bool both_contiguous = announcement->start && buffer_is_contiguous(&receive->buffer);
 
     if (announcement->has_data || receive->wanted == 0) {
@@ -89,6 +110,7 @@ static void received(struct peer *from, const void *body, size_t bytes)
     const struct receipt *receipt = body;
     struct request *send = request_of_token(receipt->send_request);
     counter_add(&from->endpoint->slot->sent.bytes, receipt->bytes_copied);
+    from->bytes_sent += receipt->bytes_copied;
     shared_copy_withdraw(send);
     if (unlikely(send->stage == STAGE_SHUT_OUT))
         outgoing_submit(from, pieces_aim(send, send->partner, send->wanted));

@@ -8,6 +8,7 @@ enum { AUTOMATIC_POOL = -1 };
 struct options {
     const char *job; /* NULL stands for the only one */
     const char *picture;
+    const char *page;
     bool json;
 
     const char *endpoints; /* one count, or one for each process */
@@ -25,6 +26,8 @@ enum { MAX_PLANNED_PROCESSES = 4096 };
 void command_plan(const struct options *options);
 void command_fifos(const struct options *options);
 void command_why(const struct options *options);
+void command_report(const struct options *options); /* `job` is the file */
+void command_top(const struct options *options);
 void command_jobs(const struct options *options);
 void command_settings(const struct options *options);
 

@@ -12,7 +12,7 @@ _weft() {
     fi
 
     case $before in
-    -t | --topology | -o | --picture)
+    -t | --topology | -o | --picture | -H | --html | report)
         compopt -o filenames 2>/dev/null
         mapfile -t COMPREPLY < <(compgen -f -- "$word")
         return
@@ -21,14 +21,16 @@ _weft() {
     esac
 
     if ((COMP_CWORD == 1)); then
-        choices='plan fifos why jobs settings --help --version'
+        choices='plan fifos why report top jobs settings --help --version'
     else
         choices='--json --help'
         case ${COMP_WORDS[1]} in
         plan) choices+=' --processes --endpoints --fifos --topology --picture' ;;
         fifos) choices+=' --watch --interval --count --picture' ;;
+        top) choices+=' --watch --interval --count' ;;
+        report) choices+=' --html' ;;
         esac
-        if [[ ${COMP_WORDS[1]} =~ ^(fifos|why)$ && $word != -* ]]; then
+        if [[ ${COMP_WORDS[1]} =~ ^(fifos|why|top)$ && $word != -* ]]; then
             # Only handles: compgen would expand whatever else a job calls itself.
             choices=$("${1:-weft}" jobs 2>/dev/null | grep -Eo '^[a-z]+ ')
         fi

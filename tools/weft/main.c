@@ -23,6 +23,8 @@ static const char overview[] = "Usage: weft COMMAND [OPTION...]\n"
                                "  plan         how FIFOs would be dealt to processes and endpoints\n"
                                "  fifos [JOB]  how they are dealt in a running job, and their traffic\n"
                                "  why [JOB]    what each endpoint of a job waits for, and any cycle\n"
+                               "  report FILE   where the time of a profiled job went\n"
+                               "  top [JOB]     the same for a running job\n"
                                "  jobs         your jobs on this node\n"
                                "  settings     the WEFT_ variables, with their defaults and meanings\n"
                                "\n"
@@ -75,6 +77,27 @@ static const char why_help[] = "Usage: weft why [JOB] [--json]\n"
                                "  weft why\n"
                                "  weft why --json | jq .cycles\n";
 
+static const char report_help[] = "Usage: weft report FILE [--json] [--html PAGE]\n"
+                                  "Says where the time went in a job that ran with WEFT_PROFILE=FILE: who kept the\n"
+                                  "others waiting, at which line, and why if that is known.\n"
+                                  "\n"
+                                  "  -H, --html PAGE   also write a page with time by rank and who talks to whom\n"
+                                  "\n"
+                                  "Examples:\n"
+                                  "  WEFT_PROFILE=run.json mpiexec -n 4 ./solver && weft report run.json\n";
+
+static const char top_help[] = "Usage: weft top [JOB] [OPTION...]\n"
+                               "Says where a running job's time goes. It starts profiling the job if need be,\n"
+                               "and on a terminal refreshes until the job ends.\n"
+                               "\n"
+                               "  -w, --watch       refresh, also where the output is no terminal\n"
+                               "  -i, --interval S  watch, with S seconds between refreshes (default 1)\n"
+                               "  -c, --count N     watch, and stop after N refreshes\n"
+                               "  -j, --json        print JSON; when watching, one line for each refresh\n"
+                               "\n" JOB_HELP "\n"
+                               "Examples:\n"
+                               "  weft top\n";
+
 static const char jobs_help[] = "Usage: weft jobs [--json]\n"
                                 "Lists your jobs on this node, each with a short handle for `fifos` and `why`.\n"
                                 "\n"
@@ -100,11 +123,13 @@ static const struct command commands[] = {
     {"plan", command_plan, "hjpefto", false, plan_help},
     {"fifos", command_fifos, "hjwico", true, fifos_help},
     {"why", command_why, "hj", true, why_help},
+    {"report", command_report, "hjH", true, report_help},
+    {"top", command_top, "hjwic", true, top_help},
     {"jobs", command_jobs, "hj", false, jobs_help},
     {"settings", command_settings, "hj", false, settings_help},
 };
 
-static const char short_options[] = ":hjp:e:f:t:o:wi:c:";
+static const char short_options[] = ":hjp:e:f:t:o:wi:c:H:";
 
 static const struct option long_options[] = {
     {"help", no_argument, NULL, 'h'},
@@ -114,6 +139,7 @@ static const struct option long_options[] = {
     {"fifos", required_argument, NULL, 'f'},
     {"topology", required_argument, NULL, 't'},
     {"picture", required_argument, NULL, 'o'},
+    {"html", required_argument, NULL, 'H'},
     {"watch", no_argument, NULL, 'w'},
     {"interval", required_argument, NULL, 'i'},
     {"count", required_argument, NULL, 'c'},
@@ -188,6 +214,9 @@ static void take_option(int letter, struct options *options)
     case 'o':
         options->picture = optarg;
         break;
+    case 'H':
+        options->page = optarg;
+        break;
     case 'i':
         options->interval = parse_interval(optarg);
         break;
@@ -229,7 +258,7 @@ static const struct command *command_named(const char *name)
     for (size_t i = 0; i < LENGTH_OF(commands); i++)
         if (strcmp(name, commands[i].name) == 0)
             return &commands[i];
-    refuse("there is no command \"%s\"; there are plan, fifos, why, jobs and settings", name);
+    refuse("there is no command \"%s\"; there are plan, fifos, why, report, top, jobs and settings", name);
 }
 
 int main(int argc, char **argv)

@@ -95,7 +95,8 @@ static void take_waits(int descriptor, size_t offset, struct wait_records *waits
         if (!settle_record(descriptor, offset + offsetof(struct wait_records, records) + i * sizeof *record, record) ||
             !note_is_sound(&record->note)) {
             view->unrecorded_waits++;
-        } else if (record->note.since) {
+        } else if (record->note.since && (!(record->note.flags & WAIT_POLLS) ||
+                                          clock_nanoseconds() - record->note.seen_at < POLL_BELIEVED_FOR)) {
             struct wait_note *note = &view->notes[view->note_count++];
             *note = record->note;
             note->call[WAIT_CALL_BYTES - 1] = '\0';

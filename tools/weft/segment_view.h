@@ -43,6 +43,7 @@ struct slot_view {
 struct process_view {
     int pid;
     int parent;
+    int descriptor; /* of its segment, in that process */
     bool stopped;
     char program[64];
 

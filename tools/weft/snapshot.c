@@ -95,10 +95,10 @@ static bool add_process(struct job_view *job, const struct process_view *process
 }
 
 /* True if the segment is the process's own. It may also hold a mate's for a moment, or its parent's. */
-static bool take_segment(struct search *search, int pid, int descriptor)
+static bool take_segment(struct search *search, int pid, int descriptor, int its_descriptor)
 {
     struct segment_header header;
-    struct process_view process = {.pid = pid};
+    struct process_view process = {.pid = pid, .descriptor = its_descriptor};
     struct fault fault = {.pid = pid};
     if (segment_read_header(descriptor, &header, &fault.reason)) {
         if (header.pid != read_status(&process))
@@ -146,7 +146,7 @@ static void search_process(struct search *search, int pid)
     for (const struct dirent *entry; !found && (entry = readdir(descriptors));) {
         int descriptor = open_segment(descriptors, entry->d_name);
         if (descriptor >= 0) {
-            found = take_segment(search, pid, descriptor);
+            found = take_segment(search, pid, descriptor, (int)strtol(entry->d_name, NULL, 10));
             close(descriptor);
         }
     }

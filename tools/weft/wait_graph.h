@@ -98,6 +98,14 @@ static inline uint64_t waiter_nanoseconds(const struct wait_graph *graph, const 
     return now > waiter->note->since ? now - waiter->note->since : 0;
 }
 
+/* Empty if it is not known. */
+static inline char *waiter_line(const struct wait_graph *graph, const struct waiter *waiter,
+                                char text[SOURCE_LINE_BYTES])
+{
+    pid_t pid = graph->nodes[waiter->node].process->pid;
+    return source_line(pid, program_frame(pid, &waiter->note->stack), text);
+}
+
 /* The two reports of `weft why`. */
 void wait_graph_print(const struct wait_graph *graph);
 json_t *wait_graph_json(const struct wait_graph *graph);

@@ -71,6 +71,9 @@ static json_t *waiter_json(const struct wait_graph *graph, const struct waiter *
     for (uint32_t i = 0; i < note->operation_count; i++)
         json_array_append_new(operations, operation_json(note, &note->operations[i]));
     json_object_set_new(json, "call", json_untrusted(note->call));
+    json_object_set_new(json, "line", json_untrusted(waiter_line(graph, waiter, (char[SOURCE_LINE_BYTES]){0})));
+    json_object_set_new(json, "polls", json_boolean(note->flags & WAIT_POLLS));
+    json_object_set_new(json, "over_budget", json_boolean(note->flags & WAIT_FOR_BUDGET));
     json_object_set_new(json, "communicator", name_json(note_object(note, NULL)));
     json_object_set_new(json, "peer", json_if_known(common_value(note, peer_of)));
     json_object_set_new(json, "tag", json_if_known(common_value(note, tag_of)));

@@ -244,6 +244,32 @@ static void tell_near_miss(const struct wait_graph *graph, const struct waiter *
            miss->differs == MISS_COMMUNICATOR ? " on another communicator" : "");
 }
 
+/* Waiters in a row that are at one line share a sentence. */
+static void tell_lines(const struct wait_graph *graph)
+{
+    struct node_list alike = {.nodes = allocate_zeroed((size_t)graph->waiter_count + 1, sizeof(int))};
+    char line[SOURCE_LINE_BYTES], next[SOURCE_LINE_BYTES];
+    for (const struct waiter *waiter = graph->waiters, *end = waiter + graph->waiter_count; waiter < end; waiter++) {
+        alike.nodes[alike.count++] = waiter->node;
+        waiter_line(graph, waiter, line);
+        if (waiter + 1 < end && waiter[1].node != waiter->node &&
+            strcmp(line, waiter_line(graph, waiter + 1, next)) == 0)
+            continue;
+        if (*line)
+            printf("Source: %s %s at %s.\n", list_name(graph, &alike).chars,
+                   waiter->note->flags & WAIT_POLLS ? agreeing(&alike, "polls", "poll")
+                                                    : agreeing(&alike, "waits", "wait"),
+                   text_printable(line).chars);
+        alike.count = 0;
+    }
+    free(alike.nodes);
+    for (const struct waiter *waiter = graph->waiters; waiter < graph->waiters + graph->waiter_count; waiter++)
+        if (waiter->note->flags & WAIT_FOR_BUDGET)
+            printf("Budget: a send of %s is held back, because its receiver has spent its budget of 32 MiB for "
+                   "messages that it has not received.\n",
+                   node_name(&graph->nodes[waiter->node]).chars);
+}
+
 static bool is_stopped(const struct node *node)
 {
     return node->process->stopped;
@@ -293,9 +319,10 @@ void wait_graph_print(const struct wait_graph *graph)
         tell_collective(graph, &graph->collectives[i]);
     for (int i = 0; i < graph->waiter_count; i++)
         tell_near_miss(graph, &graph->waiters[i]);
+    tell_lines(graph);
     tell_of_nodes(graph, node_was_never_attached, "Never attached", "no thread has called MPIX_Attach_endpoint");
     tell_of_nodes(graph, is_finalizing, "Finalizing", "the process has called MPI_Finalize");
-    tell_of_nodes(graph, is_elsewhere, "Not waiting", "computing, polling, or blocked outside MPI");
+    tell_of_nodes(graph, is_elsewhere, "Not waiting", "computing, or blocked outside MPI");
     tell_of_nodes(graph, node_has_unrecorded_waits, "Waits not shown", "too many threads, or a half-written record");
     tell_of_nodes(graph, is_stopped, "Stopped", "by a signal or a debugger");
     for (int i = 0; i < graph->waiter_count; i++)

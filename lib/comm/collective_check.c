@@ -1,0 +1,96 @@
+#include "comm/collective_check.h"
+
+#include "base/memory.h"
+#include "coll/check.h"
+#include "coll/collective.h"
+#include "datatype/type_signature.h"
+
+#include <stdio.h>
+
+/* What one rank says of a block that it sends or receives. */
+struct amount {
+    int64_t bytes; /* negative if it has no such block, or if blocks may differ */
+    uint32_t signature;
+    char type[36];
+};
+
+struct claim {
+    char call[40], op[24];
+    int root;
+    struct amount sent, received;
+};
+
+static struct amount amount_of(const struct collective *coll, const struct blocks *blocks, bool is_significant)
+{
+    struct amount amount = {.bytes = -1};
+    if (!is_significant || coll->varies || coll->neighbours || !blocks->first.type)
+        return amount;
+    amount.bytes = (int64_t)region_bytes(blocks->first);
+    amount.signature = type_signature(blocks->first.type, (size_t)amount.bytes);
+    snprintf(amount.type, sizeof amount.type, "%.35s", type_signature_name(blocks->first.type));
+    return amount;
+}
+
+static struct claim claim_of(const struct collective *coll)
+{
+    enum collective_kind kind = coll->kind;
+    bool has_root = kind == COLL_BCAST || kind == COLL_GATHER || kind == COLL_SCATTER || kind == COLL_REDUCE;
+    bool is_root = collective_is_root(coll),
+         sends = kind != COLL_BARRIER && kind != COLL_BCAST && kind != COLL_REDUCE_SCATTER;
+    struct claim claim = {.root = has_root ? coll->root : 0,
+                          .sent = amount_of(coll, &coll->send, sends && (kind != COLL_SCATTER || is_root)),
+                          .received = amount_of(coll, &coll->receive,
+                                                kind != COLL_BARRIER &&
+                                                    (is_root || (kind != COLL_GATHER && kind != COLL_REDUCE)) &&
+                                                    kind != COLL_EXSCAN)};
+    const char *call = current_thread->call;
+    snprintf(claim.call, sizeof claim.call, "%.*s", (int)strlen(call) - (strcmp(strrchr(call, '_'), "_c") == 0 ? 2 : 0),
+             call);
+    snprintf(claim.op, sizeof claim.op, "%.23s",
+             !coll->op              ? ""
+             : coll->op->predefined ? coll->op->name
+                                    : "its own operation");
+    return claim;
+}
+
+static int compare_amounts(const struct amount *ours, const struct amount *theirs, int rank)
+{
+    if (ours->bytes < 0 || theirs->bytes < 0)
+        return MPI_SUCCESS;
+    if (ours->bytes != theirs->bytes)
+        return fail(MPI_ERR_COUNT, "the amounts differ: this rank has blocks of %lld bytes, and rank %d of %lld",
+                    (long long)ours->bytes, rank, (long long)theirs->bytes);
+    if (ours->signature && theirs->signature && ours->signature != theirs->signature)
+        return fail(MPI_ERR_TYPE, "the type signatures do not match: this rank has %s, and rank %d has %s", ours->type,
+                    rank, theirs->type);
+    return MPI_SUCCESS;
+}
+
+static int compare_claims(const struct claim *ours, const struct claim *theirs, int rank)
+{
+    if (strcmp(ours->call, theirs->call) != 0)
+        return fail(MPI_ERR_NOT_SAME, "the ranks called different collectives: rank %d called %s", rank, theirs->call);
+    if (ours->root != theirs->root)
+        return fail(MPI_ERR_ROOT, "the ranks gave different roots: this rank gave %d, and rank %d gave %d", ours->root,
+                    rank, theirs->root);
+    if (strcmp(ours->op, theirs->op) != 0)
+        return fail(MPI_ERR_OP, "the ranks gave different operations: this rank gave %s, and rank %d gave %s", ours->op,
+                    rank, theirs->op);
+    TRY(compare_amounts(&ours->sent, &theirs->received, rank));
+    TRY(compare_amounts(&ours->received, &theirs->sent, rank));
+    return compare_amounts(&ours->received, &theirs->received, rank);
+}
+
+int compare_collective(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours)
+{
+    struct collective coll;
+    if (comm->is_inter)
+        return MPI_SUCCESS;
+    TRY(collective_check(comm, call, neighbours, &coll));
+    struct claim ours = claim_of(&coll), *all = allocate_zeroed((size_t)comm->size, sizeof ours);
+    int code = coll_allgather(comm, BOTH_SIDES, buffer_of_bytes(&ours, sizeof ours), buffer_of_bytes(all, sizeof ours));
+    for (int rank = 0; code == MPI_SUCCESS && rank < comm->size; rank++)
+        code = compare_claims(&ours, &all[rank], rank);
+    free(all);
+    return code;
+}
