@@ -46,7 +46,7 @@ struct thread *thread_enrol(void)
     pthread_mutex_unlock(&registry_lock);
 
     self->spin_turns = FIRST_SPIN_TURNS;
-    self->sleeps_owed = 0;
+    self->sleeps_owed = self->sleep_penalty = 0;
     self->yields = (struct yield_gauge){0};
     self->started_user_code = false;
     self->routes_used = 0;

@@ -20,10 +20,11 @@ struct thread {
     _Atomic uint32_t alerts; /* a count, above a bit that says that it sleeps on the word */
 
     /* Only the thread itself uses these. */
-    struct endpoint *stepping;           /* the endpoint whose step, schedule call or reduction it is running */
-    const char *call;                    /* the latest MPI call of its that may block */
-    unsigned spin_turns;                 /* how long it spins before it yields; learnt from past waits */
-    unsigned sleeps_owed;                /* waits in which it will sleep rather than yield */
+    struct endpoint *stepping; /* the endpoint whose step, schedule call or reduction it is running */
+    const char *call;          /* the latest MPI call of its that may block */
+    unsigned spin_turns;       /* how long it spins before it yields; learnt from past waits */
+    unsigned sleeps_owed;      /* waits in which it will sleep rather than yield */
+    unsigned sleep_penalty, yields_since_loss;
     unsigned empty_polls;                /* tests and probes in vain since it last yielded */
     struct yield_gauge yields;           /* what a yield costs it */
     bool started_user_code;              /* some bit of `started_on` is set */
@@ -48,6 +49,13 @@ static ALWAYS_INLINE struct thread *thread_self(void)
 {
     struct thread *self = current_thread;
     return likely(self) ? self : thread_enrol();
+}
+
+/* As its yields have shown. */
+static inline bool thread_shares_its_core(void)
+{
+    enum { FEW_SPIN_TURNS = 32 };
+    return thread_self()->spin_turns < FEW_SPIN_TURNS;
 }
 
 /* Whether the endpoints were created with mpix_world=endpoints. Changes only in Create and Free. */

@@ -77,6 +77,26 @@ static bool fills_a_pipeline(const struct collective *coll)
     return coll->bytes >= (size_t)coll->size * PIECE_BYTES / 4;
 }
 
+static bool is_among_several_on_a_node(const struct collective *coll)
+{
+    return coll->size > 2 && coll->size <= FLAT_LIMIT && team_of_everyone(coll->comm, 0).on_one_node;
+}
+
+static bool is_bulk_on_a_node(const struct collective *coll)
+{
+    return is_among_several_on_a_node(coll) && coll->bytes > SHORT_BYTES;
+}
+
+static bool has_bulk_shares_on_a_node(const struct collective *coll)
+{
+    return is_among_several_on_a_node(coll) && bytes_per_rank(coll) >= SHORT_BYTES;
+}
+
+static bool has_bulk_blocks_on_a_node(const struct collective *coll)
+{
+    return has_bulk_shares_on_a_node(coll) || (coll->size == 2 && has_large_shares(coll));
+}
+
 struct choice {
     enum collective_kind kind;
     algorithm *plan;

@@ -31,6 +31,7 @@ algorithm reduce_hierarchical, reduce_binomial, reduce_halving;
 algorithm allreduce_hierarchical, allreduce_doubling, allreduce_halving, allreduce_ring;
 algorithm reduce_scatter_hierarchical, reduce_scatter_pairwise;
 algorithm scan_doubling, scan_pipeline;
+algorithm bcast_direct, allgather_direct, reduce_direct, reduce_scatter_direct;
 algorithm between_groups;
 
 /* Few ranks that share memory may well share cores too, and then each round costs a context switch for every rank. A

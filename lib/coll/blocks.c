@@ -6,7 +6,8 @@ struct region blocks_range(const struct blocks *blocks, int first, int end)
 {
     if (blocks->starts)
         return region_slice(blocks->first, blocks->starts[first], blocks->starts[end] - blocks->starts[first]);
-    return region_slice(blocks->first, first * blocks->first.count, (end - first) * blocks->first.count);
+    return region_slice(blocks->first, first * (blocks->stride ? blocks->stride : blocks->first.count),
+                        (end - first) * blocks->first.count);
 }
 
 struct region block_of(const struct blocks *blocks, int index)

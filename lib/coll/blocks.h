@@ -8,6 +8,7 @@
 struct blocks {
     struct region first;
     const struct block_lists *lists;
+    MPI_Count stride;  /* they are like it, and start this many elements apart */
     MPI_Count *starts; /* they are adjacent, and block i has the elements from starts[i] up to starts[i + 1] */
 };
 

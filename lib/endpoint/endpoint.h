@@ -9,7 +9,7 @@
 #include "endpoint/matching.h"
 #include "fifo/segment.h"
 
-enum { MAX_LANES = 32, MOST_ROUTES = 64 };
+enum { MAX_LANES = 256, HOT_LANES = 4, MOST_ROUTES = 64 };
 
 /* Whether a rank of this process has communicators on other endpoints than its own; see comm/routes.h. */
 extern _Atomic bool routes_are_in_use;
@@ -44,7 +44,8 @@ struct endpoint {
     _Atomic address_t last_partner; /* of its latest packet, sent or received */
     int lane_count;
     struct ring_cursor inbox;
-    struct inbound_lane lanes[MAX_LANES];
+    struct inbound_lane *lanes; /* the first HOT_LANES have had packets lately */
+    unsigned next_cold, next_victim;
 
     int index;
     address_t address;
@@ -61,6 +62,8 @@ struct endpoint {
     size_t queued_packets; /* in the backlogs, with no request behind them */
 
     struct table announcements; /* the unexpected ones, by sender and request */
+    struct list spare_arrivals;
+    int spare_arrival_count;
     struct context_set closed_contexts;
     uint32_t claims_in_use; /* a bit for each of slot->copy_claims */
     struct request_block *request_blocks;

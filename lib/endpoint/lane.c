@@ -1,6 +1,7 @@
 #include "endpoint/lane.h"
 
 #include "base/events.h"
+#include "base/memory.h"
 #include "fifo/pool.h"
 
 #include <limits.h>
@@ -47,9 +48,21 @@ static void lane_opened(struct peer *from, const void *body, size_t bytes)
     int lane = 0;
     while (lane < endpoint->lane_count && endpoint->lanes[lane].from != from)
         lane++;
-    endpoint->lane_count += lane == endpoint->lane_count;
-    from->inbound = &endpoint->lanes[lane].reader;
+    if (lane == endpoint->lane_count)
+        endpoint->lanes = reallocate(endpoint->lanes, (size_t)++endpoint->lane_count, sizeof *endpoint->lanes);
     endpoint->lanes[lane] = (struct inbound_lane){{mate_ring(from->mate, notice->offset), 0, notice->capacity}, from};
+    for (lane = 0; lane < endpoint->lane_count; lane++)
+        endpoint->lanes[lane].from->inbound = &endpoint->lanes[lane].reader;
+}
+
+void lane_promote(struct endpoint *endpoint, int lane)
+{
+    struct inbound_lane *cold = &endpoint->lanes[lane], *hot = &endpoint->lanes[endpoint->next_victim++ % HOT_LANES],
+                        held = *hot;
+    *hot = *cold;
+    *cold = held;
+    hot->from->inbound = &hot->reader;
+    cold->from->inbound = &cold->reader;
 }
 
 void lane_close(struct peer *from)

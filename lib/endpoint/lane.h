@@ -33,6 +33,9 @@ COLD void peer_sample_distance(struct peer *peer);
 /* For a large message that may pass by the ring: it counts towards a wide lane, and keeps the distance up to date. */
 void peer_note_bulk(struct peer *peer, size_t bytes);
 
+/* Makes a lane one of those that every turn polls. */
+void lane_promote(struct endpoint *endpoint, int lane);
+
 /* Stops polling its lane to us, and lets another sender earn one. */
 void lane_close(struct peer *from);
 

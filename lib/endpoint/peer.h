@@ -38,6 +38,7 @@ struct peer {
     int until_sample;           /* traffic until the distance is measured again */
     struct request *receiving;  /* where its current message in pieces goes, unless */
     struct arrival *assembling; /* no receive wants that yet */
+    struct way_record *ways;    /* or NULL; see way.h */
     struct list backlog;
     struct list backlogged_link;   /* NULL unless it is in that list */
     struct list throttled_link;    /* NULL unless we have throttled it */

@@ -5,7 +5,11 @@
  * The sleeper's barrier stands in for the fence that the sender leaves out. Where the kernel has none, both fence. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/compiler.h"
+
+/* How long a listener makes do with naps, before it runs the barrier. */
+#define DOORBELL_PATIENCE (50 * MILLISECONDS)
 
 enum listener {
     LISTENER_WAITER = 1, /* a thread inside an MPI call, asleep on the word */

@@ -93,11 +93,14 @@ void pool_place_inbox(int fifo)
     machine_place_near_thread(pool.segment.base + segment_inbox_offset(pool.size, fifo), ring_bytes(INBOX_CAPACITY));
 }
 
-/* A lane that goes through the caches must leave room there for the program's data. */
+/* A lane that goes through the caches must leave room there for the program's data, and so must all those of the
+ * node together, if the other processes have as many. */
 size_t pool_wide_lane(void)
 {
-    size_t capacity = WIDEST_LANE;
-    while (!streaming_pays && capacity > machine.private_cache_bytes / 4 && capacity > 4 * NARROW_LANE)
+    size_t capacity = WIDEST_LANE,
+           lanes = (size_t)(WIDE_LANES_PER_PROCESS + 1 - atomic_load(&wide_lanes_left)) * (size_t)job.host_size;
+    while (capacity > 4 * NARROW_LANE && ((!streaming_pays && capacity > machine.private_cache_bytes / 4) ||
+                                          lanes * capacity > machine.last_cache_bytes / 4))
         capacity /= 2;
     return capacity;
 }

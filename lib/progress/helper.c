@@ -39,6 +39,7 @@ static struct {
     /* Its own. */
     uint64_t tick;
     uint64_t turns_seen[MAX_FIFOS];
+    uint64_t busy_at[MAX_FIFOS];
     bool settled[MAX_FIFOS]; /* the last visit ended with its last look after arming */
 } helper;
 
@@ -74,6 +75,7 @@ static bool visit(struct endpoint *endpoint, bool adopting)
 static enum urgency serve(struct endpoint *endpoint, bool adopting)
 {
     struct doorbell *bell = &endpoint->slot->doorbell;
+    bool has_run_barrier = false;
     for (int turn = 0; turn < TURNS_PER_VISIT; turn++) {
         if (!visit(endpoint, adopting))
             return AT_NEXT_TICK;
@@ -81,7 +83,9 @@ static enum urgency serve(struct endpoint *endpoint, bool adopting)
         bool happened = progress_turn(endpoint);
         bool has_user_code =
             (is_progress_thread() || atomic_load(&endpoint->continuations) > 0) && user_tasks_are_queued(endpoint);
-        bool is_idle = false;
+        if (happened || adopting)
+            helper.busy_at[endpoint->index] = clock_nanoseconds();
+        bool is_idle = false, settles = clock_nanoseconds() - helper.busy_at[endpoint->index] > DOORBELL_PATIENCE;
         if (!happened && !has_user_code) {
             if (!was_armed) /* arming again would hide a ring that came during this turn */
                 doorbell_arm(bell, LISTENER_HELPER);
@@ -95,8 +99,8 @@ static enum urgency serve(struct endpoint *endpoint, bool adopting)
             return AT_NEXT_TICK;
         }
         if (is_idle && was_armed)
-            return WHEN_RUNG;
-        if (!happened && !has_user_code)
+            return has_run_barrier ? WHEN_RUNG : AT_NEXT_TICK;
+        if ((has_run_barrier = settles && !happened && !has_user_code))
             doorbell_barrier();
     }
     return AT_ONCE;

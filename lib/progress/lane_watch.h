@@ -4,10 +4,11 @@
  * one message, so whoever uses it must take real turns now and then. What returns false has changed nothing. */
 #pragma once
 
+#include "endpoint/network.h"
 #include "progress/user_code.h"
 #include "protocol/message.h"
 
-enum { WATCHES_PER_TURN = 32, TURNS_PER_LOOK = 16, PAUSES_FOR_A_FAR_WRITE = 3 };
+enum { WATCHES_PER_TURN = 32, RECEIVES_COMPARED = 16, TURNS_PER_LOOK = 16, PAUSES_FOR_A_FAR_WRITE = 3 };
 
 /* The stamp of the lane's next packet if that comes soon and no queued message could be ours instead, or else 0. */
 static ALWAYS_INLINE uint32_t lane_watch(const struct endpoint *endpoint, const struct ring_cursor *reader)
@@ -71,11 +72,22 @@ static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct 
     return true;
 }
 
-/* Whether nothing else of the endpoint's is known to be pending: no earlier receive, chore or user's code. */
+/* Whether nothing else of the endpoint's is known to be pending: no chore and none of the user's code. */
 static ALWAYS_INLINE bool endpoint_is_at_leisure(const struct endpoint *endpoint)
 {
-    return list_is_empty(&endpoint->matcher.posted) && !endpoint->matcher.posted_index.count && !endpoint->has_chores &&
-           !user_tasks_are_queued(endpoint);
+    return !endpoint->matcher.posted_index.count && !user_tasks_are_queued(endpoint) &&
+           (likely(!endpoint->has_chores) || (endpoint->network && network_is_drained(endpoint->network) &&
+                                              list_is_empty(&endpoint->backlogged) && list_is_empty(&endpoint->tasks)));
+}
+
+/* Whether a receive that was posted earlier may have the better claim to a message. */
+static ALWAYS_INLINE bool may_be_claimed(const struct matcher *matcher, const struct envelope *envelope)
+{
+    int compared = 0;
+    for (const struct list *link = matcher->posted.next; unlikely(link != &matcher->posted); link = link->next)
+        if (++compared > RECEIVES_COMPARED || pattern_fits(&CONTAINER_OF(link, struct posted, link)->pattern, envelope))
+            return true;
+    return false;
 }
 
 /* The whole of a user's receive, if it can be done this way. It leaves some calls to go the usual way. */
@@ -94,7 +106,7 @@ static ALWAYS_INLINE bool receive_from_lane(struct peer *sender, struct envelope
     peer_show_receiving(sender);
     const struct envelope *sent = lane_envelope(reader);
     size_t bytes = stamp_bytes(stamp) - sizeof *sent;
-    if (unlikely(!pattern_fits(&pattern, sent) || bytes > capacity))
+    if (unlikely(!pattern_fits(&pattern, sent) || bytes > capacity || may_be_claimed(&endpoint->matcher, sent)))
         return false;
     *outcome = (struct outcome){.source = sent->source, .tag = sent->tag, .bytes = bytes};
     unpack_message(buffer, (const char *)(sent + 1), bytes);

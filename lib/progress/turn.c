@@ -62,6 +62,25 @@ static OUT_OF_LINE bool do_chores(struct endpoint *endpoint, bool thorough)
     return happened;
 }
 
+/* One who spins looks at a few of them in each turn, so that peers which have gone quiet cost the busy ones little. */
+static OUT_OF_LINE bool poll_cold_lanes(struct endpoint *endpoint, bool thorough)
+{
+    bool happened = false;
+    int cold = endpoint->lane_count - HOT_LANES, looks = thorough || cold < 2 * HOT_LANES ? cold : 2 * HOT_LANES;
+    while (looks-- > 0) {
+        if (++endpoint->next_cold >= (unsigned)cold)
+            endpoint->next_cold = 0;
+        int lane = HOT_LANES + (int)endpoint->next_cold;
+        uint32_t stamp = ring_peek(&endpoint->lanes[lane].reader);
+        if (stamp) {
+            drain_lane(endpoint, &endpoint->lanes[lane], stamp);
+            lane_promote(endpoint, lane);
+            happened = true;
+        }
+    }
+    return happened;
+}
+
 static ALWAYS_INLINE bool turn(struct endpoint *endpoint, bool thorough)
 {
     bool happened = false;
@@ -71,13 +90,15 @@ static ALWAYS_INLINE bool turn(struct endpoint *endpoint, bool thorough)
         drain_inbox(endpoint, stamp);
         happened = true;
     }
-    for (int lane = 0; lane < endpoint->lane_count; lane++) {
+    for (int lane = 0; lane < endpoint->lane_count && lane < HOT_LANES; lane++) {
         stamp = ring_peek(&endpoint->lanes[lane].reader);
         if (stamp) {
             drain_lane(endpoint, &endpoint->lanes[lane], stamp);
             happened = true;
         }
     }
+    if (endpoint->lane_count > HOT_LANES && (thorough || !happened || endpoint->turns % HOT_LANES == 0))
+        happened |= poll_cold_lanes(endpoint, thorough);
     if (unlikely(endpoint->has_chores))
         happened |= do_chores(endpoint, thorough);
     if (happened)

@@ -1,6 +1,6 @@
 /* Each call of wait_pause() moves one stage on, and anything that happens sends the waiter back to the first.
  *
- *     spin  ->  yield  ->  arm the doorbell  ->  sleep
+ *     spin -> yield -> arm the doorbell -> nap -> barrier -> sleep
  *
  * The caller looks at its condition and takes a turn between any two stages: the last look that arming needs.
  *
@@ -17,21 +17,35 @@
 #include "progress/wait_report.h"
 #include "protocol/delivery.h"
 
-enum { TURNS_BEFORE_RELAXING = 64, TURNS_PER_LOOK_AROUND = 16, MOST_SPIN_TURNS = 2048, SLEEPS_AFTER_LOST_SLICE = 256 };
+enum {
+    TURNS_BEFORE_RELAXING = 64,
+    TURNS_PER_LOOK_AROUND = 16,
+    MOST_SPIN_TURNS = 2048,
+    MOST_SLEEPS_OWED = 256,
+    YIELDS_THAT_FORGIVE = 8
+};
 
 static const uint64_t yielding_time = 1 * MILLISECONDS; /* waking up costs far more than a yield */
 static const uint64_t longest_unreported_poll = 20 * MILLISECONDS;
+/* The barrier interrupts every busy core of the node, so only a long wait runs it. Before that, a ring that crosses the
+ * arming may be missed, which is rare and costs the first nap. */
+static const uint64_t naps_before_barrier[] = {1 * MILLISECONDS, DOORBELL_PATIENCE};
 static const uint64_t shortest_nap = 50 * MICROSECONDS, longest_nap = 2 * MILLISECONDS;
 
 /* Spinning pays only on a core that nobody else wants, and a yield shows whether anybody does. Beside a thread that
- * computes, even yielding does not pay: it costs a whole time slice, where a sleeper is woken at once.
+ * computes, even yielding does not pay: it costs a whole time slice, where a sleeper is woken at once. But ranks that
+ * share a core lose a slice to each other now and then, so only losses in a row make a thread sleep.
  * Returns the time. */
 static uint64_t yield_and_learn(struct thread *self)
 {
     uint64_t now;
     enum yield_outcome outcome = yield_core(&self->yields, &now);
+    self->yields_since_loss += self->yields_since_loss < YIELDS_THAT_FORGIVE;
     if (outcome == YIELD_LOST_SLICE) {
-        self->sleeps_owed = SLEEPS_AFTER_LOST_SLICE;
+        bool is_repeated = self->yields_since_loss < YIELDS_THAT_FORGIVE;
+        self->sleep_penalty = is_repeated ? (unsigned)min_size(4 * self->sleep_penalty + 1, MOST_SLEEPS_OWED + 3) : 0;
+        self->sleeps_owed = self->sleep_penalty / 4;
+        self->yields_since_loss = 0;
         self->spin_turns /= 64;
     } else if (outcome == YIELD_CONTESTED) {
         self->spin_turns /= 8;
@@ -103,7 +117,7 @@ static void arm(struct wait *wait)
     endpoint_unlock(endpoint);
     if (!is_idle)
         return;
-    doorbell_barrier();
+    wait->naps_taken = 0;
     wait->stage = WAIT_ARMED;
     wait->has_slept = true;
 }
@@ -126,7 +140,8 @@ static void sleep_once(struct wait *wait)
 {
     struct endpoint *endpoint = wait->endpoint;
     endpoint_lock(endpoint);
-    wait_report(endpoint, wait->awaited, &wait->record);
+    if (wait->naps_taken > 0)
+        wait_report(endpoint, wait->awaited, &wait->record);
     bool is_idle = progress_prepare_sleep(endpoint); /* again, since a poll disarms the network */
     endpoint_unlock(endpoint);
     if (!is_idle)
@@ -134,12 +149,16 @@ static void sleep_once(struct wait *wait)
     bool naps = wait->naps || user_tasks_are_queued(endpoint) || user_code_is_pending_elsewhere(endpoint) ||
                 (has_siblings() && siblings_are_busy(endpoint));
     _Atomic int *company = naps ? &endpoint->nappers : &endpoint->sleepers;
-    uint64_t since = clock_nanoseconds();
+    uint64_t since = clock_nanoseconds(), longest = (uint64_t)settings.safety_net_ms * MILLISECONDS;
+    if (wait->naps_taken < LENGTH_OF(naps_before_barrier))
+        longest = naps_before_barrier[wait->naps_taken];
     atomic_fetch_add(company, 1);
-    if (doorbell_sleep(&endpoint->slot->doorbell, wait->ticket,
-                       naps ? nap_time(wait) : (uint64_t)settings.safety_net_ms * MILLISECONDS)) {
+    if (doorbell_sleep(&endpoint->slot->doorbell, wait->ticket, naps ? nap_time(wait) : longest)) {
         wait->stage = WAIT_SPINNING;
         wait->was_woken = true;
+    } else if (wait->naps_taken < LENGTH_OF(naps_before_barrier) &&
+               ++wait->naps_taken == LENGTH_OF(naps_before_barrier)) {
+        doorbell_barrier();
     }
     atomic_fetch_sub(company, 1);
     count_sleep(endpoint, since);

@@ -19,8 +19,9 @@ struct wait {
     const struct awaited *awaited;
     unsigned idle_turns;
     uint8_t stage;
-    bool naps;      /* set it if the condition can change without this endpoint's doorbell */
-    bool has_slept; /* wait_end() has something to undo */
+    uint8_t naps_taken; /* since it armed */
+    bool naps;          /* set it if the condition can change without this endpoint's doorbell */
+    bool has_slept;     /* wait_end() has something to undo */
     bool was_woken;
     int record; /* its place among the endpoint's wait records, or -1 */
     uint32_t ticket;

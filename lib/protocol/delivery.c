@@ -6,7 +6,8 @@
 
 enum {
     UNEXPECTED_BUDGET = 32 * MIB, /* for each endpoint; past it, senders announce messages and keep the payload */
-    ARRIVAL_OVERHEAD = 320,       /* its header and its share of the index */
+    MOST_SPARE_ARRIVALS = 16,
+    ARRIVAL_OVERHEAD = 320, /* its header and its share of the index */
 };
 
 static COLD int error_truncated(const struct request *request, size_t bytes)
@@ -29,6 +30,12 @@ int check_fit(const struct request *request, size_t bytes)
     return MPI_SUCCESS;
 }
 
+/* The C library would give such blocks back to the kernel, and fault their pages in again for the next message. */
+static bool is_reusable(size_t body_bytes)
+{
+    return body_bytes > EAGER_PIECES_LIMIT / 4 && body_bytes <= EAGER_PIECES_LIMIT;
+}
+
 static size_t charge_for(const struct arrival *arrival)
 {
     return ARRIVAL_OVERHEAD + arrival->body_bytes;
@@ -37,7 +44,10 @@ static size_t charge_for(const struct arrival *arrival)
 struct arrival *arrival_create(struct peer *from, const struct envelope *envelope, size_t bytes, size_t body_bytes)
 {
     struct endpoint *endpoint = from->endpoint;
-    struct arrival *arrival = allocate(sizeof *arrival + body_bytes);
+    struct list *spare = is_reusable(body_bytes) ? list_pop(&endpoint->spare_arrivals) : NULL;
+    endpoint->spare_arrival_count -= spare != NULL;
+    struct arrival *arrival =
+        spare ? (void *)spare : allocate(sizeof *arrival + (is_reusable(body_bytes) ? EAGER_PIECES_LIMIT : body_bytes));
     arrival->unexpected.envelope = *envelope;
     arrival->from = from;
     arrival->comm = NULL;
@@ -130,7 +140,12 @@ void arrival_free(struct arrival *arrival)
     struct endpoint *endpoint = arrival->from->endpoint;
     counter_subtract(&endpoint->slot->unexpected_bytes, charge_for(arrival));
     counter_subtract(&endpoint->slot->unexpected_messages, 1);
-    free(arrival);
+    if (is_reusable(arrival->body_bytes) && endpoint->spare_arrival_count < MOST_SPARE_ARRIVALS) {
+        list_append(endpoint->spare_arrivals.next, &arrival->unexpected.links[0]);
+        endpoint->spare_arrival_count++;
+    } else {
+        free(arrival);
+    }
     /* Relaxed: only this endpoint writes the flag. */
     if (unlikely(atomic_load_explicit(&endpoint->slot->crowded, memory_order_relaxed)) &&
         endpoint->slot->unexpected_bytes < UNEXPECTED_BUDGET / 2)

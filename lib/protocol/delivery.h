@@ -44,6 +44,9 @@ static ALWAYS_INLINE void unpack_message(const struct buffer *buffer, const char
     }
 }
 
+/* The most data that goes without asking, in pieces. */
+enum { EAGER_PIECES_LIMIT = 64 * KIB };
+
 /* Under WEFT_CHECK, the program's messages wait for their receives, and tell their types. */
 static inline bool is_checked(const struct envelope *envelope)
 {

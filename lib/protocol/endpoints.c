@@ -29,6 +29,7 @@ static struct endpoint *new_endpoint(int index)
     list_init(&endpoint->backlogged);
     list_init(&endpoint->throttled);
     list_init(&endpoint->tasks);
+    list_init(&endpoint->spare_arrivals);
     list_init(&endpoint->parked_waiters);
     list_init(&endpoint->parked_probers);
     list_init(&endpoint->user_tasks);
@@ -79,6 +80,8 @@ static void destroy(struct endpoint *endpoint)
         stripes_discard(endpoint->network);
         network_destroy(endpoint->network);
     }
+    for (struct list *spare; (spare = list_pop(&endpoint->spare_arrivals));)
+        free(spare);
     peers_destroy(endpoint);
     request_pool_destroy(endpoint);
     handle_forget(&endpoint->finished->number);

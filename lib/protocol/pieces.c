@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "protocol/delivery.h"
+#include "protocol/way.h"
 
 enum {
     SCATTERED_PIECE = 2 * KIB, /* gathering is slow enough for a near receiver to keep pace with small pieces */
@@ -25,7 +26,7 @@ size_t piece_bytes(const struct peer *peer, const struct buffer *buffer)
 
 void piece_pack(const struct peer *peer, const struct buffer *buffer, size_t offset, char *packed, size_t bytes)
 {
-    if (!peer_is_streamed_to(peer) || bytes < SMALLEST_BY_MEMORY) {
+    if (!peer_is_streamed_to(peer) || thread_shares_its_core() || bytes < SMALLEST_BY_MEMORY) {
         buffer_pack(buffer, offset, packed, bytes);
         return;
     }
@@ -119,8 +120,10 @@ static void piece_arrived(struct peer *from, const void *body, size_t body_bytes
         receive->class->absorb(receive, offset, header + 1, fitting);
     else if (fitting)
         buffer_unpack(&receive->buffer, offset, header + 1, fitting);
-    if (is_last)
+    if (is_last) {
+        way_note_end(receive);
         request_complete(receive);
+    }
 }
 
 void pieces_register_handlers(void)

@@ -5,9 +5,6 @@
 
 #include "endpoint/request.h"
 
-/* The most data that goes without asking, in pieces. */
-enum { EAGER_PIECES_LIMIT = 64 * KIB };
-
 /* How much of that buffer is best put into one packet. */
 size_t piece_bytes(const struct peer *peer, const struct buffer *buffer);
 

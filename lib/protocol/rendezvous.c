@@ -5,6 +5,7 @@
 #include "protocol/pieces.h"
 #include "protocol/shared_copy.h"
 #include "protocol/stripes.h"
+#include "protocol/way.h"
 
 static_assert(sizeof(struct announcement) <= ONE_LINE_BODY,
               "an announcement is one line, and leaves room for eager data");
@@ -91,11 +92,13 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
         if (receive->wanted)
             buffer_unpack(&receive->buffer, 0, announcement + 1, receive->wanted);
         request_complete(receive);
-    } else if (both_contiguous && from->mate && from->mate->reachable &&
+    } else if (both_contiguous && from->mate && from->mate->reachable && way_is_direct(receive) &&
                shared_copy_receive(receive, announcement->start, announcement->claim)) {
         release_sender(receive, receive->wanted);
-        if (receive->moved == receive->wanted)
+        if (receive->moved == receive->wanted) {
+            way_note_end(receive);
             request_complete(receive);
+        }
     } else if (both_contiguous && from->path == PATH_NETWORK && receive->wanted > packet_data_limit(from)) {
         stripes_receive(receive);
     } else {

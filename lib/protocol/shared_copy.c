@@ -1,5 +1,6 @@
 #include "protocol/shared_copy.h"
 
+#include "protocol/way.h"
 #include "runtime/machine.h"
 
 #include <errno.h>
@@ -35,15 +36,16 @@ static bool outgrows_caches(size_t bytes)
     return bytes >= machine.last_cache_bytes / 2;
 }
 
-/* To a far core the ring is faster, since it goes by way of memory, unless a direct copy would too. Between processes
- * the kernel pins each page, which costs more than a second copy for as long as the ring's copy stays in the caches. */
+/* To a far core the ring is faster, since it goes by way of memory, unless a direct copy would too or the ranks must
+ * take turns on their cores. Between processes the kernel pins each page, so the receiver finds out which is faster;
+ * but on a shared core its clock would count the other ranks' turns against the ring. */
 bool shared_copy_pays(const struct peer *peer, const struct buffer *buffer)
 {
     if (peer->path == PATH_NETWORK || !peer->mate->reachable || !buffer_is_contiguous(buffer))
         return false;
-    if (peer_is_streamed_to(peer))
-        return outgrows_caches(buffer_bytes(buffer));
-    return peer->path == PATH_THREAD || !peer->has_wide_lane || buffer_bytes(buffer) > machine.private_cache_bytes;
+    if (peer->path == PATH_THREAD)
+        return thread_shares_its_core() || !peer_is_streamed_to(peer) || outgrows_caches(buffer_bytes(buffer));
+    return !peer->has_wide_lane || (way_is_learnt(peer, buffer_bytes(buffer)) && !thread_shares_its_core());
 }
 
 int shared_copy_offer(const struct request *send)
@@ -152,8 +154,10 @@ static void sender_copied(struct peer *from, const void *body, size_t bytes)
     const struct copy_report *report = body;
     struct request *receive = request_of_token(report->receive_request);
     receive->moved += report->bytes;
-    if (receive->moved == receive->wanted) /* or else we were shut out, and pieces will follow */
+    if (receive->moved == receive->wanted) { /* or else we were shut out, and pieces will follow */
+        way_note_end(receive);
         request_complete(receive);
+    }
 }
 
 void shared_copy_register_handlers(void)
