@@ -26,7 +26,6 @@ static int get_version(int *abi_major, int *abi_minor)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Abi_get_version = PMPI_Abi_get_version
 int PMPI_Abi_get_version(int *abi_major, int *abi_minor)
 {
     return ON_SELF(get_version(abi_major, abi_minor));
@@ -43,7 +42,6 @@ static int get_info(MPI_Info *info)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Abi_get_info = PMPI_Abi_get_info
 int PMPI_Abi_get_info(MPI_Info *info)
 {
     return ON_SELF(get_info(info));
@@ -77,7 +75,6 @@ static int set_fortran_info(MPI_Info handle)
     return first ? MPI_SUCCESS : fail(MPI_ERR_ABI, "the Fortran info is already set, and can be set only once");
 }
 
-#pragma weak MPI_Abi_set_fortran_info = PMPI_Abi_set_fortran_info
 int PMPI_Abi_set_fortran_info(MPI_Info info)
 {
     return ON_SELF(set_fortran_info(info));
@@ -92,7 +89,6 @@ static int get_fortran_info(MPI_Info *info)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Abi_get_fortran_info = PMPI_Abi_get_fortran_info
 int PMPI_Abi_get_fortran_info(MPI_Info *info)
 {
     return ON_SELF(get_fortran_info(info));
@@ -124,7 +120,6 @@ static int set_booleans(int logical_size, const void *logical_true, const void *
     return first ? MPI_SUCCESS : fail(MPI_ERR_ABI, "the booleans of size %d are already set", logical_size);
 }
 
-#pragma weak MPI_Abi_set_fortran_booleans = PMPI_Abi_set_fortran_booleans
 int PMPI_Abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false)
 {
     return ON_SELF(set_booleans(logical_size, logical_true, logical_false));
@@ -145,7 +140,6 @@ static int get_booleans(int logical_size, void *logical_true, void *logical_fals
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Abi_get_fortran_booleans = PMPI_Abi_get_fortran_booleans
 int PMPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set)
 {
     return ON_SELF(get_booleans(logical_size, logical_true, logical_false, is_set));

@@ -29,7 +29,6 @@ static int allocate_block(MPI_Aint size, MPI_Info info, void *baseptr)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Alloc_mem = PMPI_Alloc_mem
 int PMPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)
 {
     return ON_SELF(allocate_block(size, info, baseptr));
@@ -47,7 +46,6 @@ static int free_block(void *base)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Free_mem = PMPI_Free_mem
 int PMPI_Free_mem(void *base)
 {
     return ON_SELF(free_block(base));

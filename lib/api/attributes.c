@@ -12,7 +12,6 @@ static int create_keyval(enum object_kind kind, any_function *copy, any_function
     return keyval_create(kind, (struct keyval_callbacks){copy, discard, state}, keyval);
 }
 
-#pragma weak MPI_Comm_create_keyval = PMPI_Comm_create_keyval
 int PMPI_Comm_create_keyval(MPI_Comm_copy_attr_function *comm_copy_attr_fn,
                             MPI_Comm_delete_attr_function *comm_delete_attr_fn, int *comm_keyval, void *extra_state)
 {
@@ -20,13 +19,11 @@ int PMPI_Comm_create_keyval(MPI_Comm_copy_attr_function *comm_copy_attr_fn,
                                  comm_keyval, extra_state));
 }
 
-#pragma weak MPI_Keyval_create = PMPI_Keyval_create
 int PMPI_Keyval_create(MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn, int *keyval, void *extra_state)
 {
     return ON_SELF(create_keyval(OBJECT_COMM, (any_function *)copy_fn, (any_function *)delete_fn, keyval, extra_state));
 }
 
-#pragma weak MPI_Type_create_keyval = PMPI_Type_create_keyval
 int PMPI_Type_create_keyval(MPI_Type_copy_attr_function *type_copy_attr_fn,
                             MPI_Type_delete_attr_function *type_delete_attr_fn, int *type_keyval, void *extra_state)
 {
@@ -34,7 +31,6 @@ int PMPI_Type_create_keyval(MPI_Type_copy_attr_function *type_copy_attr_fn,
                                  (any_function *)type_delete_attr_fn, type_keyval, extra_state));
 }
 
-#pragma weak MPI_Win_create_keyval = PMPI_Win_create_keyval
 int PMPI_Win_create_keyval(MPI_Win_copy_attr_function *win_copy_attr_fn,
                            MPI_Win_delete_attr_function *win_delete_attr_fn, int *win_keyval, void *extra_state)
 {
@@ -42,25 +38,21 @@ int PMPI_Win_create_keyval(MPI_Win_copy_attr_function *win_copy_attr_fn,
                                  win_keyval, extra_state));
 }
 
-#pragma weak MPI_Comm_free_keyval = PMPI_Comm_free_keyval
 int PMPI_Comm_free_keyval(int *comm_keyval)
 {
     return ON_SELF(keyval_free(OBJECT_COMM, comm_keyval));
 }
 
-#pragma weak MPI_Keyval_free = PMPI_Keyval_free
 int PMPI_Keyval_free(int *keyval)
 {
     return ON_SELF(keyval_free(OBJECT_COMM, keyval));
 }
 
-#pragma weak MPI_Type_free_keyval = PMPI_Type_free_keyval
 int PMPI_Type_free_keyval(int *type_keyval)
 {
     return ON_SELF(keyval_free(OBJECT_DATATYPE, type_keyval));
 }
 
-#pragma weak MPI_Win_free_keyval = PMPI_Win_free_keyval
 int PMPI_Win_free_keyval(int *win_keyval)
 {
     return ON_SELF(keyval_free(OBJECT_WIN, win_keyval));
@@ -73,13 +65,11 @@ static int set_on_comm(MPI_Comm handle, int keyval, void *value)
     return attribute_set(comm_attribute_holder(comm), keyval, value);
 }
 
-#pragma weak MPI_Comm_set_attr = PMPI_Comm_set_attr
 int PMPI_Comm_set_attr(MPI_Comm comm, int comm_keyval, void *attribute_val)
 {
     return ON_COMM(comm, set_on_comm(comm, comm_keyval, attribute_val));
 }
 
-#pragma weak MPI_Attr_put = PMPI_Attr_put
 int PMPI_Attr_put(MPI_Comm comm, int keyval, void *attribute_val)
 {
     return ON_COMM(comm, set_on_comm(comm, keyval, attribute_val));
@@ -125,13 +115,11 @@ static int get_on_comm(MPI_Comm handle, int keyval, void *attribute_val, int *fl
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_get_attr = PMPI_Comm_get_attr
 int PMPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag)
 {
     return ON_COMM(comm, get_on_comm(comm, comm_keyval, attribute_val, flag));
 }
 
-#pragma weak MPI_Attr_get = PMPI_Attr_get
 int PMPI_Attr_get(MPI_Comm comm, int keyval, void *attribute_val, int *flag)
 {
     return ON_COMM(comm, get_on_comm(comm, keyval, attribute_val, flag));
@@ -144,13 +132,11 @@ static int delete_on_comm(MPI_Comm handle, int keyval)
     return attribute_delete(comm_attribute_holder(comm), keyval);
 }
 
-#pragma weak MPI_Comm_delete_attr = PMPI_Comm_delete_attr
 int PMPI_Comm_delete_attr(MPI_Comm comm, int comm_keyval)
 {
     return ON_COMM(comm, delete_on_comm(comm, comm_keyval));
 }
 
-#pragma weak MPI_Attr_delete = PMPI_Attr_delete
 int PMPI_Attr_delete(MPI_Comm comm, int keyval)
 {
     return ON_COMM(comm, delete_on_comm(comm, keyval));
@@ -163,7 +149,6 @@ static int set_on_type(MPI_Datatype datatype, int keyval, void *value)
     return attribute_set(datatype_attribute_holder(type), keyval, value);
 }
 
-#pragma weak MPI_Type_set_attr = PMPI_Type_set_attr
 int PMPI_Type_set_attr(MPI_Datatype datatype, int type_keyval, void *attribute_val)
 {
     return ON_SELF(set_on_type(datatype, type_keyval, attribute_val));
@@ -176,7 +161,6 @@ static int get_on_type(MPI_Datatype datatype, int keyval, void *attribute_val, i
     return attribute_get(datatype_attribute_holder(type), keyval, attribute_val, flag);
 }
 
-#pragma weak MPI_Type_get_attr = PMPI_Type_get_attr
 int PMPI_Type_get_attr(MPI_Datatype datatype, int type_keyval, void *attribute_val, int *flag)
 {
     return ON_SELF(get_on_type(datatype, type_keyval, attribute_val, flag));
@@ -189,7 +173,6 @@ static int delete_on_type(MPI_Datatype datatype, int keyval)
     return attribute_delete(datatype_attribute_holder(type), keyval);
 }
 
-#pragma weak MPI_Type_delete_attr = PMPI_Type_delete_attr
 int PMPI_Type_delete_attr(MPI_Datatype datatype, int type_keyval)
 {
     return ON_SELF(delete_on_type(datatype, type_keyval));

@@ -134,149 +134,125 @@ static int start_flush(struct holder holder, MPI_Request *request)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Bsend = PMPI_Bsend
 int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     return ON_COMM(comm, send_buffered_without_request(TRANSFER(buf, count, datatype, dest, tag, comm)));
 }
 
-#pragma weak MPI_Bsend_c = PMPI_Bsend_c
 int PMPI_Bsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     return ON_COMM(comm, send_buffered_without_request(TRANSFER(buf, count, datatype, dest, tag, comm)));
 }
 
-#pragma weak MPI_Ibsend = PMPI_Ibsend
 int PMPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                 MPI_Request *request)
 {
     return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
 }
 
-#pragma weak MPI_Ibsend_c = PMPI_Ibsend_c
 int PMPI_Ibsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                   MPI_Request *request)
 {
     return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
 }
 
-#pragma weak MPI_Bsend_init = PMPI_Bsend_init
 int PMPI_Bsend_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Request *request)
 {
     return ON_COMM(comm, prepare_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
 }
 
-#pragma weak MPI_Bsend_init_c = PMPI_Bsend_init_c
 int PMPI_Bsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                       MPI_Request *request)
 {
     return ON_COMM(comm, prepare_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
 }
 
-#pragma weak MPI_Buffer_attach = PMPI_Buffer_attach
 int PMPI_Buffer_attach(void *buffer, int size)
 {
     return ON_SELF(attach(of_caller(), buffer, size));
 }
 
-#pragma weak MPI_Buffer_attach_c = PMPI_Buffer_attach_c
 int PMPI_Buffer_attach_c(void *buffer, MPI_Count size)
 {
     return ON_SELF(attach(of_caller(), buffer, size));
 }
 
-#pragma weak MPI_Buffer_detach = PMPI_Buffer_detach
 int PMPI_Buffer_detach(void *buffer_addr, int *size)
 {
     return ON_SELF(BLOCKING(detach(of_caller(), buffer_addr, size)));
 }
 
-#pragma weak MPI_Buffer_detach_c = PMPI_Buffer_detach_c
 int PMPI_Buffer_detach_c(void *buffer_addr, MPI_Count *size)
 {
     return ON_SELF(BLOCKING(detach_c(of_caller(), buffer_addr, size)));
 }
 
-#pragma weak MPI_Buffer_flush = PMPI_Buffer_flush
 int PMPI_Buffer_flush(void)
 {
     return ON_SELF(BLOCKING(flush(of_caller())));
 }
 
-#pragma weak MPI_Buffer_iflush = PMPI_Buffer_iflush
 int PMPI_Buffer_iflush(MPI_Request *request)
 {
     return ON_SELF(start_flush(of_caller(), request));
 }
 
-#pragma weak MPI_Comm_attach_buffer = PMPI_Comm_attach_buffer
 int PMPI_Comm_attach_buffer(MPI_Comm comm, void *buffer, int size)
 {
     return ON_COMM(comm, attach(of_comm(comm), buffer, size));
 }
 
-#pragma weak MPI_Comm_attach_buffer_c = PMPI_Comm_attach_buffer_c
 int PMPI_Comm_attach_buffer_c(MPI_Comm comm, void *buffer, MPI_Count size)
 {
     return ON_COMM(comm, attach(of_comm(comm), buffer, size));
 }
 
-#pragma weak MPI_Comm_detach_buffer = PMPI_Comm_detach_buffer
 int PMPI_Comm_detach_buffer(MPI_Comm comm, void *buffer_addr, int *size)
 {
     return ON_COMM(comm, BLOCKING(detach(of_comm(comm), buffer_addr, size)));
 }
 
-#pragma weak MPI_Comm_detach_buffer_c = PMPI_Comm_detach_buffer_c
 int PMPI_Comm_detach_buffer_c(MPI_Comm comm, void *buffer_addr, MPI_Count *size)
 {
     return ON_COMM(comm, BLOCKING(detach_c(of_comm(comm), buffer_addr, size)));
 }
 
-#pragma weak MPI_Comm_flush_buffer = PMPI_Comm_flush_buffer
 int PMPI_Comm_flush_buffer(MPI_Comm comm)
 {
     return ON_COMM(comm, BLOCKING(flush(of_comm(comm))));
 }
 
-#pragma weak MPI_Comm_iflush_buffer = PMPI_Comm_iflush_buffer
 int PMPI_Comm_iflush_buffer(MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start_flush(of_comm(comm), request));
 }
 
-#pragma weak MPI_Session_attach_buffer = PMPI_Session_attach_buffer
 int PMPI_Session_attach_buffer(MPI_Session session, void *buffer, int size)
 {
     return ON_SESSION(session, attach(of_session(session), buffer, size));
 }
 
-#pragma weak MPI_Session_attach_buffer_c = PMPI_Session_attach_buffer_c
 int PMPI_Session_attach_buffer_c(MPI_Session session, void *buffer, MPI_Count size)
 {
     return ON_SESSION(session, attach(of_session(session), buffer, size));
 }
 
-#pragma weak MPI_Session_detach_buffer = PMPI_Session_detach_buffer
 int PMPI_Session_detach_buffer(MPI_Session session, void *buffer_addr, int *size)
 {
     return ON_SESSION(session, BLOCKING(detach(of_session(session), buffer_addr, size)));
 }
 
-#pragma weak MPI_Session_detach_buffer_c = PMPI_Session_detach_buffer_c
 int PMPI_Session_detach_buffer_c(MPI_Session session, void *buffer_addr, MPI_Count *size)
 {
     return ON_SESSION(session, BLOCKING(detach_c(of_session(session), buffer_addr, size)));
 }
 
-#pragma weak MPI_Session_flush_buffer = PMPI_Session_flush_buffer
 int PMPI_Session_flush_buffer(MPI_Session session)
 {
     return ON_SESSION(session, BLOCKING(flush(of_session(session))));
 }
 
-#pragma weak MPI_Session_iflush_buffer = PMPI_Session_iflush_buffer
 int PMPI_Session_iflush_buffer(MPI_Session session, MPI_Request *request)
 {
     return ON_SESSION(session, start_flush(of_session(session), request));

@@ -15,7 +15,6 @@ static ALWAYS_INLINE int get_rank(MPI_Comm handle, int *rank)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_rank = PMPI_Comm_rank
 int PMPI_Comm_rank(MPI_Comm comm, int *rank)
 {
     return ON_COMM(comm, get_rank(comm, rank));
@@ -30,7 +29,6 @@ static ALWAYS_INLINE int get_size(MPI_Comm handle, int *size)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_size = PMPI_Comm_size
 int PMPI_Comm_size(MPI_Comm comm, int *size)
 {
     return ON_COMM(comm, get_size(comm, size));
@@ -45,7 +43,6 @@ static int get_group(MPI_Comm handle, MPI_Group *group)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_group = PMPI_Comm_group
 int PMPI_Comm_group(MPI_Comm comm, MPI_Group *group)
 {
     return ON_COMM(comm, get_group(comm, group));
@@ -60,7 +57,6 @@ static int test_inter(MPI_Comm handle, int *flag)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_test_inter = PMPI_Comm_test_inter
 int PMPI_Comm_test_inter(MPI_Comm comm, int *flag)
 {
     return ON_COMM(comm, test_inter(comm, flag));
@@ -75,7 +71,6 @@ static int get_remote_size(MPI_Comm handle, int *size)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_remote_size = PMPI_Comm_remote_size
 int PMPI_Comm_remote_size(MPI_Comm comm, int *size)
 {
     return ON_COMM(comm, get_remote_size(comm, size));
@@ -90,7 +85,6 @@ static int get_remote_group(MPI_Comm handle, MPI_Group *group)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_remote_group = PMPI_Comm_remote_group
 int PMPI_Comm_remote_group(MPI_Comm comm, MPI_Group *group)
 {
     return ON_COMM(comm, get_remote_group(comm, group));
@@ -106,7 +100,6 @@ static int compare(MPI_Comm comm1, MPI_Comm comm2, int *result)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_compare = PMPI_Comm_compare
 int PMPI_Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int *result)
 {
     return ON_COMM(comm1, compare(comm1, comm2, result));
@@ -122,7 +115,6 @@ static int set_name(MPI_Comm handle, const char *comm_name)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_set_name = PMPI_Comm_set_name
 int PMPI_Comm_set_name(MPI_Comm comm, const char *comm_name)
 {
     return ON_COMM(comm, set_name(comm, comm_name));
@@ -142,7 +134,6 @@ static int get_name(MPI_Comm handle, char *comm_name, int *resultlen)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_get_name = PMPI_Comm_get_name
 int PMPI_Comm_get_name(MPI_Comm comm, char *comm_name, int *resultlen)
 {
     return ON_COMM(comm, get_name(comm, comm_name, resultlen));
@@ -160,7 +151,6 @@ static int set_info(MPI_Comm handle, MPI_Info info)
     return first_error(code, comm_branch_out_late(comm));
 }
 
-#pragma weak MPI_Comm_set_info = PMPI_Comm_set_info
 int PMPI_Comm_set_info(MPI_Comm comm, MPI_Info info)
 {
     return ON_COMM(comm, set_info(comm, info));
@@ -175,7 +165,6 @@ static int get_info(MPI_Comm handle, MPI_Info *info_used)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_get_info = PMPI_Comm_get_info
 int PMPI_Comm_get_info(MPI_Comm comm, MPI_Info *info_used)
 {
     return ON_COMM(comm, get_info(comm, info_used));
@@ -202,14 +191,12 @@ static int give_up_handle(int (*give_up)(struct comm *), MPI_Comm *comm)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_free = PMPI_Comm_free
 int PMPI_Comm_free(MPI_Comm *comm)
 {
     MPI_Comm handle = comm ? *comm : MPI_COMM_NULL;
     return ON_COMM(handle, give_up_handle(comm_free, comm));
 }
 
-#pragma weak MPI_Comm_disconnect = PMPI_Comm_disconnect
 int PMPI_Comm_disconnect(MPI_Comm *comm)
 {
     MPI_Comm handle = comm ? *comm : MPI_COMM_NULL;

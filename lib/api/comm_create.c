@@ -11,13 +11,11 @@ static int duplicate(MPI_Comm handle, MPI_Info info, MPI_Comm *newcomm)
     return comm_duplicate(comm, info, newcomm);
 }
 
-#pragma weak MPI_Comm_dup = PMPI_Comm_dup
 int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
 {
     return ON_COMM(comm, BLOCKING(duplicate(comm, MPI_INFO_NULL, newcomm)));
 }
 
-#pragma weak MPI_Comm_dup_with_info = PMPI_Comm_dup_with_info
 int PMPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm)
 {
     return ON_COMM(comm, BLOCKING(duplicate(comm, info, newcomm)));
@@ -30,13 +28,11 @@ static int start_duplicate(MPI_Comm handle, MPI_Info info, MPI_Comm *newcomm, MP
     return comm_start_duplicate(comm, info, newcomm, request);
 }
 
-#pragma weak MPI_Comm_idup = PMPI_Comm_idup
 int PMPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)
 {
     return ON_COMM(comm, start_duplicate(comm, MPI_INFO_NULL, newcomm, request));
 }
 
-#pragma weak MPI_Comm_idup_with_info = PMPI_Comm_idup_with_info
 int PMPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm, MPI_Request *request)
 {
     return ON_COMM(comm, start_duplicate(comm, info, newcomm, request));
@@ -49,7 +45,6 @@ static int create(MPI_Comm handle, MPI_Group group, MPI_Comm *newcomm)
     return comm_create(comm, group, newcomm);
 }
 
-#pragma weak MPI_Comm_create = PMPI_Comm_create
 int PMPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm)
 {
     return ON_COMM(comm, BLOCKING(create(comm, group, newcomm)));
@@ -62,7 +57,6 @@ static int create_group(MPI_Comm handle, MPI_Group group, int tag, MPI_Comm *new
     return comm_create_group(comm, group, tag, newcomm);
 }
 
-#pragma weak MPI_Comm_create_group = PMPI_Comm_create_group
 int PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm)
 {
     return ON_COMM(comm, BLOCKING(create_group(comm, group, tag, newcomm)));
@@ -80,7 +74,6 @@ static int finish_on_handler(MPI_Errhandler errhandler, const char *call, int co
     return code;
 }
 
-#pragma weak MPI_Comm_create_from_group = PMPI_Comm_create_from_group
 int PMPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler,
                                 MPI_Comm *newcomm)
 {
@@ -95,7 +88,6 @@ static int split(MPI_Comm handle, int color, int key, MPI_Comm *newcomm)
     return comm_split(comm, color, key, newcomm);
 }
 
-#pragma weak MPI_Comm_split = PMPI_Comm_split
 int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
 {
     return ON_COMM(comm, BLOCKING(split(comm, color, key, newcomm)));
@@ -108,7 +100,6 @@ static int split_by_type(MPI_Comm handle, int type, int key, MPI_Info info, MPI_
     return comm_split_type(comm, type, key, info, newcomm);
 }
 
-#pragma weak MPI_Comm_split_type = PMPI_Comm_split_type
 int PMPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm)
 {
     return ON_COMM(comm, BLOCKING(split_by_type(comm, split_type, key, info, newcomm)));
@@ -121,7 +112,6 @@ static int create_inter(MPI_Comm handle, int local_leader, MPI_Comm peer, int re
     return intercomm_create(local, local_leader, peer, remote_leader, tag, newcomm);
 }
 
-#pragma weak MPI_Intercomm_create = PMPI_Intercomm_create
 int PMPI_Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm, int remote_leader, int tag,
                           MPI_Comm *newintercomm)
 {
@@ -129,7 +119,6 @@ int PMPI_Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_c
                    BLOCKING(create_inter(local_comm, local_leader, peer_comm, remote_leader, tag, newintercomm)));
 }
 
-#pragma weak MPI_Intercomm_create_from_groups = PMPI_Intercomm_create_from_groups
 int PMPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_Group remote_group,
                                       int remote_leader, const char *stringtag, MPI_Info info,
                                       MPI_Errhandler errhandler, MPI_Comm *newintercomm)
@@ -146,7 +135,6 @@ static int merge(MPI_Comm handle, int high, MPI_Comm *newcomm)
     return intercomm_merge(comm, high != 0, newcomm);
 }
 
-#pragma weak MPI_Intercomm_merge = PMPI_Intercomm_merge
 int PMPI_Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm *newintracomm)
 {
     return ON_COMM(intercomm, BLOCKING(merge(intercomm, high, newintracomm)));

@@ -369,42 +369,36 @@ static int test_some(struct batch batch, int *outcount, int indices[], MPI_Statu
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Wait = PMPI_Wait
 int PMPI_Wait(MPI_Request *request, MPI_Status *status)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, BLOCKING(wait_one(request, status, &blame)));
 }
 
-#pragma weak MPI_Test = PMPI_Test
 int PMPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, test_one(RETIRING(1, request, &blame), flag, status));
 }
 
-#pragma weak MPI_Request_get_status = PMPI_Request_get_status
 int PMPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, test_one(KEEPING(1, &request, &blame), flag, status));
 }
 
-#pragma weak MPI_Waitall = PMPI_Waitall
 int PMPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_of_statuses)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, BLOCKING(wait_all(RETIRING(count, array_of_requests, &blame), array_of_statuses)));
 }
 
-#pragma weak MPI_Testall = PMPI_Testall
 int PMPI_Testall(int count, MPI_Request array_of_requests[], int *flag, MPI_Status *array_of_statuses)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, test_all(RETIRING(count, array_of_requests, &blame), flag, array_of_statuses));
 }
 
-#pragma weak MPI_Request_get_status_all = PMPI_Request_get_status_all
 int PMPI_Request_get_status_all(int count, const MPI_Request array_of_requests[], int *flag,
                                 MPI_Status *array_of_statuses)
 {
@@ -412,21 +406,18 @@ int PMPI_Request_get_status_all(int count, const MPI_Request array_of_requests[]
     return ON_BLAMED(&blame, test_all(KEEPING(count, array_of_requests, &blame), flag, array_of_statuses));
 }
 
-#pragma weak MPI_Waitany = PMPI_Waitany
 int PMPI_Waitany(int count, MPI_Request array_of_requests[], int *indx, MPI_Status *status)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, BLOCKING(wait_any(RETIRING(count, array_of_requests, &blame), indx, status)));
 }
 
-#pragma weak MPI_Testany = PMPI_Testany
 int PMPI_Testany(int count, MPI_Request array_of_requests[], int *indx, int *flag, MPI_Status *status)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, test_any(RETIRING(count, array_of_requests, &blame), indx, flag, status));
 }
 
-#pragma weak MPI_Request_get_status_any = PMPI_Request_get_status_any
 int PMPI_Request_get_status_any(int count, const MPI_Request array_of_requests[], int *indx, int *flag,
                                 MPI_Status *status)
 {
@@ -434,7 +425,6 @@ int PMPI_Request_get_status_any(int count, const MPI_Request array_of_requests[]
     return ON_BLAMED(&blame, test_any(KEEPING(count, array_of_requests, &blame), indx, flag, status));
 }
 
-#pragma weak MPI_Waitsome = PMPI_Waitsome
 int PMPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount, int array_of_indices[],
                   MPI_Status *array_of_statuses)
 {
@@ -443,7 +433,6 @@ int PMPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount, i
                                                 array_of_indices, array_of_statuses)));
 }
 
-#pragma weak MPI_Testsome = PMPI_Testsome
 int PMPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount, int array_of_indices[],
                   MPI_Status *array_of_statuses)
 {
@@ -452,7 +441,6 @@ int PMPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount, i
         &blame, test_some(RETIRING(incount, array_of_requests, &blame), outcount, array_of_indices, array_of_statuses));
 }
 
-#pragma weak MPI_Request_get_status_some = PMPI_Request_get_status_some
 int PMPI_Request_get_status_some(int incount, const MPI_Request array_of_requests[], int *outcount,
                                  int array_of_indices[], MPI_Status *array_of_statuses)
 {

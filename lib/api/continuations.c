@@ -265,13 +265,11 @@ static int make_set(int flags, int max_poll, MPI_Info info, MPI_Request *handle)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPIX_Continue_init = PMPIX_Continue_init
 int PMPIX_Continue_init(int flags, int max_poll, MPI_Info info, MPI_Request *set)
 {
     return ON_SELF(make_set(flags, max_poll, info, set));
 }
 
-#pragma weak MPIX_Continue = PMPIX_Continue
 int PMPIX_Continue(MPI_Request *request, MPIX_Continue_cb_function *callback, void *state, int flags,
                    MPI_Status *status, MPI_Request set)
 {
@@ -279,7 +277,6 @@ int PMPIX_Continue(MPI_Request *request, MPIX_Continue_cb_function *callback, vo
     return ON_SELF(attach(1, request, given, flags, set));
 }
 
-#pragma weak MPIX_Continueall = PMPIX_Continueall
 int PMPIX_Continueall(int count, MPI_Request requests[], MPIX_Continue_cb_function *callback, void *state, int flags,
                       MPI_Status statuses[], MPI_Request set)
 {

@@ -13,7 +13,6 @@ static int spawn(struct spawn_arguments given, int root, MPI_Comm handle, MPI_Co
     return comm_spawn(comm, root, given, intercomm, codes);
 }
 
-#pragma weak MPI_Comm_spawn = PMPI_Comm_spawn
 int PMPI_Comm_spawn(const char *command, char *argv[], int maxprocs, MPI_Info info, int root, MPI_Comm comm,
                     MPI_Comm *intercomm, int array_of_errcodes[])
 {
@@ -21,7 +20,6 @@ int PMPI_Comm_spawn(const char *command, char *argv[], int maxprocs, MPI_Info in
     return ON_COMM(comm, BLOCKING(spawn(given, root, comm, intercomm, array_of_errcodes)));
 }
 
-#pragma weak MPI_Comm_spawn_multiple = PMPI_Comm_spawn_multiple
 int PMPI_Comm_spawn_multiple(int count, char *array_of_commands[], char **array_of_argv[],
                              const int array_of_maxprocs[], const MPI_Info array_of_info[], int root, MPI_Comm comm,
                              MPI_Comm *intercomm, int array_of_errcodes[])
@@ -39,13 +37,11 @@ static int meet_at_port(int (*meet)(struct comm *, int, const char *, MPI_Info, 
     return meet(comm, root, port_name, info, newcomm);
 }
 
-#pragma weak MPI_Comm_accept = PMPI_Comm_accept
 int PMPI_Comm_accept(const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm)
 {
     return ON_COMM(comm, BLOCKING(meet_at_port(comm_accept, port_name, info, root, comm, newcomm)));
 }
 
-#pragma weak MPI_Comm_connect = PMPI_Comm_connect
 int PMPI_Comm_connect(const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm)
 {
     return ON_COMM(comm, BLOCKING(meet_at_port(comm_connect, port_name, info, root, comm, newcomm)));
@@ -58,7 +54,6 @@ static int join(int fd, MPI_Comm *intercomm)
     return comm_join(self, fd, intercomm);
 }
 
-#pragma weak MPI_Comm_join = PMPI_Comm_join
 int PMPI_Comm_join(int fd, MPI_Comm *intercomm)
 {
     return ON_SELF(BLOCKING(join(fd, intercomm)));
@@ -74,31 +69,26 @@ static int check_call(MPI_Info info)
 
 #define AFTER_CHECKING(info, work) ON_SELF(check_call(info) == MPI_SUCCESS ? (work) : check_call(info))
 
-#pragma weak MPI_Open_port = PMPI_Open_port
 int PMPI_Open_port(MPI_Info info, char *port_name)
 {
     return AFTER_CHECKING(info, port_name ? port_open(port_name) : error_null_argument("port_name"));
 }
 
-#pragma weak MPI_Close_port = PMPI_Close_port
 int PMPI_Close_port(const char *port_name)
 {
     return AFTER_CHECKING(MPI_INFO_NULL, port_close(port_name));
 }
 
-#pragma weak MPI_Publish_name = PMPI_Publish_name
 int PMPI_Publish_name(const char *service_name, MPI_Info info, const char *port_name)
 {
     return AFTER_CHECKING(info, name_publish(service_name, port_name));
 }
 
-#pragma weak MPI_Unpublish_name = PMPI_Unpublish_name
 int PMPI_Unpublish_name(const char *service_name, MPI_Info info, const char *port_name)
 {
     return AFTER_CHECKING(info, name_unpublish(service_name, port_name));
 }
 
-#pragma weak MPI_Lookup_name = PMPI_Lookup_name
 int PMPI_Lookup_name(const char *service_name, MPI_Info info, char *port_name)
 {
     return AFTER_CHECKING(info, name_lookup(service_name, port_name));

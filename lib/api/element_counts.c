@@ -13,13 +13,11 @@ static int get_count(const MPI_Status *status, MPI_Datatype datatype, struct cou
     return give_count(count, "count", bytes % type->size == 0 ? bytes / type->size : MPI_UNDEFINED);
 }
 
-#pragma weak MPI_Get_count = PMPI_Get_count
 int PMPI_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count)
 {
     return ON_SELF(get_count(status, datatype, AS_INT(count)));
 }
 
-#pragma weak MPI_Get_count_c = PMPI_Get_count_c
 int PMPI_Get_count_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count)
 {
     return ON_SELF(get_count(status, datatype, AS_COUNT(count)));
@@ -33,19 +31,16 @@ static int get_elements(const MPI_Status *status, MPI_Datatype datatype, struct 
     return give_count(count, "count", datatype_elements_in(type, status_bytes(status)));
 }
 
-#pragma weak MPI_Get_elements = PMPI_Get_elements
 int PMPI_Get_elements(const MPI_Status *status, MPI_Datatype datatype, int *count)
 {
     return ON_SELF(get_elements(status, datatype, AS_INT(count)));
 }
 
-#pragma weak MPI_Get_elements_c = PMPI_Get_elements_c
 int PMPI_Get_elements_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count)
 {
     return ON_SELF(get_elements(status, datatype, AS_COUNT(count)));
 }
 
-#pragma weak MPI_Get_elements_x = PMPI_Get_elements_x
 int PMPI_Get_elements_x(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count)
 {
     return ON_SELF(get_elements(status, datatype, AS_COUNT(count)));
@@ -62,19 +57,16 @@ static int set_elements(MPI_Status *status, MPI_Datatype datatype, MPI_Count cou
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Status_set_elements = PMPI_Status_set_elements
 int PMPI_Status_set_elements(MPI_Status *status, MPI_Datatype datatype, int count)
 {
     return ON_SELF(set_elements(status, datatype, count));
 }
 
-#pragma weak MPI_Status_set_elements_c = PMPI_Status_set_elements_c
 int PMPI_Status_set_elements_c(MPI_Status *status, MPI_Datatype datatype, MPI_Count count)
 {
     return ON_SELF(set_elements(status, datatype, count));
 }
 
-#pragma weak MPI_Status_set_elements_x = PMPI_Status_set_elements_x
 int PMPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype datatype, MPI_Count count)
 {
     return ON_SELF(set_elements(status, datatype, count));

@@ -12,31 +12,26 @@ static int get_max_endpoints(int *max)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPIX_Get_max_endpoints = PMPIX_Get_max_endpoints
 int PMPIX_Get_max_endpoints(int *max)
 {
     return ON_SELF(get_max_endpoints(max));
 }
 
-#pragma weak MPIX_Create_endpoints = PMPIX_Create_endpoints
 int PMPIX_Create_endpoints(int count, MPI_Info info, MPIX_Endpoint endpoints[])
 {
     return ON_COMM(MPI_COMM_WORLD, BLOCKING(endpoint_set_create(count, info, endpoints)));
 }
 
-#pragma weak MPIX_Free_endpoints = PMPIX_Free_endpoints
 int PMPIX_Free_endpoints(int count, MPIX_Endpoint endpoints[])
 {
     return ON_COMM(MPI_COMM_WORLD, BLOCKING(endpoint_set_free(count, endpoints)));
 }
 
-#pragma weak MPIX_Attach_endpoint = PMPIX_Attach_endpoint
 int PMPIX_Attach_endpoint(MPIX_Endpoint endpoint)
 {
     return ON_SELF(endpoint_attach(endpoint));
 }
 
-#pragma weak MPIX_Detach_endpoint = PMPIX_Detach_endpoint
 int PMPIX_Detach_endpoint(void)
 {
     endpoint_detach();
@@ -50,7 +45,6 @@ static int get_endpoint(MPIX_Endpoint *endpoint)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPIX_Get_endpoint = PMPIX_Get_endpoint
 int PMPIX_Get_endpoint(MPIX_Endpoint *endpoint)
 {
     return ON_SELF(get_endpoint(endpoint));
@@ -63,7 +57,6 @@ static int create_endpoints_of(MPI_Comm parent_given, int count, MPI_Info info, 
     return comm_create_endpoints(parent, count, info, comms);
 }
 
-#pragma weak MPIX_Comm_create_endpoints = PMPIX_Comm_create_endpoints
 int PMPIX_Comm_create_endpoints(MPI_Comm parent, int count, MPI_Info info, MPI_Comm comms[])
 {
     return ON_COMM(parent, BLOCKING(create_endpoints_of(parent, count, info, comms)));

@@ -16,7 +16,6 @@ static int get_version(int *version, int *subversion)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Get_version = PMPI_Get_version
 int PMPI_Get_version(int *version, int *subversion)
 {
     return ON_SELF(get_version(version, subversion));
@@ -31,7 +30,6 @@ static int get_library_version(char *version, int *resultlen)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Get_library_version = PMPI_Get_library_version
 int PMPI_Get_library_version(char *version, int *resultlen)
 {
     return ON_SELF(get_library_version(version, resultlen));
@@ -48,7 +46,6 @@ static int get_processor_name(char *name, int *resultlen)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Get_processor_name = PMPI_Get_processor_name
 int PMPI_Get_processor_name(char *name, int *resultlen)
 {
     return ON_SELF(get_processor_name(name, resultlen));
@@ -86,7 +83,6 @@ static int get_hardware(MPI_Info *hw_info)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Get_hw_resource_info = PMPI_Get_hw_resource_info
 int PMPI_Get_hw_resource_info(MPI_Info *hw_info)
 {
     return ON_SELF(get_hardware(hw_info));
@@ -100,19 +96,16 @@ static int get_parent(MPI_Comm *parent)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_get_parent = PMPI_Comm_get_parent
 int PMPI_Comm_get_parent(MPI_Comm *parent)
 {
     return ON_SELF(get_parent(parent));
 }
 
-#pragma weak MPI_Wtime = PMPI_Wtime
 double PMPI_Wtime(void)
 {
     return (double)clock_nanoseconds() / (double)SECONDS;
 }
 
-#pragma weak MPI_Wtick = PMPI_Wtick
 double PMPI_Wtick(void)
 {
     struct timespec tick;
@@ -121,7 +114,6 @@ double PMPI_Wtick(void)
 }
 
 /* It exists for a profiler to replace. */
-#pragma weak MPI_Pcontrol = PMPI_Pcontrol
 int PMPI_Pcontrol(const int level, ...)
 {
     (void)level;

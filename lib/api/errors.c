@@ -5,31 +5,26 @@
 
 #include <string.h>
 
-#pragma weak MPI_Comm_create_errhandler = PMPI_Comm_create_errhandler
 int PMPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn, MPI_Errhandler *errhandler)
 {
     return ON_SELF(errhandler_create(OBJECT_COMM, (any_function *)comm_errhandler_fn, errhandler));
 }
 
-#pragma weak MPI_Win_create_errhandler = PMPI_Win_create_errhandler
 int PMPI_Win_create_errhandler(MPI_Win_errhandler_function *win_errhandler_fn, MPI_Errhandler *errhandler)
 {
     return ON_SELF(errhandler_create(OBJECT_WIN, (any_function *)win_errhandler_fn, errhandler));
 }
 
-#pragma weak MPI_Session_create_errhandler = PMPI_Session_create_errhandler
 int PMPI_Session_create_errhandler(MPI_Session_errhandler_function *session_errhandler_fn, MPI_Errhandler *errhandler)
 {
     return ON_SELF(errhandler_create(OBJECT_SESSION, (any_function *)session_errhandler_fn, errhandler));
 }
 
-#pragma weak MPI_File_create_errhandler = PMPI_File_create_errhandler
 int PMPI_File_create_errhandler(MPI_File_errhandler_function *file_errhandler_fn, MPI_Errhandler *errhandler)
 {
     return ON_SELF(errhandler_create(OBJECT_FILE, (any_function *)file_errhandler_fn, errhandler));
 }
 
-#pragma weak MPI_Errhandler_free = PMPI_Errhandler_free
 int PMPI_Errhandler_free(MPI_Errhandler *errhandler)
 {
     return ON_SELF(errhandler_free(errhandler));
@@ -44,7 +39,6 @@ static int set_errhandler(MPI_Comm handle, MPI_Errhandler errhandler)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_set_errhandler = PMPI_Comm_set_errhandler
 int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
 {
     return ON_COMM(comm, set_errhandler(comm, errhandler));
@@ -59,7 +53,6 @@ static int get_errhandler(MPI_Comm handle, MPI_Errhandler *errhandler)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_get_errhandler = PMPI_Comm_get_errhandler
 int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler)
 {
     return ON_COMM(comm, get_errhandler(comm, errhandler));
@@ -73,7 +66,6 @@ static int call_errhandler(MPI_Comm handle, const char *call, int errorcode)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Comm_call_errhandler = PMPI_Comm_call_errhandler
 int PMPI_Comm_call_errhandler(MPI_Comm comm, int errorcode)
 {
     return ON_COMM(comm, call_errhandler(comm, CALL_NAME, errorcode));
@@ -85,7 +77,6 @@ static int get_class(int errorcode, int *errorclass)
     return error_code_class(errorcode, errorclass);
 }
 
-#pragma weak MPI_Error_class = PMPI_Error_class
 int PMPI_Error_class(int errorcode, int *errorclass)
 {
     return ON_SELF(get_class(errorcode, errorclass));
@@ -100,7 +91,6 @@ static int get_string(int errorcode, char *string, int *resultlen)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Error_string = PMPI_Error_string
 int PMPI_Error_string(int errorcode, char *string, int *resultlen)
 {
     return ON_SELF(get_string(errorcode, string, resultlen));
@@ -113,7 +103,6 @@ static int add_class(int *errorclass)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Add_error_class = PMPI_Add_error_class
 int PMPI_Add_error_class(int *errorclass)
 {
     return ON_SELF(add_class(errorclass));
@@ -125,7 +114,6 @@ static int add_code(int errorclass, int *errorcode)
     return user_error_add_code(errorclass, errorcode);
 }
 
-#pragma weak MPI_Add_error_code = PMPI_Add_error_code
 int PMPI_Add_error_code(int errorclass, int *errorcode)
 {
     return ON_SELF(add_code(errorclass, errorcode));
@@ -137,25 +125,21 @@ static int add_string(int errorcode, const char *string)
     return user_error_add_text(errorcode, string);
 }
 
-#pragma weak MPI_Add_error_string = PMPI_Add_error_string
 int PMPI_Add_error_string(int errorcode, const char *string)
 {
     return ON_SELF(add_string(errorcode, string));
 }
 
-#pragma weak MPI_Remove_error_class = PMPI_Remove_error_class
 int PMPI_Remove_error_class(int errorclass)
 {
     return ON_SELF(user_error_remove_class(errorclass));
 }
 
-#pragma weak MPI_Remove_error_code = PMPI_Remove_error_code
 int PMPI_Remove_error_code(int errorcode)
 {
     return ON_SELF(user_error_remove_code(errorcode));
 }
 
-#pragma weak MPI_Remove_error_string = PMPI_Remove_error_string
 int PMPI_Remove_error_string(int errorcode)
 {
     return ON_SELF(user_error_remove_text(errorcode));

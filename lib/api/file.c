@@ -29,13 +29,11 @@ static int open_file(MPI_Comm handle, const char *filename, int amode, MPI_Info 
     return file_open(comm, filename, amode, info, fh);
 }
 
-#pragma weak MPI_File_open = PMPI_File_open
 int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh)
 {
     return ON_FILE(MPI_FILE_NULL, BLOCKING(open_file(comm, filename, amode, info, fh)));
 }
 
-#pragma weak MPI_File_close = PMPI_File_close
 int PMPI_File_close(MPI_File *fh)
 {
     struct file *file = NULL;
@@ -57,7 +55,6 @@ static int delete_file(const char *filename, MPI_Info info)
     return storage_delete(path);
 }
 
-#pragma weak MPI_File_delete = PMPI_File_delete
 int PMPI_File_delete(const char *filename, MPI_Info info)
 {
     return ON_FILE(MPI_FILE_NULL, delete_file(filename, info));
@@ -70,7 +67,6 @@ static int sync_file(MPI_File handle)
     return file_sync(file);
 }
 
-#pragma weak MPI_File_sync = PMPI_File_sync
 int PMPI_File_sync(MPI_File fh)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(sync_file(fh)));
@@ -83,7 +79,6 @@ static int set_size(MPI_File handle, MPI_Offset size)
     return file_resize(file, size);
 }
 
-#pragma weak MPI_File_set_size = PMPI_File_set_size
 int PMPI_File_set_size(MPI_File fh, MPI_Offset size)
 {
     return ON_FILE(fh, BLOCKING(set_size(fh, size)));
@@ -96,7 +91,6 @@ static int preallocate(MPI_File handle, MPI_Offset size)
     return file_reserve(file, size);
 }
 
-#pragma weak MPI_File_preallocate = PMPI_File_preallocate
 int PMPI_File_preallocate(MPI_File fh, MPI_Offset size)
 {
     return ON_FILE(fh, BLOCKING(preallocate(fh, size)));
@@ -110,7 +104,6 @@ static int get_size(MPI_File handle, MPI_Offset *size)
     return storage_size(&file->storage, size);
 }
 
-#pragma weak MPI_File_get_size = PMPI_File_get_size
 int PMPI_File_get_size(MPI_File fh, MPI_Offset *size)
 {
     return ON_FILE(fh, get_size(fh, size));
@@ -125,7 +118,6 @@ static int get_amode(MPI_File handle, int *amode)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_File_get_amode = PMPI_File_get_amode
 int PMPI_File_get_amode(MPI_File fh, int *amode)
 {
     return ON_FILE(fh, get_amode(fh, amode));
@@ -140,7 +132,6 @@ static int get_group(MPI_File handle, MPI_Group *group)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_File_get_group = PMPI_File_get_group
 int PMPI_File_get_group(MPI_File fh, MPI_Group *group)
 {
     return ON_FILE(fh, get_group(fh, group));
@@ -153,7 +144,6 @@ static int set_info(MPI_File handle, MPI_Info info)
     return file_set_hints(file, info);
 }
 
-#pragma weak MPI_File_set_info = PMPI_File_set_info
 int PMPI_File_set_info(MPI_File fh, MPI_Info info)
 {
     return ON_FILE(fh, BLOCKING(set_info(fh, info)));
@@ -168,7 +158,6 @@ static int get_info(MPI_File handle, MPI_Info *info_used)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_File_get_info = PMPI_File_get_info
 int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used)
 {
     return ON_FILE(fh, get_info(fh, info_used));
@@ -181,7 +170,6 @@ static int set_atomicity(MPI_File handle, int flag)
     return file_set_atomicity(file, flag);
 }
 
-#pragma weak MPI_File_set_atomicity = PMPI_File_set_atomicity
 int PMPI_File_set_atomicity(MPI_File fh, int flag)
 {
     return ON_FILE(fh, BLOCKING(set_atomicity(fh, flag)));
@@ -196,7 +184,6 @@ static int get_atomicity(MPI_File handle, int *flag)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_File_get_atomicity = PMPI_File_get_atomicity
 int PMPI_File_get_atomicity(MPI_File fh, int *flag)
 {
     return ON_FILE(fh, get_atomicity(fh, flag));
@@ -210,7 +197,6 @@ static int set_view(MPI_File handle, MPI_Offset disp, MPI_Datatype etype, MPI_Da
     return file_set_view(file, disp, etype, filetype, datarep, info);
 }
 
-#pragma weak MPI_File_set_view = PMPI_File_set_view
 int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep,
                        MPI_Info info)
 {
@@ -232,7 +218,6 @@ static int get_view(MPI_File handle, MPI_Offset *disp, MPI_Datatype *etype, MPI_
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_File_get_view = PMPI_File_get_view
 int PMPI_File_get_view(MPI_File fh, MPI_Offset *disp, MPI_Datatype *etype, MPI_Datatype *filetype, char *datarep)
 {
     return ON_FILE(fh, get_view(fh, disp, etype, filetype, datarep));
@@ -251,13 +236,11 @@ static int get_type_extent(MPI_File handle, MPI_Datatype datatype, MPI_Count *ex
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_File_get_type_extent = PMPI_File_get_type_extent
 int PMPI_File_get_type_extent(MPI_File fh, MPI_Datatype datatype, MPI_Aint *extent)
 {
     return ON_FILE(fh, get_type_extent(fh, datatype, extent));
 }
 
-#pragma weak MPI_File_get_type_extent_c = PMPI_File_get_type_extent_c
 int PMPI_File_get_type_extent_c(MPI_File fh, MPI_Datatype datatype, MPI_Count *extent)
 {
     return ON_FILE(fh, get_type_extent(fh, datatype, extent));
@@ -270,7 +253,6 @@ static int seek(MPI_File handle, MPI_Offset offset, int whence)
     return file_seek(file, offset, whence);
 }
 
-#pragma weak MPI_File_seek = PMPI_File_seek
 int PMPI_File_seek(MPI_File fh, MPI_Offset offset, int whence)
 {
     return ON_FILE(fh, seek(fh, offset, whence));
@@ -283,7 +265,6 @@ static int seek_shared(MPI_File handle, MPI_Offset offset, int whence)
     return file_seek_shared(file, offset, whence);
 }
 
-#pragma weak MPI_File_seek_shared = PMPI_File_seek_shared
 int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence)
 {
     return ON_FILE(fh, BLOCKING(seek_shared(fh, offset, whence)));
@@ -299,7 +280,6 @@ static int get_position(MPI_File handle, MPI_Offset *offset)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_File_get_position = PMPI_File_get_position
 int PMPI_File_get_position(MPI_File fh, MPI_Offset *offset)
 {
     return ON_FILE(fh, get_position(fh, offset));
@@ -314,7 +294,6 @@ static int get_position_shared(MPI_File handle, MPI_Offset *offset)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_File_get_position_shared = PMPI_File_get_position_shared
 int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset)
 {
     return ON_FILE(fh, get_position_shared(fh, offset));
@@ -328,13 +307,11 @@ static int get_byte_offset(MPI_File handle, MPI_Offset offset, MPI_Offset *disp)
     return file_byte_offset(file, offset, disp);
 }
 
-#pragma weak MPI_File_get_byte_offset = PMPI_File_get_byte_offset
 int PMPI_File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset *disp)
 {
     return ON_FILE(fh, get_byte_offset(fh, offset, disp));
 }
 
-#pragma weak MPI_Register_datarep = PMPI_Register_datarep
 int PMPI_Register_datarep(const char *datarep, MPI_Datarep_conversion_function *read_conversion_fn,
                           MPI_Datarep_conversion_function *write_conversion_fn,
                           MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state)
@@ -344,7 +321,6 @@ int PMPI_Register_datarep(const char *datarep, MPI_Datarep_conversion_function *
     return ON_FILE(MPI_FILE_NULL, datarep_register(datarep, functions));
 }
 
-#pragma weak MPI_Register_datarep_c = PMPI_Register_datarep_c
 int PMPI_Register_datarep_c(const char *datarep, MPI_Datarep_conversion_function_c *read_conversion_fn,
                             MPI_Datarep_conversion_function_c *write_conversion_fn,
                             MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state)
@@ -371,7 +347,6 @@ static int set_errhandler(MPI_File file, MPI_Errhandler errhandler)
     return errhandler_slot_set(slot, OBJECT_FILE, errhandler);
 }
 
-#pragma weak MPI_File_set_errhandler = PMPI_File_set_errhandler
 int PMPI_File_set_errhandler(MPI_File file, MPI_Errhandler errhandler)
 {
     return ON_FILE(file, set_errhandler(file, errhandler));
@@ -386,13 +361,11 @@ static int get_errhandler(MPI_File file, MPI_Errhandler *errhandler)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_File_get_errhandler = PMPI_File_get_errhandler
 int PMPI_File_get_errhandler(MPI_File file, MPI_Errhandler *errhandler)
 {
     return ON_FILE(file, get_errhandler(file, errhandler));
 }
 
-#pragma weak MPI_File_call_errhandler = PMPI_File_call_errhandler
 int PMPI_File_call_errhandler(MPI_File fh, int errorcode)
 {
     struct errhandler_slot *slot;

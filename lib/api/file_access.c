@@ -63,389 +63,327 @@ static int end(MPI_File handle, int form, const void *buf, MPI_Status *status)
     return code;
 }
 
-#pragma weak MPI_File_read = PMPI_File_read
 int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING, 0), status)));
 }
 
-#pragma weak MPI_File_read_c = PMPI_File_read_c
 int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING, 0), status)));
 }
 
-#pragma weak MPI_File_iread = PMPI_File_iread
 int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING, 0), request));
 }
 
-#pragma weak MPI_File_iread_c = PMPI_File_iread_c
 int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING, 0), request));
 }
 
-#pragma weak MPI_File_read_all = PMPI_File_read_all
 int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | COLLECTIVELY, 0), status)));
 }
 
-#pragma weak MPI_File_read_all_c = PMPI_File_read_all_c
 int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | COLLECTIVELY, 0), status)));
 }
 
-#pragma weak MPI_File_iread_all = PMPI_File_iread_all
 int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | COLLECTIVELY, 0), request));
 }
 
-#pragma weak MPI_File_iread_all_c = PMPI_File_iread_all_c
 int PMPI_File_iread_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | COLLECTIVELY, 0), request));
 }
 
-#pragma weak MPI_File_read_all_begin = PMPI_File_read_all_begin
 int PMPI_File_read_all_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype)
 {
     return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | COLLECTIVELY, 0))));
 }
 
-#pragma weak MPI_File_read_all_begin_c = PMPI_File_read_all_begin_c
 int PMPI_File_read_all_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype)
 {
     return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | COLLECTIVELY, 0))));
 }
 
-#pragma weak MPI_File_read_all_end = PMPI_File_read_all_end
 int PMPI_File_read_all_end(MPI_File fh, void *buf, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(end(fh, READING | COLLECTIVELY, buf, status)));
 }
 
-#pragma weak MPI_File_read_at = PMPI_File_read_at
 int PMPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_OFFSET, offset), status)));
 }
 
-#pragma weak MPI_File_read_at_c = PMPI_File_read_at_c
 int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
                         MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_OFFSET, offset), status)));
 }
 
-#pragma weak MPI_File_iread_at = PMPI_File_iread_at
 int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
                        MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_OFFSET, offset), request));
 }
 
-#pragma weak MPI_File_iread_at_c = PMPI_File_iread_at_c
 int PMPI_File_iread_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
                          MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_OFFSET, offset), request));
 }
 
-#pragma weak MPI_File_read_at_all = PMPI_File_read_at_all
 int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
                           MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset), status)));
 }
 
-#pragma weak MPI_File_read_at_all_c = PMPI_File_read_at_all_c
 int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
                             MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset), status)));
 }
 
-#pragma weak MPI_File_iread_at_all = PMPI_File_iread_at_all
 int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
                            MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset), request));
 }
 
-#pragma weak MPI_File_iread_at_all_c = PMPI_File_iread_at_all_c
 int PMPI_File_iread_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
                              MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset), request));
 }
 
-#pragma weak MPI_File_read_at_all_begin = PMPI_File_read_at_all_begin
 int PMPI_File_read_at_all_begin(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype)
 {
     return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset))));
 }
 
-#pragma weak MPI_File_read_at_all_begin_c = PMPI_File_read_at_all_begin_c
 int PMPI_File_read_at_all_begin_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype)
 {
     return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset))));
 }
 
-#pragma weak MPI_File_read_at_all_end = PMPI_File_read_at_all_end
 int PMPI_File_read_at_all_end(MPI_File fh, void *buf, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(end(fh, READING | AT_OFFSET | COLLECTIVELY, buf, status)));
 }
 
-#pragma weak MPI_File_read_ordered = PMPI_File_read_ordered
 int PMPI_File_read_ordered(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | IN_RANK_ORDER, 0), status)));
 }
 
-#pragma weak MPI_File_read_ordered_c = PMPI_File_read_ordered_c
 int PMPI_File_read_ordered_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | IN_RANK_ORDER, 0), status)));
 }
 
-#pragma weak MPI_File_read_ordered_begin = PMPI_File_read_ordered_begin
 int PMPI_File_read_ordered_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype)
 {
     return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | IN_RANK_ORDER, 0))));
 }
 
-#pragma weak MPI_File_read_ordered_begin_c = PMPI_File_read_ordered_begin_c
 int PMPI_File_read_ordered_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype)
 {
     return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | IN_RANK_ORDER, 0))));
 }
 
-#pragma weak MPI_File_read_ordered_end = PMPI_File_read_ordered_end
 int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(end(fh, READING | IN_RANK_ORDER, buf, status)));
 }
 
-#pragma weak MPI_File_read_shared = PMPI_File_read_shared
 int PMPI_File_read_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_SHARED_POINTER, 0), status)));
 }
 
-#pragma weak MPI_File_read_shared_c = PMPI_File_read_shared_c
 int PMPI_File_read_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_SHARED_POINTER, 0), status)));
 }
 
-#pragma weak MPI_File_iread_shared = PMPI_File_iread_shared
 int PMPI_File_iread_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_SHARED_POINTER, 0), request));
 }
 
-#pragma weak MPI_File_iread_shared_c = PMPI_File_iread_shared_c
 int PMPI_File_iread_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_SHARED_POINTER, 0), request));
 }
 
-#pragma weak MPI_File_write = PMPI_File_write
 int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING, 0), status)));
 }
 
-#pragma weak MPI_File_write_c = PMPI_File_write_c
 int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING, 0), status)));
 }
 
-#pragma weak MPI_File_iwrite = PMPI_File_iwrite
 int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING, 0), request));
 }
 
-#pragma weak MPI_File_iwrite_c = PMPI_File_iwrite_c
 int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING, 0), request));
 }
 
-#pragma weak MPI_File_write_all = PMPI_File_write_all
 int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | COLLECTIVELY, 0), status)));
 }
 
-#pragma weak MPI_File_write_all_c = PMPI_File_write_all_c
 int PMPI_File_write_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | COLLECTIVELY, 0), status)));
 }
 
-#pragma weak MPI_File_iwrite_all = PMPI_File_iwrite_all
 int PMPI_File_iwrite_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | COLLECTIVELY, 0), request));
 }
 
-#pragma weak MPI_File_iwrite_all_c = PMPI_File_iwrite_all_c
 int PMPI_File_iwrite_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | COLLECTIVELY, 0), request));
 }
 
-#pragma weak MPI_File_write_all_begin = PMPI_File_write_all_begin
 int PMPI_File_write_all_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | COLLECTIVELY, 0))));
 }
 
-#pragma weak MPI_File_write_all_begin_c = PMPI_File_write_all_begin_c
 int PMPI_File_write_all_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | COLLECTIVELY, 0))));
 }
 
-#pragma weak MPI_File_write_all_end = PMPI_File_write_all_end
 int PMPI_File_write_all_end(MPI_File fh, const void *buf, MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(end(fh, WRITING | COLLECTIVELY, buf, status)));
 }
 
-#pragma weak MPI_File_write_at = PMPI_File_write_at
 int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                        MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_OFFSET, offset), status)));
 }
 
-#pragma weak MPI_File_write_at_c = PMPI_File_write_at_c
 int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
                          MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_OFFSET, offset), status)));
 }
 
-#pragma weak MPI_File_iwrite_at = PMPI_File_iwrite_at
 int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                         MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET, offset), request));
 }
 
-#pragma weak MPI_File_iwrite_at_c = PMPI_File_iwrite_at_c
 int PMPI_File_iwrite_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
                           MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET, offset), request));
 }
 
-#pragma weak MPI_File_write_at_all = PMPI_File_write_at_all
 int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                            MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset), status)));
 }
 
-#pragma weak MPI_File_write_at_all_c = PMPI_File_write_at_all_c
 int PMPI_File_write_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
                              MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset), status)));
 }
 
-#pragma weak MPI_File_iwrite_at_all = PMPI_File_iwrite_at_all
 int PMPI_File_iwrite_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                             MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset), request));
 }
 
-#pragma weak MPI_File_iwrite_at_all_c = PMPI_File_iwrite_at_all_c
 int PMPI_File_iwrite_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
                               MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset), request));
 }
 
-#pragma weak MPI_File_write_at_all_begin = PMPI_File_write_at_all_begin
 int PMPI_File_write_at_all_begin(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset))));
 }
 
-#pragma weak MPI_File_write_at_all_begin_c = PMPI_File_write_at_all_begin_c
 int PMPI_File_write_at_all_begin_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count,
                                    MPI_Datatype datatype)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset))));
 }
 
-#pragma weak MPI_File_write_at_all_end = PMPI_File_write_at_all_end
 int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(end(fh, WRITING | AT_OFFSET | COLLECTIVELY, buf, status)));
 }
 
-#pragma weak MPI_File_write_ordered = PMPI_File_write_ordered
 int PMPI_File_write_ordered(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | IN_RANK_ORDER, 0), status)));
 }
 
-#pragma weak MPI_File_write_ordered_c = PMPI_File_write_ordered_c
 int PMPI_File_write_ordered_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | IN_RANK_ORDER, 0), status)));
 }
 
-#pragma weak MPI_File_write_ordered_begin = PMPI_File_write_ordered_begin
 int PMPI_File_write_ordered_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | IN_RANK_ORDER, 0))));
 }
 
-#pragma weak MPI_File_write_ordered_begin_c = PMPI_File_write_ordered_begin_c
 int PMPI_File_write_ordered_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | IN_RANK_ORDER, 0))));
 }
 
-#pragma weak MPI_File_write_ordered_end = PMPI_File_write_ordered_end
 int PMPI_File_write_ordered_end(MPI_File fh, const void *buf, MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(end(fh, WRITING | IN_RANK_ORDER, buf, status)));
 }
 
-#pragma weak MPI_File_write_shared = PMPI_File_write_shared
 int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_SHARED_POINTER, 0), status)));
 }
 
-#pragma weak MPI_File_write_shared_c = PMPI_File_write_shared_c
 int PMPI_File_write_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_SHARED_POINTER, 0), status)));
 }
 
-#pragma weak MPI_File_iwrite_shared = PMPI_File_iwrite_shared
 int PMPI_File_iwrite_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_SHARED_POINTER, 0), request));
 }
 
-#pragma weak MPI_File_iwrite_shared_c = PMPI_File_iwrite_shared_c
 int PMPI_File_iwrite_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype,
                               MPI_Request *request)
 {

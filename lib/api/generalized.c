@@ -38,7 +38,6 @@ static int take_turn(MPI_Comm handle)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Grequest_start = PMPI_Grequest_start
 int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn,
                         MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request)
 {
@@ -46,19 +45,16 @@ int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free
     return ON_SELF(start(callbacks, request));
 }
 
-#pragma weak MPI_Grequest_complete = PMPI_Grequest_complete
 int PMPI_Grequest_complete(MPI_Request request)
 {
     return ON_SELF(complete(request));
 }
 
-#pragma weak MPIX_Register_grequest = PMPIX_Register_grequest
 int PMPIX_Register_grequest(MPI_Request request, MPI_Comm comm, MPIX_Grequest_step_function *step, void *state)
 {
     return ON_COMM(comm, register_step(request, comm, step, state));
 }
 
-#pragma weak MPIX_Progress = PMPIX_Progress
 int PMPIX_Progress(MPI_Comm comm)
 {
     return ON_COMM(comm, take_turn(comm));

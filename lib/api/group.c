@@ -11,7 +11,6 @@ static int get_size(MPI_Group handle, int *size)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Group_size = PMPI_Group_size
 int PMPI_Group_size(MPI_Group group, int *size)
 {
     return ON_SELF(get_size(group, size));
@@ -26,7 +25,6 @@ static int get_rank(MPI_Group handle, int *rank)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Group_rank = PMPI_Group_rank
 int PMPI_Group_rank(MPI_Group group, int *rank)
 {
     return ON_SELF(get_rank(group, rank));
@@ -40,7 +38,6 @@ static int translate(MPI_Group from_handle, int count, const int ranks[], MPI_Gr
     return group_translate(from, count, ranks, to, translated);
 }
 
-#pragma weak MPI_Group_translate_ranks = PMPI_Group_translate_ranks
 int PMPI_Group_translate_ranks(MPI_Group group1, int n, const int ranks1[], MPI_Group group2, int ranks2[])
 {
     return ON_SELF(translate(group1, n, ranks1, group2, ranks2));
@@ -56,7 +53,6 @@ static int compare(MPI_Group group1, MPI_Group group2, int *result)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Group_compare = PMPI_Group_compare
 int PMPI_Group_compare(MPI_Group group1, MPI_Group group2, int *result)
 {
     return ON_SELF(compare(group1, group2, result));
@@ -73,19 +69,16 @@ static int combine(MPI_Group (*operation)(const struct group *, const struct gro
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Group_union = PMPI_Group_union
 int PMPI_Group_union(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup)
 {
     return ON_SELF(combine(group_union, group1, group2, newgroup));
 }
 
-#pragma weak MPI_Group_intersection = PMPI_Group_intersection
 int PMPI_Group_intersection(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup)
 {
     return ON_SELF(combine(group_intersection, group1, group2, newgroup));
 }
 
-#pragma weak MPI_Group_difference = PMPI_Group_difference
 int PMPI_Group_difference(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup)
 {
     return ON_SELF(combine(group_difference, group1, group2, newgroup));
@@ -99,13 +92,11 @@ static int select_ranks(MPI_Group handle, enum selection selection, int count, c
     return group_select_ranks(group, selection, count, ranks, newgroup);
 }
 
-#pragma weak MPI_Group_incl = PMPI_Group_incl
 int PMPI_Group_incl(MPI_Group group, int n, const int ranks[], MPI_Group *newgroup)
 {
     return ON_SELF(select_ranks(group, INCLUDE, n, ranks, newgroup));
 }
 
-#pragma weak MPI_Group_excl = PMPI_Group_excl
 int PMPI_Group_excl(MPI_Group group, int n, const int ranks[], MPI_Group *newgroup)
 {
     return ON_SELF(select_ranks(group, EXCLUDE, n, ranks, newgroup));
@@ -119,13 +110,11 @@ static int select_ranges(MPI_Group handle, enum selection selection, int count, 
     return group_select_ranges(group, selection, count, ranges, newgroup);
 }
 
-#pragma weak MPI_Group_range_incl = PMPI_Group_range_incl
 int PMPI_Group_range_incl(MPI_Group group, int n, int ranges[][3], MPI_Group *newgroup)
 {
     return ON_SELF(select_ranges(group, INCLUDE, n, ranges, newgroup));
 }
 
-#pragma weak MPI_Group_range_excl = PMPI_Group_range_excl
 int PMPI_Group_range_excl(MPI_Group group, int n, int ranges[][3], MPI_Group *newgroup)
 {
     return ON_SELF(select_ranges(group, EXCLUDE, n, ranges, newgroup));
@@ -141,7 +130,6 @@ static int free_handle(MPI_Group *group)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Group_free = PMPI_Group_free
 int PMPI_Group_free(MPI_Group *group)
 {
     return ON_SELF(free_handle(group));

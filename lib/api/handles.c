@@ -2,133 +2,111 @@
  * handle, and the call that is given that one says so. */
 #include "base/handle_numbers.h"
 
-#pragma weak MPI_Comm_fromint = PMPI_Comm_fromint
 MPI_Comm PMPI_Comm_fromint(int comm)
 {
     return handle_from_number(comm);
 }
 
-#pragma weak MPI_Comm_toint = PMPI_Comm_toint
 int PMPI_Comm_toint(MPI_Comm comm)
 {
     return handle_to_number(comm);
 }
 
-#pragma weak MPI_Errhandler_fromint = PMPI_Errhandler_fromint
 MPI_Errhandler PMPI_Errhandler_fromint(int errhandler)
 {
     return handle_from_number(errhandler);
 }
 
-#pragma weak MPI_Errhandler_toint = PMPI_Errhandler_toint
 int PMPI_Errhandler_toint(MPI_Errhandler errhandler)
 {
     return handle_to_number(errhandler);
 }
 
-#pragma weak MPI_File_fromint = PMPI_File_fromint
 MPI_File PMPI_File_fromint(int file)
 {
     return handle_from_number(file);
 }
 
-#pragma weak MPI_File_toint = PMPI_File_toint
 int PMPI_File_toint(MPI_File file)
 {
     return handle_to_number(file);
 }
 
-#pragma weak MPI_Group_fromint = PMPI_Group_fromint
 MPI_Group PMPI_Group_fromint(int group)
 {
     return handle_from_number(group);
 }
 
-#pragma weak MPI_Group_toint = PMPI_Group_toint
 int PMPI_Group_toint(MPI_Group group)
 {
     return handle_to_number(group);
 }
 
-#pragma weak MPI_Info_fromint = PMPI_Info_fromint
 MPI_Info PMPI_Info_fromint(int info)
 {
     return handle_from_number(info);
 }
 
-#pragma weak MPI_Info_toint = PMPI_Info_toint
 int PMPI_Info_toint(MPI_Info info)
 {
     return handle_to_number(info);
 }
 
-#pragma weak MPI_Message_fromint = PMPI_Message_fromint
 MPI_Message PMPI_Message_fromint(int message)
 {
     return handle_from_number(message);
 }
 
-#pragma weak MPI_Message_toint = PMPI_Message_toint
 int PMPI_Message_toint(MPI_Message message)
 {
     return handle_to_number(message);
 }
 
-#pragma weak MPI_Op_fromint = PMPI_Op_fromint
 MPI_Op PMPI_Op_fromint(int op)
 {
     return handle_from_number(op);
 }
 
-#pragma weak MPI_Op_toint = PMPI_Op_toint
 int PMPI_Op_toint(MPI_Op op)
 {
     return handle_to_number(op);
 }
 
-#pragma weak MPI_Request_fromint = PMPI_Request_fromint
 MPI_Request PMPI_Request_fromint(int request)
 {
     return handle_from_number(request);
 }
 
-#pragma weak MPI_Request_toint = PMPI_Request_toint
 int PMPI_Request_toint(MPI_Request request)
 {
     return unshared_handle_to_number(request);
 }
 
-#pragma weak MPI_Session_fromint = PMPI_Session_fromint
 MPI_Session PMPI_Session_fromint(int session)
 {
     return handle_from_number(session);
 }
 
-#pragma weak MPI_Session_toint = PMPI_Session_toint
 int PMPI_Session_toint(MPI_Session session)
 {
     return handle_to_number(session);
 }
 
-#pragma weak MPI_Type_fromint = PMPI_Type_fromint
 MPI_Datatype PMPI_Type_fromint(int datatype)
 {
     return handle_from_number(datatype);
 }
 
-#pragma weak MPI_Type_toint = PMPI_Type_toint
 int PMPI_Type_toint(MPI_Datatype datatype)
 {
     return handle_to_number(datatype);
 }
 
-#pragma weak MPI_Win_fromint = PMPI_Win_fromint
 MPI_Win PMPI_Win_fromint(int win)
 {
     return handle_from_number(win);
 }
 
-#pragma weak MPI_Win_toint = PMPI_Win_toint
 int PMPI_Win_toint(MPI_Win win)
 {
     return handle_to_number(win);

@@ -38,7 +38,6 @@ static int create(MPI_Info *info)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Info_create = PMPI_Info_create
 int PMPI_Info_create(MPI_Info *info)
 {
     return ON_SELF(create(info));
@@ -56,7 +55,6 @@ static int create_env(int argc, char *argv[], MPI_Info *info)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Info_create_env = PMPI_Info_create_env
 int PMPI_Info_create_env(int argc, char *argv[], MPI_Info *info)
 {
     return ON_SELF(create_env(argc, argv, info));
@@ -71,7 +69,6 @@ static int duplicate(MPI_Info handle, MPI_Info *newinfo)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Info_dup = PMPI_Info_dup
 int PMPI_Info_dup(MPI_Info info, MPI_Info *newinfo)
 {
     return ON_SELF(duplicate(info, newinfo));
@@ -89,7 +86,6 @@ static int free_handle(MPI_Info *info)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Info_free = PMPI_Info_free
 int PMPI_Info_free(MPI_Info *info)
 {
     return ON_SELF(free_handle(info));
@@ -102,7 +98,6 @@ static int set_key(MPI_Info handle, const char *key, const char *value)
     return info_set(info, key, value);
 }
 
-#pragma weak MPI_Info_set = PMPI_Info_set
 int PMPI_Info_set(MPI_Info info, const char *key, const char *value)
 {
     return ON_SELF(set_key(info, key, value));
@@ -115,7 +110,6 @@ static int delete_key(MPI_Info handle, const char *key)
     return info_delete(info, key);
 }
 
-#pragma weak MPI_Info_delete = PMPI_Info_delete
 int PMPI_Info_delete(MPI_Info info, const char *key)
 {
     return ON_SELF(delete_key(info, key));
@@ -154,7 +148,6 @@ static int get_string(MPI_Info info, const char *key, int *buflen, char *value, 
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Info_get_string = PMPI_Info_get_string
 int PMPI_Info_get_string(MPI_Info info, const char *key, int *buflen, char *value, int *flag)
 {
     return ON_SELF(get_string(info, key, buflen, value, flag));
@@ -168,7 +161,6 @@ static int get_value(MPI_Info info, const char *key, int valuelen, char *value, 
     return read_value(info, key, (size_t)valuelen + 1, value, &length, flag);
 }
 
-#pragma weak MPI_Info_get = PMPI_Info_get
 int PMPI_Info_get(MPI_Info info, const char *key, int valuelen, char *value, int *flag)
 {
     return ON_SELF(get_value(info, key, valuelen, value, flag));
@@ -180,7 +172,6 @@ static int get_length(MPI_Info info, const char *key, int *valuelen, int *flag)
     return read_value(info, key, 0, NULL, valuelen, flag);
 }
 
-#pragma weak MPI_Info_get_valuelen = PMPI_Info_get_valuelen
 int PMPI_Info_get_valuelen(MPI_Info info, const char *key, int *valuelen, int *flag)
 {
     return ON_SELF(get_length(info, key, valuelen, flag));
@@ -195,7 +186,6 @@ static int count_keys(MPI_Info handle, int *nkeys)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Info_get_nkeys = PMPI_Info_get_nkeys
 int PMPI_Info_get_nkeys(MPI_Info info, int *nkeys)
 {
     return ON_SELF(count_keys(info, nkeys));
@@ -209,7 +199,6 @@ static int get_key(MPI_Info handle, int n, char *key)
     return info_nth_key(info, n, key);
 }
 
-#pragma weak MPI_Info_get_nthkey = PMPI_Info_get_nthkey
 int PMPI_Info_get_nthkey(MPI_Info info, int n, char *key)
 {
     return ON_SELF(get_key(info, n, key));

@@ -19,7 +19,6 @@ static int init(const void *caller)
 
 static THREAD_LOCAL const char *outer_call; /* that has called MPI_Init, and that errors should name */
 
-#pragma weak MPI_Init = PMPI_Init
 int PMPI_Init(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
@@ -27,7 +26,6 @@ int PMPI_Init(int *argc, char ***argv)
     return finish_on_self(call, may_block(call) ? init(__builtin_return_address(0)) : error_blocking_in_step());
 }
 
-#pragma weak MPIX_Init_endpoints = PMPIX_Init_endpoints
 int PMPIX_Init_endpoints(int *argc, char ***argv)
 {
     outer_call = CALL_NAME;
@@ -54,45 +52,38 @@ static int init_thread(const void *caller, int required, int *provided)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Init_thread = PMPI_Init_thread
 int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     (void)argc, (void)argv;
     return ON_SELF(BLOCKING(init_thread(__builtin_return_address(0), required, provided)));
 }
 
-#pragma weak MPI_Finalize = PMPI_Finalize
 int PMPI_Finalize(void)
 {
     return ON_SELF(BLOCKING(world_stop(porter_retire)));
 }
 
-#pragma weak MPI_Initialized = PMPI_Initialized
 int PMPI_Initialized(int *flag)
 {
     return ON_SELF(answer(flag, "flag", world_state_of_caller() != WORLD_UNBORN));
 }
 
-#pragma weak MPI_Finalized = PMPI_Finalized
 int PMPI_Finalized(int *flag)
 {
     return ON_SELF(answer(flag, "flag", world_state_of_caller() == WORLD_FINALIZED));
 }
 
-#pragma weak MPI_Query_thread = PMPI_Query_thread
 int PMPI_Query_thread(int *provided)
 {
     return ON_SELF(answer(provided, "provided", MPI_THREAD_MULTIPLE));
 }
 
-#pragma weak MPI_Is_thread_main = PMPI_Is_thread_main
 int PMPI_Is_thread_main(int *flag)
 {
     return ON_SELF(answer(flag, "flag", world_is_main_thread()));
 }
 
 /* The whole job ends, whatever the communicator. */
-#pragma weak MPI_Abort = PMPI_Abort
 int PMPI_Abort(MPI_Comm comm, int errorcode)
 {
     (void)comm;

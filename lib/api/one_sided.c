@@ -15,62 +15,55 @@ static int clear_request(MPI_Request *request)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Put = PMPI_Put
 int PMPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank,
              MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win)
 {
-    if (likely(shortcut_put(ORIGIN, TARGET)))
+    if (!watching() && likely(shortcut_put(ORIGIN, TARGET)))
         return MPI_SUCCESS;
     return ON_WIN(win, access_put(ORIGIN, TARGET, NULL));
 }
 
-#pragma weak MPI_Put_c = PMPI_Put_c
 int PMPI_Put_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
                MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win)
 {
-    if (likely(shortcut_put(ORIGIN, TARGET)))
+    if (!watching() && likely(shortcut_put(ORIGIN, TARGET)))
         return MPI_SUCCESS;
     return ON_WIN(win, access_put(ORIGIN, TARGET, NULL));
 }
 
-#pragma weak MPI_Get = PMPI_Get
 int PMPI_Get(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
              int target_count, MPI_Datatype target_datatype, MPI_Win win)
 {
-    if (likely(shortcut_get(ORIGIN, TARGET)))
+    if (!watching() && likely(shortcut_get(ORIGIN, TARGET)))
         return MPI_SUCCESS;
     return ON_WIN(win, access_get(ORIGIN, TARGET, NULL));
 }
 
-#pragma weak MPI_Get_c = PMPI_Get_c
 int PMPI_Get_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
                MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win)
 {
-    if (likely(shortcut_get(ORIGIN, TARGET)))
+    if (!watching() && likely(shortcut_get(ORIGIN, TARGET)))
         return MPI_SUCCESS;
     return ON_WIN(win, access_get(ORIGIN, TARGET, NULL));
 }
 
-#pragma weak MPI_Accumulate = PMPI_Accumulate
 int PMPI_Accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank,
                     MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
 {
-    if (shortcut_add(ORIGIN, TARGET, op))
+    if (!watching() && shortcut_add(ORIGIN, TARGET, op))
         return MPI_SUCCESS;
     return ON_WIN(win, access_accumulate(ORIGIN, TARGET, op, NULL));
 }
 
-#pragma weak MPI_Accumulate_c = PMPI_Accumulate_c
 int PMPI_Accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
                       MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op,
                       MPI_Win win)
 {
-    if (shortcut_add(ORIGIN, TARGET, op))
+    if (!watching() && shortcut_add(ORIGIN, TARGET, op))
         return MPI_SUCCESS;
     return ON_WIN(win, access_accumulate(ORIGIN, TARGET, op, NULL));
 }
 
-#pragma weak MPI_Get_accumulate = PMPI_Get_accumulate
 int PMPI_Get_accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, void *result_addr,
                         int result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp,
                         int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
@@ -78,7 +71,6 @@ int PMPI_Get_accumulate(const void *origin_addr, int origin_count, MPI_Datatype 
     return ON_WIN(win, access_get_accumulate(ORIGIN, RESULT, TARGET, op, NULL));
 }
 
-#pragma weak MPI_Get_accumulate_c = PMPI_Get_accumulate_c
 int PMPI_Get_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
                           void *result_addr, MPI_Count result_count, MPI_Datatype result_datatype, int target_rank,
                           MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op,
@@ -87,23 +79,20 @@ int PMPI_Get_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_D
     return ON_WIN(win, access_get_accumulate(ORIGIN, RESULT, TARGET, op, NULL));
 }
 
-#pragma weak MPI_Fetch_and_op = PMPI_Fetch_and_op
 int PMPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype, int target_rank,
                       MPI_Aint target_disp, MPI_Op op, MPI_Win win)
 {
-    if (likely(shortcut_fetch_add(origin_addr, result_addr, ONE_ELEMENT, op)))
+    if (!watching() && likely(shortcut_fetch_add(origin_addr, result_addr, ONE_ELEMENT, op)))
         return MPI_SUCCESS;
     return ON_WIN(win, access_fetch_and_op(origin_addr, result_addr, ONE_ELEMENT, op));
 }
 
-#pragma weak MPI_Compare_and_swap = PMPI_Compare_and_swap
 int PMPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr, MPI_Datatype datatype,
                           int target_rank, MPI_Aint target_disp, MPI_Win win)
 {
     return ON_WIN(win, access_compare_and_swap(origin_addr, compare_addr, result_addr, ONE_ELEMENT));
 }
 
-#pragma weak MPI_Rput = PMPI_Rput
 int PMPI_Rput(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank,
               MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
 {
@@ -111,7 +100,6 @@ int PMPI_Rput(const void *origin_addr, int origin_count, MPI_Datatype origin_dat
     return ON_WIN(win, access_put(ORIGIN, TARGET, request));
 }
 
-#pragma weak MPI_Rput_c = PMPI_Rput_c
 int PMPI_Rput_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
                 MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win,
                 MPI_Request *request)
@@ -120,7 +108,6 @@ int PMPI_Rput_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype or
     return ON_WIN(win, access_put(ORIGIN, TARGET, request));
 }
 
-#pragma weak MPI_Rget = PMPI_Rget
 int PMPI_Rget(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
               int target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
 {
@@ -128,7 +115,6 @@ int PMPI_Rget(void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
     return ON_WIN(win, access_get(ORIGIN, TARGET, request));
 }
 
-#pragma weak MPI_Rget_c = PMPI_Rget_c
 int PMPI_Rget_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
                 MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win,
                 MPI_Request *request)
@@ -137,7 +123,6 @@ int PMPI_Rget_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_d
     return ON_WIN(win, access_get(ORIGIN, TARGET, request));
 }
 
-#pragma weak MPI_Raccumulate = PMPI_Raccumulate
 int PMPI_Raccumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank,
                      MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win,
                      MPI_Request *request)
@@ -146,7 +131,6 @@ int PMPI_Raccumulate(const void *origin_addr, int origin_count, MPI_Datatype ori
     return ON_WIN(win, access_accumulate(ORIGIN, TARGET, op, request));
 }
 
-#pragma weak MPI_Raccumulate_c = PMPI_Raccumulate_c
 int PMPI_Raccumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
                        MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op,
                        MPI_Win win, MPI_Request *request)
@@ -155,7 +139,6 @@ int PMPI_Raccumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Data
     return ON_WIN(win, access_accumulate(ORIGIN, TARGET, op, request));
 }
 
-#pragma weak MPI_Rget_accumulate = PMPI_Rget_accumulate
 int PMPI_Rget_accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, void *result_addr,
                          int result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp,
                          int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request)
@@ -164,7 +147,6 @@ int PMPI_Rget_accumulate(const void *origin_addr, int origin_count, MPI_Datatype
     return ON_WIN(win, access_get_accumulate(ORIGIN, RESULT, TARGET, op, request));
 }
 
-#pragma weak MPI_Rget_accumulate_c = PMPI_Rget_accumulate_c
 int PMPI_Rget_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
                            void *result_addr, MPI_Count result_count, MPI_Datatype result_datatype, int target_rank,
                            MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op,

@@ -11,13 +11,11 @@ static int create(MPI_User_function *function, MPI_User_function_c *large_functi
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Op_create = PMPI_Op_create
 int PMPI_Op_create(MPI_User_function *user_fn, int commute, MPI_Op *op)
 {
     return ON_SELF(create(user_fn, NULL, commute, op));
 }
 
-#pragma weak MPI_Op_create_c = PMPI_Op_create_c
 int PMPI_Op_create_c(MPI_User_function_c *user_fn, int commute, MPI_Op *op)
 {
     return ON_SELF(create(NULL, user_fn, commute, op));
@@ -35,7 +33,6 @@ static int free_op(MPI_Op *op)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Op_free = PMPI_Op_free
 int PMPI_Op_free(MPI_Op *op)
 {
     return ON_SELF(free_op(op));
@@ -50,7 +47,6 @@ static int get_commutative(MPI_Op op, int *commute)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Op_commutative = PMPI_Op_commutative
 int PMPI_Op_commutative(MPI_Op op, int *commute)
 {
     return ON_SELF(get_commutative(op, commute));
@@ -70,13 +66,11 @@ static int reduce_local(const void *inbuf, void *inoutbuf, MPI_Count count, MPI_
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Reduce_local = PMPI_Reduce_local
 int PMPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype datatype, MPI_Op op)
 {
     return ON_SELF(reduce_local(inbuf, inoutbuf, count, datatype, op));
 }
 
-#pragma weak MPI_Reduce_local_c = PMPI_Reduce_local_c
 int PMPI_Reduce_local_c(const void *inbuf, void *inoutbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op)
 {
     return ON_SELF(reduce_local(inbuf, inoutbuf, count, datatype, op));

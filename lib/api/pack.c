@@ -50,7 +50,6 @@ static int move_native(enum direction direction, const void *buf, MPI_Count coun
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Pack = PMPI_Pack
 int PMPI_Pack(const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf, int outsize, int *position,
               MPI_Comm comm)
 {
@@ -58,7 +57,6 @@ int PMPI_Pack(const void *inbuf, int incount, MPI_Datatype datatype, void *outbu
     return ON_COMM(comm, move_native(PACKING, inbuf, incount, datatype, packed, comm));
 }
 
-#pragma weak MPI_Pack_c = PMPI_Pack_c
 int PMPI_Pack_c(const void *inbuf, MPI_Count incount, MPI_Datatype datatype, void *outbuf, MPI_Count outsize,
                 MPI_Count *position, MPI_Comm comm)
 {
@@ -66,7 +64,6 @@ int PMPI_Pack_c(const void *inbuf, MPI_Count incount, MPI_Datatype datatype, voi
     return ON_COMM(comm, move_native(PACKING, inbuf, incount, datatype, packed, comm));
 }
 
-#pragma weak MPI_Unpack = PMPI_Unpack
 int PMPI_Unpack(const void *inbuf, int insize, int *position, void *outbuf, int outcount, MPI_Datatype datatype,
                 MPI_Comm comm)
 {
@@ -74,7 +71,6 @@ int PMPI_Unpack(const void *inbuf, int insize, int *position, void *outbuf, int 
     return ON_COMM(comm, move_native(UNPACKING, outbuf, outcount, datatype, packed, comm));
 }
 
-#pragma weak MPI_Unpack_c = PMPI_Unpack_c
 int PMPI_Unpack_c(const void *inbuf, MPI_Count insize, MPI_Count *position, void *outbuf, MPI_Count outcount,
                   MPI_Datatype datatype, MPI_Comm comm)
 {
@@ -92,13 +88,11 @@ static int native_size(MPI_Count count, MPI_Datatype datatype, MPI_Comm comm, st
     return give_count(size, "size", count * type->size);
 }
 
-#pragma weak MPI_Pack_size = PMPI_Pack_size
 int PMPI_Pack_size(int incount, MPI_Datatype datatype, MPI_Comm comm, int *size)
 {
     return ON_COMM(comm, native_size(incount, datatype, comm, AS_INT(size)));
 }
 
-#pragma weak MPI_Pack_size_c = PMPI_Pack_size_c
 int PMPI_Pack_size_c(MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm, MPI_Count *size)
 {
     return ON_COMM(comm, native_size(incount, datatype, comm, AS_COUNT(size)));
@@ -128,7 +122,6 @@ static int move_external(enum direction direction, const char *datarep, const vo
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Pack_external = PMPI_Pack_external
 int PMPI_Pack_external(const char *datarep, const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf,
                        MPI_Aint outsize, MPI_Aint *position)
 {
@@ -136,7 +129,6 @@ int PMPI_Pack_external(const char *datarep, const void *inbuf, int incount, MPI_
     return ON_SELF(move_external(PACKING, datarep, inbuf, incount, datatype, packed));
 }
 
-#pragma weak MPI_Pack_external_c = PMPI_Pack_external_c
 int PMPI_Pack_external_c(const char *datarep, const void *inbuf, MPI_Count incount, MPI_Datatype datatype, void *outbuf,
                          MPI_Count outsize, MPI_Count *position)
 {
@@ -144,7 +136,6 @@ int PMPI_Pack_external_c(const char *datarep, const void *inbuf, MPI_Count incou
     return ON_SELF(move_external(PACKING, datarep, inbuf, incount, datatype, packed));
 }
 
-#pragma weak MPI_Unpack_external = PMPI_Unpack_external
 int PMPI_Unpack_external(const char datarep[], const void *inbuf, MPI_Aint insize, MPI_Aint *position, void *outbuf,
                          int outcount, MPI_Datatype datatype)
 {
@@ -152,7 +143,6 @@ int PMPI_Unpack_external(const char datarep[], const void *inbuf, MPI_Aint insiz
     return ON_SELF(move_external(UNPACKING, datarep, outbuf, outcount, datatype, packed));
 }
 
-#pragma weak MPI_Unpack_external_c = PMPI_Unpack_external_c
 int PMPI_Unpack_external_c(const char datarep[], const void *inbuf, MPI_Count insize, MPI_Count *position, void *outbuf,
                            MPI_Count outcount, MPI_Datatype datatype)
 {
@@ -171,13 +161,11 @@ static int external_size(const char *datarep, MPI_Count count, MPI_Datatype data
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Pack_external_size = PMPI_Pack_external_size
 int PMPI_Pack_external_size(const char *datarep, int incount, MPI_Datatype datatype, MPI_Aint *size)
 {
     return ON_SELF(external_size(datarep, incount, datatype, size));
 }
 
-#pragma weak MPI_Pack_external_size_c = PMPI_Pack_external_size_c
 int PMPI_Pack_external_size_c(const char *datarep, MPI_Count incount, MPI_Datatype datatype, MPI_Count *size)
 {
     return ON_SELF(external_size(datarep, incount, datatype, size));

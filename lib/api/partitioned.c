@@ -76,56 +76,48 @@ static int test_partition(MPI_Request handle, int partition, int *flag)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Psend_init = PMPI_Psend_init
 int PMPI_Psend_init(const void *buf, int partitions, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(SENDER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
 
-#pragma weak MPI_Psend_init_c = PMPI_Psend_init_c
 int PMPI_Psend_init_c(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
                       MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(SENDER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
 
-#pragma weak MPI_Precv_init = PMPI_Precv_init
 int PMPI_Precv_init(void *buf, int partitions, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(RECEIVER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
 
-#pragma weak MPI_Precv_init_c = PMPI_Precv_init_c
 int PMPI_Precv_init_c(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
                       MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(RECEIVER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
 
-#pragma weak MPI_Pready = PMPI_Pready
 int PMPI_Pready(int partition, MPI_Request request)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, blame_request(&blame, request, mark_range(request, partition, partition)));
 }
 
-#pragma weak MPI_Pready_range = PMPI_Pready_range
 int PMPI_Pready_range(int partition_low, int partition_high, MPI_Request request)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, blame_request(&blame, request, mark_range(request, partition_low, partition_high)));
 }
 
-#pragma weak MPI_Pready_list = PMPI_Pready_list
 int PMPI_Pready_list(int length, const int array_of_partitions[], MPI_Request request)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, blame_request(&blame, request, mark_list(request, length, array_of_partitions)));
 }
 
-#pragma weak MPI_Parrived = PMPI_Parrived
 int PMPI_Parrived(MPI_Request request, int partition, int *flag)
 {
     struct blame blame = {0};

@@ -164,31 +164,26 @@ static int receive_matched_and_wait(struct matched_arguments given, MPI_Status *
     return request_retire(&handle, status, blame);
 }
 
-#pragma weak MPI_Probe = PMPI_Probe
 int PMPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
     return ON_COMM(comm, BLOCKING(probe_and_wait(source, tag, comm, NULL, status)));
 }
 
-#pragma weak MPI_Iprobe = PMPI_Iprobe
 int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
 {
     return ON_COMM(comm, probe_and_return(source, tag, comm, flag, NULL, status));
 }
 
-#pragma weak MPI_Mprobe = PMPI_Mprobe
 int PMPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
 {
     return ON_COMM(comm, BLOCKING(match_and_wait(source, tag, comm, message, status)));
 }
 
-#pragma weak MPI_Improbe = PMPI_Improbe
 int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
 {
     return ON_COMM(comm, match_and_return(source, tag, comm, flag, message, status));
 }
 
-#pragma weak MPI_Mrecv = PMPI_Mrecv
 int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
 {
     struct blame blame = {0};
@@ -196,7 +191,6 @@ int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message
                      BLOCKING(receive_matched_and_wait(MATCHED(buf, count, datatype, message), status, &blame)));
 }
 
-#pragma weak MPI_Mrecv_c = PMPI_Mrecv_c
 int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
 {
     struct blame blame = {0};
@@ -204,14 +198,12 @@ int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message 
                      BLOCKING(receive_matched_and_wait(MATCHED(buf, count, datatype, message), status, &blame)));
 }
 
-#pragma weak MPI_Imrecv = PMPI_Imrecv
 int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, receive_matched(MATCHED(buf, count, datatype, message), request, &blame));
 }
 
-#pragma weak MPI_Imrecv_c = PMPI_Imrecv_c
 int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
 {
     struct blame blame = {0};

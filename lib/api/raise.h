@@ -1,6 +1,5 @@
 /* Every call checks, calls and raises:
  *
- *     #pragma weak MPI_Send = PMPI_Send
  *     int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
  *     {
  *         return ON_COMM(comm, BLOCKING(send_and_wait(buf, count, datatype, dest, tag, comm)));

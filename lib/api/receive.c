@@ -40,40 +40,34 @@ static int prepare_receive(struct transfer_arguments given, MPI_Request *request
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Recv = PMPI_Recv
 int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
     return ON_COMM(comm, BLOCKING(receive_and_wait(TRANSFER(buf, count, datatype, source, tag, comm), status)));
 }
 
-#pragma weak MPI_Recv_c = PMPI_Recv_c
 int PMPI_Recv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
                 MPI_Status *status)
 {
     return ON_COMM(comm, BLOCKING(receive_and_wait(TRANSFER(buf, count, datatype, source, tag, comm), status)));
 }
 
-#pragma weak MPI_Irecv = PMPI_Irecv
 int PMPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, receive_and_return(TRANSFER(buf, count, datatype, source, tag, comm), request));
 }
 
-#pragma weak MPI_Irecv_c = PMPI_Irecv_c
 int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
                  MPI_Request *request)
 {
     return ON_COMM(comm, receive_and_return(TRANSFER(buf, count, datatype, source, tag, comm), request));
 }
 
-#pragma weak MPI_Recv_init = PMPI_Recv_init
 int PMPI_Recv_init(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
                    MPI_Request *request)
 {
     return ON_COMM(comm, prepare_receive(TRANSFER(buf, count, datatype, source, tag, comm), request));
 }
 
-#pragma weak MPI_Recv_init_c = PMPI_Recv_init_c
 int PMPI_Recv_init_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
                      MPI_Request *request)
 {

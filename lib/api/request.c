@@ -104,28 +104,24 @@ static int free_request(MPI_Request *handle, struct blame *blame)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Start = PMPI_Start
 int PMPI_Start(MPI_Request *request)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, start_one(request, &blame));
 }
 
-#pragma weak MPI_Startall = PMPI_Startall
 int PMPI_Startall(int count, MPI_Request array_of_requests[])
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, start_all(count, array_of_requests, &blame));
 }
 
-#pragma weak MPI_Cancel = PMPI_Cancel
 int PMPI_Cancel(MPI_Request *request)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, cancel(request, &blame));
 }
 
-#pragma weak MPI_Request_free = PMPI_Request_free
 int PMPI_Request_free(MPI_Request *request)
 {
     struct blame blame = {0};

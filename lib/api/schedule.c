@@ -33,7 +33,6 @@ static int create(MPI_Comm handle, MPIX_Schedule *schedule)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPIX_Schedule_create = PMPIX_Schedule_create
 int PMPIX_Schedule_create(MPI_Comm comm, MPIX_Schedule *schedule)
 {
     return ON_COMM(comm, create(comm, schedule));
@@ -54,13 +53,11 @@ static int add_transfer(MPIX_Schedule handle, bool sends, const void *buf, MPI_C
     return MPI_SUCCESS;
 }
 
-#pragma weak MPIX_Schedule_send = PMPIX_Schedule_send
 int PMPIX_Schedule_send(MPIX_Schedule schedule, const void *buf, MPI_Count count, MPI_Datatype type, int dest)
 {
     return ON_SCHEDULE(schedule, add_transfer(schedule, true, buf, count, type, dest));
 }
 
-#pragma weak MPIX_Schedule_recv = PMPIX_Schedule_recv
 int PMPIX_Schedule_recv(MPIX_Schedule schedule, void *buf, MPI_Count count, MPI_Datatype type, int source)
 {
     return ON_SCHEDULE(schedule, add_transfer(schedule, false, buf, count, type, source));
@@ -80,7 +77,6 @@ static int add_reduce(MPIX_Schedule handle, const void *in, void *inout, MPI_Cou
     return MPI_SUCCESS;
 }
 
-#pragma weak MPIX_Schedule_reduce = PMPIX_Schedule_reduce
 int PMPIX_Schedule_reduce(MPIX_Schedule schedule, const void *in, void *inout, MPI_Count count, MPI_Datatype type,
                           MPI_Op op)
 {
@@ -98,7 +94,6 @@ static int add_copy(MPIX_Schedule handle, const void *from, void *to, MPI_Count 
     return MPI_SUCCESS;
 }
 
-#pragma weak MPIX_Schedule_copy = PMPIX_Schedule_copy
 int PMPIX_Schedule_copy(MPIX_Schedule schedule, const void *from, void *to, MPI_Count count, MPI_Datatype type)
 {
     return ON_SCHEDULE(schedule, add_copy(schedule, from, to, count, type));
@@ -113,7 +108,6 @@ static int add_call(MPIX_Schedule handle, int (*function)(void *state), void *st
     return MPI_SUCCESS;
 }
 
-#pragma weak MPIX_Schedule_call = PMPIX_Schedule_call
 int PMPIX_Schedule_call(MPIX_Schedule schedule, int (*function)(void *state), void *state)
 {
     return ON_SCHEDULE(schedule, add_call(schedule, function, state));
@@ -128,7 +122,6 @@ static int add_request(MPIX_Schedule handle, MPI_Request persistent)
     return user_schedule_nest(schedule, request);
 }
 
-#pragma weak MPIX_Schedule_request = PMPIX_Schedule_request
 int PMPIX_Schedule_request(MPIX_Schedule schedule, MPI_Request persistent)
 {
     return ON_SCHEDULE(schedule, add_request(schedule, persistent));
@@ -142,7 +135,6 @@ static int next_round(MPIX_Schedule handle)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPIX_Schedule_next_round = PMPIX_Schedule_next_round
 int PMPIX_Schedule_next_round(MPIX_Schedule schedule)
 {
     return ON_SCHEDULE(schedule, next_round(schedule));
@@ -159,7 +151,6 @@ static int commit(MPIX_Schedule *schedule, MPI_Request *request)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPIX_Schedule_commit = PMPIX_Schedule_commit
 int PMPIX_Schedule_commit(MPIX_Schedule *schedule, MPI_Request *request)
 {
     MPIX_Schedule given = schedule ? *schedule : MPIX_SCHEDULE_NULL;
@@ -176,7 +167,6 @@ static int abandon(MPIX_Schedule *schedule)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPIX_Schedule_free = PMPIX_Schedule_free
 int PMPIX_Schedule_free(MPIX_Schedule *schedule)
 {
     return ON_SELF(abandon(schedule));

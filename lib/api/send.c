@@ -80,120 +80,102 @@ static int prepare_send(struct transfer_arguments given, enum send_mode mode, MP
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Send = PMPI_Send
 int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
 }
 
-#pragma weak MPI_Send_c = PMPI_Send_c
 int PMPI_Send_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
 }
 
-#pragma weak MPI_Isend = PMPI_Isend
 int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                MPI_Request *request)
 {
     return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
 }
 
-#pragma weak MPI_Isend_c = PMPI_Isend_c
 int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                  MPI_Request *request)
 {
     return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
 }
 
-#pragma weak MPI_Send_init = PMPI_Send_init
 int PMPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                    MPI_Request *request)
 {
     return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
 }
 
-#pragma weak MPI_Send_init_c = PMPI_Send_init_c
 int PMPI_Send_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                      MPI_Request *request)
 {
     return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
 }
 
-#pragma weak MPI_Ssend = PMPI_Ssend
 int PMPI_Ssend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS)));
 }
 
-#pragma weak MPI_Ssend_c = PMPI_Ssend_c
 int PMPI_Ssend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS)));
 }
 
-#pragma weak MPI_Issend = PMPI_Issend
 int PMPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                 MPI_Request *request)
 {
     return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
 }
 
-#pragma weak MPI_Issend_c = PMPI_Issend_c
 int PMPI_Issend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                   MPI_Request *request)
 {
     return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
 }
 
-#pragma weak MPI_Ssend_init = PMPI_Ssend_init
 int PMPI_Ssend_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Request *request)
 {
     return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
 }
 
-#pragma weak MPI_Ssend_init_c = PMPI_Ssend_init_c
 int PMPI_Ssend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                       MPI_Request *request)
 {
     return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
 }
 
-#pragma weak MPI_Rsend = PMPI_Rsend
 int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
 }
 
-#pragma weak MPI_Rsend_c = PMPI_Rsend_c
 int PMPI_Rsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
 }
 
-#pragma weak MPI_Irsend = PMPI_Irsend
 int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                 MPI_Request *request)
 {
     return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
 }
 
-#pragma weak MPI_Irsend_c = PMPI_Irsend_c
 int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                   MPI_Request *request)
 {
     return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
 }
 
-#pragma weak MPI_Rsend_init = PMPI_Rsend_init
 int PMPI_Rsend_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Request *request)
 {
     return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
 }
 
-#pragma weak MPI_Rsend_init_c = PMPI_Rsend_init_c
 int PMPI_Rsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                       MPI_Request *request)
 {

@@ -28,7 +28,6 @@ static int init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
 }
 
 /* Its errors go to the handler that it was given, if that is one. */
-#pragma weak MPI_Session_init = PMPI_Session_init
 int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
 {
     TRY(ON_SELF(check_caller_abi(__builtin_return_address(0))));
@@ -50,7 +49,6 @@ static int finalize(MPI_Session *session)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Session_finalize = PMPI_Session_finalize
 int PMPI_Session_finalize(MPI_Session *session)
 {
     return ON_SELF(BLOCKING(finalize(session)));
@@ -65,7 +63,6 @@ static int get_info(MPI_Session handle, MPI_Info *info_used)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Session_get_info = PMPI_Session_get_info
 int PMPI_Session_get_info(MPI_Session session, MPI_Info *info_used)
 {
     return ON_SESSION(session, get_info(session, info_used));
@@ -88,7 +85,6 @@ static int count_psets(MPI_Session session, MPI_Info info, int *npset_names)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Session_get_num_psets = PMPI_Session_get_num_psets
 int PMPI_Session_get_num_psets(MPI_Session session, MPI_Info info, int *npset_names)
 {
     return ON_SESSION(session, count_psets(session, info, npset_names));
@@ -110,7 +106,6 @@ static int get_pset_name(MPI_Session session, MPI_Info info, int n, int *pset_le
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Session_get_nth_pset = PMPI_Session_get_nth_pset
 int PMPI_Session_get_nth_pset(MPI_Session session, MPI_Info info, int n, int *pset_len, char *pset_name)
 {
     return ON_SESSION(session, get_pset_name(session, info, n, pset_len, pset_name));
@@ -129,7 +124,6 @@ static int get_pset_info(MPI_Session handle, const char *pset_name, MPI_Info *in
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Session_get_pset_info = PMPI_Session_get_pset_info
 int PMPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_Info *info)
 {
     return ON_SESSION(session, get_pset_info(session, pset_name, info));
@@ -147,7 +141,6 @@ static int make_group(MPI_Session handle, const char *pset_name, MPI_Group *newg
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Group_from_session_pset = PMPI_Group_from_session_pset
 int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup)
 {
     return ON_SESSION(session, make_group(session, pset_name, newgroup));
@@ -160,7 +153,6 @@ static int set_errhandler(MPI_Session handle, MPI_Errhandler errhandler)
     return errhandler_slot_set(&session->errhandler, OBJECT_SESSION, errhandler);
 }
 
-#pragma weak MPI_Session_set_errhandler = PMPI_Session_set_errhandler
 int PMPI_Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler)
 {
     return ON_SESSION(session, set_errhandler(session, errhandler));
@@ -175,7 +167,6 @@ static int get_errhandler(MPI_Session handle, MPI_Errhandler *errhandler)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Session_get_errhandler = PMPI_Session_get_errhandler
 int PMPI_Session_get_errhandler(MPI_Session session, MPI_Errhandler *errhandler)
 {
     return ON_SESSION(session, get_errhandler(session, errhandler));
@@ -189,7 +180,6 @@ static int call_errhandler(MPI_Session handle, const char *call, int errorcode)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Session_call_errhandler = PMPI_Session_call_errhandler
 int PMPI_Session_call_errhandler(MPI_Session session, int errorcode)
 {
     return ON_SESSION(session, call_errhandler(session, CALL_NAME, errorcode));

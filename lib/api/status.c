@@ -33,49 +33,41 @@ static int set_field(MPI_Status *status, enum status_field field, int value)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Status_get_source = PMPI_Status_get_source
 int PMPI_Status_get_source(const MPI_Status *status, int *source)
 {
     return ON_SELF(get_field(status, FIELD_SOURCE, source));
 }
 
-#pragma weak MPI_Status_set_source = PMPI_Status_set_source
 int PMPI_Status_set_source(MPI_Status *status, int source)
 {
     return ON_SELF(set_field(status, FIELD_SOURCE, source));
 }
 
-#pragma weak MPI_Status_get_tag = PMPI_Status_get_tag
 int PMPI_Status_get_tag(const MPI_Status *status, int *tag)
 {
     return ON_SELF(get_field(status, FIELD_TAG, tag));
 }
 
-#pragma weak MPI_Status_set_tag = PMPI_Status_set_tag
 int PMPI_Status_set_tag(MPI_Status *status, int tag)
 {
     return ON_SELF(set_field(status, FIELD_TAG, tag));
 }
 
-#pragma weak MPI_Status_get_error = PMPI_Status_get_error
 int PMPI_Status_get_error(const MPI_Status *status, int *error)
 {
     return ON_SELF(get_field(status, FIELD_ERROR, error));
 }
 
-#pragma weak MPI_Status_set_error = PMPI_Status_set_error
 int PMPI_Status_set_error(MPI_Status *status, int error)
 {
     return ON_SELF(set_field(status, FIELD_ERROR, error));
 }
 
-#pragma weak MPI_Test_cancelled = PMPI_Test_cancelled
 int PMPI_Test_cancelled(const MPI_Status *status, int *flag)
 {
     return ON_SELF(get_field(status, FIELD_CANCELLED, flag));
 }
 
-#pragma weak MPI_Status_set_cancelled = PMPI_Status_set_cancelled
 int PMPI_Status_set_cancelled(MPI_Status *status, int flag)
 {
     return ON_SELF(set_field(status, FIELD_CANCELLED, flag != 0));
@@ -94,37 +86,31 @@ static int copy_status(const void *from, void *to)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Status_c2f = PMPI_Status_c2f
 int PMPI_Status_c2f(const MPI_Status *c_status, MPI_Fint *f_status)
 {
     return ON_SELF(copy_status(c_status, f_status));
 }
 
-#pragma weak MPI_Status_c2f08 = PMPI_Status_c2f08
 int PMPI_Status_c2f08(const MPI_Status *c_status, MPI_F08_status *f08_status)
 {
     return ON_SELF(copy_status(c_status, f08_status));
 }
 
-#pragma weak MPI_Status_f2c = PMPI_Status_f2c
 int PMPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status)
 {
     return ON_SELF(copy_status(f_status, c_status));
 }
 
-#pragma weak MPI_Status_f2f08 = PMPI_Status_f2f08
 int PMPI_Status_f2f08(const MPI_Fint *f_status, MPI_F08_status *f08_status)
 {
     return ON_SELF(copy_status(f_status, f08_status));
 }
 
-#pragma weak MPI_Status_f082c = PMPI_Status_f082c
 int PMPI_Status_f082c(const MPI_F08_status *f08_status, MPI_Status *c_status)
 {
     return ON_SELF(copy_status(f08_status, c_status));
 }
 
-#pragma weak MPI_Status_f082f = PMPI_Status_f082f
 int PMPI_Status_f082f(const MPI_F08_status *f08_status, MPI_Fint *f_status)
 {
     return ON_SELF(copy_status(f08_status, f_status));

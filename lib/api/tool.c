@@ -32,7 +32,6 @@ bool tool_is_initialized(void)
     return initializations > 0;
 }
 
-#pragma weak MPI_T_init_thread = PMPI_T_init_thread
 int PMPI_T_init_thread(int required, int *provided)
 {
     (void)required;
@@ -46,7 +45,6 @@ int PMPI_T_init_thread(int required, int *provided)
     return code;
 }
 
-#pragma weak MPI_T_finalize = PMPI_T_finalize
 int PMPI_T_finalize(void)
 {
     ENTER_TOOL();
@@ -101,7 +99,6 @@ static const struct enumeration *enumeration_of(MPI_T_enum handle)
     return NULL;
 }
 
-#pragma weak MPI_T_enum_get_info = PMPI_T_enum_get_info
 int PMPI_T_enum_get_info(MPI_T_enum enumtype, int *num, char *name, int *name_len)
 {
     ENTER_TOOL();
@@ -112,7 +109,6 @@ int PMPI_T_enum_get_info(MPI_T_enum enumtype, int *num, char *name, int *name_le
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_enum_get_item = PMPI_T_enum_get_item
 int PMPI_T_enum_get_item(MPI_T_enum enumtype, int indx, int *value, char *name, int *name_len)
 {
     ENTER_TOOL();
@@ -124,7 +120,6 @@ int PMPI_T_enum_get_item(MPI_T_enum enumtype, int indx, int *value, char *name, 
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_cvar_get_num = PMPI_T_cvar_get_num
 int PMPI_T_cvar_get_num(int *num_cvar)
 {
     ENTER_TOOL();
@@ -133,7 +128,6 @@ int PMPI_T_cvar_get_num(int *num_cvar)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_cvar_get_index = PMPI_T_cvar_get_index
 int PMPI_T_cvar_get_index(const char *name, int *cvar_index)
 {
     ENTER_TOOL();
@@ -148,7 +142,6 @@ static int count_words(const struct setting *setting)
     return count;
 }
 
-#pragma weak MPI_T_cvar_get_info = PMPI_T_cvar_get_info
 int PMPI_T_cvar_get_info(int cvar_index, char *name, int *name_len, int *verbosity, MPI_Datatype *datatype,
                          MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind, int *scope)
 {
@@ -179,7 +172,6 @@ static const struct setting *setting_of(MPI_T_cvar_handle handle)
     return NULL;
 }
 
-#pragma weak MPI_T_cvar_handle_alloc = PMPI_T_cvar_handle_alloc
 int PMPI_T_cvar_handle_alloc(int cvar_index, void *obj_handle, MPI_T_cvar_handle *handle, int *count)
 {
     (void)obj_handle;
@@ -191,7 +183,6 @@ int PMPI_T_cvar_handle_alloc(int cvar_index, void *obj_handle, MPI_T_cvar_handle
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_cvar_handle_free = PMPI_T_cvar_handle_free
 int PMPI_T_cvar_handle_free(MPI_T_cvar_handle *handle)
 {
     ENTER_TOOL();
@@ -200,7 +191,6 @@ int PMPI_T_cvar_handle_free(MPI_T_cvar_handle *handle)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_cvar_read = PMPI_T_cvar_read
 int PMPI_T_cvar_read(MPI_T_cvar_handle handle, void *buf)
 {
     ENTER_TOOL();
@@ -214,7 +204,6 @@ int PMPI_T_cvar_read(MPI_T_cvar_handle handle, void *buf)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_cvar_write = PMPI_T_cvar_write
 int PMPI_T_cvar_write(MPI_T_cvar_handle handle, const void *buf)
 {
     ENTER_TOOL();
@@ -266,7 +255,6 @@ static int give_members(int category, enum member_kind kind, int room, int indic
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_category_get_num = PMPI_T_category_get_num
 int PMPI_T_category_get_num(int *num_cat)
 {
     ENTER_TOOL();
@@ -275,7 +263,6 @@ int PMPI_T_category_get_num(int *num_cat)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_category_changed = PMPI_T_category_changed
 int PMPI_T_category_changed(int *update_number)
 {
     ENTER_TOOL();
@@ -284,14 +271,12 @@ int PMPI_T_category_changed(int *update_number)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_category_get_index = PMPI_T_category_get_index
 int PMPI_T_category_get_index(const char *name, int *cat_index)
 {
     ENTER_TOOL();
     return give_index(name, categories, LENGTH_OF(categories), sizeof *categories, cat_index);
 }
 
-#pragma weak MPI_T_category_get_info = PMPI_T_category_get_info
 int PMPI_T_category_get_info(int cat_index, char *name, int *name_len, char *desc, int *desc_len, int *num_cvars,
                              int *num_pvars, int *num_categories)
 {
@@ -305,7 +290,6 @@ int PMPI_T_category_get_info(int cat_index, char *name, int *name_len, char *des
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_category_get_num_events = PMPI_T_category_get_num_events
 int PMPI_T_category_get_num_events(int cat_index, int *num_events)
 {
     ENTER_TOOL();
@@ -314,25 +298,21 @@ int PMPI_T_category_get_num_events(int cat_index, int *num_events)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_category_get_cvars = PMPI_T_category_get_cvars
 int PMPI_T_category_get_cvars(int cat_index, int len, int indices[])
 {
     return give_members(cat_index, CVARS, len, indices);
 }
 
-#pragma weak MPI_T_category_get_pvars = PMPI_T_category_get_pvars
 int PMPI_T_category_get_pvars(int cat_index, int len, int indices[])
 {
     return give_members(cat_index, PVARS, len, indices);
 }
 
-#pragma weak MPI_T_category_get_events = PMPI_T_category_get_events
 int PMPI_T_category_get_events(int cat_index, int len, int indices[])
 {
     return give_members(cat_index, EVENTS, len, indices);
 }
 
-#pragma weak MPI_T_category_get_categories = PMPI_T_category_get_categories
 int PMPI_T_category_get_categories(int cat_index, int len, int indices[])
 {
     return give_members(cat_index, CATEGORIES, len, indices);

@@ -54,7 +54,6 @@ static void update(struct gauge *gauge)
     gauge->last_seen = now;
 }
 
-#pragma weak MPI_T_pvar_get_num = PMPI_T_pvar_get_num
 int PMPI_T_pvar_get_num(int *num_pvar)
 {
     ENTER_TOOL();
@@ -63,7 +62,6 @@ int PMPI_T_pvar_get_num(int *num_pvar)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_pvar_get_index = PMPI_T_pvar_get_index
 int PMPI_T_pvar_get_index(const char *name, int var_class, int *pvar_index)
 {
     ENTER_TOOL();
@@ -75,7 +73,6 @@ int PMPI_T_pvar_get_index(const char *name, int var_class, int *pvar_index)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_pvar_get_info = PMPI_T_pvar_get_info
 int PMPI_T_pvar_get_info(int pvar_index, char *name, int *name_len, int *verbosity, int *var_class,
                          MPI_Datatype *datatype, MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind,
                          int *readonly, int *continuous, int *atomic)
@@ -96,7 +93,6 @@ int PMPI_T_pvar_get_info(int pvar_index, char *name, int *name_len, int *verbosi
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_pvar_session_create = PMPI_T_pvar_session_create
 int PMPI_T_pvar_session_create(MPI_T_pvar_session *session)
 {
     ENTER_TOOL();
@@ -122,7 +118,6 @@ void tool_drop_sessions(void)
         drop_session((struct tool_session *)link);
 }
 
-#pragma weak MPI_T_pvar_session_free = PMPI_T_pvar_session_free
 int PMPI_T_pvar_session_free(MPI_T_pvar_session *session)
 {
     ENTER_TOOL();
@@ -132,7 +127,6 @@ int PMPI_T_pvar_session_free(MPI_T_pvar_session *session)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_pvar_handle_alloc = PMPI_T_pvar_handle_alloc
 int PMPI_T_pvar_handle_alloc(MPI_T_pvar_session session, int pvar_index, void *obj_handle, MPI_T_pvar_handle *handle,
                              int *count)
 {
@@ -158,7 +152,6 @@ static int find_gauge(MPI_T_pvar_session session, MPI_T_pvar_handle handle, stru
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_pvar_handle_free = PMPI_T_pvar_handle_free
 int PMPI_T_pvar_handle_free(MPI_T_pvar_session session, MPI_T_pvar_handle *handle)
 {
     ENTER_TOOL();
@@ -190,19 +183,16 @@ static int change(MPI_T_pvar_session session, MPI_T_pvar_handle handle, enum cha
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_pvar_start = PMPI_T_pvar_start
 int PMPI_T_pvar_start(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
 {
     return change(session, handle, START);
 }
 
-#pragma weak MPI_T_pvar_stop = PMPI_T_pvar_stop
 int PMPI_T_pvar_stop(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
 {
     return change(session, handle, STOP);
 }
 
-#pragma weak MPI_T_pvar_reset = PMPI_T_pvar_reset
 int PMPI_T_pvar_reset(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
 {
     return change(session, handle, RESET);
@@ -223,19 +213,16 @@ static int read_gauge(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_pvar_read = PMPI_T_pvar_read
 int PMPI_T_pvar_read(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buf)
 {
     return read_gauge(session, handle, buf, false);
 }
 
-#pragma weak MPI_T_pvar_readreset = PMPI_T_pvar_readreset
 int PMPI_T_pvar_readreset(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buf)
 {
     return read_gauge(session, handle, buf, true);
 }
 
-#pragma weak MPI_T_pvar_write = PMPI_T_pvar_write
 int PMPI_T_pvar_write(MPI_T_pvar_session session, MPI_T_pvar_handle handle, const void *buf)
 {
     ENTER_TOOL();

@@ -93,7 +93,6 @@ void tool_drop_registrations(void)
     }
 }
 
-#pragma weak MPI_T_source_get_num = PMPI_T_source_get_num
 int PMPI_T_source_get_num(int *num_sources)
 {
     ENTER_TOOL();
@@ -102,7 +101,6 @@ int PMPI_T_source_get_num(int *num_sources)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_source_get_info = PMPI_T_source_get_info
 int PMPI_T_source_get_info(int source_index, char *name, int *name_len, char *desc, int *desc_len,
                            MPI_T_source_order *ordering, MPI_Count *ticks_per_second, MPI_Count *max_ticks,
                            MPI_Info *info)
@@ -118,7 +116,6 @@ int PMPI_T_source_get_info(int source_index, char *name, int *name_len, char *de
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_source_get_timestamp = PMPI_T_source_get_timestamp
 int PMPI_T_source_get_timestamp(int source_index, MPI_Count *timestamp)
 {
     ENTER_TOOL();
@@ -127,7 +124,6 @@ int PMPI_T_source_get_timestamp(int source_index, MPI_Count *timestamp)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_event_get_num = PMPI_T_event_get_num
 int PMPI_T_event_get_num(int *num_events)
 {
     ENTER_TOOL();
@@ -136,14 +132,12 @@ int PMPI_T_event_get_num(int *num_events)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_event_get_index = PMPI_T_event_get_index
 int PMPI_T_event_get_index(const char *name, int *event_index)
 {
     ENTER_TOOL();
     return give_index(name, event_table, EVENT_KINDS, sizeof *event_table, event_index);
 }
 
-#pragma weak MPI_T_event_get_info = PMPI_T_event_get_info
 int PMPI_T_event_get_info(int event_index, char *name, int *name_len, int *verbosity, MPI_Datatype array_of_datatypes[],
                           MPI_Aint array_of_displacements[], int *num_elements, MPI_T_enum *enumtype, MPI_Info *info,
                           char *desc, int *desc_len, int *bind)
@@ -168,7 +162,6 @@ int PMPI_T_event_get_info(int event_index, char *name, int *name_len, int *verbo
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_event_handle_alloc = PMPI_T_event_handle_alloc
 int PMPI_T_event_handle_alloc(int event_index, void *obj_handle, MPI_Info info,
                               MPI_T_event_registration *event_registration)
 {
@@ -193,7 +186,6 @@ static int find_level(MPI_T_event_registration handle, MPI_T_cb_safety safety, i
     return MPI_T_ERR_INVALID;
 }
 
-#pragma weak MPI_T_event_register_callback = PMPI_T_event_register_callback
 int PMPI_T_event_register_callback(MPI_T_event_registration event_registration, MPI_T_cb_safety cb_safety,
                                    MPI_Info info, void *user_data, MPI_T_event_cb_function event_cb_function)
 {
@@ -205,7 +197,6 @@ int PMPI_T_event_register_callback(MPI_T_event_registration event_registration, 
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_event_set_dropped_handler = PMPI_T_event_set_dropped_handler
 int PMPI_T_event_set_dropped_handler(MPI_T_event_registration event_registration,
                                      MPI_T_event_dropped_cb_function dropped_cb_function)
 {
@@ -223,7 +214,6 @@ static int withdraw(MPI_T_event_registration handle)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_event_handle_free = PMPI_T_event_handle_free
 int PMPI_T_event_handle_free(MPI_T_event_registration event_registration, void *user_data,
                              MPI_T_event_free_cb_function free_cb_function)
 {
@@ -255,26 +245,22 @@ static int use_hints(MPI_T_event_registration handle, MPI_T_cb_safety safety, MP
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_event_handle_set_info = PMPI_T_event_handle_set_info
 int PMPI_T_event_handle_set_info(MPI_T_event_registration event_registration, MPI_Info info)
 {
     return use_hints(event_registration, MPI_T_CB_REQUIRE_NONE, info, NULL);
 }
 
-#pragma weak MPI_T_event_handle_get_info = PMPI_T_event_handle_get_info
 int PMPI_T_event_handle_get_info(MPI_T_event_registration event_registration, MPI_Info *info_used)
 {
     return use_hints(event_registration, MPI_T_CB_REQUIRE_NONE, MPI_INFO_NULL, info_used);
 }
 
-#pragma weak MPI_T_event_callback_set_info = PMPI_T_event_callback_set_info
 int PMPI_T_event_callback_set_info(MPI_T_event_registration event_registration, MPI_T_cb_safety cb_safety,
                                    MPI_Info info)
 {
     return use_hints(event_registration, cb_safety, info, NULL);
 }
 
-#pragma weak MPI_T_event_callback_get_info = PMPI_T_event_callback_get_info
 int PMPI_T_event_callback_get_info(MPI_T_event_registration event_registration, MPI_T_cb_safety cb_safety,
                                    MPI_Info *info_used)
 {
@@ -288,7 +274,6 @@ static int check_instance(MPI_T_event_instance instance, const void *result)
     return result ? MPI_SUCCESS : MPI_T_ERR_INVALID;
 }
 
-#pragma weak MPI_T_event_read = PMPI_T_event_read
 int PMPI_T_event_read(MPI_T_event_instance event_instance, int element_index, void *buffer)
 {
     const struct instance *instance = (const struct instance *)event_instance;
@@ -298,7 +283,6 @@ int PMPI_T_event_read(MPI_T_event_instance event_instance, int element_index, vo
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_event_copy = PMPI_T_event_copy
 int PMPI_T_event_copy(MPI_T_event_instance event_instance, void *buffer)
 {
     const struct instance *instance = (const struct instance *)event_instance;
@@ -307,7 +291,6 @@ int PMPI_T_event_copy(MPI_T_event_instance event_instance, void *buffer)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_event_get_timestamp = PMPI_T_event_get_timestamp
 int PMPI_T_event_get_timestamp(MPI_T_event_instance event_instance, MPI_Count *event_timestamp)
 {
     TRY(check_instance(event_instance, event_timestamp));
@@ -315,7 +298,6 @@ int PMPI_T_event_get_timestamp(MPI_T_event_instance event_instance, MPI_Count *e
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_T_event_get_source = PMPI_T_event_get_source
 int PMPI_T_event_get_source(MPI_T_event_instance event_instance, int *source_index)
 {
     TRY(check_instance(event_instance, source_index));

@@ -11,13 +11,11 @@ static int get_kind(MPI_Comm handle, int *status)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Topo_test = PMPI_Topo_test
 int PMPI_Topo_test(MPI_Comm comm, int *status)
 {
     return ON_COMM(comm, get_kind(comm, status));
 }
 
-#pragma weak MPI_Dims_create = PMPI_Dims_create
 int PMPI_Dims_create(int nnodes, int ndims, int dims[])
 {
     return ON_SELF(dimensions_choose(nnodes, ndims, dims));
@@ -30,7 +28,6 @@ static int create_grid(MPI_Comm handle, int ndims, const int dims[], const int p
     return grid_create(comm, ndims, dims, periods, comm_cart);
 }
 
-#pragma weak MPI_Cart_create = PMPI_Cart_create
 int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int periods[], int reorder,
                      MPI_Comm *comm_cart)
 {
@@ -45,7 +42,6 @@ static int create_slice(MPI_Comm handle, const int remain_dims[], MPI_Comm *newc
     return grid_create_slice(comm, remain_dims, newcomm);
 }
 
-#pragma weak MPI_Cart_sub = PMPI_Cart_sub
 int PMPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm)
 {
     return ON_COMM(comm, BLOCKING(create_slice(comm, remain_dims, newcomm)));
@@ -59,7 +55,6 @@ static int map_grid(MPI_Comm handle, int ndims, const int dims[], const int peri
     return grid_map(comm, ndims, dims, periods, newrank);
 }
 
-#pragma weak MPI_Cart_map = PMPI_Cart_map
 int PMPI_Cart_map(MPI_Comm comm, int ndims, const int dims[], const int periods[], int *newrank)
 {
     return ON_COMM(comm, map_grid(comm, ndims, dims, periods, newrank));
@@ -74,7 +69,6 @@ static int count_dimensions(MPI_Comm handle, int *ndims)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Cartdim_get = PMPI_Cartdim_get
 int PMPI_Cartdim_get(MPI_Comm comm, int *ndims)
 {
     return ON_COMM(comm, count_dimensions(comm, ndims));
@@ -100,7 +94,6 @@ static int get_grid(MPI_Comm handle, int maxdims, int dims[], int periods[], int
     return copy_out(periods, maxdims, "periods", topology->grid.periodic, topology->grid.dimension_count);
 }
 
-#pragma weak MPI_Cart_get = PMPI_Cart_get
 int PMPI_Cart_get(MPI_Comm comm, int maxdims, int dims[], int periods[], int coords[])
 {
     return ON_COMM(comm, get_grid(comm, maxdims, dims, periods, coords));
@@ -114,7 +107,6 @@ static int get_coordinates(MPI_Comm handle, int rank, int maxdims, int coords[])
     return write_coordinates(comm, rank, maxdims, coords);
 }
 
-#pragma weak MPI_Cart_coords = PMPI_Cart_coords
 int PMPI_Cart_coords(MPI_Comm comm, int rank, int maxdims, int coords[])
 {
     return ON_COMM(comm, get_coordinates(comm, rank, maxdims, coords));
@@ -128,7 +120,6 @@ static int get_grid_rank(MPI_Comm handle, const int coords[], int *rank)
     return grid_rank(comm->topology, coords, rank);
 }
 
-#pragma weak MPI_Cart_rank = PMPI_Cart_rank
 int PMPI_Cart_rank(MPI_Comm comm, const int coords[], int *rank)
 {
     return ON_COMM(comm, get_grid_rank(comm, coords, rank));
@@ -150,7 +141,6 @@ static int shift(MPI_Comm handle, int direction, int64_t distance, int *rank_sou
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Cart_shift = PMPI_Cart_shift
 int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, int *rank_dest)
 {
     return ON_COMM(comm, shift(comm, direction, disp, rank_source, rank_dest));
@@ -163,7 +153,6 @@ static int create_graph(MPI_Comm handle, int nnodes, const int indx[], const int
     return graph_create(comm, nnodes, indx, edges, comm_graph);
 }
 
-#pragma weak MPI_Graph_create = PMPI_Graph_create
 int PMPI_Graph_create(MPI_Comm comm_old, int nnodes, const int indx[], const int edges[], int reorder,
                       MPI_Comm *comm_graph)
 {
@@ -179,7 +168,6 @@ static int map_graph(MPI_Comm handle, int nnodes, const int indx[], const int ed
     return graph_map(comm, nnodes, indx, edges, newrank);
 }
 
-#pragma weak MPI_Graph_map = PMPI_Graph_map
 int PMPI_Graph_map(MPI_Comm comm, int nnodes, const int indx[], const int edges[], int *newrank)
 {
     return ON_COMM(comm, map_graph(comm, nnodes, indx, edges, newrank));
@@ -196,7 +184,6 @@ static int measure_graph(MPI_Comm handle, int *nnodes, int *nedges)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Graphdims_get = PMPI_Graphdims_get
 int PMPI_Graphdims_get(MPI_Comm comm, int *nnodes, int *nedges)
 {
     return ON_COMM(comm, measure_graph(comm, nnodes, nedges));
@@ -212,7 +199,6 @@ static int get_graph(MPI_Comm handle, int maxindex, int maxedges, int indx[], in
     return copy_out(edges, maxedges, "edges", comm->topology->graph.edges, graph_edges_before(edge_ends, node_count));
 }
 
-#pragma weak MPI_Graph_get = PMPI_Graph_get
 int PMPI_Graph_get(MPI_Comm comm, int maxindex, int maxedges, int indx[], int edges[])
 {
     return ON_COMM(comm, get_graph(comm, maxindex, maxedges, indx, edges));
@@ -239,7 +225,6 @@ static int count_neighbours(MPI_Comm handle, int rank, int *nneighbors)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Graph_neighbors_count = PMPI_Graph_neighbors_count
 int PMPI_Graph_neighbors_count(MPI_Comm comm, int rank, int *nneighbors)
 {
     return ON_COMM(comm, count_neighbours(comm, rank, nneighbors));
@@ -252,7 +237,6 @@ static int get_neighbours(MPI_Comm handle, int rank, int maxneighbors, int neigh
     return copy_out(neighbors, maxneighbors, "neighbors", neighbours.ranks, neighbours.count);
 }
 
-#pragma weak MPI_Graph_neighbors = PMPI_Graph_neighbors
 int PMPI_Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int neighbors[])
 {
     return ON_COMM(comm, get_neighbours(comm, rank, maxneighbors, neighbors));
@@ -265,7 +249,6 @@ static int create_distributed(MPI_Comm handle, struct edge_list edges, MPI_Info 
     return distributed_graph_create(comm, edges, info, comm_dist_graph);
 }
 
-#pragma weak MPI_Dist_graph_create = PMPI_Dist_graph_create
 int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const int degrees[], const int destinations[],
                            const int *weights, MPI_Info info, int reorder, MPI_Comm *comm_dist_graph)
 {
@@ -282,7 +265,6 @@ static int create_adjacent(MPI_Comm handle, struct adjacency sources, struct adj
     return distributed_graph_create_adjacent(comm, sources, destinations, info, comm_dist_graph);
 }
 
-#pragma weak MPI_Dist_graph_create_adjacent = PMPI_Dist_graph_create_adjacent
 int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int sources[], const int *sourceweights,
                                     int outdegree, const int destinations[], const int *destweights, MPI_Info info,
                                     int reorder, MPI_Comm *comm_dist_graph)
@@ -305,7 +287,6 @@ static int get_degrees(MPI_Comm handle, int *indegree, int *outdegree, int *weig
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Dist_graph_neighbors_count = PMPI_Dist_graph_neighbors_count
 int PMPI_Dist_graph_neighbors_count(MPI_Comm comm, int *indegree, int *outdegree, int *weighted)
 {
     return ON_COMM(comm, get_degrees(comm, indegree, outdegree, weighted));
@@ -327,7 +308,6 @@ static int get_own_neighbours(MPI_Comm handle, int maxindegree, int sources[], i
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Dist_graph_neighbors = PMPI_Dist_graph_neighbors
 int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int *sourceweights, int maxoutdegree,
                               int destinations[], int *destweights)
 {

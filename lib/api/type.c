@@ -17,7 +17,6 @@ static int commit(const MPI_Datatype *datatype)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Type_commit = PMPI_Type_commit
 int PMPI_Type_commit(MPI_Datatype *datatype)
 {
     return ON_SELF(commit(datatype));
@@ -33,7 +32,6 @@ static int free_type(MPI_Datatype *datatype)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Type_free = PMPI_Type_free
 int PMPI_Type_free(MPI_Datatype *datatype)
 {
     return ON_SELF(free_type(datatype));
@@ -46,19 +44,16 @@ static int get_size(MPI_Datatype datatype, struct count_result size)
     return give_count(size, "size", type->size);
 }
 
-#pragma weak MPI_Type_size = PMPI_Type_size
 int PMPI_Type_size(MPI_Datatype datatype, int *size)
 {
     return ON_SELF(get_size(datatype, AS_INT(size)));
 }
 
-#pragma weak MPI_Type_size_c = PMPI_Type_size_c
 int PMPI_Type_size_c(MPI_Datatype datatype, MPI_Count *size)
 {
     return ON_SELF(get_size(datatype, AS_COUNT(size)));
 }
 
-#pragma weak MPI_Type_size_x = PMPI_Type_size_x
 int PMPI_Type_size_x(MPI_Datatype datatype, MPI_Count *size)
 {
     return ON_SELF(get_size(datatype, AS_COUNT(size)));
@@ -75,19 +70,16 @@ static int get_extent(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Type_get_extent = PMPI_Type_get_extent
 int PMPI_Type_get_extent(MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent)
 {
     return ON_SELF(get_extent(datatype, lb, extent));
 }
 
-#pragma weak MPI_Type_get_extent_c = PMPI_Type_get_extent_c
 int PMPI_Type_get_extent_c(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent)
 {
     return ON_SELF(get_extent(datatype, lb, extent));
 }
 
-#pragma weak MPI_Type_get_extent_x = PMPI_Type_get_extent_x
 int PMPI_Type_get_extent_x(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent)
 {
     return ON_SELF(get_extent(datatype, lb, extent));
@@ -104,19 +96,16 @@ static int get_true_extent(MPI_Datatype datatype, MPI_Count *true_lb, MPI_Count 
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Type_get_true_extent = PMPI_Type_get_true_extent
 int PMPI_Type_get_true_extent(MPI_Datatype datatype, MPI_Aint *true_lb, MPI_Aint *true_extent)
 {
     return ON_SELF(get_true_extent(datatype, true_lb, true_extent));
 }
 
-#pragma weak MPI_Type_get_true_extent_c = PMPI_Type_get_true_extent_c
 int PMPI_Type_get_true_extent_c(MPI_Datatype datatype, MPI_Count *true_lb, MPI_Count *true_extent)
 {
     return ON_SELF(get_true_extent(datatype, true_lb, true_extent));
 }
 
-#pragma weak MPI_Type_get_true_extent_x = PMPI_Type_get_true_extent_x
 int PMPI_Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count *true_lb, MPI_Count *true_extent)
 {
     return ON_SELF(get_true_extent(datatype, true_lb, true_extent));
@@ -131,7 +120,6 @@ static int set_name(MPI_Datatype datatype, const char *type_name)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Type_set_name = PMPI_Type_set_name
 int PMPI_Type_set_name(MPI_Datatype datatype, const char *type_name)
 {
     return ON_SELF(set_name(datatype, type_name));
@@ -152,7 +140,6 @@ static int get_name(MPI_Datatype datatype, char *type_name, int *resultlen)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Type_get_name = PMPI_Type_get_name
 int PMPI_Type_get_name(MPI_Datatype datatype, char *type_name, int *resultlen)
 {
     return ON_SELF(get_name(datatype, type_name, resultlen));
@@ -186,7 +173,6 @@ static int match_size(int typeclass, int size, MPI_Datatype *datatype)
     return fail(MPI_ERR_ARG, "the type class %d is not MPI_TYPECLASS_INTEGER, _REAL or _COMPLEX", typeclass);
 }
 
-#pragma weak MPI_Type_match_size = PMPI_Type_match_size
 int PMPI_Type_match_size(int typeclass, int size, MPI_Datatype *datatype)
 {
     return ON_SELF(match_size(typeclass, size, datatype));
@@ -207,7 +193,6 @@ static int get_value_index(MPI_Datatype value_type, MPI_Datatype index_type, MPI
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Type_get_value_index = PMPI_Type_get_value_index
 int PMPI_Type_get_value_index(MPI_Datatype value_type, MPI_Datatype index_type, MPI_Datatype *pair_type)
 {
     return ON_SELF(get_value_index(value_type, index_type, pair_type));
@@ -220,19 +205,16 @@ static int get_address(const void *location, MPI_Aint *address)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Get_address = PMPI_Get_address
 int PMPI_Get_address(const void *location, MPI_Aint *address)
 {
     return ON_SELF(get_address(location, address));
 }
 
-#pragma weak MPI_Aint_add = PMPI_Aint_add
 MPI_Aint PMPI_Aint_add(MPI_Aint base, MPI_Aint disp)
 {
     return (MPI_Aint)((uintptr_t)base + (uintptr_t)disp);
 }
 
-#pragma weak MPI_Aint_diff = PMPI_Aint_diff
 MPI_Aint PMPI_Aint_diff(MPI_Aint addr1, MPI_Aint addr2)
 {
     return (MPI_Aint)((uintptr_t)addr1 - (uintptr_t)addr2);

@@ -2,32 +2,27 @@
 #include "api/raise.h"
 #include "datatype/constructors.h"
 
-#pragma weak MPI_Type_dup = PMPI_Type_dup
 int PMPI_Type_dup(MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     return ON_SELF(construct_dup(oldtype, newtype));
 }
 
-#pragma weak MPI_Type_contiguous = PMPI_Type_contiguous
 int PMPI_Type_contiguous(int count, MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     return ON_SELF(construct_contiguous(INTS(&count), oldtype, newtype));
 }
 
-#pragma weak MPI_Type_contiguous_c = PMPI_Type_contiguous_c
 int PMPI_Type_contiguous_c(MPI_Count count, MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     return ON_SELF(construct_contiguous(COUNTS(&count), oldtype, newtype));
 }
 
-#pragma weak MPI_Type_vector = PMPI_Type_vector
 int PMPI_Type_vector(int count, int blocklength, int stride, MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     return ON_SELF(
         construct_vector(MPI_COMBINER_VECTOR, INTS(&count), INTS(&blocklength), INTS(&stride), oldtype, newtype));
 }
 
-#pragma weak MPI_Type_vector_c = PMPI_Type_vector_c
 int PMPI_Type_vector_c(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype,
                        MPI_Datatype *newtype)
 {
@@ -35,14 +30,12 @@ int PMPI_Type_vector_c(MPI_Count count, MPI_Count blocklength, MPI_Count stride,
         construct_vector(MPI_COMBINER_VECTOR, COUNTS(&count), COUNTS(&blocklength), COUNTS(&stride), oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_hvector = PMPI_Type_create_hvector
 int PMPI_Type_create_hvector(int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     return ON_SELF(
         construct_vector(MPI_COMBINER_HVECTOR, INTS(&count), INTS(&blocklength), AINTS(&stride), oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_hvector_c = PMPI_Type_create_hvector_c
 int PMPI_Type_create_hvector_c(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype,
                                MPI_Datatype *newtype)
 {
@@ -50,7 +43,6 @@ int PMPI_Type_create_hvector_c(MPI_Count count, MPI_Count blocklength, MPI_Count
                                     oldtype, newtype));
 }
 
-#pragma weak MPI_Type_indexed = PMPI_Type_indexed
 int PMPI_Type_indexed(int count, const int array_of_blocklengths[], const int array_of_displacements[],
                       MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
@@ -58,7 +50,6 @@ int PMPI_Type_indexed(int count, const int array_of_blocklengths[], const int ar
                                     INTS(array_of_displacements), &oldtype, newtype));
 }
 
-#pragma weak MPI_Type_indexed_c = PMPI_Type_indexed_c
 int PMPI_Type_indexed_c(MPI_Count count, const MPI_Count array_of_blocklengths[],
                         const MPI_Count array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
@@ -66,7 +57,6 @@ int PMPI_Type_indexed_c(MPI_Count count, const MPI_Count array_of_blocklengths[]
                                     COUNTS(array_of_displacements), &oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_hindexed = PMPI_Type_create_hindexed
 int PMPI_Type_create_hindexed(int count, const int array_of_blocklengths[], const MPI_Aint array_of_displacements[],
                               MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
@@ -74,7 +64,6 @@ int PMPI_Type_create_hindexed(int count, const int array_of_blocklengths[], cons
                                     AINTS(array_of_displacements), &oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_hindexed_c = PMPI_Type_create_hindexed_c
 int PMPI_Type_create_hindexed_c(MPI_Count count, const MPI_Count array_of_blocklengths[],
                                 const MPI_Count array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
@@ -82,7 +71,6 @@ int PMPI_Type_create_hindexed_c(MPI_Count count, const MPI_Count array_of_blockl
                                     COUNTS(array_of_displacements), &oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_indexed_block = PMPI_Type_create_indexed_block
 int PMPI_Type_create_indexed_block(int count, int blocklength, const int array_of_displacements[], MPI_Datatype oldtype,
                                    MPI_Datatype *newtype)
 {
@@ -90,7 +78,6 @@ int PMPI_Type_create_indexed_block(int count, int blocklength, const int array_o
                                     INTS(array_of_displacements), &oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_indexed_block_c = PMPI_Type_create_indexed_block_c
 int PMPI_Type_create_indexed_block_c(MPI_Count count, MPI_Count blocklength, const MPI_Count array_of_displacements[],
                                      MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
@@ -98,7 +85,6 @@ int PMPI_Type_create_indexed_block_c(MPI_Count count, MPI_Count blocklength, con
                                     COUNTS(array_of_displacements), &oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_hindexed_block = PMPI_Type_create_hindexed_block
 int PMPI_Type_create_hindexed_block(int count, int blocklength, const MPI_Aint array_of_displacements[],
                                     MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
@@ -106,7 +92,6 @@ int PMPI_Type_create_hindexed_block(int count, int blocklength, const MPI_Aint a
                                     AINTS(array_of_displacements), &oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_hindexed_block_c = PMPI_Type_create_hindexed_block_c
 int PMPI_Type_create_hindexed_block_c(MPI_Count count, MPI_Count blocklength, const MPI_Count array_of_displacements[],
                                       MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
@@ -114,7 +99,6 @@ int PMPI_Type_create_hindexed_block_c(MPI_Count count, MPI_Count blocklength, co
                                     COUNTS(array_of_displacements), &oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_struct = PMPI_Type_create_struct
 int PMPI_Type_create_struct(int count, const int array_of_blocklengths[], const MPI_Aint array_of_displacements[],
                             const MPI_Datatype array_of_types[], MPI_Datatype *newtype)
 {
@@ -122,7 +106,6 @@ int PMPI_Type_create_struct(int count, const int array_of_blocklengths[], const 
                                     AINTS(array_of_displacements), array_of_types, newtype));
 }
 
-#pragma weak MPI_Type_create_struct_c = PMPI_Type_create_struct_c
 int PMPI_Type_create_struct_c(MPI_Count count, const MPI_Count array_of_blocklengths[],
                               const MPI_Count array_of_displacements[], const MPI_Datatype array_of_types[],
                               MPI_Datatype *newtype)
@@ -131,7 +114,6 @@ int PMPI_Type_create_struct_c(MPI_Count count, const MPI_Count array_of_blocklen
                                     COUNTS(array_of_displacements), array_of_types, newtype));
 }
 
-#pragma weak MPI_Type_create_subarray = PMPI_Type_create_subarray
 int PMPI_Type_create_subarray(int ndims, const int array_of_sizes[], const int array_of_subsizes[],
                               const int array_of_starts[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
@@ -139,7 +121,6 @@ int PMPI_Type_create_subarray(int ndims, const int array_of_sizes[], const int a
     return ON_SELF(construct_subarray(given, oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_subarray_c = PMPI_Type_create_subarray_c
 int PMPI_Type_create_subarray_c(int ndims, const MPI_Count array_of_sizes[], const MPI_Count array_of_subsizes[],
                                 const MPI_Count array_of_starts[], int order, MPI_Datatype oldtype,
                                 MPI_Datatype *newtype)
@@ -148,7 +129,6 @@ int PMPI_Type_create_subarray_c(int ndims, const MPI_Count array_of_sizes[], con
     return ON_SELF(construct_subarray(given, oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_darray = PMPI_Type_create_darray
 int PMPI_Type_create_darray(int size, int rank, int ndims, const int array_of_gsizes[], const int array_of_distribs[],
                             const int array_of_dargs[], const int array_of_psizes[], int order, MPI_Datatype oldtype,
                             MPI_Datatype *newtype)
@@ -158,7 +138,6 @@ int PMPI_Type_create_darray(int size, int rank, int ndims, const int array_of_gs
     return ON_SELF(construct_darray(given, oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_darray_c = PMPI_Type_create_darray_c
 int PMPI_Type_create_darray_c(int size, int rank, int ndims, const MPI_Count array_of_gsizes[],
                               const int array_of_distribs[], const int array_of_dargs[], const int array_of_psizes[],
                               int order, MPI_Datatype oldtype, MPI_Datatype *newtype)
@@ -168,31 +147,26 @@ int PMPI_Type_create_darray_c(int size, int rank, int ndims, const MPI_Count arr
     return ON_SELF(construct_darray(given, oldtype, newtype));
 }
 
-#pragma weak MPI_Type_create_resized = PMPI_Type_create_resized
 int PMPI_Type_create_resized(MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent, MPI_Datatype *newtype)
 {
     return ON_SELF(construct_resized(oldtype, AINTS(&lb), AINTS(&extent), newtype));
 }
 
-#pragma weak MPI_Type_create_resized_c = PMPI_Type_create_resized_c
 int PMPI_Type_create_resized_c(MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent, MPI_Datatype *newtype)
 {
     return ON_SELF(construct_resized(oldtype, COUNTS(&lb), COUNTS(&extent), newtype));
 }
 
-#pragma weak MPI_Type_create_f90_integer = PMPI_Type_create_f90_integer
 int PMPI_Type_create_f90_integer(int r, MPI_Datatype *newtype)
 {
     return ON_SELF(construct_fortran_kind(MPI_COMBINER_F90_INTEGER, MPI_UNDEFINED, r, newtype));
 }
 
-#pragma weak MPI_Type_create_f90_real = PMPI_Type_create_f90_real
 int PMPI_Type_create_f90_real(int p, int r, MPI_Datatype *newtype)
 {
     return ON_SELF(construct_fortran_kind(MPI_COMBINER_F90_REAL, p, r, newtype));
 }
 
-#pragma weak MPI_Type_create_f90_complex = PMPI_Type_create_f90_complex
 int PMPI_Type_create_f90_complex(int p, int r, MPI_Datatype *newtype)
 {
     return ON_SELF(construct_fortran_kind(MPI_COMBINER_F90_COMPLEX, p, r, newtype));

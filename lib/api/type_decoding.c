@@ -39,7 +39,6 @@ static int get_envelope(MPI_Datatype datatype, struct envelope_results results, 
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Type_get_envelope = PMPI_Type_get_envelope
 int PMPI_Type_get_envelope(MPI_Datatype datatype, int *num_integers, int *num_addresses, int *num_datatypes,
                            int *combiner)
 {
@@ -48,7 +47,6 @@ int PMPI_Type_get_envelope(MPI_Datatype datatype, int *num_integers, int *num_ad
     return ON_SELF(get_envelope(datatype, results, combiner));
 }
 
-#pragma weak MPI_Type_get_envelope_c = PMPI_Type_get_envelope_c
 int PMPI_Type_get_envelope_c(MPI_Datatype datatype, MPI_Count *num_integers, MPI_Count *num_addresses,
                              MPI_Count *num_large_counts, MPI_Count *num_datatypes, int *combiner)
 {
@@ -92,7 +90,6 @@ static int get_contents(MPI_Datatype datatype, bool large_form, const struct roo
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Type_get_contents = PMPI_Type_get_contents
 int PMPI_Type_get_contents(MPI_Datatype datatype, int max_integers, int max_addresses, int max_datatypes,
                            int array_of_integers[], MPI_Aint array_of_addresses[], MPI_Datatype array_of_datatypes[])
 {
@@ -100,7 +97,6 @@ int PMPI_Type_get_contents(MPI_Datatype datatype, int max_integers, int max_addr
     return ON_SELF(get_contents(datatype, false, numbers, (struct room){array_of_datatypes, max_datatypes}));
 }
 
-#pragma weak MPI_Type_get_contents_c = PMPI_Type_get_contents_c
 int PMPI_Type_get_contents_c(MPI_Datatype datatype, MPI_Count max_integers, MPI_Count max_addresses,
                              MPI_Count max_large_counts, MPI_Count max_datatypes, int array_of_integers[],
                              MPI_Aint array_of_addresses[], MPI_Count array_of_large_counts[],

@@ -37,42 +37,36 @@ static int create(struct window_arguments given, MPI_Comm handle, void *baseptr,
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Win_create = PMPI_Win_create
 int PMPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win)
 {
     struct window_arguments given = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, MPI_SUCCESS};
     return ON_COMM(comm, BLOCKING(create(given, comm, NULL, win)));
 }
 
-#pragma weak MPI_Win_create_c = PMPI_Win_create_c
 int PMPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win)
 {
     struct window_arguments given = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, MPI_SUCCESS};
     return ON_COMM(comm, BLOCKING(create(given, comm, NULL, win)));
 }
 
-#pragma weak MPI_Win_allocate = PMPI_Win_allocate
 int PMPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
 {
     struct window_arguments given = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, MPI_SUCCESS};
     return ON_COMM(comm, BLOCKING(create(given, comm, baseptr, win)));
 }
 
-#pragma weak MPI_Win_allocate_c = PMPI_Win_allocate_c
 int PMPI_Win_allocate_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
 {
     struct window_arguments given = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, MPI_SUCCESS};
     return ON_COMM(comm, BLOCKING(create(given, comm, baseptr, win)));
 }
 
-#pragma weak MPI_Win_allocate_shared = PMPI_Win_allocate_shared
 int PMPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
 {
     struct window_arguments given = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, MPI_SUCCESS};
     return ON_COMM(comm, BLOCKING(create(given, comm, baseptr, win)));
 }
 
-#pragma weak MPI_Win_allocate_shared_c = PMPI_Win_allocate_shared_c
 int PMPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr,
                                MPI_Win *win)
 {
@@ -80,7 +74,6 @@ int PMPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info,
     return ON_COMM(comm, BLOCKING(create(given, comm, baseptr, win)));
 }
 
-#pragma weak MPI_Win_create_dynamic = PMPI_Win_create_dynamic
 int PMPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
 {
     struct window_arguments given = {MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info, MPI_SUCCESS};
@@ -97,7 +90,6 @@ static int free_window(MPI_Win *win)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Win_free = PMPI_Win_free
 int PMPI_Win_free(MPI_Win *win)
 {
     MPI_Win freed = win ? *win : MPI_WIN_NULL;
@@ -123,7 +115,6 @@ static int attach(MPI_Win win, const void *base, MPI_Aint size)
     return attachments_attach(window->control, (uintptr_t)base, (size_t)size);
 }
 
-#pragma weak MPI_Win_attach = PMPI_Win_attach
 int PMPI_Win_attach(MPI_Win win, void *base, MPI_Aint size)
 {
     return ON_WIN(win, attach(win, base, size));
@@ -136,7 +127,6 @@ static int detach(MPI_Win win, const void *base)
     return attachments_detach(window->control, (uintptr_t)base);
 }
 
-#pragma weak MPI_Win_detach = PMPI_Win_detach
 int PMPI_Win_detach(MPI_Win win, const void *base)
 {
     return ON_WIN(win, detach(win, base));
@@ -169,13 +159,11 @@ static int query_as_int(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit, v
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Win_shared_query = PMPI_Win_shared_query
 int PMPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit, void *baseptr)
 {
     return ON_WIN(win, query_as_int(win, rank, size, disp_unit, baseptr));
 }
 
-#pragma weak MPI_Win_shared_query_c = PMPI_Win_shared_query_c
 int PMPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *disp_unit, void *baseptr)
 {
     return ON_WIN(win, query(win, rank, size, disp_unit, baseptr));
@@ -190,7 +178,6 @@ static int get_group(MPI_Win win, MPI_Group *group)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Win_get_group = PMPI_Win_get_group
 int PMPI_Win_get_group(MPI_Win win, MPI_Group *group)
 {
     return ON_WIN(win, get_group(win, group));
@@ -205,7 +192,6 @@ static int set_info(MPI_Win win, MPI_Info handle)
     return window_set_info(window, info);
 }
 
-#pragma weak MPI_Win_set_info = PMPI_Win_set_info
 int PMPI_Win_set_info(MPI_Win win, MPI_Info info)
 {
     return ON_WIN(win, set_info(win, info));
@@ -220,7 +206,6 @@ static int get_info(MPI_Win win, MPI_Info *info_used)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Win_get_info = PMPI_Win_get_info
 int PMPI_Win_get_info(MPI_Win win, MPI_Info *info_used)
 {
     return ON_WIN(win, get_info(win, info_used));
@@ -235,7 +220,6 @@ static int set_name(MPI_Win win, const char *win_name)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Win_set_name = PMPI_Win_set_name
 int PMPI_Win_set_name(MPI_Win win, const char *win_name)
 {
     return ON_WIN(win, set_name(win, win_name));
@@ -255,7 +239,6 @@ static int get_name(MPI_Win win, char *win_name, int *resultlen)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Win_get_name = PMPI_Win_get_name
 int PMPI_Win_get_name(MPI_Win win, char *win_name, int *resultlen)
 {
     return ON_WIN(win, get_name(win, win_name, resultlen));
@@ -268,7 +251,6 @@ static int set_attr(MPI_Win win, int keyval, void *value)
     return attribute_set(window_attribute_holder(window), keyval, value);
 }
 
-#pragma weak MPI_Win_set_attr = PMPI_Win_set_attr
 int PMPI_Win_set_attr(MPI_Win win, int win_keyval, void *attribute_val)
 {
     return ON_WIN(win, set_attr(win, win_keyval, attribute_val));
@@ -305,7 +287,6 @@ static int get_attr(MPI_Win win, int keyval, void *attribute_val, int *flag)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Win_get_attr = PMPI_Win_get_attr
 int PMPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag)
 {
     return ON_WIN(win, get_attr(win, win_keyval, attribute_val, flag));
@@ -318,7 +299,6 @@ static int delete_attr(MPI_Win win, int keyval)
     return attribute_delete(window_attribute_holder(window), keyval);
 }
 
-#pragma weak MPI_Win_delete_attr = PMPI_Win_delete_attr
 int PMPI_Win_delete_attr(MPI_Win win, int win_keyval)
 {
     return ON_WIN(win, delete_attr(win, win_keyval));
@@ -331,7 +311,6 @@ static int set_errhandler(MPI_Win win, MPI_Errhandler errhandler)
     return errhandler_slot_set(&window->core.errhandler, OBJECT_WIN, errhandler);
 }
 
-#pragma weak MPI_Win_set_errhandler = PMPI_Win_set_errhandler
 int PMPI_Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler)
 {
     return ON_WIN(win, set_errhandler(win, errhandler));
@@ -346,7 +325,6 @@ static int get_errhandler(MPI_Win win, MPI_Errhandler *errhandler)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Win_get_errhandler = PMPI_Win_get_errhandler
 int PMPI_Win_get_errhandler(MPI_Win win, MPI_Errhandler *errhandler)
 {
     return ON_WIN(win, get_errhandler(win, errhandler));
@@ -360,7 +338,6 @@ static int call_errhandler(MPI_Win win, const char *call, int errorcode)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Win_call_errhandler = PMPI_Win_call_errhandler
 int PMPI_Win_call_errhandler(MPI_Win win, int errorcode)
 {
     return ON_WIN(win, call_errhandler(win, CALL_NAME, errorcode));

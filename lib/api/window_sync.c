@@ -10,7 +10,6 @@ static int fence(int assertions, MPI_Win win)
     return epoch_fence(window, assertions);
 }
 
-#pragma weak MPI_Win_fence = PMPI_Win_fence
 int PMPI_Win_fence(int assert, MPI_Win win)
 {
     return ON_WIN(win, BLOCKING(fence(assert, win)));
@@ -25,7 +24,6 @@ static int post(MPI_Group handle, int assertions, MPI_Win win)
     return epoch_post(window, group->roster, assertions);
 }
 
-#pragma weak MPI_Win_post = PMPI_Win_post
 int PMPI_Win_post(MPI_Group group, int assert, MPI_Win win)
 {
     return ON_WIN(win, post(group, assert, win));
@@ -40,7 +38,6 @@ static int start(MPI_Group handle, int assertions, MPI_Win win)
     return epoch_start(window, group->roster, assertions);
 }
 
-#pragma weak MPI_Win_start = PMPI_Win_start
 int PMPI_Win_start(MPI_Group group, int assert, MPI_Win win)
 {
     return ON_WIN(win, BLOCKING(start(group, assert, win)));
@@ -53,7 +50,6 @@ static int complete(MPI_Win win)
     return epoch_complete(window);
 }
 
-#pragma weak MPI_Win_complete = PMPI_Win_complete
 int PMPI_Win_complete(MPI_Win win)
 {
     return ON_WIN(win, BLOCKING(complete(win)));
@@ -66,7 +62,6 @@ static int wait_for_origins(MPI_Win win)
     return epoch_wait(window);
 }
 
-#pragma weak MPI_Win_wait = PMPI_Win_wait
 int PMPI_Win_wait(MPI_Win win)
 {
     return ON_WIN(win, BLOCKING(wait_for_origins(win)));
@@ -80,7 +75,6 @@ static int test(MPI_Win win, int *flag)
     return epoch_test(window, flag);
 }
 
-#pragma weak MPI_Win_test = PMPI_Win_test
 int PMPI_Win_test(MPI_Win win, int *flag)
 {
     return ON_WIN(win, test(win, flag));
@@ -93,7 +87,6 @@ static int lock(int lock_type, int rank, int assertions, MPI_Win win)
     return epoch_lock(window, lock_type, rank, assertions);
 }
 
-#pragma weak MPI_Win_lock = PMPI_Win_lock
 int PMPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win)
 {
     return ON_WIN(win, BLOCKING(lock(lock_type, rank, assert, win)));
@@ -106,7 +99,6 @@ static int unlock(int rank, MPI_Win win)
     return epoch_unlock(window, rank);
 }
 
-#pragma weak MPI_Win_unlock = PMPI_Win_unlock
 int PMPI_Win_unlock(int rank, MPI_Win win)
 {
     return ON_WIN(win, BLOCKING(unlock(rank, win)));
@@ -119,7 +111,6 @@ static int lock_all(int assertions, MPI_Win win)
     return epoch_lock_all(window, assertions);
 }
 
-#pragma weak MPI_Win_lock_all = PMPI_Win_lock_all
 int PMPI_Win_lock_all(int assert, MPI_Win win)
 {
     return ON_WIN(win, BLOCKING(lock_all(assert, win)));
@@ -132,7 +123,6 @@ static int unlock_all(MPI_Win win)
     return epoch_unlock_all(window);
 }
 
-#pragma weak MPI_Win_unlock_all = PMPI_Win_unlock_all
 int PMPI_Win_unlock_all(MPI_Win win)
 {
     return ON_WIN(win, BLOCKING(unlock_all(win)));
@@ -151,17 +141,19 @@ static OUT_OF_LINE int flush_and_raise(int rank, MPI_Win win, enum completion co
     return finish_on_window(win, call, may_block(call) ? flush(rank, win, completion) : error_blocking_in_step());
 }
 
-#pragma weak MPI_Win_flush = PMPI_Win_flush
 int PMPI_Win_flush(int rank, MPI_Win win)
 {
+    if (watching())
+        return ON_WIN(win, BLOCKING(flush(rank, win, COMPLETE_AT_TARGET)));
     if (likely(shortcut_flush(win, rank, COMPLETE_AT_TARGET)))
         return MPI_SUCCESS;
     return flush_and_raise(rank, win, COMPLETE_AT_TARGET, CALL_NAME);
 }
 
-#pragma weak MPI_Win_flush_local = PMPI_Win_flush_local
 int PMPI_Win_flush_local(int rank, MPI_Win win)
 {
+    if (watching())
+        return ON_WIN(win, BLOCKING(flush(rank, win, COMPLETE_LOCALLY)));
     if (likely(shortcut_flush(win, rank, COMPLETE_LOCALLY)))
         return MPI_SUCCESS;
     return flush_and_raise(rank, win, COMPLETE_LOCALLY, CALL_NAME);
@@ -174,13 +166,11 @@ static int flush_all(MPI_Win win, enum completion completion)
     return epoch_flush_all(window, completion);
 }
 
-#pragma weak MPI_Win_flush_all = PMPI_Win_flush_all
 int PMPI_Win_flush_all(MPI_Win win)
 {
     return ON_WIN(win, BLOCKING(flush_all(win, COMPLETE_AT_TARGET)));
 }
 
-#pragma weak MPI_Win_flush_local_all = PMPI_Win_flush_local_all
 int PMPI_Win_flush_local_all(MPI_Win win)
 {
     return ON_WIN(win, BLOCKING(flush_all(win, COMPLETE_LOCALLY)));
@@ -194,7 +184,6 @@ static int synchronize(MPI_Win win)
     return MPI_SUCCESS;
 }
 
-#pragma weak MPI_Win_sync = PMPI_Win_sync
 int PMPI_Win_sync(MPI_Win win)
 {
     return ON_WIN(win, synchronize(win));

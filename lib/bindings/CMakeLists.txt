@@ -20,7 +20,7 @@ function(weft_binding target)
 endfunction()
 
 # mpiexec preloads these four. The first has all the code, and the others only answer to the names that programs ask for.
-weft_binding(weft-mpich mpich_dialect.c ${generated}/mpich_calls.c)
+weft_binding(weft-mpich mpich_library.c mpich_extensions.c ${generated}/mpich_calls.c)
 target_compile_definitions(weft-mpich PRIVATE WEFT_MPICH_DIALECT)
 target_link_libraries(weft-mpich PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(weft-mpich weft)
@@ -53,7 +53,7 @@ configure_file(${generated}/mpif.h ${PROJECT_BINARY_DIR}/include/mpif.h COPYONLY
 add_custom_command(OUTPUT modules.o BYPRODUCTS ${modules} DEPENDS ${generated}/modules.f90 VERBATIM
                    COMMAND ${WEFT_GFORTRAN} -O2 -fPIC -ffree-line-length-none -J ${PROJECT_BINARY_DIR}/include -c ${generated}/modules.f90 -o modules.o)
 
-weft_binding(weft-fortran sections.c standard_dialect.c ${generated}/fortran_calls.c ${CMAKE_CURRENT_BINARY_DIR}/modules.o)
+weft_binding(weft-fortran sections.c fortran_library.c ${generated}/fortran_calls.c ${CMAKE_CURRENT_BINARY_DIR}/modules.o)
 add_library(Weft::Fortran ALIAS weft-fortran)
 set_target_properties(weft-fortran PROPERTIES OUTPUT_NAME mpifort_abi SOVERSION 1 EXPORT_NAME Fortran INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
 target_include_directories(weft-fortran INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)

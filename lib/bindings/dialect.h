@@ -13,6 +13,9 @@
 #define EXPORT(function, name)                                                                                         \
     extern __typeof__(function) exported_##name __asm__(#name)                                                         \
         __attribute__((weak, alias(#function), visibility("default")))
+#define EXPORT_TWINS(function, name)                                                                                   \
+    EXPORT(function, name);                                                                                            \
+    EXPORT(function, P##name)
 #define EXPORTED __attribute__((visibility("default")))
 
 /* What a result holds until the call has set it. */
@@ -58,10 +61,11 @@ static inline void scratch_close(struct scratch *scratch)
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define FOR_EACH_ENUMERATION(X)                                                                                        \
-    X(bind)                                                                                                            \
-    X(combiner) X(comparison) X(darg) X(distribution) X(flavor) X(lock) X(model) X(order) X(ordering) X(safety)        \
-        X(scope) X(split) X(threads) X(topology) X(typeclass) X(variable_class) X(verbosity) X(whence)
+/* clang-format off */
+#define FOR_EACH_ENUMERATION(X) \
+    X(bind) X(combiner) X(comparison) X(darg) X(distribution) X(flavor) X(lock) X(model) X(order) X(ordering) \
+    X(safety) X(scope) X(split) X(threads) X(topology) X(typeclass) X(variable_class) X(verbosity) X(whence)
+/* clang-format on */
 
 #ifdef WEFT_MPICH_DIALECT
 #include "bindings/mpich_dialect.h"

@@ -20,11 +20,11 @@ CONVERSION(Message, MPI_Message, int, handle_in(value), handle_out(value))
 CONVERSION(Request, MPI_Request, int, handle_in(value), PMPI_Request_toint(value))
 
 /* Fortran's common blocks, which the modules define. */
-#define FOR_EACH_SENTINEL(X)                                                                                           \
-    X(bottom)                                                                                                          \
-    X(in_place)                                                                                                        \
-    X(buffer_automatic) X(unweighted) X(weights_empty) X(errcodes_ignore) X(argv_null) X(argvs_null) X(status_ignore)  \
-        X(statuses_ignore)
+/* clang-format off */
+#define FOR_EACH_SENTINEL(X) \
+    X(bottom) X(in_place) X(buffer_automatic) X(unweighted) X(weights_empty) X(errcodes_ignore) X(argv_null) \
+    X(argvs_null) X(status_ignore) X(statuses_ignore)
+/* clang-format on */
 #define SENTINEL(name) ((void *)weft_##name##_)
 #define DECLARE_SENTINEL(name) extern EXPORTED int weft_##name##_[];
 FOR_EACH_SENTINEL(DECLARE_SENTINEL)

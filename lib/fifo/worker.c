@@ -7,6 +7,7 @@
 #include "fifo/mailbox.h"
 #include "fifo/pool.h"
 #include "runtime/job.h"
+#include "runtime/machine.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -212,11 +213,14 @@ static int open_context(void)
         return ucx_failure("read its settings", status);
     bool is_off_node =
         prefer(config, "TLS", "all", "^sm,self"); /* the rings carry that traffic, and these cost 4 MiB a worker */
+    size_t ranks_each =
+        settings.fifos != SETTING_AUTO ? (size_t)settings.fifos : max_size(1, (size_t)machine_openmp_team());
     ucp_params_t wanted = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
-                                         UCP_PARAM_FIELD_ESTIMATED_NUM_EPS,
+                                         UCP_PARAM_FIELD_ESTIMATED_NUM_EPS | UCP_PARAM_FIELD_ESTIMATED_NUM_PPN,
                            .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP,
                            .mt_workers_shared = 1,
-                           .estimated_num_eps = (size_t)job.size};
+                           .estimated_num_eps = (size_t)job.size * ranks_each,
+                           .estimated_num_ppn = (size_t)job.host_size * ranks_each};
     status = ucp_init(&wanted, config, &context);
     is_tcp_alone = status == UCS_OK && !context_has_rdma();
     if (is_tcp_alone) { /* these must be known to a context from its start */

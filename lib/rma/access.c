@@ -136,8 +136,10 @@ static int perform(struct window *window, MPI_Aint disp, struct access *access, 
         go_indirect(window, access, request ? &started : NULL);
     if (access->rank != MPI_PROC_NULL)
         epoch_note_access(window);
-    if (request)
+    if (request) {
+        finish_loads();
         *request = started;
+    }
     return MPI_SUCCESS;
 }
 

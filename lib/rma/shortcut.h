@@ -97,5 +97,7 @@ static ALWAYS_INLINE bool shortcut_flush(MPI_Win handle, int rank, enum completi
     flushes_until_turn--;
     if (completion == COMPLETE_AT_TARGET)
         publish_stores();
+    else
+        finish_loads();
     return true;
 }

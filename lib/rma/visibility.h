@@ -21,3 +21,9 @@ static ALWAYS_INLINE void publish_stores(void)
         atomic_thread_fence(memory_order_acq_rel); /* keeps earlier loads ahead; no instruction on x86 */
     }
 }
+
+/* Keeps the loads of a get ahead of all that follows its completion. No instruction on x86. */
+static ALWAYS_INLINE void finish_loads(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+}

@@ -100,6 +100,7 @@ static void launcher_is_gone(size_t handler, pmix_status_t status, const pmix_pr
 static size_t launcher_watch;
 static pthread_mutex_t attachment_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_attached;
+static pid_t early_asker;
 
 static int attach(void)
 {
@@ -148,12 +149,20 @@ int job_size_at_any_time(void)
 {
     pthread_mutex_lock(&attachment_lock);
     int size = job.size;
-    if (size == 0 && getenv("PMIX_NAMESPACE") && !is_attached && attach() == MPI_SUCCESS) {
+    if (size == 0 && getenv("PMIX_NAMESPACE") && (is_attached || attach() == MPI_SUCCESS)) {
+        early_asker = getpid();
         size = get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, 0);
-        detach();
     }
     pthread_mutex_unlock(&attachment_lock);
     return size > 0 ? size : 1;
+}
+
+/* One that has only asked stays attached until now, or the launcher would let the others pass their fence without it.
+ */
+__attribute__((destructor)) static void detach_if_never_joined(void)
+{
+    if (joins == 0 && early_asker == getpid())
+        job_detach();
 }
 
 /* Such a launcher starts processes that know nothing of each other. A farm of lone tasks may be meant. */
@@ -218,7 +227,8 @@ static int join_alone(void)
 static int join_by_launcher(void)
 {
 
-    TRY(attach());
+    if (!is_attached)
+        TRY(attach());
     job.launched = true;
     job.rank = (int)own_name.rank;
     error_set_process(job.rank);

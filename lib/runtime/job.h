@@ -28,7 +28,7 @@ extern struct job job;
 int job_join(void);
 void job_leave(void);
 
-/* The size, at any time. Outside a job it asks the launcher, and leaves it again. */
+/* The size, at any time. Outside a job it asks the launcher. */
 int job_size_at_any_time(void);
 
 /* While detached, the process may end in any way, and the launcher sees no fault in that. */

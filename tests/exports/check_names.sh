@@ -36,10 +36,10 @@ library_matches_headers() {
         none "Not the same function as its twin"
 }
 
-# A definition and its alias start in the first column, and any use would be indented.
+# A definition starts in the first column, and any use would be indented.
 # MPIX_Init_endpoints calls MPI_Init on purpose: profiling tools start there.
 library_never_calls_itself() {
-    comm -12 <(exported | grep -vx MPI_Init) <(code_in "$source/lib" -name bindings -prune -o | grep '^ ' | grep -oE "\b$name\b" | sort -u) |
+    comm -12 <(exported | grep -vx MPI_Init) <(code_in "$source/lib" -name bindings -prune -o -name loader -prune -o | grep '^ ' | grep -oE "\b$name\b" | sort -u) |
         none "Used in the library's source"
     comm -12 <(exported | grep -vx MPI_Init) <(readelf --relocs --wide "$library" | grep -oE "\b$name\b" | sort -u) |
         none "Referred to by the library's code"

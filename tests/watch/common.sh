@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the tests use the variables
 # shellcheck source=../install/common.sh
 source "$(dirname "$0")/../install/common.sh"
 PATH=$build/bin:$PATH

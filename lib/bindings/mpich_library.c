@@ -1,6 +1,6 @@
 /* What the library for MPICH's ABI has besides the calls of the table. */
 #include "base/error.h"
-#include "bindings/callbacks.h"
+#include "bindings/dialect.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -67,10 +67,6 @@ EXPORT_POINTER(MPI_F08_STATUS_IGNORE, SENTINEL(status_ignore));
 EXPORT_POINTER(MPI_F08_STATUSES_IGNORE, SENTINEL(statuses_ignore));
 EXPORT_POINTER(MPI_T_PVAR_ALL_HANDLES, MPI_T_PVAR_ALL_HANDLES);
 
-#define EXPORT_TWINS(function, name)                                                                                   \
-    EXPORT(function, name);                                                                                            \
-    EXPORT(function, P##name)
-
 /* A handle is the same number in C, in Fortran and as an integer. */
 static intptr_t same_handle(int handle)
 {
@@ -118,70 +114,6 @@ static int copy_attribute(int handle, int keyval, void *state, void *old, void *
 }
 
 EXPORT(copy_attribute, MPIR_Dup_fn);
-
-/* Programs ask these before they pass a GPU's memory. */
-static int answer_no(void)
-{
-    return false;
-}
-
-static int deny_gpus(int kind, int *is_supported)
-{
-    (void)kind;
-    *is_supported = false;
-    return MPI_SUCCESS;
-}
-
-EXPORT_TWINS(answer_no, MPIX_Query_cuda_support);
-EXPORT_TWINS(answer_no, MPIX_Query_hip_support);
-EXPORT_TWINS(answer_no, MPIX_Query_ze_support);
-EXPORT_TWINS(deny_gpus, MPIX_GPU_query_support);
-
-/* A library that could use these must load, whether or not it does. */
-#define REFUSE(name)                                                                                                   \
-    static int refuse_##name(void)                                                                                     \
-    {                                                                                                                  \
-        warning("MPIX_" #name " is an extension of MPICH's, which Weft does not serve");                               \
-        return error_out(MPI_ERR_UNSUPPORTED_OPERATION);                                                               \
-    }                                                                                                                  \
-    EXPORT(refuse_##name, MPIX_##name);
-MPICH_extensions(REFUSE)
-
-    /* Every C++ program that MPICH's wrapper has linked loads its C++ library, which needs these. */
-    static int create_op(void *function, void *destructor, int commutes, void *state, int *op)
-{
-    (void)destructor;
-    MPI_Op made = MPI_OP_NULL;
-    int code = MPI_Op_create_c(callback_for(CALLS_REDUCTION_WITH_STATE, function, state), commutes, &made);
-    *op = handle_out(made);
-    return error_out(code);
-}
-
-EXPORT(create_op, MPIX_Op_create_x);
-
-#define CREATE_ERRHANDLER(kind)                                                                                        \
-    static int create_for_##kind(void *function, void *destructor, void *state, int *errhandler)                       \
-    {                                                                                                                  \
-        (void)destructor;                                                                                              \
-        MPI_Errhandler made = MPI_ERRHANDLER_NULL;                                                                     \
-        int code =                                                                                                     \
-            MPI_##kind##_create_errhandler(callback_for(CALLS_ERROR_HANDLER_WITH_STATE, function, state), &made);      \
-        *errhandler = handle_out(made);                                                                                \
-        return error_out(code);                                                                                        \
-    }                                                                                                                  \
-    EXPORT(create_for_##kind, MPIX_##kind##_create_errhandler_x)
-CREATE_ERRHANDLER(Comm);
-CREATE_ERRHANDLER(File);
-CREATE_ERRHANDLER(Win);
-
-static void refuse_cxx_callback(void)
-{
-    die("the program gives a callback through MPICH's C++ bindings (MPI::), which Weft does not serve; use the C call");
-}
-
-EXPORT(refuse_cxx_callback, MPII_Keyval_set_proxy);
-EXPORT(refuse_cxx_callback, MPII_Op_set_cxx);
-EXPORT(refuse_cxx_callback, MPII_Errhandler_set_cxx);
 
 /* The procedures of its module mpi: MPI_SIZEOF for each type, of a scalar and of an array. */
 #define SIZE_OF(type, bytes)                                                                                           \

@@ -1,0 +1,69 @@
+/* MPICH's own extensions, as far as binaries need them to load. */
+#include "base/error.h"
+#include "bindings/callbacks.h"
+
+/* Programs ask these before they pass a GPU's memory. */
+static int answer_no(void)
+{
+    return false;
+}
+
+static int deny_gpus(int kind, int *is_supported)
+{
+    (void)kind;
+    *is_supported = false;
+    return MPI_SUCCESS;
+}
+
+EXPORT_TWINS(answer_no, MPIX_Query_cuda_support);
+EXPORT_TWINS(answer_no, MPIX_Query_hip_support);
+EXPORT_TWINS(answer_no, MPIX_Query_ze_support);
+EXPORT_TWINS(deny_gpus, MPIX_GPU_query_support);
+
+/* A library that could use these must load, whether or not it does. */
+#define REFUSE(name)                                                                                                   \
+    static int refuse_##name(void)                                                                                     \
+    {                                                                                                                  \
+        warning("MPIX_" #name " is an extension of MPICH's, which Weft does not serve");                               \
+        return error_out(MPI_ERR_UNSUPPORTED_OPERATION);                                                               \
+    }                                                                                                                  \
+    EXPORT(refuse_##name, MPIX_##name);
+/* clang-format off */
+MPICH_extensions(REFUSE)
+    /* clang-format on */
+
+    /* Every C++ program that MPICH's wrapper has linked loads its C++ library, which needs these. */
+    static int create_op(void *function, void *destructor, int commutes, void *state, int *op)
+{
+    (void)destructor;
+    MPI_Op made = MPI_OP_NULL;
+    int code = MPI_Op_create_c(callback_for(CALLS_REDUCTION_WITH_STATE, function, state), commutes, &made);
+    *op = handle_out(made);
+    return error_out(code);
+}
+
+EXPORT(create_op, MPIX_Op_create_x);
+
+#define CREATE_ERRHANDLER(kind)                                                                                        \
+    static int create_for_##kind(void *function, void *destructor, void *state, int *errhandler)                       \
+    {                                                                                                                  \
+        (void)destructor;                                                                                              \
+        MPI_Errhandler made = MPI_ERRHANDLER_NULL;                                                                     \
+        int code =                                                                                                     \
+            MPI_##kind##_create_errhandler(callback_for(CALLS_ERROR_HANDLER_WITH_STATE, function, state), &made);      \
+        *errhandler = handle_out(made);                                                                                \
+        return error_out(code);                                                                                        \
+    }                                                                                                                  \
+    EXPORT(create_for_##kind, MPIX_##kind##_create_errhandler_x)
+CREATE_ERRHANDLER(Comm);
+CREATE_ERRHANDLER(File);
+CREATE_ERRHANDLER(Win);
+
+static void refuse_cxx_callback(void)
+{
+    die("the program gives a callback through MPICH's C++ bindings (MPI::), which Weft does not serve; use the C call");
+}
+
+EXPORT(refuse_cxx_callback, MPII_Keyval_set_proxy);
+EXPORT(refuse_cxx_callback, MPII_Op_set_cxx);
+EXPORT(refuse_cxx_callback, MPII_Errhandler_set_cxx);
