@@ -38,9 +38,10 @@ int PMPI_File_close(MPI_File *fh)
 {
     struct file *file = NULL;
     int code = BLOCKING(fh ? file_resolve(*fh, &file) : error_null_argument("fh"));
-    if (code != MPI_SUCCESS)
+    if (code != MPI_SUCCESS || !file)
         return ON_FILE(fh ? *fh : MPI_FILE_NULL, code);
-    code = finish_on_file(*fh, CALL_NAME, !(file->mode & MPI_MODE_RDONLY), file_close(file));
+    bool was_writable = !(file->mode & MPI_MODE_RDONLY);
+    code = finish_on_file(*fh, CALL_NAME, was_writable, WATCHED(file_close(file)));
     file_free(file);
     *fh = MPI_FILE_NULL;
     return code;

@@ -66,7 +66,9 @@ int give_index(const char *name, const void *table, size_t rows, size_t row_byte
 {
     REQUIRE(name && index, MPI_T_ERR_INVALID);
     for (size_t row = 0; row < rows; row++) {
-        if (strcasecmp(name, *(const char *const *)(const void *)((const char *)table + row * row_bytes)) == 0) {
+        const char *first_field;
+        memcpy((void *)&first_field, (const char *)table + row * row_bytes, sizeof first_field);
+        if (strcasecmp(name, first_field) == 0) {
             *index = (int)row;
             return MPI_SUCCESS;
         }

@@ -156,7 +156,8 @@ int PMPI_T_pvar_handle_free(MPI_T_pvar_session session, MPI_T_pvar_handle *handl
 {
     ENTER_TOOL();
     struct gauge *gauge;
-    TRY(find_gauge(session, handle ? *handle : NULL, &gauge));
+    REQUIRE(handle, MPI_T_ERR_INVALID_HANDLE);
+    TRY(find_gauge(session, *handle, &gauge));
     list_remove(&gauge->link);
     free(gauge);
     *handle = MPI_T_PVAR_HANDLE_NULL;

@@ -1,5 +1,7 @@
 #include "bindings/adapted.h"
 
+#include <stdarg.h>
+
 #include "base/error.h"
 #include "base/table.h"
 #include "bindings/fortran.h"
@@ -25,17 +27,22 @@ static struct kept *keep(enum language language, void *first, void *second, void
 /* Fortran takes every argument by address, and its last one is the result. */
 typedef void fortran_procedure(void *, void *, void *, void *, void *, void *, void *);
 
-static int call_fortran(void *procedure, int count, void *arguments[7])
+static int call_fortran(void *procedure, size_t count, ...)
 {
     int ierror = 0;
+    void *arguments[7] = {0};
+    va_list given;
+    va_start(given, count);
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = va_arg(given, void *);
+    va_end(given);
     arguments[count] = &ierror;
     ((fortran_procedure *)procedure)(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5],
                                      arguments[6]);
     return error_in(ierror);
 }
 
-#define CALL_FORTRAN(procedure, ...)                                                                                   \
-    call_fortran(procedure, LENGTH_OF(((void *[]){__VA_ARGS__})), (void *[7]){__VA_ARGS__})
+#define CALL_FORTRAN(procedure, ...) call_fortran(procedure, LENGTH_OF(((void *[]){__VA_ARGS__})), __VA_ARGS__)
 
 static int copy_attribute(void *object, int keyval, struct kept *kept, void *old, void **copy, int *flag)
 {

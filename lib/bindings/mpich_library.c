@@ -58,6 +58,7 @@ alignas(CACHE_LINE) __typeof__(mpipriv2_) mpipriv2_;
 alignas(CACHE_LINE) __typeof__(mpiprivc_) mpiprivc_;
 alignas(CACHE_LINE) int mpifcmb5_, mpifcmb9_, mpifcmba_;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a definition
 #define EXPORT_POINTER(name, value) EXPORTED void *exported_##name __asm__(#name) = (value)
 EXPORT_POINTER(MPI_UNWEIGHTED, SENTINEL(unweighted));
 EXPORT_POINTER(MPI_WEIGHTS_EMPTY, SENTINEL(weights_empty));

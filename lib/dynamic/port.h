@@ -8,8 +8,8 @@
 #include "endpoint/request.h"
 
 int port_open(char name[MPI_MAX_PORT_NAME]);
-int port_close(const char *name);
+int port_close(const char *text);
 
 /* Each gives a link that the caller closes. If nobody has come by the deadline, the first gives -1 and no error. */
-int port_accept(struct comm_core *comm, const char *name, uint64_t deadline, int *link);
-int port_connect(struct comm_core *comm, const char *name, size_t seconds_to_wait, int *link);
+int port_accept(struct comm_core *comm, const char *text, uint64_t deadline, int *link);
+int port_connect(struct comm_core *comm, const char *text, size_t seconds_to_wait, int *link);

@@ -4,7 +4,7 @@
 #include "runtime/launcher.h"
 
 /* Whether it succeeds or not, the caller clears the program. `arguments` may be NULL. */
-int program_describe(const char *command, char *const arguments[], int most, MPI_Info info, struct program *program);
+int program_describe(const char *command, char *const arguments[], int most, MPI_Info handle, struct program *program);
 void program_clear(struct program *program);
 
 /* Lists of text that end in NULL, and own it. NULL is the empty one. */

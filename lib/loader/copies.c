@@ -107,7 +107,7 @@ static void map_copy(struct copies *copies, struct object *object)
         die("cannot open %s for a rank's copy: %s", object->path, strerror(errno));
     uintptr_t room =
         (uintptr_t)map(object, 0, object->end - object->start + 2 * alignment, PROT_NONE, MAP_NORESERVE, -1, 0);
-    uintptr_t shift = round_up(room - object->start, alignment);
+    uintptr_t shift = (room - object->start + alignment - 1) & ~(alignment - 1);
     for (int i = 0; i < object->segment_count; i++)
         if (object->segments[i].p_type == PT_LOAD)
             map_segment(object, &object->segments[i], shift, file);

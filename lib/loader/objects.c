@@ -96,8 +96,9 @@ static int match_name(struct dl_phdr_info *info, size_t bytes, void *state)
     struct name_search *search = state;
     struct object *object = object_around((uintptr_t)info->dlpi_phdr);
     uintptr_t soname = object ? object_number(object, DT_SONAME) : 0;
+    const char *strings = soname ? (const char *)object_address(object, DT_STRTAB) : NULL;
     if (object && (strcmp(basename(object->path), basename(search->name)) == 0 ||
-                   (soname && strcmp((const char *)object_address(object, DT_STRTAB) + soname, search->name) == 0)))
+                   (strings && strcmp(strings + soname, search->name) == 0)))
         search->found = object;
     return search->found != NULL;
 }

@@ -156,10 +156,10 @@ static void preloaded_become_private(void)
     free(list);
 }
 
-static void start_ranks(int argc, char **argv)
+static void start_ranks(const char *asked, int argc, char **argv)
 {
     refuse_what_cannot_be_copied();
-    int count = count_ranks(getenv(RANKS_VARIABLE));
+    int count = count_ranks(asked);
     objects_make_private(object_at(0));
     preloaded_become_private();
     count = start_mpi(count);
@@ -188,10 +188,11 @@ EXPORTED int __libc_start_main(main_function *entry, int argc, char **argv, void
 int __libc_start_main(main_function *entry, int argc, char **argv, void *init, void *fini, void *linker_fini,
                       void *stack_end)
 {
-    if (getenv(RANKS_VARIABLE) && is_mpi_program()) {
+    const char *asked = getenv(RANKS_VARIABLE);
+    if (asked && is_mpi_program()) {
         program_main = entry;
         entry = run_first_rank;
-        start_ranks(argc, argv);
+        start_ranks(asked, argc, argv);
     }
     return REAL(__libc_start_main)(entry, argc, argv, init, fini, linker_fini, stack_end);
 }

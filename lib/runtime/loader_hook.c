@@ -21,8 +21,8 @@ static bool asks_for_ranks(void)
 static void prepend(const char *variable, const char *item, int length)
 {
     char *list;
-    const char *rest = getenv(variable) ? getenv(variable) : "";
-    if (asprintf(&list, "%.*s%s%s", length, item, *rest ? ":" : "", rest) < 0)
+    const char *rest = getenv(variable);
+    if (asprintf(&list, "%.*s%s%s", length, item, rest && *rest ? ":" : "", rest ? rest : "") < 0)
         die("there is no memory to set %s", variable);
     setenv(variable, list, true);
     free(list);

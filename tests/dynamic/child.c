@@ -13,7 +13,8 @@ static void check_surroundings(int argc, char **argv)
     for (int i = 2; i < argc; i++)
         CHECK(strcmp(argv[i], expected[i - 2]) == 0);
     CHECK(getcwd(folder, sizeof folder) && strcmp(folder, "/") == 0);
-    CHECK(getenv("GREETING") && strcmp(getenv("GREETING"), "good day") == 0);
+    const char *greeting = getenv("GREETING");
+    CHECK(greeting && strcmp(greeting, "good day") == 0);
 }
 
 /* The two jobs of children have never met. */

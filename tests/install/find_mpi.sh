@@ -12,3 +12,18 @@ prints "0 tests failed out of 2" ctest --test-dir build --output-on-failure
 cmake -S project -B home -DWAY=MPI -DMPI_HOME="$prefix" -DCMAKE_SKIP_RPATH=ON
 cmake --build home --target heat
 loads home/heat "$prefix/lib"
+
+if [[ -e $prefix/bin/mpifort ]]; then
+    mkdir fortran
+    cat >fortran/CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.21)
+project(Ring LANGUAGES Fortran)
+find_package(MPI REQUIRED)
+find_package(OpenMP REQUIRED)
+add_executable(ring "$checkout/examples/ring.f90")
+target_link_libraries(ring PRIVATE MPI::MPI_Fortran OpenMP::OpenMP_Fortran)
+END
+    cmake -S fortran -B fortran/build -DMPI_HOME="$prefix"
+    cmake --build fortran/build
+    prints "on 4 ranks" "$prefix/bin/mpiexec" -n 2 fortran/build/ring
+fi

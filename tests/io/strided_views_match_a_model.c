@@ -35,6 +35,7 @@ static struct deal deal_blocks(uint64_t *seed, int rank, int size)
         while (length-- > 0)
             deal.owners[deal.tile_bytes++] = owner;
     }
+    CHECK(deal.tile_bytes > 0);
     deal.tiles = 1 + below(seed, 1 + (holes ? 20000 : 200000) / deal.tile_bytes);
     MPI_Datatype listed;
     MPI_Type_indexed(count, lengths, starts, MPI_BYTE, &listed);

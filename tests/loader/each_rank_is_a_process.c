@@ -47,7 +47,8 @@ static void check_c_library(int argc, char **argv)
     meet();
     EXPECT(getopt(argc, argv, "ab:") == 'b' && strcmp(optarg, "7") == 0 && optind == 4);
     EXPECT(strtol(strtok(NULL, " "), NULL, 10) == rank + 1);
-    EXPECT(strtol(getenv("OWN"), NULL, 10) == rank);
+    const char *own = getenv("OWN");
+    EXPECT(own && strtol(own, NULL, 10) == rank);
     EXPECT(strcmp(strrchr(getcwd(folder, sizeof folder), '/') + 1, text) == 0);
     int drawn = rand(), most; // NOLINT(cert-msc30-c,cert-msc50-cpp)
     MPI_Allreduce(&drawn, &most, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);

@@ -37,7 +37,7 @@ static bool exchange(const struct process_view *process, uint32_t question, stru
 /* NULL if a process has ended. */
 static json_t *ask(const struct job_view *job)
 {
-    struct segment_header header;
+    struct segment_header header = {0};
     json_t *whole = NULL;
     for (int i = 0; i < job->process_count; i++)
         exchange(&job->processes[i], (uint32_t)clock_nanoseconds() | 1, &header);
