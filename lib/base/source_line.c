@@ -1,16 +1,26 @@
 #include "base/source_line.h"
 
+#include "base/memory.h"
+
 #include <elfutils/libdwfl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <unwind.h>
 
-static pthread_mutex_t session_lock = PTHREAD_MUTEX_INITIALIZER;
-static Dwfl *session;
-static pid_t session_process;
+static pthread_mutex_t modules_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Each has a session of its own, since libdw loses modules that are added to one out of order. */
+static struct known_module {
+    pid_t process;
+    uint64_t start, end; /* of the mapping that it was first asked about */
+    Dwfl *session;
+    Dwfl_Module *module;
+    struct known_module *next;
+} * known_modules;
 
 static _Unwind_Reason_Code note_frame(struct _Unwind_Context *frame, void *state)
 {
@@ -37,19 +47,43 @@ static int find_no_debug_file(Dwfl_Module *module, void **state, const char *nam
     return -1;
 }
 
+/* libdw's own reading of the maps would take two ranks' copies of one file for a single module. */
+static Dwfl_Module *load_module_at(pid_t process, uint64_t address)
+{
+    char line[PATH_MAX + 128], access[5] = "";
+    snprintf(line, sizeof line, "/proc/%d/maps", (int)process);
+    FILE *maps = fopen(line, "re");
+    if (!maps)
+        return NULL;
+    uint64_t start = 0, end = 0, offset = 0, file = 0, base = 0;
+    for (uint64_t head_before = 0; end <= address && fgets(line, sizeof line, maps);
+         head_before = offset == 0 ? file : 0) {
+        sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64, &start, &end, access, &offset, &file);
+        base = offset == 0 && (access[2] != 'x' || file != head_before) ? start
+                                                                        : base; /* code may map the first page again */
+    }
+    fclose(maps);
+    char *path = strchr(line, '/');
+    if (!path || address < start || address >= end)
+        return NULL;
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
+                                             .find_debuginfo = find_no_debug_file};
+    struct known_module *known = allocate(sizeof *known);
+    *known = (struct known_module){process, start, end, dwfl_begin(&callbacks), NULL, known_modules};
+    path[strcspn(path, "\n")] = '\0';
+    known->module = dwfl_report_elf(known->session, path, path, -1, base, false);
+    dwfl_report_end(known->session, NULL, NULL);
+    known_modules = known;
+    return known->module;
+}
+
 /* Needs the lock. */
 static Dwfl_Module *module_at(pid_t process, uint64_t address)
 {
-    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
-                                             .find_debuginfo = find_no_debug_file};
-    if (!session || session_process != process || !dwfl_addrmodule(session, address)) {
-        dwfl_end(session);
-        session = dwfl_begin(&callbacks);
-        session_process = process;
-        dwfl_linux_proc_report(session, process);
-        dwfl_report_end(session, NULL, NULL);
-    }
-    return dwfl_addrmodule(session, address);
+    for (const struct known_module *known = known_modules; known; known = known->next)
+        if (known->process == process && address >= known->start && address < known->end)
+            return known->module;
+    return load_module_at(process, address);
 }
 
 static const char *file_of(Dwfl_Module *module)
@@ -60,13 +94,13 @@ static const char *file_of(Dwfl_Module *module)
 uint64_t program_frame(pid_t process, const struct call_stack *stack)
 {
     uint64_t found = 0;
-    pthread_mutex_lock(&session_lock);
+    pthread_mutex_lock(&modules_lock);
     for (int depth = 0; !found && depth < CALL_FRAMES && stack->frames[depth]; depth++) {
         const char *file = file_of(module_at(process, stack->frames[depth]));
         if (!strstr(file, "libmpi_abi.") && !strstr(file, "libmpifort_abi.") && !strstr(file, "libweft-"))
             found = stack->frames[depth];
     }
-    pthread_mutex_unlock(&session_lock);
+    pthread_mutex_unlock(&modules_lock);
     return found;
 }
 
@@ -75,7 +109,7 @@ char *source_line(pid_t process, uint64_t return_address, char text[SOURCE_LINE_
     uint64_t call = return_address - 1;
     GElf_Off offset;
     int number;
-    pthread_mutex_lock(&session_lock);
+    pthread_mutex_lock(&modules_lock);
     Dwfl_Module *module = return_address ? module_at(process, call) : NULL;
     Dwfl_Line *line = module ? dwfl_module_getsrc(module, call) : NULL;
     const char *name = line ? dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
@@ -85,6 +119,6 @@ char *source_line(pid_t process, uint64_t return_address, char text[SOURCE_LINE_
         snprintf(text, SOURCE_LINE_BYTES, "%s+%#" PRIx64, name, offset);
     else
         snprintf(text, SOURCE_LINE_BYTES, "%s", file_of(module));
-    pthread_mutex_unlock(&session_lock);
+    pthread_mutex_unlock(&modules_lock);
     return text;
 }

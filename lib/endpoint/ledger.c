@@ -4,9 +4,12 @@
 #include "base/digest.h"
 #include "base/memory.h"
 #include "base/source_line.h"
+#include "runtime/loader_hook.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { TICKS_PER_SAMPLE = 1 << 25, TICKS_BETWEEN_POLLS = 1 << 13, PROBES = 32, DEEPEST_BINDING = 4 * KIB };
@@ -50,6 +53,9 @@ static COLD struct ledger *find_ledger(struct endpoint *home)
 __attribute__((no_sanitize("address", "thread"))) static COLD size_t find_outer_address(uintptr_t address,
                                                                                         const uintptr_t *frame)
 {
+    Dl_info caller;
+    if (dladdr((void *)address, &caller) && strstr(caller.dli_fname, LOADER_FILE))
+        return SIZE_MAX; /* the call is not the program's */
     struct call_stack stack = call_stack_here();
     uint64_t outer = program_frame(getpid(), &stack);
     for (size_t distance = 1; outer && outer != address && distance < DEEPEST_BINDING; distance++)
@@ -91,8 +97,10 @@ OUT_OF_LINE void ledger_enter(const char *call, void *return_address)
     if (unlikely(!ledger || ledger->home != home))
         ledger = self->ledger = find_ledger(home);
     const uintptr_t *frame = __builtin_frame_address(0);
-    ledger->depth = 1;
     ledger->current = site_of(ledger, call, (uintptr_t)return_address, frame);
+    if (unlikely(ledger->current->outer_distance == SIZE_MAX))
+        return;
+    ledger->depth = 1;
     if (ledger->current->outer_distance)
         ledger->current = site_of(ledger, call, frame[ledger->current->outer_distance], NULL);
     ledger->entered = ticks_now();

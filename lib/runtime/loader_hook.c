@@ -30,7 +30,7 @@ static void prepend(const char *variable, const char *item, int length)
 
 /* Starts the program again, with the loader preloaded. A library that the program opens while it runs is not yet in the
  * global scope here, and must not do that. */
-__attribute__((constructor)) static void bring_in_loader(int argc, char **argv)
+static void bring_in_loader(int argc, char **argv)
 {
     static const char anchor;
     Dl_info self;
@@ -51,6 +51,9 @@ __attribute__((constructor)) static void bring_in_loader(int argc, char **argv)
     execv((const char *)getauxval(AT_EXECFN), argv);
     die("cannot start the program again with the loader of thread ranks: %s", strerror(errno));
 }
+
+/* Not a constructor by attribute: link-time optimisation merges those into one, which passes no arguments on. */
+__attribute__((section(".init_array"), used)) static void (*at_load)(int, char **) = bring_in_loader;
 
 int check_loader_was_not_missed(void)
 {

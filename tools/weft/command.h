@@ -3,12 +3,15 @@
 
 #include "base/compiler.h"
 
+#include <jansson.h>
+
 enum { AUTOMATIC_POOL = -1 };
 
 struct options {
     const char *job; /* NULL stands for the only one */
     const char *picture;
     const char *page;
+    const char *hosts;
     bool json;
 
     const char *endpoints; /* one count, or one for each process */
@@ -26,7 +29,9 @@ enum { MAX_PLANNED_PROCESSES = 4096 };
 void command_plan(const struct options *options);
 void command_fifos(const struct options *options);
 void command_why(const struct options *options);
-void command_report(const struct options *options); /* `job` is the file */
+void why_across_hosts(json_t *own_report, const char *job_name,
+                      const struct options *options); /* releases the report */
+void command_report(const struct options *options);   /* `job` is the file */
 void command_top(const struct options *options);
 void command_jobs(const struct options *options);
 void command_settings(const struct options *options);

@@ -27,6 +27,7 @@ _weft() {
         case ${COMP_WORDS[1]} in
         plan) choices+=' --processes --endpoints --fifos --topology --picture' ;;
         fifos) choices+=' --watch --interval --count --picture' ;;
+        why) choices+=' --hosts' ;;
         top) choices+=' --watch --interval --count' ;;
         report) choices+=' --html' ;;
         esac

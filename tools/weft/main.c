@@ -68,10 +68,12 @@ static const char fifos_help[] = "Usage: weft fifos [JOB] [OPTION...]\n"
                                  "  weft fifos\n"
                                  "  weft fifos \"$(pgrep -n heat)\" --watch --interval 0.5\n";
 
-static const char why_help[] = "Usage: weft why [JOB] [--json]\n"
+static const char why_help[] = "Usage: weft why [JOB] [--hosts A,B,...] [--json]\n"
                                "Shows what each endpoint of a running, hung or stopped job waits for: its call,\n"
                                "communicator, peer and tag, the ranks missing from a collective, endpoints that\n"
                                "were never attached, messages that nearly match, and any cycle.\n"
+                               "\n"
+                               "  -s, --hosts A,B,...  also ask these hosts, by ssh, and join the reports\n"
                                "\n" JOB_HELP "\n"
                                "Examples:\n"
                                "  weft why\n"
@@ -122,14 +124,14 @@ struct command {
 static const struct command commands[] = {
     {"plan", command_plan, "hjpefto", false, plan_help},
     {"fifos", command_fifos, "hjwico", true, fifos_help},
-    {"why", command_why, "hj", true, why_help},
+    {"why", command_why, "hjs", true, why_help},
     {"report", command_report, "hjH", true, report_help},
     {"top", command_top, "hjwic", true, top_help},
     {"jobs", command_jobs, "hj", false, jobs_help},
     {"settings", command_settings, "hj", false, settings_help},
 };
 
-static const char short_options[] = ":hjp:e:f:t:o:wi:c:H:";
+static const char short_options[] = ":hjp:e:f:t:o:wi:c:H:s:";
 
 static const struct option long_options[] = {
     {"help", no_argument, NULL, 'h'},
@@ -140,6 +142,7 @@ static const struct option long_options[] = {
     {"topology", required_argument, NULL, 't'},
     {"picture", required_argument, NULL, 'o'},
     {"html", required_argument, NULL, 'H'},
+    {"hosts", required_argument, NULL, 's'},
     {"watch", no_argument, NULL, 'w'},
     {"interval", required_argument, NULL, 'i'},
     {"count", required_argument, NULL, 'c'},
@@ -216,6 +219,9 @@ static void take_option(int letter, struct options *options)
         break;
     case 'H':
         options->page = optarg;
+        break;
+    case 's':
+        options->hosts = optarg;
         break;
     case 'i':
         options->interval = parse_interval(optarg);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static void list_add(struct node_list *list, int node)
+void node_list_add(struct node_list *list, int node)
 {
     list->nodes = reallocate(list->nodes, (size_t)list->count + 1, sizeof *list->nodes);
     list->nodes[list->count++] = node;
@@ -22,7 +22,7 @@ static bool list_has(const struct node_list *list, int node)
 static void list_add_once(struct node_list *list, int node)
 {
     if (!list_has(list, node))
-        list_add(list, node);
+        node_list_add(list, node);
 }
 
 static int compare_address(const void *address, const void *node)
@@ -183,7 +183,7 @@ static void take_roll(struct wait_graph *graph, int place)
         enum standing standing = standing_of(&graph->nodes[node], collective->operation);
         if (standing == STANDING_UNKNOWN && marks[node] & IS_AWAITED)
             standing = STANDING_MISSING;
-        list_add(&collective->members[standing], node);
+        node_list_add(&collective->members[standing], node);
         collective->unseen -= collective->unseen > 0;
     }
     free(marks);
@@ -194,7 +194,7 @@ static void need_through_collective(struct wait_graph *graph, int from, const st
 {
     bool *seen = allocate_zeroed((size_t)graph->node_count, sizeof *seen);
     struct node_list inside = {0};
-    list_add(&inside, from);
+    node_list_add(&inside, from);
     seen[from] = true;
     for (int next = 0; next < inside.count; next++) {
         const struct wait_note *note = note_inside(&graph->nodes[inside.nodes[next]], collective);
@@ -205,7 +205,7 @@ static void need_through_collective(struct wait_graph *graph, int from, const st
             seen[peer] = true;
             enum standing standing = standing_of(&graph->nodes[peer], collective);
             if (standing == STANDING_INSIDE)
-                list_add(&inside, peer);
+                node_list_add(&inside, peer);
             else if (standing != STANDING_PAST)
                 list_add_once(&graph->nodes[from].needs, peer);
         }
@@ -287,14 +287,14 @@ static struct node_list cycle_through(const struct wait_graph *graph, int start)
     }
     struct node_list cycle = {0};
     for (int i = 0; i < length; i++)
-        list_add(&cycle, queue[(lowest - i + length) % length]);
+        node_list_add(&cycle, queue[(lowest - i + length) % length]);
     free(came_from);
     free(queue);
     return cycle;
 }
 
 /* A dense graph has too many cycles to list, so this finds one for each node that no earlier cycle has. */
-static void find_cycles(struct wait_graph *graph)
+void wait_graph_find_cycles(struct wait_graph *graph)
 {
     bool *is_listed = allocate_zeroed((size_t)graph->node_count, sizeof *is_listed);
     graph->cycles = allocate_zeroed((size_t)graph->node_count, sizeof *graph->cycles);
@@ -349,7 +349,7 @@ struct wait_graph wait_graph_of(const struct job_view *job, const struct job_vie
     for (const struct waiter *waiter = graph.waiters; waiter < graph.waiters + graph.waiter_count; waiter++)
         if (!waiter->has_news && was_waiting_alike(earlier, &graph.nodes[waiter->node], waiter->note))
             add_edges(&graph, waiter);
-    find_cycles(&graph);
+    wait_graph_find_cycles(&graph);
     return graph;
 }
 

@@ -60,6 +60,8 @@ struct wait_graph {
 
 /* Only waits that `earlier` shows as well get edges, so that a job that is merely busy shows no cycle. */
 struct wait_graph wait_graph_of(const struct job_view *job, const struct job_view *earlier);
+void node_list_add(struct node_list *list, int node);
+void wait_graph_find_cycles(struct wait_graph *graph); /* from the nodes' `needs` */
 void wait_graph_free(struct wait_graph *graph);
 
 /* NULL if the endpoint is not on this node. */

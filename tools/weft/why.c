@@ -18,7 +18,9 @@ void command_why(const struct options *options)
         die("job %s has just ended", earlier->handle);
 
     struct wait_graph graph = wait_graph_of(job, earlier);
-    if (options->json)
+    if (options->hosts)
+        why_across_hosts(wait_graph_json(&graph), job->name, options);
+    else if (options->json)
         output_json(wait_graph_json(&graph), false);
     else
         wait_graph_print(&graph);
