@@ -51,8 +51,8 @@ int main(int argc, char **argv)
 #pragma omp parallel
 #pragma omp single
     for (int step = 0; step < STEPS; step++) {
-        char *now = ready[step],
-             *next = ready[step + 1]; // NOLINT(clang-analyzer-deadcode.DeadStores): depend reads them
+        // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): depend reads them
+        char *now = ready[step], *next = ready[step + 1];
         omp_event_handle_t event;
 #pragma omp task detach(event) depend(in : now[1], now[BLOCKS]) depend(out : now[0], now[BLOCKS + 1])
         swap_ends(rod[step], step, callbacks, event);

@@ -50,7 +50,7 @@ struct thread *thread_enrol(void)
     self->yields = (struct yield_gauge){0};
     self->started_user_code = false;
     self->routes_used = 0;
-    self->polling_on = NULL;
+    self->polling_on = 0;
     memset(self->started_on, 0, sizeof self->started_on);
     pthread_setspecific(exit_key, self);
     return current_thread = self;

@@ -32,7 +32,7 @@ struct thread {
     uint64_t routes_used;              /* a bit for each of the first endpoints that it may have been the last to use */
     struct ledger *ledger;             /* the latest that it wrote to; see ledger.h */
     uint64_t polling_since, polled_at; /* of its latest run of polls in vain, by a coarse clock */
-    struct endpoint *polling_on;       /* where that run has a wait record */
+    int polling_on; /* one more than the index of the endpoint where that run has a wait record, or 0 */
     int spare_number_count;
     int spare_numbers[SPARE_NUMBERS]; /* for handles; they pass to the record's next thread */
 

@@ -152,7 +152,7 @@ static void print_ranks(FILE *stream)
     for (int index = 0; index < pool.size && endpoint_at(index); index++)
         add_endpoint(numbered_member(ranks, rank_at(endpoint_at(index)->address)), endpoint_at(index));
     for (struct ledger *ledger = ledgers(); ledger; ledger = ledger->next)
-        add_ledger(numbered_member(ranks, rank_at(ledger->home->address)), ledger);
+        add_ledger(numbered_member(ranks, rank_at(ledger->address)), ledger);
     json_object_foreach(ranks, number, rank)
     {
         json_t *whole = json_pack("{sI si sf s{}}", "rank", (json_int_t)strtol(number, NULL, 10), "process", job.rank,
@@ -166,7 +166,7 @@ static void print_ranks(FILE *stream)
 static void print_track(FILE *stream, const struct ledger *ledger, int track)
 {
     char text[SOURCE_LINE_BYTES];
-    int rank = rank_at(ledger->home->address);
+    int rank = rank_at(ledger->address);
     uint64_t count = ledger->event_count, dropped = count - min_size(count, TRACED_EVENTS);
     snprintf(text, sizeof text, dropped ? "rank %d (its last %llu events were dropped)" : "rank %d", rank,
              (unsigned long long)dropped);
@@ -195,7 +195,7 @@ static void print_tracks(FILE *stream)
     int threads[MAX_FIFOS] = {0}, ranks = thread_ranks ? thread_ranks->size : job.size;
     seconds_watched();
     for (const struct ledger *ledger = ledgers(); ledger; ledger = ledger->next)
-        print_track(stream, ledger, 1 + rank_at(ledger->home->address) + ranks * threads[ledger->home->index]++);
+        print_track(stream, ledger, 1 + rank_at(ledger->address) + ranks * threads[address_index(ledger->address)]++);
 }
 
 /* The caller frees it. */

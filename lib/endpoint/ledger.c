@@ -41,6 +41,7 @@ static COLD struct ledger *find_ledger(struct endpoint *home)
     ledger = allocate_zeroed(1, sizeof *ledger);
     ledger->thread = current_thread;
     ledger->home = home;
+    ledger->address = home->address;
     ledger->left = ticks_now();
     ledger->events = *settings.trace ? allocate_zeroed(TRACED_EVENTS, sizeof *ledger->events) : NULL;
     pthread_mutex_init(&ledger->waits_lock, NULL);

@@ -38,7 +38,8 @@ struct ledger {
     struct ledger *next;
     const struct thread *thread;
     struct endpoint *home;
-    int depth; /* of calls within calls, of which only the outermost counts */
+    address_t address; /* which outlives that */
+    int depth;         /* of calls within calls, of which only the outermost counts */
     struct call_site *current;
     uint64_t entered, left, turned, idle, sampled;
     uint64_t kernel_delay;              /* as last sampled */

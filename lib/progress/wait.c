@@ -80,8 +80,10 @@ void progress_found_nothing(void)
 
 void poll_withdraw(void)
 {
-    struct endpoint *endpoint = current_thread->polling_on;
-    current_thread->polling_on = NULL;
+    struct endpoint *endpoint = endpoint_at(current_thread->polling_on - 1);
+    current_thread->polling_on = 0;
+    if (!endpoint) /* the library has stopped since */
+        return;
     endpoint_lock(endpoint);
     wait_report_withdraw(endpoint, &(int){endpoint->poll_record - 1});
     endpoint->poll_record = 0;
@@ -96,13 +98,13 @@ void poll_found_nothing(struct endpoint *endpoint, const struct awaited *awaited
     if (now - earlier > POLL_BELIEVED_FOR)
         self->polling_since = now;
     if (unlikely(now != earlier && now - self->polling_since > longest_unreported_poll) &&
-        (!self->polling_on || self->polling_on == endpoint)) {
+        (!self->polling_on || self->polling_on == endpoint->index + 1)) {
         endpoint_lock(endpoint);
         int place = endpoint->poll_record - 1;
         wait_report(endpoint, awaited, &place);
         endpoint->poll_record = place + 1;
         endpoint_unlock(endpoint);
-        self->polling_on = endpoint;
+        self->polling_on = endpoint->index + 1;
     }
     progress_found_nothing();
 }

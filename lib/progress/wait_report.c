@@ -288,7 +288,7 @@ void wait_report(struct endpoint *endpoint, const struct awaited *awaited, int *
     struct draft draft = {.earlier = &record->note, .endpoint = endpoint};
     struct wait_note *note = &draft.note;
     note->since = is_new ? clock_nanoseconds() : record->note.since;
-    note->requests_passed = is_new ? 0 : record->note.requests_passed;
+    note->requests_passed = is_new || record->note.flags & WAIT_POLLS ? 0 : record->note.requests_passed;
     note->rings = wait_note_rings(&endpoint->slot->doorbell);
     note->thread = own_thread_id();
     bool polls = awaited && awaited->polling_call;
