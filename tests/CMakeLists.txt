@@ -38,6 +38,11 @@ function(weft_program name)
     set_target_properties(${folder}.${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 endfunction()
 
+# PMIx leaks a string each time that a process attaches again. Only the slow unwinder sees that it is PMIx's.
+function(weft_reattaches)
+    set_property(TEST ${ARGN} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_stack_use_after_return=1:fast_unwind_on_malloc=0)
+endfunction()
+
 # Adds the run of a harness program in one shape. It reads weft_test()'s arguments.
 function(weft_add_shape program job shape ranks)
     if(shape STREQUAL "hosts")

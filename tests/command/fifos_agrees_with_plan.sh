@@ -14,6 +14,7 @@ touch create
 eventually shows fifos '[.processes[].endpoints[].attached_threads] == [0, 1, 0, 0, 1, 0]'
 expect_json '[.processes[].phase]' '["two","two"]'
 expect_json "$dealing" "$(weft plan -p 2 -e 3 --json | jq -c "$dealing")"
+shows fifos true # that report may have read endpoint 0 before the last packet of Create
 cp report.json before.json
 
 touch send

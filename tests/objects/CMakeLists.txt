@@ -19,6 +19,9 @@ weft_job(objects.sessions_make_communicators.alone 3 $<TARGET_FILE:objects.sessi
 weft_job(objects.sessions_make_communicators.world 3 $<TARGET_FILE:objects.sessions_make_communicators> world)
 weft_job(objects.sessions_make_communicators.ucx 2 $<TARGET_FILE:objects.sessions_make_communicators> alone)
 set_property(TEST objects.sessions_make_communicators.ucx APPEND PROPERTY ENVIRONMENT WEFT_TRANSPORT=ucx)
+foreach(way alone world ucx)
+    weft_reattaches(objects.sessions_make_communicators.${way})
+endforeach()
 
 weft_program(fatal_errors_print_one_line)
 add_test(NAME objects.fatal_errors_print_one_line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fatal_errors_print_one_line.sh
