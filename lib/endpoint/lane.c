@@ -48,8 +48,13 @@ static void lane_opened(struct peer *from, const void *body, size_t bytes)
     int lane = 0;
     while (lane < endpoint->lane_count && endpoint->lanes[lane].from != from)
         lane++;
-    if (lane == endpoint->lane_count)
-        endpoint->lanes = reallocate(endpoint->lanes, (size_t)++endpoint->lane_count, sizeof *endpoint->lanes);
+    if (lane == endpoint->lane_count) { /* on lines of their own, since every packet moves a reader */
+        struct inbound_lane *earlier = endpoint->lanes;
+        endpoint->lanes = allocate_lines((size_t)++endpoint->lane_count * sizeof *earlier);
+        for (int place = 0; place < lane; place++)
+            endpoint->lanes[place] = earlier[place];
+        free(earlier);
+    }
     endpoint->lanes[lane] = (struct inbound_lane){{mate_ring(from->mate, notice->offset), 0, notice->capacity}, from};
     for (lane = 0; lane < endpoint->lane_count; lane++)
         endpoint->lanes[lane].from->inbound = &endpoint->lanes[lane].reader;

@@ -150,7 +150,7 @@ struct ledger *ledger_of_call(void)
     return ledger && ledger->depth > 0 ? ledger : NULL;
 }
 
-int ledger_leave(int code)
+OUT_OF_LINE int ledger_leave(int code)
 {
     struct ledger *ledger = ledger_of_call();
     if (!ledger || --ledger->depth > 0 || !endpoint_at(0))
@@ -167,7 +167,7 @@ int ledger_leave(int code)
     return code;
 }
 
-void ledger_note_turn(const struct endpoint *endpoint, bool progressed)
+OUT_OF_LINE void ledger_note_turn(const struct endpoint *endpoint, bool progressed)
 {
     struct ledger *ledger = ledger_of_call();
     if (!ledger)

@@ -56,11 +56,11 @@ uint64_t ticks_now(void);
 /* All ledgers of the process, newest first. They are never freed. */
 struct ledger *ledgers(void);
 
-void ledger_enter(const char *call, void *return_address);
-int ledger_leave(int code); /* returns the code */
+COLD void ledger_enter(const char *call, void *return_address);
+COLD int ledger_leave(int code); /* returns the code */
 
 /* After each turn of a wait or a poll. Idle time is put down to the peer that ends it. */
-void ledger_note_turn(const struct endpoint *endpoint, bool progressed);
+COLD void ledger_note_turn(const struct endpoint *endpoint, bool progressed);
 
 /* The calling thread's, inside a call; or NULL. */
 struct ledger *ledger_of_call(void);

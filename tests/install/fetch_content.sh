@@ -14,3 +14,9 @@ loads build/heat build/_deps/weft-build/lib
 prints "0 tests failed out of 2" ctest --test-dir build --output-on-failure
 contains "$(ninja -C build -t commands weft | grep -m 1 'error\.c')" " -O2 "
 contains "$(<build/CMakeCache.txt)" $'CMAKE_BUILD_TYPE:STRING=\n'
+
+fetched=build/_deps/weft-build/bin
+if [[ -e $fetched/mpifort ]]; then
+    $fetched/mpifort -fopenmp "$checkout/examples/ring.f90" -o ring
+    prints "on 4 ranks" $fetched/mpiexec -n 2 ./ring
+fi
