@@ -30,6 +30,10 @@ cp "$checkout/examples/heat.c" .
 mpicc.weft -fopenmp heat.c -o heat -lm
 loads heat /opt/weft/lib
 solves_heat mpiexec.weft ./heat
+if command -v mpifort.weft >/dev/null; then
+    mpifort.weft -fopenmp "$checkout/examples/ring.f90" -o ring
+    prints "on 4 ranks" mpiexec.weft -n 2 ./ring
+fi
 equal "$(mpicxx.weft --showme:command)" c++
 prints WEFT_FIFOS /usr/bin/weft settings
 equal "$(pkg-config --variable=libdir weft)" /opt/weft/lib
