@@ -1,6 +1,7 @@
 #include "endpoint/network.h"
 
 #include "base/memory.h"
+#include "fifo/mailbox.h"
 #include "fifo/worker.h"
 
 enum {
@@ -121,6 +122,8 @@ static void write_batch(struct connection *connection)
     }
     connection->in_flight++;
     list_append(&network->in_flight, &batch->link);
+    if (settings.help != SWITCH_ON && !atomic_exchange(&network->endpoint->owes_writes, true))
+        mailbox_nudge_helper();
 }
 
 static void start_batch(struct connection *connection)
@@ -202,6 +205,8 @@ static bool reclaim_batches(struct network *network)
         recycle(network, batch);
         any = true;
     }
+    if (any && list_is_empty(&network->in_flight) && list_is_empty(&network->filling))
+        atomic_store(&network->endpoint->owes_writes, false);
     return any;
 }
 

@@ -135,7 +135,7 @@ static enum urgency look_after_all(bool is_tick, bool is_safety_net)
     for (int index = 0; index < pool.size && endpoint_at(index); index++) {
         bool is_relied_on =
             atomic_load(&endpoint_at(index)->parked_count) + atomic_load(&endpoint_at(index)->continuations) > 0;
-        if (!helps && !is_relied_on)
+        if (!helps && !is_relied_on && !atomic_load(&endpoint_at(index)->owes_writes))
             continue;
         if (is_relied_on && helper.tick > parked_tick)
             helper.tick = parked_tick;

@@ -22,9 +22,7 @@ static void exchange(int thread, int rounds)
 
 static void *work(void *thread)
 {
-    /* Takes the endpoint over from the thread that made the communicator. After the first round the network has
-     * connected, so that no message needs a helper while its thread stands at the barrier. */
-    exchange((int)(intptr_t)thread, 3);
+    exchange((int)(intptr_t)thread, 1); /* takes the endpoint over from the thread that made the communicator */
     pthread_barrier_wait(&meeting);
     pthread_barrier_wait(&meeting);
     exchange((int)(intptr_t)thread, ROUNDS);
@@ -69,6 +67,25 @@ static void wait_elsewhere(void)
     free(data);
 }
 
+static void *send_and_leave(void *unused)
+{
+    MPI_Send(NULL, 0, MPI_CHAR, 1, 0, comms[2]);
+    return unused;
+}
+
+/* The first message on a connection is still with the network when its send returns. */
+static void leave_a_message_behind(void)
+{
+    pthread_t sender;
+    if (rank_in(MPI_COMM_WORLD) == 0) {
+        pthread_create(&sender, NULL, send_and_leave, NULL);
+        pthread_join(sender, NULL);
+    } else {
+        MPI_Recv(NULL, 0, MPI_CHAR, 0, 0, comms[2], MPI_STATUS_IGNORE);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(void)
 {
     int provided;
@@ -81,6 +98,7 @@ int main(void)
     for (int i = 0; i < THREADS; i++)
         MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
     wait_elsewhere();
+    leave_a_message_behind();
     CHECK_EQUAL(count_collisions(), 0);
 
     for (int i = 0; i < THREADS; i++)
