@@ -139,19 +139,8 @@ int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     return ON_COMM(comm, send_buffered_without_request(TRANSFER(buf, count, datatype, dest, tag, comm)));
 }
 
-int PMPI_Bsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
-{
-    return ON_COMM(comm, send_buffered_without_request(TRANSFER(buf, count, datatype, dest, tag, comm)));
-}
-
 int PMPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                 MPI_Request *request)
-{
-    return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
-}
-
-int PMPI_Ibsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
-                  MPI_Request *request)
 {
     return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
 }
@@ -162,18 +151,7 @@ int PMPI_Bsend_init(const void *buf, int count, MPI_Datatype datatype, int dest,
     return ON_COMM(comm, prepare_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
 }
 
-int PMPI_Bsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
-                      MPI_Request *request)
-{
-    return ON_COMM(comm, prepare_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
-}
-
 int PMPI_Buffer_attach(void *buffer, int size)
-{
-    return ON_SELF(attach(of_caller(), buffer, size));
-}
-
-int PMPI_Buffer_attach_c(void *buffer, MPI_Count size)
 {
     return ON_SELF(attach(of_caller(), buffer, size));
 }
@@ -203,11 +181,6 @@ int PMPI_Comm_attach_buffer(MPI_Comm comm, void *buffer, int size)
     return ON_COMM(comm, attach(of_comm(comm), buffer, size));
 }
 
-int PMPI_Comm_attach_buffer_c(MPI_Comm comm, void *buffer, MPI_Count size)
-{
-    return ON_COMM(comm, attach(of_comm(comm), buffer, size));
-}
-
 int PMPI_Comm_detach_buffer(MPI_Comm comm, void *buffer_addr, int *size)
 {
     return ON_COMM(comm, BLOCKING(detach(of_comm(comm), buffer_addr, size)));
@@ -233,11 +206,6 @@ int PMPI_Session_attach_buffer(MPI_Session session, void *buffer, int size)
     return ON_SESSION(session, attach(of_session(session), buffer, size));
 }
 
-int PMPI_Session_attach_buffer_c(MPI_Session session, void *buffer, MPI_Count size)
-{
-    return ON_SESSION(session, attach(of_session(session), buffer, size));
-}
-
 int PMPI_Session_detach_buffer(MPI_Session session, void *buffer_addr, int *size)
 {
     return ON_SESSION(session, BLOCKING(detach(of_session(session), buffer_addr, size)));
@@ -257,3 +225,5 @@ int PMPI_Session_iflush_buffer(MPI_Session session, MPI_Request *request)
 {
     return ON_SESSION(session, start_flush(of_session(session), request));
 }
+
+#include "large_forms/buffered.h"

@@ -13,33 +13,14 @@ int PMPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, vo
     return ON_COMM(comm, BLOCKING(run(ALLGATHER_CALL, comm)));
 }
 
-int PMPI_Allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                     MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(ALLGATHER_CALL, comm)));
-}
-
 int PMPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                     MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(ALLGATHER_CALL, comm, request));
 }
 
-int PMPI_Iallgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(ALLGATHER_CALL, comm, request));
-}
-
 int PMPI_Allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                         MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(ALLGATHER_CALL, comm, info, request));
-}
-
-int PMPI_Allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                          MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
-                          MPI_Request *request)
 {
     return ON_COMM(comm, prepare(ALLGATHER_CALL, comm, info, request));
 }
@@ -54,21 +35,8 @@ int PMPI_Allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, v
     return ON_COMM(comm, BLOCKING(run(ALLGATHERV_CALL, comm)));
 }
 
-int PMPI_Allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(ALLGATHERV_CALL, comm)));
-}
-
 int PMPI_Iallgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
                      const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(ALLGATHERV_CALL, comm, request));
-}
-
-int PMPI_Iallgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                       const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm,
-                       MPI_Request *request)
 {
     return ON_COMM(comm, start(ALLGATHERV_CALL, comm, request));
 }
@@ -76,13 +44,6 @@ int PMPI_Iallgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype se
 int PMPI_Allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                          const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
                          MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(ALLGATHERV_CALL, comm, info, request));
-}
-
-int PMPI_Allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                           const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm,
-                           MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(ALLGATHERV_CALL, comm, info, request));
 }
@@ -96,32 +57,14 @@ int PMPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, voi
     return ON_COMM(comm, BLOCKING(run(ALLTOALL_CALL, comm)));
 }
 
-int PMPI_Alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
-                    MPI_Datatype recvtype, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(ALLTOALL_CALL, comm)));
-}
-
 int PMPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                    MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(ALLTOALL_CALL, comm, request));
 }
 
-int PMPI_Ialltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                     MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(ALLTOALL_CALL, comm, request));
-}
-
 int PMPI_Alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                        MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(ALLTOALL_CALL, comm, info, request));
-}
-
-int PMPI_Alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                         MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(ALLTOALL_CALL, comm, info, request));
 }
@@ -136,13 +79,6 @@ int PMPI_Alltoallv(const void *sendbuf, const int sendcounts[], const int sdispl
     return ON_COMM(comm, BLOCKING(run(ALLTOALLV_CALL, comm)));
 }
 
-int PMPI_Alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype,
-                     void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
-                     MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(ALLTOALLV_CALL, comm)));
-}
-
 int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
                     void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm,
                     MPI_Request *request)
@@ -150,23 +86,9 @@ int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdisp
     return ON_COMM(comm, start(ALLTOALLV_CALL, comm, request));
 }
 
-int PMPI_Ialltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
-                      MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[],
-                      MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(ALLTOALLV_CALL, comm, request));
-}
-
 int PMPI_Alltoallv_init(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
                         void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype,
                         MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(ALLTOALLV_CALL, comm, info, request));
-}
-
-int PMPI_Alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
-                          MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[],
-                          MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(ALLTOALLV_CALL, comm, info, request));
 }
@@ -182,23 +104,9 @@ int PMPI_Alltoallw(const void *sendbuf, const int sendcounts[], const int sdispl
     return ON_COMM(comm, BLOCKING(run(ALLTOALLW_CALL, comm)));
 }
 
-int PMPI_Alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
-                     const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
-                     const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(ALLTOALLW_CALL, comm)));
-}
-
 int PMPI_Ialltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[],
                     void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[],
                     MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(ALLTOALLW_CALL, comm, request));
-}
-
-int PMPI_Ialltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
-                      const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
-                      const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(ALLTOALLW_CALL, comm, request));
 }
@@ -210,10 +118,4 @@ int PMPI_Alltoallw_init(const void *sendbuf, const int sendcounts[], const int s
     return ON_COMM(comm, prepare(ALLTOALLW_CALL, comm, info, request));
 }
 
-int PMPI_Alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
-                          const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
-                          const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info,
-                          MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(ALLTOALLW_CALL, comm, info, request));
-}
+#include "large_forms/collective_all.h"

@@ -13,20 +13,8 @@ int PMPI_Neighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sen
     return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLGATHER_CALL, comm)));
 }
 
-int PMPI_Neighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                              MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLGATHER_CALL, comm)));
-}
-
 int PMPI_Ineighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                              MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(NEIGHBOR_ALLGATHER_CALL, comm, request));
-}
-
-int PMPI_Ineighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                               MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(NEIGHBOR_ALLGATHER_CALL, comm, request));
 }
@@ -34,13 +22,6 @@ int PMPI_Ineighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Dat
 int PMPI_Neighbor_allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                                  int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
                                  MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(NEIGHBOR_ALLGATHER_CALL, comm, info, request));
-}
-
-int PMPI_Neighbor_allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                                   MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
-                                   MPI_Request *request)
 {
     return ON_COMM(comm, prepare(NEIGHBOR_ALLGATHER_CALL, comm, info, request));
 }
@@ -55,13 +36,6 @@ int PMPI_Neighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype se
     return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLGATHERV_CALL, comm)));
 }
 
-int PMPI_Neighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                               const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
-                               MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLGATHERV_CALL, comm)));
-}
-
 int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                               const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
                               MPI_Request *request)
@@ -69,23 +43,9 @@ int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype s
     return ON_COMM(comm, start(NEIGHBOR_ALLGATHERV_CALL, comm, request));
 }
 
-int PMPI_Ineighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                                const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
-                                MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(NEIGHBOR_ALLGATHERV_CALL, comm, request));
-}
-
 int PMPI_Neighbor_allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                                   const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
                                   MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(NEIGHBOR_ALLGATHERV_CALL, comm, info, request));
-}
-
-int PMPI_Neighbor_allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                                    const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
-                                    MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(NEIGHBOR_ALLGATHERV_CALL, comm, info, request));
 }
@@ -100,33 +60,14 @@ int PMPI_Neighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype send
     return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALL_CALL, comm)));
 }
 
-int PMPI_Neighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                             MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALL_CALL, comm)));
-}
-
 int PMPI_Ineighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                             MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(NEIGHBOR_ALLTOALL_CALL, comm, request));
 }
 
-int PMPI_Ineighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                              MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(NEIGHBOR_ALLTOALL_CALL, comm, request));
-}
-
 int PMPI_Neighbor_alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                                 MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALL_CALL, comm, info, request));
-}
-
-int PMPI_Neighbor_alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                                  MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
-                                  MPI_Request *request)
 {
     return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALL_CALL, comm, info, request));
 }
@@ -142,13 +83,6 @@ int PMPI_Neighbor_alltoallv(const void *sendbuf, const int sendcounts[], const i
     return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALLV_CALL, comm)));
 }
 
-int PMPI_Neighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
-                              MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[],
-                              const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALLV_CALL, comm)));
-}
-
 int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
                              void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype,
                              MPI_Comm comm, MPI_Request *request)
@@ -156,24 +90,9 @@ int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const 
     return ON_COMM(comm, start(NEIGHBOR_ALLTOALLV_CALL, comm, request));
 }
 
-int PMPI_Ineighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
-                               MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[],
-                               const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(NEIGHBOR_ALLTOALLV_CALL, comm, request));
-}
-
 int PMPI_Neighbor_alltoallv_init(const void *sendbuf, const int sendcounts[], const int sdispls[],
                                  MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
                                  MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALLV_CALL, comm, info, request));
-}
-
-int PMPI_Neighbor_alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
-                                   MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[],
-                                   const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
-                                   MPI_Request *request)
 {
     return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALLV_CALL, comm, info, request));
 }
@@ -189,25 +108,10 @@ int PMPI_Neighbor_alltoallw(const void *sendbuf, const int sendcounts[], const M
     return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALLW_CALL, comm)));
 }
 
-int PMPI_Neighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
-                              const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
-                              const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(NEIGHBOR_ALLTOALLW_CALL, comm)));
-}
-
 int PMPI_Ineighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[],
                              const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
                              const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm,
                              MPI_Request *request)
-{
-    return ON_COMM(comm, start(NEIGHBOR_ALLTOALLW_CALL, comm, request));
-}
-
-int PMPI_Ineighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
-                               const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
-                               const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm,
-                               MPI_Request *request)
 {
     return ON_COMM(comm, start(NEIGHBOR_ALLTOALLW_CALL, comm, request));
 }
@@ -220,10 +124,4 @@ int PMPI_Neighbor_alltoallw_init(const void *sendbuf, const int sendcounts[], co
     return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALLW_CALL, comm, info, request));
 }
 
-int PMPI_Neighbor_alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
-                                   const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
-                                   const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm,
-                                   MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(NEIGHBOR_ALLTOALLW_CALL, comm, info, request));
-}
+#include "large_forms/collective_neighbours.h"

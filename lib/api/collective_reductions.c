@@ -13,32 +13,14 @@ int PMPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype data
     return ON_COMM(comm, BLOCKING(run(REDUCE_CALL, comm)));
 }
 
-int PMPI_Reduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root,
-                  MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(REDUCE_CALL, comm)));
-}
-
 int PMPI_Ireduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root,
                  MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(REDUCE_CALL, comm, request));
 }
 
-int PMPI_Ireduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root,
-                   MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(REDUCE_CALL, comm, request));
-}
-
 int PMPI_Reduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root,
                      MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(REDUCE_CALL, comm, info, request));
-}
-
-int PMPI_Reduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root,
-                       MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(REDUCE_CALL, comm, info, request));
 }
@@ -52,32 +34,14 @@ int PMPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype d
     return ON_COMM(comm, BLOCKING(run(ALLREDUCE_CALL, comm)));
 }
 
-int PMPI_Allreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
-                     MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(ALLREDUCE_CALL, comm)));
-}
-
 int PMPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                     MPI_Request *request)
 {
     return ON_COMM(comm, start(ALLREDUCE_CALL, comm, request));
 }
 
-int PMPI_Iallreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
-                      MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(ALLREDUCE_CALL, comm, request));
-}
-
 int PMPI_Allreduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                         MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(ALLREDUCE_CALL, comm, info, request));
-}
-
-int PMPI_Allreduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
-                          MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(ALLREDUCE_CALL, comm, info, request));
 }
@@ -92,32 +56,14 @@ int PMPI_Reduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount,
     return ON_COMM(comm, BLOCKING(run(REDUCE_SCATTER_BLOCK_CALL, comm)));
 }
 
-int PMPI_Reduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype,
-                                MPI_Op op, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(REDUCE_SCATTER_BLOCK_CALL, comm)));
-}
-
 int PMPI_Ireduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op,
                                MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(REDUCE_SCATTER_BLOCK_CALL, comm, request));
 }
 
-int PMPI_Ireduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype,
-                                 MPI_Op op, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(REDUCE_SCATTER_BLOCK_CALL, comm, request));
-}
-
 int PMPI_Reduce_scatter_block_init(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op,
                                    MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(REDUCE_SCATTER_BLOCK_CALL, comm, info, request));
-}
-
-int PMPI_Reduce_scatter_block_init_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype,
-                                     MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(REDUCE_SCATTER_BLOCK_CALL, comm, info, request));
 }
@@ -132,32 +78,14 @@ int PMPI_Reduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts
     return ON_COMM(comm, BLOCKING(run(REDUCE_SCATTER_CALL, comm)));
 }
 
-int PMPI_Reduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype,
-                          MPI_Op op, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(REDUCE_SCATTER_CALL, comm)));
-}
-
 int PMPI_Ireduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op,
                          MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(REDUCE_SCATTER_CALL, comm, request));
 }
 
-int PMPI_Ireduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype,
-                           MPI_Op op, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(REDUCE_SCATTER_CALL, comm, request));
-}
-
 int PMPI_Reduce_scatter_init(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype,
                              MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(REDUCE_SCATTER_CALL, comm, info, request));
-}
-
-int PMPI_Reduce_scatter_init_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype,
-                               MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(REDUCE_SCATTER_CALL, comm, info, request));
 }
@@ -170,31 +98,14 @@ int PMPI_Scan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype dataty
     return ON_COMM(comm, BLOCKING(run(SCAN_CALL, comm)));
 }
 
-int PMPI_Scan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(SCAN_CALL, comm)));
-}
-
 int PMPI_Iscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                MPI_Request *request)
 {
     return ON_COMM(comm, start(SCAN_CALL, comm, request));
 }
 
-int PMPI_Iscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
-                 MPI_Request *request)
-{
-    return ON_COMM(comm, start(SCAN_CALL, comm, request));
-}
-
 int PMPI_Scan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                    MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(SCAN_CALL, comm, info, request));
-}
-
-int PMPI_Scan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
-                     MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(SCAN_CALL, comm, info, request));
 }
@@ -207,19 +118,8 @@ int PMPI_Exscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype data
     return ON_COMM(comm, BLOCKING(run(EXSCAN_CALL, comm)));
 }
 
-int PMPI_Exscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(EXSCAN_CALL, comm)));
-}
-
 int PMPI_Iexscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                  MPI_Request *request)
-{
-    return ON_COMM(comm, start(EXSCAN_CALL, comm, request));
-}
-
-int PMPI_Iexscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
-                   MPI_Request *request)
 {
     return ON_COMM(comm, start(EXSCAN_CALL, comm, request));
 }
@@ -230,8 +130,4 @@ int PMPI_Exscan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype
     return ON_COMM(comm, prepare(EXSCAN_CALL, comm, info, request));
 }
 
-int PMPI_Exscan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
-                       MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(EXSCAN_CALL, comm, info, request));
-}
+#include "large_forms/collective_reductions.h"

@@ -27,29 +27,13 @@ int PMPI_Bcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Com
     return ON_COMM(comm, BLOCKING(run(BCAST_CALL, comm)));
 }
 
-int PMPI_Bcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(BCAST_CALL, comm)));
-}
-
 int PMPI_Ibcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(BCAST_CALL, comm, request));
-}
-
-int PMPI_Ibcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(BCAST_CALL, comm, request));
 }
 
 int PMPI_Bcast_init(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Info info,
                     MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(BCAST_CALL, comm, info, request));
-}
-
-int PMPI_Bcast_init_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Info info,
-                      MPI_Request *request)
 {
     return ON_COMM(comm, prepare(BCAST_CALL, comm, info, request));
 }
@@ -64,33 +48,14 @@ int PMPI_Gather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void 
     return ON_COMM(comm, BLOCKING(run(GATHER_CALL, comm)));
 }
 
-int PMPI_Gather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
-                  MPI_Datatype recvtype, int root, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(GATHER_CALL, comm)));
-}
-
 int PMPI_Igather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                  MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(GATHER_CALL, comm, request));
 }
 
-int PMPI_Igather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
-                   MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(GATHER_CALL, comm, request));
-}
-
 int PMPI_Gather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                      MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(GATHER_CALL, comm, info, request));
-}
-
-int PMPI_Gather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                       MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info,
-                       MPI_Request *request)
 {
     return ON_COMM(comm, prepare(GATHER_CALL, comm, info, request));
 }
@@ -105,22 +70,8 @@ int PMPI_Gatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void
     return ON_COMM(comm, BLOCKING(run(GATHERV_CALL, comm)));
 }
 
-int PMPI_Gatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                   const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, int root,
-                   MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(GATHERV_CALL, comm)));
-}
-
 int PMPI_Igatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
                   const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(GATHERV_CALL, comm, request));
-}
-
-int PMPI_Igatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                    const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, int root,
-                    MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(GATHERV_CALL, comm, request));
 }
@@ -128,13 +79,6 @@ int PMPI_Igatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
 int PMPI_Gatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
                       const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info,
                       MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(GATHERV_CALL, comm, info, request));
-}
-
-int PMPI_Gatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                        const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, int root,
-                        MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(GATHERV_CALL, comm, info, request));
 }
@@ -149,33 +93,14 @@ int PMPI_Scatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void
     return ON_COMM(comm, BLOCKING(run(SCATTER_CALL, comm)));
 }
 
-int PMPI_Scatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
-                   MPI_Datatype recvtype, int root, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(SCATTER_CALL, comm)));
-}
-
 int PMPI_Iscatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                   MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, start(SCATTER_CALL, comm, request));
 }
 
-int PMPI_Iscatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
-                    MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(SCATTER_CALL, comm, request));
-}
-
 int PMPI_Scatter_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                       MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(SCATTER_CALL, comm, info, request));
-}
-
-int PMPI_Scatter_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
-                        MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info,
-                        MPI_Request *request)
 {
     return ON_COMM(comm, prepare(SCATTER_CALL, comm, info, request));
 }
@@ -190,21 +115,8 @@ int PMPI_Scatterv(const void *sendbuf, const int sendcounts[], const int displs[
     return ON_COMM(comm, BLOCKING(run(SCATTERV_CALL, comm)));
 }
 
-int PMPI_Scatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], MPI_Datatype sendtype,
-                    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm)
-{
-    return ON_COMM(comm, BLOCKING(run(SCATTERV_CALL, comm)));
-}
-
 int PMPI_Iscatterv(const void *sendbuf, const int sendcounts[], const int displs[], MPI_Datatype sendtype,
                    void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, start(SCATTERV_CALL, comm, request));
-}
-
-int PMPI_Iscatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], MPI_Datatype sendtype,
-                     void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
-                     MPI_Request *request)
 {
     return ON_COMM(comm, start(SCATTERV_CALL, comm, request));
 }
@@ -216,9 +128,4 @@ int PMPI_Scatterv_init(const void *sendbuf, const int sendcounts[], const int di
     return ON_COMM(comm, prepare(SCATTERV_CALL, comm, info, request));
 }
 
-int PMPI_Scatterv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[],
-                         MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root,
-                         MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(SCATTERV_CALL, comm, info, request));
-}
+#include "large_forms/collective_rooted.h"

@@ -242,11 +242,6 @@ int PMPI_File_get_type_extent(MPI_File fh, MPI_Datatype datatype, MPI_Aint *exte
     return ON_FILE(fh, get_type_extent(fh, datatype, extent));
 }
 
-int PMPI_File_get_type_extent_c(MPI_File fh, MPI_Datatype datatype, MPI_Count *extent)
-{
-    return ON_FILE(fh, get_type_extent(fh, datatype, extent));
-}
-
 static int seek(MPI_File handle, MPI_Offset offset, int whence)
 {
     struct file *file;
@@ -374,3 +369,5 @@ int PMPI_File_call_errhandler(MPI_File fh, int errorcode)
     ON_FILE(fh, first_error(code, errorcode));
     return code;
 }
+
+#include "large_forms/file.h"

@@ -68,17 +68,7 @@ int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING, 0), status)));
 }
 
-int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
-{
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING, 0), status)));
-}
-
 int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
-{
-    return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING, 0), request));
-}
-
-int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING, 0), request));
 }
@@ -88,27 +78,12 @@ int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype,
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | COLLECTIVELY, 0), status)));
 }
 
-int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
-{
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | COLLECTIVELY, 0), status)));
-}
-
 int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | COLLECTIVELY, 0), request));
 }
 
-int PMPI_File_iread_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
-{
-    return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | COLLECTIVELY, 0), request));
-}
-
 int PMPI_File_read_all_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype)
-{
-    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | COLLECTIVELY, 0))));
-}
-
-int PMPI_File_read_all_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype)
 {
     return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | COLLECTIVELY, 0))));
 }
@@ -123,20 +98,8 @@ int PMPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_OFFSET, offset), status)));
 }
 
-int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
-                        MPI_Status *status)
-{
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_OFFSET, offset), status)));
-}
-
 int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
                        MPI_Request *request)
-{
-    return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_OFFSET, offset), request));
-}
-
-int PMPI_File_iread_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
-                         MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_OFFSET, offset), request));
 }
@@ -147,30 +110,13 @@ int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, 
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset), status)));
 }
 
-int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
-                            MPI_Status *status)
-{
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset), status)));
-}
-
 int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
                            MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset), request));
 }
 
-int PMPI_File_iread_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
-                             MPI_Request *request)
-{
-    return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset), request));
-}
-
 int PMPI_File_read_at_all_begin(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype)
-{
-    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset))));
-}
-
-int PMPI_File_read_at_all_begin_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype)
 {
     return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset))));
 }
@@ -185,17 +131,7 @@ int PMPI_File_read_ordered(MPI_File fh, void *buf, int count, MPI_Datatype datat
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | IN_RANK_ORDER, 0), status)));
 }
 
-int PMPI_File_read_ordered_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
-{
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | IN_RANK_ORDER, 0), status)));
-}
-
 int PMPI_File_read_ordered_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype)
-{
-    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | IN_RANK_ORDER, 0))));
-}
-
-int PMPI_File_read_ordered_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype)
 {
     return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | IN_RANK_ORDER, 0))));
 }
@@ -210,17 +146,7 @@ int PMPI_File_read_shared(MPI_File fh, void *buf, int count, MPI_Datatype dataty
     return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_SHARED_POINTER, 0), status)));
 }
 
-int PMPI_File_read_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
-{
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_SHARED_POINTER, 0), status)));
-}
-
 int PMPI_File_iread_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
-{
-    return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_SHARED_POINTER, 0), request));
-}
-
-int PMPI_File_iread_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_SHARED_POINTER, 0), request));
 }
@@ -230,17 +156,7 @@ int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype dataty
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING, 0), status)));
 }
 
-int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
-{
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING, 0), status)));
-}
-
 int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
-{
-    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING, 0), request));
-}
-
-int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING, 0), request));
 }
@@ -250,27 +166,12 @@ int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype da
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | COLLECTIVELY, 0), status)));
 }
 
-int PMPI_File_write_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
-{
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | COLLECTIVELY, 0), status)));
-}
-
 int PMPI_File_iwrite_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | COLLECTIVELY, 0), request));
 }
 
-int PMPI_File_iwrite_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
-{
-    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | COLLECTIVELY, 0), request));
-}
-
 int PMPI_File_write_all_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype)
-{
-    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | COLLECTIVELY, 0))));
-}
-
-int PMPI_File_write_all_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | COLLECTIVELY, 0))));
 }
@@ -286,20 +187,8 @@ int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int coun
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_OFFSET, offset), status)));
 }
 
-int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
-                         MPI_Status *status)
-{
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_OFFSET, offset), status)));
-}
-
 int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                         MPI_Request *request)
-{
-    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET, offset), request));
-}
-
-int PMPI_File_iwrite_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
-                          MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET, offset), request));
 }
@@ -310,31 +199,13 @@ int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int 
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset), status)));
 }
 
-int PMPI_File_write_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
-                             MPI_Status *status)
-{
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset), status)));
-}
-
 int PMPI_File_iwrite_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                             MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset), request));
 }
 
-int PMPI_File_iwrite_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
-                              MPI_Request *request)
-{
-    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset), request));
-}
-
 int PMPI_File_write_at_all_begin(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype)
-{
-    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset))));
-}
-
-int PMPI_File_write_at_all_begin_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count,
-                                   MPI_Datatype datatype)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset))));
 }
@@ -349,17 +220,7 @@ int PMPI_File_write_ordered(MPI_File fh, const void *buf, int count, MPI_Datatyp
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | IN_RANK_ORDER, 0), status)));
 }
 
-int PMPI_File_write_ordered_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
-{
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | IN_RANK_ORDER, 0), status)));
-}
-
 int PMPI_File_write_ordered_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype)
-{
-    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | IN_RANK_ORDER, 0))));
-}
-
-int PMPI_File_write_ordered_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype)
 {
     return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | IN_RANK_ORDER, 0))));
 }
@@ -374,18 +235,9 @@ int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype
     return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_SHARED_POINTER, 0), status)));
 }
 
-int PMPI_File_write_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
-{
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_SHARED_POINTER, 0), status)));
-}
-
 int PMPI_File_iwrite_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
     return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_SHARED_POINTER, 0), request));
 }
 
-int PMPI_File_iwrite_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype,
-                              MPI_Request *request)
-{
-    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_SHARED_POINTER, 0), request));
-}
+#include "large_forms/file_access.h"

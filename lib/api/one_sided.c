@@ -23,24 +23,8 @@ int PMPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_data
     return ON_WIN(win, access_put(ORIGIN, TARGET, NULL));
 }
 
-int PMPI_Put_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
-               MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win)
-{
-    if (!watching() && likely(shortcut_put(ORIGIN, TARGET)))
-        return MPI_SUCCESS;
-    return ON_WIN(win, access_put(ORIGIN, TARGET, NULL));
-}
-
 int PMPI_Get(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
              int target_count, MPI_Datatype target_datatype, MPI_Win win)
-{
-    if (!watching() && likely(shortcut_get(ORIGIN, TARGET)))
-        return MPI_SUCCESS;
-    return ON_WIN(win, access_get(ORIGIN, TARGET, NULL));
-}
-
-int PMPI_Get_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
-               MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win)
 {
     if (!watching() && likely(shortcut_get(ORIGIN, TARGET)))
         return MPI_SUCCESS;
@@ -55,26 +39,9 @@ int PMPI_Accumulate(const void *origin_addr, int origin_count, MPI_Datatype orig
     return ON_WIN(win, access_accumulate(ORIGIN, TARGET, op, NULL));
 }
 
-int PMPI_Accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
-                      MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op,
-                      MPI_Win win)
-{
-    if (!watching() && shortcut_add(ORIGIN, TARGET, op))
-        return MPI_SUCCESS;
-    return ON_WIN(win, access_accumulate(ORIGIN, TARGET, op, NULL));
-}
-
 int PMPI_Get_accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, void *result_addr,
                         int result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp,
                         int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
-{
-    return ON_WIN(win, access_get_accumulate(ORIGIN, RESULT, TARGET, op, NULL));
-}
-
-int PMPI_Get_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
-                          void *result_addr, MPI_Count result_count, MPI_Datatype result_datatype, int target_rank,
-                          MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op,
-                          MPI_Win win)
 {
     return ON_WIN(win, access_get_accumulate(ORIGIN, RESULT, TARGET, op, NULL));
 }
@@ -100,24 +67,8 @@ int PMPI_Rput(const void *origin_addr, int origin_count, MPI_Datatype origin_dat
     return ON_WIN(win, access_put(ORIGIN, TARGET, request));
 }
 
-int PMPI_Rput_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
-                MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win,
-                MPI_Request *request)
-{
-    TRY(ON_WIN(win, clear_request(request)));
-    return ON_WIN(win, access_put(ORIGIN, TARGET, request));
-}
-
 int PMPI_Rget(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
               int target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
-{
-    TRY(ON_WIN(win, clear_request(request)));
-    return ON_WIN(win, access_get(ORIGIN, TARGET, request));
-}
-
-int PMPI_Rget_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
-                MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win,
-                MPI_Request *request)
 {
     TRY(ON_WIN(win, clear_request(request)));
     return ON_WIN(win, access_get(ORIGIN, TARGET, request));
@@ -131,14 +82,6 @@ int PMPI_Raccumulate(const void *origin_addr, int origin_count, MPI_Datatype ori
     return ON_WIN(win, access_accumulate(ORIGIN, TARGET, op, request));
 }
 
-int PMPI_Raccumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
-                       MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op,
-                       MPI_Win win, MPI_Request *request)
-{
-    TRY(ON_WIN(win, clear_request(request)));
-    return ON_WIN(win, access_accumulate(ORIGIN, TARGET, op, request));
-}
-
 int PMPI_Rget_accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, void *result_addr,
                          int result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp,
                          int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request)
@@ -147,11 +90,4 @@ int PMPI_Rget_accumulate(const void *origin_addr, int origin_count, MPI_Datatype
     return ON_WIN(win, access_get_accumulate(ORIGIN, RESULT, TARGET, op, request));
 }
 
-int PMPI_Rget_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
-                           void *result_addr, MPI_Count result_count, MPI_Datatype result_datatype, int target_rank,
-                           MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op,
-                           MPI_Win win, MPI_Request *request)
-{
-    TRY(ON_WIN(win, clear_request(request)));
-    return ON_WIN(win, access_get_accumulate(ORIGIN, RESULT, TARGET, op, request));
-}
+#include "large_forms/one_sided.h"

@@ -82,20 +82,8 @@ int PMPI_Psend_init(const void *buf, int partitions, int count, MPI_Datatype dat
     return ON_COMM(comm, prepare(SENDER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
 
-int PMPI_Psend_init_c(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
-                      MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(SENDER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
-}
-
 int PMPI_Precv_init(void *buf, int partitions, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Info info, MPI_Request *request)
-{
-    return ON_COMM(comm, prepare(RECEIVER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
-}
-
-int PMPI_Precv_init_c(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
-                      MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(RECEIVER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
@@ -123,3 +111,5 @@ int PMPI_Parrived(MPI_Request request, int partition, int *flag)
     struct blame blame = {0};
     return ON_BLAMED(&blame, blame_request(&blame, request, test_partition(request, partition, flag)));
 }
+
+#include "large_forms/partitioned.h"

@@ -191,21 +191,10 @@ int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message
                      BLOCKING(receive_matched_and_wait(MATCHED(buf, count, datatype, message), status, &blame)));
 }
 
-int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
-{
-    struct blame blame = {0};
-    return ON_BLAMED(&blame,
-                     BLOCKING(receive_matched_and_wait(MATCHED(buf, count, datatype, message), status, &blame)));
-}
-
 int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
 {
     struct blame blame = {0};
     return ON_BLAMED(&blame, receive_matched(MATCHED(buf, count, datatype, message), request, &blame));
 }
 
-int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
-{
-    struct blame blame = {0};
-    return ON_BLAMED(&blame, receive_matched(MATCHED(buf, count, datatype, message), request, &blame));
-}
+#include "large_forms/probe.h"

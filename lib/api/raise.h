@@ -5,7 +5,8 @@
  *         return ON_COMM(comm, BLOCKING(send_and_wait(buf, count, datatype, dest, tag, comm)));
  *     }
  *
- * Raising puts the call's name into the message, runs the object's error handler and returns the code. */
+ * Raising puts the call's name into the message, runs the object's error handler and returns the code.
+ * large_forms.cmake writes the _c forms that have the same body. */
 #pragma once
 
 #include "comm/comm.h"

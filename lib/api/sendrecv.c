@@ -113,21 +113,8 @@ int PMPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int
     return ON_COMM(comm, BLOCKING(exchange_and_wait(EXCHANGE, status)));
 }
 
-int PMPI_Sendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag,
-                    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm,
-                    MPI_Status *status)
-{
-    return ON_COMM(comm, BLOCKING(exchange_and_wait(EXCHANGE, status)));
-}
-
 int PMPI_Sendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag,
                           MPI_Comm comm, MPI_Status *status)
-{
-    return ON_COMM(comm, BLOCKING(exchange_and_wait(REPLACEMENT, status)));
-}
-
-int PMPI_Sendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source,
-                            int recvtag, MPI_Comm comm, MPI_Status *status)
 {
     return ON_COMM(comm, BLOCKING(exchange_and_wait(REPLACEMENT, status)));
 }
@@ -138,21 +125,10 @@ int PMPI_Isendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, in
     return ON_COMM(comm, exchange_and_return(EXCHANGE, request));
 }
 
-int PMPI_Isendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag,
-                     void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm,
-                     MPI_Request *request)
-{
-    return ON_COMM(comm, exchange_and_return(EXCHANGE, request));
-}
-
 int PMPI_Isendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag,
                            MPI_Comm comm, MPI_Request *request)
 {
     return ON_COMM(comm, exchange_and_return(REPLACEMENT, request));
 }
 
-int PMPI_Isendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source,
-                             int recvtag, MPI_Comm comm, MPI_Request *request)
-{
-    return ON_COMM(comm, exchange_and_return(REPLACEMENT, request));
-}
+#include "large_forms/sendrecv.h"
