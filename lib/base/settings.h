@@ -9,6 +9,7 @@ enum { MAX_PROCESSES = 1 << 22, MAX_FIFOS = 1024, MAX_STRIPES = 16, LONGEST_SETT
 enum transport_setting { TRANSPORT_AUTO, TRANSPORT_UCX };
 enum progress_setting { PROGRESS_AUTO, PROGRESS_THREAD };
 enum streaming_setting { STREAMING_AUTO, STREAMING_ON, STREAMING_OFF };
+enum rdma_setting { RDMA_AUTO, RDMA_ON, RDMA_OFF };
 enum switch_setting { SWITCH_ON, SWITCH_OFF };
 
 struct settings {
@@ -16,6 +17,7 @@ struct settings {
     int transport;
     int progress;
     int stripes; /* or SETTING_AUTO */
+    int rdma;
     int help;
     int routes;
     int direct_copy;

@@ -51,10 +51,10 @@ static bool is_long_vector_among_several(const struct collective *coll)
     return coll->size > 2 && coll->bytes >= PIECE_BYTES && is_long_vector(coll);
 }
 
-/* Halving first folds such a group to a power of two, which sends whole vectors. */
+/* Halving first folds such a group to a power of two, which sends whole vectors. A ring takes 2n rounds. */
 static bool is_long_and_uneven(const struct collective *coll)
 {
-    return (coll->size & (coll->size - 1)) != 0 && is_long_among_several(coll);
+    return (coll->size & (coll->size - 1)) != 0 && coll->size <= 2 * WINDOW && is_long_among_several(coll);
 }
 
 static bool is_short_among_many(const struct collective *coll)
@@ -95,6 +95,35 @@ static bool has_bulk_shares_on_a_node(const struct collective *coll)
 static bool has_bulk_blocks_on_a_node(const struct collective *coll)
 {
     return has_bulk_shares_on_a_node(coll) || (coll->size == 2 && has_large_shares(coll));
+}
+
+static bool is_long_and_far_flung(const struct collective *coll)
+{
+    return coll->size > 2 && coll->bytes > PIECE_BYTES &&
+           (coll->size > FLAT_LIMIT || hierarchy_node_count(coll->comm) > 1);
+}
+
+static bool is_long_across_shared_nodes(const struct collective *coll)
+{
+    int nodes = hierarchy_node_count(coll->comm);
+    return 1 < nodes && nodes < coll->size && coll->bytes > (size_t)16 * KIB && coll->send.first.count >= nodes;
+}
+
+static bool fills_nodes_evenly(const struct collective *coll)
+{
+    return is_uniform(coll) && hierarchy_ranks_per_node(coll->comm) > 0;
+}
+
+static bool is_short_between_full_nodes(const struct collective *coll)
+{
+    return hierarchy_node_count(coll->comm) > 1 && hierarchy_ranks_per_node(coll->comm) >= 4 &&
+           coll->bytes <= SHORT_BYTES;
+}
+
+/* Its scratch is as large as the vector, where the pairwise exchange needs only a share but a round for each rank. */
+static bool has_modest_shares_among_many(const struct collective *coll)
+{
+    return coll->size > FLAT_LIMIT && coll->bytes > SHORT_BYTES && !has_large_shares(coll);
 }
 
 struct choice {

@@ -23,13 +23,13 @@ void algorithm_plan(struct plan *plan, const struct collective *coll);
 typedef void algorithm(struct plan *plan, const struct collective *coll);
 
 algorithm barrier_hierarchical, barrier_dissemination;
-algorithm bcast_hierarchical, bcast_binomial, bcast_scatter_ring;
+algorithm bcast_hierarchical, bcast_binomial, bcast_pipeline, bcast_scatter_ring;
 algorithm gather_linear, gather_binomial, scatter_linear, scatter_binomial;
 algorithm allgather_hierarchical, allgather_bruck, allgather_ring;
-algorithm alltoall_pairwise, alltoall_bruck, neighbourhood_direct;
-algorithm reduce_hierarchical, reduce_binomial, reduce_halving;
-algorithm allreduce_hierarchical, allreduce_doubling, allreduce_halving, allreduce_ring;
-algorithm reduce_scatter_hierarchical, reduce_scatter_pairwise;
+algorithm alltoall_pairwise, alltoall_bruck, alltoall_by_nodes, neighbourhood_direct;
+algorithm reduce_hierarchical, reduce_binomial, reduce_halving, reduce_tiered;
+algorithm allreduce_hierarchical, allreduce_doubling, allreduce_ring;
+algorithm reduce_scatter_hierarchical, reduce_scatter_halving, reduce_scatter_pairwise;
 algorithm scan_doubling, scan_pipeline;
 algorithm bcast_direct, allgather_direct, reduce_direct, reduce_scatter_direct;
 algorithm between_groups;
@@ -60,6 +60,7 @@ static inline struct region region_piece(struct region region, MPI_Count first, 
 
 /* The roots of the lowest `levels` teams of a chain give `data` to the others. */
 void spread_down(struct plan *plan, const struct team_chain *chain, int levels, struct region data);
+void spread_in_pieces(struct plan *plan, const struct team_chain *chain, int levels, struct region data);
 void spread_by_hierarchy(struct plan *plan, struct region data, int root);
 
 /* The roots of the lowest `levels` teams hear that all below them have arrived. */
@@ -68,9 +69,9 @@ void arrive_up(struct plan *plan, const struct team_chain *chain, int levels);
 /* Member i has block i + shift, and all get all. If `root_has_all`, nothing is sent to the root. */
 void circulate(struct plan *plan, const struct team *team, const struct blocks *blocks, int shift, bool root_has_all);
 
-/* The team's root gets every member's blocks. `own` is this member's, which are in place too if it has children. */
-void gather_in_team(struct plan *plan, const struct team *team, const struct tree *tree, const struct blocks *blocks,
-                    struct region own);
+/* The roots of the lowest `levels` teams of a chain in rank order get, or hand out, the blocks of all below them. */
+void gather_up(struct plan *plan, const struct team_chain *chain, int levels, int radix, const struct blocks *blocks);
+void scatter_down(struct plan *plan, const struct team_chain *chain, int levels, const struct blocks *blocks);
 
 /* A reduction under way on one rank. */
 struct reduction {
@@ -86,6 +87,11 @@ void receive_and_reduce(struct plan *plan, struct reduction *reduction, int rank
 
 /* Gives the local group's result on its rank 0. */
 struct region reduce_to_first(struct plan *plan, const struct collective *coll);
+
+/* Leaves each member of the highest team with the results for the ranks that it stands for. Points `shares` at those,
+ * or on other ranks at room for them. */
+void reduce_into_shares(struct plan *plan, const struct collective *coll, const struct team_chain *chain,
+                        struct blocks *shares);
 
 /* Rank 0 of the local group gives each rank its block of a reduce-scatter's `result`. */
 void scatter_result(struct plan *plan, const struct collective *coll, struct region result);

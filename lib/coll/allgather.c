@@ -98,12 +98,7 @@ void allgather_hierarchical(struct plan *plan, const struct collective *coll)
     bool among_equals = chain.reaches_top && !suits_one_leader(last, coll->bytes);
     int levels = chain.count - among_equals;
     struct blocks strip = open_strip(plan, coll);
-    for (const struct team *team = chain.teams; team < chain.teams + levels; team++) {
-        struct tree tree;
-        tree_of(team, FLAT_LIMIT, &tree);
-        gather_in_team(plan, team, &tree, &strip,
-                       blocks_range(&strip, team_start(team, team->me), team_start(team, team->me + 1)));
-    }
+    gather_up(plan, &chain, levels, FLAT_LIMIT, &strip);
     plan_wait(plan); /* what was sent up is about to be overwritten */
     if (among_equals)
         double_up(plan, last, &strip);

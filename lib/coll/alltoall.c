@@ -105,6 +105,49 @@ void alltoall_bruck(struct plan *plan, const struct collective *coll)
         plan_copy(plan, block_of(&held, distance), block_of(&coll->receive, team_shifted(&everyone, rank, -distance)));
 }
 
+/* Block i of `from` goes to the rank `first + i * step`, whose block for us becomes block i of `to`. We are the
+ * `own`th. */
+static void exchange_along(struct plan *plan, const struct blocks *from, const struct blocks *to, int first, int step,
+                           int count, int own)
+{
+    plan_copy(plan, block_of(from, own), block_of(to, own));
+    for (int distance = 1; distance < count; distance++) {
+        int after = (own + distance) % count, before = (own + count - distance) % count;
+        plan_send(plan, block_of(from, after), first + after * step);
+        plan_receive(plan, block_of(to, before), first + before * step);
+        if (distance % WINDOW == 0)
+            plan_wait(plan);
+    }
+    plan_wait(plan);
+}
+
+static void transpose(struct plan *plan, const struct blocks *from, const struct blocks *to, int rows, int columns)
+{
+    for (int i = 0; i < rows * columns; i++)
+        plan_copy(plan, block_of(from, i), block_of(to, i % columns * rows + i / columns));
+}
+
+static struct blocks in_rows_of(struct blocks blocks, int length)
+{
+    blocks.first.count *= length;
+    return blocks;
+}
+
+/* The kth rank of a node collects what its mates have for the kth ranks of all nodes, and exchanges it with those. So
+ * each byte crosses the network once, in one message for each node instead of one for each rank. */
+void alltoall_by_nodes(struct plan *plan, const struct collective *coll)
+{
+    int mates = hierarchy_ranks_per_node(coll->comm), nodes = coll->size / mates, seat = coll->rank % mates;
+    struct blocks out = scratch_blocks(plan, coll->size, coll->bytes),
+                  in = scratch_blocks(plan, coll->size, coll->bytes);
+    struct blocks for_seats = in_rows_of(out, nodes), from_mates = in_rows_of(in, nodes);
+    struct blocks for_nodes = in_rows_of(out, mates), from_nodes = in_rows_of(coll->receive, mates);
+    transpose(plan, &coll->send, &out, nodes, mates);
+    exchange_along(plan, &for_seats, &from_mates, coll->rank - seat, 1, mates, seat);
+    transpose(plan, &in, &out, mates, nodes);
+    exchange_along(plan, &for_nodes, &from_nodes, seat, mates, nodes, coll->rank / mates);
+}
+
 /* One round. In a periodic dimension of one or two, both neighbours are the same rank, and what it sends downward
  * must arrive as coming from above; so a grid receives each pair in reverse. */
 void neighbourhood_direct(struct plan *plan, const struct collective *coll)

@@ -39,17 +39,63 @@ void bcast_binomial(struct plan *plan, const struct collective *coll)
     spread_in_team(plan, &everyone, 2, coll->receive.first);
 }
 
+/* Ranks may describe the data by different types, so it is cut as bytes. */
+static struct region open_bytes(struct plan *plan, const struct collective *coll)
+{
+    if (coll->receive.first.type->contiguous)
+        return region_simplified(coll->receive.first);
+    struct region bytes = plan_scratch_bytes(plan, coll->bytes);
+    if (coll->rank == coll->root)
+        plan_copy(plan, coll->receive.first, bytes);
+    return bytes;
+}
+
+static void close_bytes(struct plan *plan, const struct collective *coll, struct region bytes)
+{
+    plan_wait(plan);
+    if (coll->rank != coll->root && !coll->receive.first.type->contiguous)
+        plan_copy(plan, bytes, coll->receive.first);
+}
+
+/* Each team is a binary tree, so that no link carries the data more than twice. A rank passes one piece on while it
+ * receives the next. */
+void spread_in_pieces(struct plan *plan, const struct team_chain *chain, int levels, struct region data)
+{
+    enum { MOST_PIECES = 1024 };
+    int parent = MPI_PROC_NULL, children[2 * MAX_LEVELS], child_count = 0;
+    for (const struct team *team = chain->teams + levels; team-- > chain->teams;) {
+        int place = team_shifted(team, team->me, -team->root);
+        if (place > 0)
+            parent = team_rank(team, team_shifted(team, team->root, (place - 1) / 2));
+        for (int64_t child = 2 * (int64_t)place + 1; child <= 2 * (int64_t)place + 2 && child < team->size; child++)
+            children[child_count++] = team_rank(team, team_shifted(team, team->root, (int)child));
+    }
+    MPI_Count piece = elements_in(data, max_size(PIECE_BYTES, region_bytes(data) / MOST_PIECES)), first = 0;
+    do {
+        plan_receive(plan, region_piece(data, first, piece), parent);
+        plan_wait(plan);
+        for (int i = 0; i < child_count; i++)
+            plan_send(plan, region_piece(data, first, piece), children[i]);
+    } while ((first += piece) < data.count);
+}
+
+void bcast_pipeline(struct plan *plan, const struct collective *coll)
+{
+    struct team_chain chain = chain_of(coll->comm, coll->root);
+    struct region bytes = open_bytes(plan, coll);
+    spread_in_pieces(plan, &chain, chain.count, bytes);
+    close_bytes(plan, coll, bytes);
+}
+
 /* The root deals out a share to each rank, and the shares go round a ring: no rank sends more than twice the message.
- * Ranks may describe the data by different types, so it is cut as bytes. */
+ */
 void bcast_scatter_ring(struct plan *plan, const struct collective *coll)
 {
     struct team everyone = team_of_everyone(coll->comm, coll->root);
-    struct region data = coll->receive.first;
-    bool packs = !data.type->contiguous, is_root = coll->rank == coll->root;
-    struct region bytes = packs ? plan_scratch_bytes(plan, coll->bytes) : region_simplified(data);
+    bool is_root = coll->rank == coll->root;
+    struct region bytes = open_bytes(plan, coll);
     struct blocks shares = blocks_split(bytes, coll->size);
-    if (is_root && packs)
-        plan_copy(plan, data, bytes);
+
     for (int distance = 1; is_root && distance < coll->size; distance++) {
         int rank = team_shifted(&everyone, everyone.me, distance);
         plan_send(plan, block_of(&shares, rank), rank);
@@ -61,8 +107,6 @@ void bcast_scatter_ring(struct plan *plan, const struct collective *coll)
         plan_wait(plan);
     }
     circulate(plan, &everyone, &shares, 0, true);
-    plan_wait(plan);
-    if (!is_root && packs)
-        plan_copy(plan, bytes, data);
+    close_bytes(plan, coll, bytes);
     free(shares.starts);
 }

@@ -26,6 +26,7 @@ extern const char *const collective_names[COLLECTIVE_COUNT];
     ROW(BARRIER, "hierarchical", barrier_hierarchical, NULL, NULL)                                                     \
     ROW(BARRIER, "dissemination", barrier_dissemination, NULL, NULL)                                                   \
     ROW(BCAST, "direct", bcast_direct, NULL, is_bulk_on_a_node)                                                        \
+    ROW(BCAST, "pipeline", bcast_pipeline, NULL, is_long_and_far_flung)                                                \
     ROW(BCAST, "scatter_ring", bcast_scatter_ring, NULL, is_long_among_several)                                        \
     ROW(BCAST, "hierarchical", bcast_hierarchical, NULL, NULL)                                                         \
     ROW(BCAST, "binomial", bcast_binomial, NULL, NULL)                                                                 \
@@ -37,17 +38,21 @@ extern const char *const collective_names[COLLECTIVE_COUNT];
     ROW(ALLGATHER, "ring", allgather_ring, NULL, has_large_shares)                                                     \
     ROW(ALLGATHER, "hierarchical", allgather_hierarchical, is_in_rank_order, NULL)                                     \
     ROW(ALLGATHER, "bruck", allgather_bruck, NULL, NULL)                                                               \
+    ROW(ALLTOALL, "nodes", alltoall_by_nodes, fills_nodes_evenly, is_short_between_full_nodes)                         \
     ROW(ALLTOALL, "bruck", alltoall_bruck, is_uniform, is_tiny_among_very_many)                                        \
     ROW(ALLTOALL, "pairwise", alltoall_pairwise, NULL, NULL)                                                           \
     ROW(REDUCE, "direct", reduce_direct, NULL, has_bulk_shares_on_a_node)                                              \
+    ROW(REDUCE, "tiered", reduce_tiered, keeps_operand_order, is_long_across_shared_nodes)                             \
     ROW(REDUCE, "halving", reduce_halving, NULL, is_long_vector_among_several)                                         \
     ROW(REDUCE, "hierarchical", reduce_hierarchical, keeps_operand_order, NULL)                                        \
     ROW(REDUCE, "binomial", reduce_binomial, NULL, NULL)                                                               \
     ROW(ALLREDUCE, "direct", reduce_direct, NULL, has_bulk_shares_on_a_node)                                           \
+    ROW(ALLREDUCE, "tiered", reduce_tiered, keeps_operand_order, is_long_across_shared_nodes)                          \
     ROW(ALLREDUCE, "ring", allreduce_ring, op_commutes, is_long_and_uneven)                                            \
-    ROW(ALLREDUCE, "halving", allreduce_halving, NULL, is_long_vector)                                                 \
+    ROW(ALLREDUCE, "halving", reduce_halving, NULL, is_long_vector)                                                    \
     ROW(ALLREDUCE, "hierarchical", allreduce_hierarchical, keeps_operand_order, NULL)                                  \
     ROW(ALLREDUCE, "doubling", allreduce_doubling, NULL, NULL)                                                         \
+    ROW(REDUCE_SCATTER, "halving", reduce_scatter_halving, NULL, has_modest_shares_among_many)                         \
     ROW(REDUCE_SCATTER, "hierarchical", reduce_scatter_hierarchical, NULL, is_short_among_several)                     \
     ROW(REDUCE_SCATTER, "direct", reduce_scatter_direct, is_uniform, is_among_several_on_a_node)                       \
     ROW(REDUCE_SCATTER, "pairwise", reduce_scatter_pairwise, NULL, NULL)                                               \

@@ -44,53 +44,61 @@ static struct region blocks_of_branch(const struct team *team, const struct bloc
     return blocks_range(blocks, team_start(team, branch.first), team_start(team, branch.end));
 }
 
-void gather_in_team(struct plan *plan, const struct team *team, const struct tree *tree, const struct blocks *blocks,
-                    struct region own)
+void gather_up(struct plan *plan, const struct team_chain *chain, int levels, int radix, const struct blocks *blocks)
 {
-    for (int i = 0; i < tree->child_count; i++)
-        plan_receive(plan, blocks_of_branch(team, blocks, tree->children[i]), team_rank(team, tree->children[i].head));
-    plan_wait(plan);
-    if (tree->parent >= 0)
-        plan_send(plan, tree->child_count ? blocks_of_branch(team, blocks, tree->own) : own,
-                  team_rank(team, tree->parent));
+    for (const struct team *team = chain->teams; team < chain->teams + levels; team++) {
+        struct tree tree;
+        tree_of(team, radix, &tree);
+        for (int i = 0; i < tree.child_count; i++)
+            plan_receive(plan, blocks_of_branch(team, blocks, tree.children[i]),
+                         team_rank(team, tree.children[i].head));
+        plan_wait(plan);
+        if (tree.parent >= 0)
+            plan_send(plan, blocks_of_branch(team, blocks, tree.own), team_rank(team, tree.parent));
+    }
 }
 
-/* Room for the packed blocks of a subtree, which keep their numbers. */
-static struct blocks scratch_for_branch(struct plan *plan, struct branch branch, size_t block_bytes)
+/* Where the blocks of all that this rank stands for collect: `given` on the root, and on a leaf its `own` alone. */
+static struct blocks room_for_subtree(struct plan *plan, const struct collective *coll, const struct team_chain *chain,
+                                      struct blocks given, struct region own)
 {
-    struct region room = plan_scratch_bytes(plan, (size_t)(branch.end - branch.first) * block_bytes);
-    return (struct blocks){.first = region_slice(room, -branch.first * (MPI_Count)block_bytes, (MPI_Count)block_bytes)};
+    if (collective_is_root(coll))
+        return given;
+    const struct team *last = &chain->teams[chain->count - 1];
+    struct tree tree;
+    tree_of(last, 2, &tree);
+    int first = team_start(last, tree.own.first), count = team_start(last, tree.own.end) - first;
+    struct region block = count == 1 ? own : plan_scratch_bytes(plan, (size_t)count * coll->bytes);
+    MPI_Count each = block.count / count;
+    return (struct blocks){.first = region_slice(block, -first * each, each)};
 }
 
 void gather_binomial(struct plan *plan, const struct collective *coll)
 {
-    struct team everyone = team_of_everyone(coll->comm, coll->root);
-    struct tree tree;
-    tree_of(&everyone, 2, &tree);
-    struct blocks blocks = coll->receive;
-    if (!collective_is_root(coll) && tree.child_count)
-        blocks = scratch_for_branch(plan, tree.own, coll->bytes);
-    if (collective_is_root(coll) || tree.child_count)
-        plan_copy(plan, coll->send.first, block_of(&blocks, coll->rank));
-    gather_in_team(plan, &everyone, &tree, &blocks, coll->send.first);
+    struct team_chain chain = chain_in_rank_order(coll->comm, coll->root);
+    struct blocks blocks = room_for_subtree(plan, coll, &chain, coll->receive, coll->send.first);
+    plan_copy(plan, coll->send.first, block_of(&blocks, coll->rank));
+    gather_up(plan, &chain, chain.count, 2, &blocks);
+}
+
+void scatter_down(struct plan *plan, const struct team_chain *chain, int levels, const struct blocks *blocks)
+{
+    for (const struct team *team = chain->teams + levels; team-- > chain->teams;) {
+        struct tree tree;
+        tree_of(team, 2, &tree);
+        if (tree.parent >= 0) {
+            plan_receive(plan, blocks_of_branch(team, blocks, tree.own), team_rank(team, tree.parent));
+            plan_wait(plan);
+        }
+        for (int i = tree.child_count - 1; i >= 0; i--)
+            plan_send(plan, blocks_of_branch(team, blocks, tree.children[i]), team_rank(team, tree.children[i].head));
+    }
 }
 
 void scatter_binomial(struct plan *plan, const struct collective *coll)
 {
-    struct team everyone = team_of_everyone(coll->comm, coll->root);
-    struct tree tree;
-    tree_of(&everyone, 2, &tree);
-    struct blocks blocks = coll->send;
-    if (!collective_is_root(coll) && !tree.child_count) {
-        plan_receive(plan, coll->receive.first, tree.parent);
-        return;
-    }
-    if (!collective_is_root(coll)) {
-        blocks = scratch_for_branch(plan, tree.own, coll->bytes);
-        plan_receive(plan, blocks_of_branch(&everyone, &blocks, tree.own), tree.parent);
-        plan_wait(plan);
-    }
-    for (int i = tree.child_count - 1; i >= 0; i--)
-        plan_send(plan, blocks_of_branch(&everyone, &blocks, tree.children[i]), tree.children[i].head);
+    struct team_chain chain = chain_in_rank_order(coll->comm, coll->root);
+    struct blocks blocks = room_for_subtree(plan, coll, &chain, coll->send, coll->receive.first);
+    scatter_down(plan, &chain, chain.count, &blocks);
     plan_copy(plan, block_of(&blocks, coll->rank), coll->receive.first);
 }

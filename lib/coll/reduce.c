@@ -68,12 +68,6 @@ static void reduce_in_team(struct plan *plan, const struct team *team, int radix
         plan_send(plan, reduction->partial, team_rank(team, tree.parent));
 }
 
-/* The hierarchy if it keeps the order that `op` needs, and else one team of everyone. */
-static struct team_chain chain_for_op(const struct comm_core *comm, int root, const struct op *op)
-{
-    return op->commutes || hierarchy_is_in_rank_order(comm) ? chain_of(comm, root) : chain_of_one_team(comm, root);
-}
-
 /* Leaves the result of the lowest `levels` teams as the partial result of their roots. */
 static void reduce_up(struct plan *plan, const struct team_chain *chain, int levels, struct reduction *reduction)
 {
@@ -83,7 +77,7 @@ static void reduce_up(struct plan *plan, const struct team_chain *chain, int lev
 
 struct region reduce_to_first(struct plan *plan, const struct collective *coll)
 {
-    struct team_chain chain = chain_for_op(coll->comm, 0, coll->op);
+    struct team_chain chain = (coll->op->commutes ? chain_of : chain_in_rank_order)(coll->comm, 0);
     struct reduction reduction = {.op = coll->op, .partial = coll->send.first};
     reduce_up(plan, &chain, chain.count, &reduction);
     return reduction.partial;
@@ -222,8 +216,12 @@ static struct reduction reduction_piece(const struct reduction *whole, MPI_Count
 
 /* Rabenseifner's algorithm. In round k, players 2^k apart each reduce one half of what they share, until each has the
  * result for 1/n of the vector; then the rounds are undone to collect it. A rank moves twice the vector, whatever n. */
-static void reduce_by_halving(struct plan *plan, const struct fold *fold, struct reduction reduction, bool for_all)
+static void reduce_by_halving(struct plan *plan, const struct team *team, struct reduction *whole, bool for_all)
 {
+    if (team->size == 1)
+        return;
+    const struct fold folded = fold_of(team), *fold = &folded;
+    struct reduction reduction = *whole;
     struct {
         struct region kept, given;
     } halves[sizeof(int) * CHAR_BIT];
@@ -231,7 +229,7 @@ static void reduce_by_halving(struct plan *plan, const struct fold *fold, struct
     fold_in(plan, fold, &reduction);
     if (fold->plays)
         provide_total(plan, &reduction);
-    struct region result = reduction.total;
+    struct region result = whole->partial = whole->total = reduction.total;
     for (; fold->plays && 1 << round < fold->players; round++) {
         bool upper = fold->me >> round & 1;
         MPI_Count half = reduction.partial.count / 2, rest = reduction.partial.count - half;
@@ -263,29 +261,95 @@ static void reduce_by_halving(struct plan *plan, const struct fold *fold, struct
 }
 
 /* The vector goes through in segments, so that a result is sent on while it is still in the cache. */
-static void halve_in_segments(struct plan *plan, const struct collective *coll, int root)
+static void halve_in_segments(struct plan *plan, const struct collective *coll, struct team_chain chain, int widest)
 {
-    struct team everyone = team_of_everyone(coll->comm, root);
-    struct fold fold = fold_of(&everyone);
     struct reduction whole = reduction_of(coll);
-    size_t pieces = fold.players <= 4 ? (size_t)fold.players : max_size(4, (size_t)fold.players / 8);
+    size_t players = (size_t)fold_of(&(struct team){.size = widest}).players;
+    size_t pieces = players <= 4 ? players : max_size(4, players / 8);
     MPI_Count segment = elements_in(whole.partial, pieces * PIECE_BYTES), first = 0;
+    bool is_for_all = coll->kind == COLL_ALLREDUCE;
+    int among_equals = is_for_all && chain.reaches_top;
     do {
         size_t scratch_used = plan->scratch_used;
-        reduce_by_halving(plan, &fold, reduction_piece(&whole, first, segment), coll->kind == COLL_ALLREDUCE);
+        struct reduction piece = reduction_piece(&whole, first, segment);
+        for (int level = 0; level < chain.count; level++)
+            reduce_by_halving(plan, &chain.teams[level], &piece, level == chain.count - among_equals);
+        if (is_for_all && chain.count > among_equals) {
+            plan_wait(plan);
+            spread_in_pieces(plan, &chain, chain.count - among_equals, region_piece(whole.total, first, segment));
+        }
         plan->scratch_used = scratch_used;
     } while ((first += segment) < whole.partial.count);
     deliver(plan, coll);
 }
 
-void reduce_halving(struct plan *plan, const struct collective *coll)
+static int root_of(const struct collective *coll)
 {
-    halve_in_segments(plan, coll, coll->root);
+    return coll->kind == COLL_REDUCE ? coll->root : 0;
 }
 
-void allreduce_halving(struct plan *plan, const struct collective *coll)
+void reduce_halving(struct plan *plan, const struct collective *coll)
 {
-    halve_in_segments(plan, coll, 0);
+    halve_in_segments(plan, coll, chain_of_one_team(coll->comm, root_of(coll)), coll->size);
+}
+
+/* Only a node's result crosses the network. */
+void reduce_tiered(struct plan *plan, const struct collective *coll)
+{
+    int nodes = hierarchy_node_count(coll->comm);
+    halve_in_segments(plan, coll, chain_of(coll->comm, root_of(coll)), nodes > 4 ? nodes : 4);
+}
+
+/* The first rank that a player stands for. */
+static int start_of_player(const struct fold *fold, int player)
+{
+    return team_start(fold->team, player < fold->pairs ? 2 * player : player + fold->pairs);
+}
+
+/* Halving that cuts between the players' shares. Neighbours meet first, which keeps the order of the operands and
+ * leaves each with the shares of the player whose number is its own backwards, so those two then swap. */
+static void halve_into_shares(struct plan *plan, const struct team *team, struct reduction *whole, struct blocks shares)
+{
+    struct fold fold = fold_of(team);
+    fold_in(plan, &fold, whole);
+    provide_total(plan, whole);
+    struct blocks totals = shares;
+    shares.first.at = whole->partial.at;
+    totals.first.at = whole->total.at;
+    for (int bit = 1, first = 0, count = fold.players / 2; fold.plays && count > 0; bit *= 2, count /= 2) {
+        int given = fold.me & bit ? first : first + count, partner = rank_of_player(&fold, fold.me ^ bit);
+        first += fold.me & bit ? count : 0;
+        int from = start_of_player(&fold, first), to = start_of_player(&fold, first + count);
+        struct reduction kept = {whole->op, blocks_range(&shares, from, to), blocks_range(&totals, from, to)};
+        plan_send(plan, blocks_range(&shares, start_of_player(&fold, given), start_of_player(&fold, given + count)),
+                  partner);
+        receive_and_reduce(plan, &kept, partner, order_for(fold.me & bit));
+        shares = totals;
+        if (count == 1 && first != fold.me) {
+            plan_send(plan, kept.total, rank_of_player(&fold, first));
+            plan_receive(plan,
+                         blocks_range(&totals, start_of_player(&fold, fold.me), start_of_player(&fold, fold.me + 1)),
+                         rank_of_player(&fold, first));
+        }
+    }
+    int idle = fold.plays ? team->me ^ 1 : team->me;
+    if (fold.twin != MPI_PROC_NULL)
+        fold_out(plan, &fold, blocks_range(&totals, team_start(team, idle), team_start(team, idle + 1)));
+    plan_wait(plan);
+    whole->partial = whole->total;
+}
+
+void reduce_into_shares(struct plan *plan, const struct collective *coll, const struct team_chain *chain,
+                        struct blocks *shares)
+{
+    struct reduction whole = {.op = coll->op, .partial = coll->send.first};
+    for (int level = 0; level < chain->count - chain->reaches_top; level++)
+        reduce_by_halving(plan, &chain->teams[level], &whole, false);
+    if (chain->reaches_top && coll->size > 1)
+        halve_into_shares(plan, &chain->teams[chain->count - 1], &whole, *shares);
+    if (!whole.partial.type)
+        whole.partial = plan_scratch_like(plan, coll->send.first);
+    shares->first.at = whole.partial.at;
 }
 
 /* Each of n pieces goes round the ring once to be reduced and once to be shared. Pieces start at different ranks, so

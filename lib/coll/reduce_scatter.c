@@ -35,6 +35,17 @@ void reduce_scatter_hierarchical(struct plan *plan, const struct collective *col
     scatter_result(plan, coll, result);
 }
 
+/* No rank sends more than twice the vector, and only the results of nodes cross the network. */
+void reduce_scatter_halving(struct plan *plan, const struct collective *coll)
+{
+    struct team_chain chain = chain_in_rank_order(coll->comm, 0);
+    struct blocks shares = shares_of(coll, coll->send.first);
+    reduce_into_shares(plan, coll, &chain, &shares);
+    scatter_down(plan, &chain, chain.count - chain.reaches_top, &shares);
+    plan_copy(plan, block_of(&shares, coll->rank), coll->receive.first);
+    free(shares.starts);
+}
+
 /* In round k a rank sends the one k places on its block, and gets its own from k places back. Operands so come in
  * falling order, first from the ranks below and then from those above, which are reduced apart if order matters. */
 void reduce_scatter_pairwise(struct plan *plan, const struct collective *coll)

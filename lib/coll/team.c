@@ -10,20 +10,37 @@ struct seat {
     int member;
 };
 
+/* Its storage has the members, team after team and then the size of the group, and a seat for each rank that takes
+ * part. */
 struct level {
-    int *members;       /* team after team, and then the size of the group; NULL if everyone is in one team */
-    struct seat *seats; /* by rank, for those who take part */
+    size_t start;
+    bool on_one_node;
 };
 
 struct hierarchy {
-    int level_count;
-    bool on_one_node;
+    int level_count; /* 0 if everyone is in one team */
+    int node_count;
+    int ranks_per_node;
     bool in_rank_order;
     struct level levels[MAX_LEVELS];
     int storage[];
 };
 
-enum grouping { BY_PROCESS, BY_NODE, ALL_TOGETHER };
+/* The first ones are the levels of a location's domains. */
+enum grouping { BY_PROCESS = DOMAIN_LEVELS, BY_NODE, ALL_TOGETHER };
+
+/* A process that spans several domains is taken to fill them with its endpoints in order, as mpix_bind=core does. */
+static struct table_key team_key(address_t address, enum grouping grouping)
+{
+    int process = address_process(address);
+    if (grouping == BY_PROCESS || grouping == ALL_TOGETHER)
+        return table_key_of(grouping == BY_PROCESS ? (uint64_t)process : 0);
+    struct location location = job_location_of(process);
+    int32_t domain = grouping == BY_NODE ? 0 : location.domains[grouping];
+    if (domain >= 0)
+        return (struct table_key){location.node, (uint64_t)domain};
+    return (struct table_key){(uint64_t)process, ~(uint64_t)(address_index(address) / -domain)};
+}
 
 /* Ranks sorted into teams, which are numbered in the order of their first members. */
 struct headcount {
@@ -39,10 +56,7 @@ static void take_headcount(const struct roster *roster, const int ranks[], int c
     struct table teams = {0};
     headcount->team_count = headcount->largest = 0;
     for (int i = 0; i < count; i++) {
-        int process = address_process(roster->addresses[ranks[i]]);
-        struct table_key key = table_key_of(grouping == BY_PROCESS ? (uint64_t)process
-                                            : grouping == BY_NODE  ? job_node_of(process)
-                                                                   : 0);
+        struct table_key key = team_key(roster->addresses[ranks[i]], grouping);
         int *size = table_get(&teams, key);
         if (!size) {
             size = &headcount->sizes[headcount->team_count++];
@@ -57,19 +71,34 @@ static void take_headcount(const struct roster *roster, const int ranks[], int c
 }
 
 /* Seats the ranks, and leaves only the leaders in the list. */
-static void fill_level(struct level *level, int ranks[], int count, const struct headcount *headcount)
+static void fill_level(int members[], struct seat seats[], int ranks[], int count, const struct headcount *headcount)
 {
     struct seat *next = allocate_zeroed((size_t)headcount->team_count, sizeof *next);
     for (int team = 0, first = 0; team < headcount->team_count; first += headcount->sizes[team++])
         next[team] = (struct seat){first, headcount->sizes[team], 0};
     for (int i = 0; i < count; i++) {
         struct seat *seat = &next[headcount->team_of[i]];
-        level->seats[ranks[i]] = *seat;
-        level->members[seat->first + seat->member++] = ranks[i];
+        seats[ranks[i]] = *seat;
+        members[seat->first + seat->member++] = ranks[i];
     }
     for (int team = 0; team < headcount->team_count; team++)
-        ranks[team] = level->members[next[team].first];
+        ranks[team] = members[next[team].first];
     free(next);
+}
+
+static size_t level_ints(const struct roster *roster)
+{
+    return 1 + (size_t)roster->size * (1 + sizeof(struct seat) / sizeof(int));
+}
+
+/* A level must join some ranks, and leave some to the next. Processes of other jobs do not know our domains. */
+static bool makes_a_level(const struct roster *roster, enum grouping grouping, int teams, int members, int nodes,
+                          int largest_node)
+{
+    if (grouping >= BY_NODE)
+        return grouping == ALL_TOGETHER ? members < roster->size : 1 < teams && teams < members;
+    return largest_node > FLAT_LIMIT && nodes < teams && teams < members &&
+           (grouping == BY_PROCESS || !roster->has_strangers);
 }
 
 static struct hierarchy *build_hierarchy(const struct roster *roster)
@@ -79,34 +108,28 @@ static struct hierarchy *build_hierarchy(const struct roster *roster)
     struct headcount headcount = {.team_of = ranks + size, .sizes = ranks + 2 * size};
     for (int rank = 0; rank < count; rank++)
         ranks[rank] = rank;
-    take_headcount(roster, ranks, count, BY_PROCESS, &headcount);
-    int processes = headcount.team_count;
     take_headcount(roster, ranks, count, BY_NODE, &headcount);
-    int nodes = headcount.team_count;
-
-    enum grouping groupings[MAX_LEVELS];
-    int level_count = 0;
-    if (headcount.largest > FLAT_LIMIT && nodes < processes && processes < count)
-        groupings[level_count++] = BY_PROCESS;
-    if (1 < nodes && nodes < count)
-        groupings[level_count++] = BY_NODE;
-    groupings[level_count++] = ALL_TOGETHER;
-
-    size_t tables = level_count > 1 ? (size_t)level_count : 0;
-    size_t table_ints = size + 1 + size * (sizeof(struct seat) / sizeof(int));
-    struct hierarchy *hierarchy = allocate_zeroed(1, sizeof *hierarchy + tables * table_ints * sizeof(int));
-    hierarchy->level_count = level_count;
-    hierarchy->on_one_node = nodes == 1;
+    int nodes = headcount.team_count, largest_node = headcount.largest;
+    struct hierarchy *hierarchy = allocate_zeroed(1, sizeof *hierarchy);
+    hierarchy->node_count = nodes;
     hierarchy->in_rank_order = true;
-    for (size_t i = 0; i < tables; i++) {
-        struct level *level = &hierarchy->levels[i];
-        level->members = hierarchy->storage + i * table_ints;
-        level->seats = (struct seat *)(level->members + size + 1);
-        take_headcount(roster, ranks, count, groupings[i], &headcount);
-        fill_level(level, ranks, count, &headcount);
-        level->members[count] = roster->size;
+    hierarchy->ranks_per_node = largest_node;
+    for (int rank = 0; rank < count; rank++)
+        if (headcount.team_of[rank] != rank / largest_node || count % largest_node != 0)
+            hierarchy->ranks_per_node = 0;
+
+    for (enum grouping grouping = 0; grouping <= ALL_TOGETHER; grouping++) {
+        take_headcount(roster, ranks, count, grouping, &headcount);
+        if (!makes_a_level(roster, grouping, headcount.team_count, count, nodes, largest_node))
+            continue;
+        size_t used = (size_t)hierarchy->level_count * level_ints(roster);
+        hierarchy = reallocate(hierarchy, 1, sizeof *hierarchy + (used + level_ints(roster)) * sizeof(int));
+        hierarchy->levels[hierarchy->level_count++] = (struct level){used, grouping != ALL_TOGETHER || nodes == 1};
+        int *members = hierarchy->storage + used;
+        fill_level(members, (struct seat *)(members + size + 1), ranks, count, &headcount);
+        members[count] = roster->size;
         for (int place = 1; place < count; place++)
-            hierarchy->in_rank_order &= level->members[place - 1] < level->members[place];
+            hierarchy->in_rank_order &= members[place - 1] < members[place];
         count = headcount.team_count;
     }
     free(ranks);
@@ -132,9 +155,19 @@ bool hierarchy_is_in_rank_order(const struct comm_core *comm)
     return hierarchy_of(comm)->in_rank_order;
 }
 
+int hierarchy_node_count(const struct comm_core *comm)
+{
+    return hierarchy_of(comm)->node_count;
+}
+
+int hierarchy_ranks_per_node(const struct comm_core *comm)
+{
+    return hierarchy_of(comm)->ranks_per_node;
+}
+
 struct team team_of_everyone(const struct comm_core *comm, int root)
 {
-    return (struct team){comm->size, comm->rank, root, root, NULL, hierarchy_of(comm)->on_one_node};
+    return (struct team){comm->size, comm->rank, root, root, NULL, hierarchy_node_count(comm) == 1};
 }
 
 struct team_chain chain_of_one_team(const struct comm_core *comm, int root)
@@ -145,28 +178,35 @@ struct team_chain chain_of_one_team(const struct comm_core *comm, int root)
 struct team_chain chain_of(const struct comm_core *comm, int root)
 {
     const struct hierarchy *hierarchy = hierarchy_of(comm);
-    if (hierarchy->level_count == 1)
+    if (hierarchy->level_count == 0)
         return chain_of_one_team(comm, root);
     struct team_chain chain = {0};
     int ours = comm->rank, roots = root; /* the leaders whose seats this rank and the root take */
     for (bool leads = true; leads && !chain.reaches_top;) {
         const struct level *level = &hierarchy->levels[chain.count];
-        struct seat seat = level->seats[ours], root_seat = level->seats[roots];
+        const int *members = hierarchy->storage + level->start;
+        const struct seat *seats = (const struct seat *)(members + comm->size + 1);
+        struct seat seat = seats[ours], root_seat = seats[roots];
         struct team *team = &chain.teams[chain.count++];
-        ours = level->members[seat.first];
-        roots = level->members[root_seat.first];
+        ours = members[seat.first];
+        roots = members[root_seat.first];
         chain.reaches_top = chain.count == hierarchy->level_count;
         *team = (struct team){
             .size = seat.size,
             .me = seat.member,
             .root = ours == roots ? root_seat.member : 0,
             .root_rank = ours == roots ? root : ours,
-            .members = level->members + seat.first,
-            .on_one_node = !chain.reaches_top || hierarchy->on_one_node,
+            .members = members + seat.first,
+            .on_one_node = level->on_one_node,
         };
         leads = team->me == team->root;
     }
     return chain;
+}
+
+struct team_chain chain_in_rank_order(const struct comm_core *comm, int root)
+{
+    return hierarchy_is_in_rank_order(comm) ? chain_of(comm, root) : chain_of_one_team(comm, root);
 }
 
 static struct branch branch_around(const struct team *team, int64_t member, int64_t width)

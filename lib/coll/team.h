@@ -1,11 +1,11 @@
 /* Who talks to whom. A team is the ranks among which one stage of an algorithm runs: all of a group, or one level of
- * its hierarchy, which is the threads of a process, then the processes of a node, then one leader for each node. */
+ * its hierarchy, whose levels are a last cache, a memory node, a process, a node, and last one leader for each node. */
 #pragma once
 
 #include "endpoint/comm_core.h"
 
 enum {
-    MAX_LEVELS = 3,
+    MAX_LEVELS = 5,
     FLAT_LIMIT = 16, /* so many ranks of a node are served best by one leader, with no level between */
 };
 
@@ -47,6 +47,9 @@ struct team_chain {
 struct team_chain chain_of(const struct comm_core *comm, int root);
 struct team_chain chain_of_one_team(const struct comm_core *comm, int root);
 
+struct team_chain chain_in_rank_order(const struct comm_core *comm,
+                                      int root); /* the first if it is, or else the second */
+
 /* Whether each team stands for consecutive ranks. */
 bool hierarchy_is_in_rank_order(const struct comm_core *comm);
 
@@ -73,3 +76,8 @@ struct tree {
 
 /* The radix is 2 to FLAT_LIMIT. */
 void tree_of(const struct team *team, int radix, struct tree *tree);
+
+int hierarchy_node_count(const struct comm_core *comm);
+
+/* How many consecutive ranks each node has, or 0 if they are not dealt so evenly. */
+int hierarchy_ranks_per_node(const struct comm_core *comm);

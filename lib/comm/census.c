@@ -46,8 +46,7 @@ static int prepare(int count)
 static bool is_crowded(int count)
 {
     int ours = hwloc_bitmap_weight(machine.cpus);
-    int on_node = hwloc_bitmap_weight(hwloc_topology_get_allowed_cpuset(machine.topology));
-    return machine.bound_by_launcher && count > ours && on_node / job.host_size > ours;
+    return machine.bound_by_launcher && count > ours && machine_hardware_threads() / job.host_size > ours;
 }
 
 /* A core for each endpoint, as far as the node has them: the launcher refuses to map more. */

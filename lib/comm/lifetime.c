@@ -4,6 +4,7 @@
 #include "coll/collective.h"
 #include "comm/endpoint_set.h"
 #include "comm/profile.h"
+#include "comm/roll.h"
 #include "fifo/pool.h"
 #include "p2p/watched.h"
 #include "progress/engine.h"
@@ -50,6 +51,8 @@ static int start_library(void)
         addresses[rank] = address_of(job.first + rank, 0);
     all_processes = roster_of(addresses, job.size);
     free(addresses);
+    if (job.host_size < job.size && settings.transport != TRANSPORT_UCX)
+        TRY(roll_call_locations(all_processes));
     library_set_running(true);
     return MPI_SUCCESS;
 }

@@ -1,22 +1,15 @@
-/* One allgather carries the colors, the keys, the context and any error. Each rank then sorts only its own part. */
+/* One roll has the colors, the keys, the context and any error. Each process then sorts only its own ranks' parts. */
 #include "comm/split.h"
 
 #include "base/memory.h"
 #include "coll/collective.h"
 
-static int exchange_entries(struct construction *construction, const struct split_entry *mine, struct split split)
+static int read_entries(struct construction *construction, const struct roll *group, int size, bool is_remote)
 {
-    struct comm_core *core = &construction->parent->core;
-    struct buffer sent = buffer_of_bytes(mine, sizeof *mine);
-    TRY(coll_allgather(core, LOCAL_SIDE, sent, buffer_of_bytes(split.entries, sizeof *mine)));
-    if (core->is_inter)
-        TRY(coll_allgather(core, BOTH_SIDES, sent, buffer_of_bytes(split.entries + core->size, sizeof *mine)));
-
-    TRY(construction->error);
-    for (int i = 0; i < split.count; i++) {
-        const struct split_entry *entry = &split.entries[i];
+    for (int rank = 0; rank < size; rank++) {
+        const struct split_entry *entry = roll_entry(group, rank);
         if (entry->error_class != MPI_SUCCESS)
-            return error_of_other_rank(entry->error_class, i < core->size ? i : i - core->size, i >= core->size);
+            return error_of_other_rank(entry->error_class, rank, is_remote);
         construction->route = route_votes_merge(construction->route, entry->route);
         if (entry->context > construction->context)
             construction->context = entry->context;
@@ -24,16 +17,26 @@ static int exchange_entries(struct construction *construction, const struct spli
     return MPI_SUCCESS;
 }
 
+static int exchange_entries(struct construction *construction, const struct split_entry *mine, struct split *split)
+{
+    struct comm_core *core = &construction->parent->core;
+    TRY(roll_call(core, LOCAL_SIDE, mine, sizeof *mine, &split->local));
+    if (core->is_inter)
+        TRY(roll_call(core, BOTH_SIDES, mine, sizeof *mine, &split->remote));
+    TRY(construction->error);
+    TRY(read_entries(construction, split->local, core->size, false));
+    return core->is_inter ? read_entries(construction, split->remote, core->remote_size, true) : MPI_SUCCESS;
+}
+
 int split_gather(struct construction *construction, int64_t color, int key, struct split *split)
 {
-    const struct comm_core *core = &construction->parent->core;
-    struct split_entry mine = {color, key, error_class_of(construction->error), core->rank == 0 ? context_mint() : 0,
+    struct split_entry mine = {color, key, error_class_of(construction->error),
+                               construction->parent->core.rank == 0 ? context_mint() : 0,
                                construction_vote(construction)};
-    split->count = core->size + (core->is_inter ? core->remote_size : 0);
-    split->entries = allocate((size_t)split->count * sizeof *split->entries);
-    int code = exchange_entries(construction, &mine, *split);
+    *split = (struct split){0};
+    int code = exchange_entries(construction, &mine, split);
     if (code != MPI_SUCCESS)
-        free(split->entries);
+        split_finish(construction, *split, (struct part){.color = NO_COLOR});
     return code;
 }
 
@@ -50,46 +53,53 @@ static int compare_places(const void *left, const void *right)
     return a->old_rank - b->old_rank;
 }
 
-/* Those of `whole` that have this color, in the order of their keys, or NULL if there are none. */
-static struct roster *part_of(const struct roster *whole, const struct split_entry entries[], int64_t color)
+/* Those of `whole` that are in the part, in the order of their keys, or NULL if there are none. */
+static struct roster *sort_out(const struct roster *whole, const struct split_entry entries[], struct part part)
 {
     struct place *places = allocate((size_t)whole->size * sizeof *places);
     int count = 0;
     for (int rank = 0; rank < whole->size; rank++)
-        if (entries[rank].color == color)
+        if (part.includes ? part.includes(&part, entries[rank].color) : entries[rank].color == part.color)
             places[count++] = (struct place){entries[rank].key, rank};
     qsort(places, (size_t)count, sizeof *places, compare_places);
 
     address_t *addresses = allocate((size_t)count * sizeof *addresses);
     for (int rank = 0; rank < count; rank++)
         addresses[rank] = whole->addresses[places[rank].old_rank];
-    struct roster *part = count > 0 ? roster_of(addresses, count) : NULL;
+    struct roster *members = count > 0 ? roster_of(addresses, count) : NULL;
     free(addresses);
     free(places);
-    return part;
+    return members;
 }
 
-void split_finish(struct construction *construction, struct split split)
+/* The roll keeps it. */
+static struct roster *members_of(const struct roster *whole, struct roll *group, struct part part)
+{
+    pthread_mutex_lock(&group->lock);
+    struct roster *members = table_get(&group->rosters, table_key_of((uint64_t)part.color));
+    if (!members && (members = sort_out(whole, roll_entry(group, 0), part)))
+        table_set(&group->rosters, table_key_of((uint64_t)part.color), members);
+    pthread_mutex_unlock(&group->lock);
+    return members;
+}
+
+void split_finish(struct construction *construction, struct split split, struct part part)
 {
     const struct comm_core *core = &construction->parent->core;
-    int64_t color = split.entries[core->rank].color;
-    if (color != NO_COLOR) {
-        struct roster *local = part_of(core->local, split.entries, color);
-        struct roster *remote = core->is_inter ? part_of(core->remote, split.entries + core->size, color) : NULL;
+    if (part.color != NO_COLOR) {
+        struct roster *remote = split.remote ? members_of(core->remote, split.remote, part) : NULL;
         if (remote || !core->is_inter)
-            construction_finish(construction, local, remote);
-        if (remote)
-            roster_release(remote);
-        roster_release(local);
+            construction_finish(construction, members_of(core->local, split.local, part), remote);
     }
-    free(split.entries);
+    roll_release(split.local);
+    roll_release(split.remote);
 }
 
 int split_by_color(struct construction *construction, int64_t color, int key)
 {
     struct split split;
     TRY(split_gather(construction, color, key, &split));
-    split_finish(construction, split);
+    split_finish(construction, split, (struct part){.color = color});
     return MPI_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "comm/construction.h"
+#include "comm/roll.h"
 
 enum { NO_COLOR = -1 };
 
@@ -14,16 +15,21 @@ struct split_entry {
     struct route_vote route;
 };
 
-/* The entries of the local group and then, in an intercommunicator, those of the remote one. */
+/* The entries of the local group and, in an intercommunicator, those of the remote one. */
 struct split {
-    struct split_entry *entries;
-    int count;
+    struct roll *local, *remote;
 };
 
-/* Collective. Between the two, a caller may change colors, so long as those who end up together agree about it.
- * Finishing frees the entries, as does a gathering that fails. */
+/* Those of one color, unless `includes` says which colors. Ranks that end up together must name the same color. */
+struct part {
+    int64_t color;
+    bool (*includes)(const struct part *part, int64_t color);
+    const void *state;
+};
+
+/* Collective. Finishing releases the entries, as does a gathering that fails. */
 int split_gather(struct construction *construction, int64_t color, int key, struct split *split);
-void split_finish(struct construction *construction, struct split split);
+void split_finish(struct construction *construction, struct split split, struct part part);
 
 /* Both at once. */
 int split_by_color(struct construction *construction, int64_t color, int key);

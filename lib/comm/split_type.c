@@ -120,30 +120,30 @@ static int choose_color(const struct construction *construction, int type, int64
     }
 }
 
-/* The largest piece around the caller that some rank lies outside of, or NULL. All who are inside it find the same. */
-static hwloc_obj_t largest_dividing_piece(struct split split, int rank)
+static bool all_lie_in(const struct roll *group, int size, int64_t own_color, hwloc_obj_t piece)
 {
-    int64_t own_color = split.entries[rank].color;
+    for (int rank = 0; group && rank < size; rank++)
+        if (!color_lies_in(((const struct split_entry *)roll_entry(group, rank))->color, own_color, piece))
+            return false;
+    return true;
+}
+
+/* The largest piece around the caller that some rank lies outside of, or NULL. All who are inside it find the same. */
+static hwloc_obj_t largest_dividing_piece(const struct comm_core *core, struct split split, int64_t own_color)
+{
     hwloc_obj_t piece = hwloc_get_root_obj(machine.topology);
-    while (piece) {
-        for (int i = 0; i < split.count; i++)
-            if (!color_lies_in(split.entries[i].color, own_color, piece))
-                return piece;
+    while (piece && all_lie_in(split.local, core->size, own_color, piece) &&
+           all_lie_in(split.remote, core->remote_size, own_color, piece)) {
         piece = piece->first_child;
         while (piece && !color_lies_in(own_color, own_color, piece))
             piece = piece->next_sibling;
     }
-    return NULL;
+    return piece;
 }
 
-/* Returns the piece that the caller's part shares, or NULL if it gets no communicator. */
-static hwloc_obj_t recolor_unguided(struct split split, int rank)
+static bool piece_includes(const struct part *part, int64_t color)
 {
-    int64_t own_color = split.entries[rank].color;
-    hwloc_obj_t piece = largest_dividing_piece(split, rank);
-    for (int i = 0; i < split.count; i++)
-        split.entries[i].color = piece && color_lies_in(split.entries[i].color, own_color, piece) ? 0 : NO_COLOR;
-    return piece;
+    return color_lies_in(color, part->color, (hwloc_obj_t)part->state);
 }
 
 static void report_resource(struct info *info, hwloc_obj_t piece)
@@ -163,8 +163,9 @@ int comm_split_type(struct comm *parent, int type, int key, MPI_Info info, MPI_C
 
     struct split split;
     TRY(split_gather(&construction, color, key, &split));
-    hwloc_obj_t piece = recolor_unguided(split, parent->core.rank);
-    split_finish(&construction, split);
+    hwloc_obj_t piece = largest_dividing_piece(&parent->core, split, color);
+    split_finish(&construction, split,
+                 (struct part){piece ? color_of_piece(parent, piece) : NO_COLOR, piece_includes, piece});
     if (*result != MPI_COMM_NULL && !handle_is_predefined(info))
         report_resource(construction.info, piece);
     return MPI_SUCCESS;

@@ -82,8 +82,9 @@ struct endpoint {
     _Atomic int parked_count;
     _Atomic(struct thread *) last_thread; /* to hold the lock, the helper aside; NULL if that one has parked */
     bool changed_hands;                   /* when the lock was last taken */
-    _Atomic bool owes_writes;             /* UCX has yet to send what calls that have returned gave it */
-    _Atomic bool adopted;                 /* the helper answers for it */
+    size_t network_body_limit;
+    _Atomic bool owes_writes; /* UCX has yet to send what calls that have returned gave it */
+    _Atomic bool adopted;     /* the helper answers for it */
 
     struct extension *extensions[EXTENSION_KINDS];
 };

@@ -1,10 +1,14 @@
 #include "endpoint/network.h"
 
 #include "base/memory.h"
+#include "fifo/fabric.h"
 #include "fifo/mailbox.h"
 #include "fifo/worker.h"
 
+#include <string.h>
+
 enum {
+    LARGEST_PACKET = 64 * KIB,
     BATCHES_IN_FLIGHT = 4,   /* for each connection */
     PROMPT_WRITES = 2,       /* after a poll, this many packets to a peer leave at once; later ones share a write */
     PACKETS_PER_POLL = 2048, /* one who only sends must also listen, or it would never hear a throttle */
@@ -19,8 +23,8 @@ struct batch_header {
 };
 
 struct frame {
-    uint32_t stamp;
-    alignas(8) char body[];
+    uint64_t stamp;
+    char body[];
 };
 
 struct batch {
@@ -29,7 +33,7 @@ struct batch {
     unsigned pending;
     size_t used;
     struct batch_header header; /* what is sent starts here */
-    char frames[sizeof(struct frame) + NETWORK_BODY_LIMIT];
+    alignas(8) char frames[];
 };
 
 static_assert(offsetof(struct batch, frames) == offsetof(struct batch, header) + sizeof(struct batch_header),
@@ -46,7 +50,8 @@ struct connection {
     bool corked;
     uint32_t next_to_send;
     uint32_t next_to_open;
-    struct table early; /* parcels that overtook an earlier one, by number */
+    struct borrowed *load; /* of the parcel that is being opened */
+    struct table early;    /* parcels that overtook an earlier one, by number */
 };
 
 static size_t frame_bytes(size_t body_bytes)
@@ -54,18 +59,22 @@ static size_t frame_bytes(size_t body_bytes)
     return sizeof(struct frame) + round_up(body_bytes, alignof(struct frame));
 }
 
-static struct worker *inbox_worker(const struct network *network)
+/* A batch fits one of the transport's segments, or else UCX would have to put it together again. */
+static size_t body_limit(void)
 {
-    return worker_at(network->endpoint->index);
+    size_t room = fabric.segment - sizeof(struct batch_header) - sizeof(struct frame) - ONE_LINE_BODY;
+    return ONE_LINE_BODY + min_size(LARGEST_PACKET, max_size(room - room % CACHE_LINE, KIB));
 }
 
 struct network *network_create(struct endpoint *endpoint)
 {
     struct network *network = allocate_lines(sizeof *network);
     network->endpoint = endpoint;
+    endpoint->network_body_limit = body_limit();
     list_init(&network->filling);
     list_init(&network->in_flight);
     list_init(&network->striped);
+    list_init(&network->spare_batches);
     return network;
 }
 
@@ -74,7 +83,8 @@ void network_destroy(struct network *network)
     LIST_FOR_EACH (link, &network->in_flight)
         free(link);
 
-    free(network->spare_batch);
+    LIST_FOR_EACH (link, &network->spare_batches)
+        free(link);
     free(network);
 }
 
@@ -100,8 +110,17 @@ void connection_destroy(struct connection *connection)
 
 static void recycle(struct network *network, struct batch *batch)
 {
-    free(network->spare_batch);
-    network->spare_batch = batch;
+    if (network->spare_count == BATCHES_IN_FLIGHT) {
+        free(batch);
+        return;
+    }
+    list_append(network->spare_batches.next, &batch->link);
+    network->spare_count++;
+}
+
+static size_t batch_room(const struct connection *connection)
+{
+    return frame_bytes(connection->peer->body_limit);
 }
 
 static void write_batch(struct connection *connection)
@@ -113,7 +132,7 @@ static void write_batch(struct connection *connection)
     connection->filling = NULL;
     list_remove(&connection->filling_link);
     batch->header = (struct batch_header){network->endpoint->address, connection->next_to_send++};
-    worker_send(inbox_worker(network), connection->peer->address, &batch->header, sizeof batch->header + batch->used,
+    worker_send(network_worker(network), connection->peer->address, &batch->header, sizeof batch->header + batch->used,
                 &batch->pending);
     network->quiet_turns = 0;
     if (!batch->pending) {
@@ -129,8 +148,9 @@ static void write_batch(struct connection *connection)
 static void start_batch(struct connection *connection)
 {
     struct network *network = connection->network;
-    struct batch *batch = network->spare_batch ? network->spare_batch : allocate(sizeof *batch);
-    network->spare_batch = NULL;
+    struct list *spare = list_pop(&network->spare_batches);
+    struct batch *batch = spare ? (void *)spare : allocate(sizeof *batch + batch_room(connection));
+    network->spare_count -= spare != NULL;
     batch->connection = connection;
     batch->pending = 0;
     batch->used = 0;
@@ -142,7 +162,7 @@ void *connection_reserve(struct connection *connection, size_t bytes)
 {
     if (connection->network->packets_since_poll >= PACKETS_PER_POLL)
         return NULL;
-    if (connection->filling && connection->filling->used + frame_bytes(bytes) > sizeof connection->filling->frames) {
+    if (connection->filling && connection->filling->used + frame_bytes(bytes) > batch_room(connection)) {
         write_batch(connection);
         if (connection->filling)
             return NULL;
@@ -164,10 +184,38 @@ void connection_publish(struct connection *connection, enum packet_kind kind, si
         connection->writes_since_poll = 0;
     }
     bool is_prompt = !connection->corked && connection->writes_since_poll++ < PROMPT_WRITES;
-    if (is_prompt || batch->used > sizeof batch->frames / 2)
+    if (is_prompt || batch->used > batch_room(connection) / 2)
         write_batch(connection);
     if (connection->filling || connection->in_flight)
         endpoint_wake(network->endpoint); /* a sleeper must take a turn for it */
+}
+
+bool connection_offer(struct connection *connection, enum packet_kind kind, const void *body, const void *load,
+                      size_t load_bytes)
+{
+    struct network *network = connection->network;
+    struct {
+        struct batch_header header;
+        uint64_t stamp;
+        char body[ONE_LINE_BODY];
+    } alone;
+    write_batch(connection);
+    if (connection->filling || !worker_may_offer(network_worker(network)))
+        return false;
+    alone.header = (struct batch_header){network->endpoint->address, connection->next_to_send++};
+    alone.stamp = stamp_of(kind, ONE_LINE_BODY);
+    memcpy(alone.body, body, ONE_LINE_BODY);
+    peer_show_sending(connection->peer);
+    worker_offer(network_worker(network), connection->peer->address, &alone, sizeof alone, load, load_bytes);
+    count_sent(connection->peer, ONE_LINE_BODY);
+    note_partner(connection->peer);
+    network_expect_events(network);
+    return true;
+}
+
+struct borrowed *connection_load(const struct connection *connection)
+{
+    return connection->load;
 }
 
 void connection_cork(struct connection *connection)
@@ -212,28 +260,38 @@ static bool reclaim_batches(struct network *network)
 
 /* Receiving */
 
-static const struct batch_header *header_of(const struct parcel *parcel)
-{
-    return (const struct batch_header *)(const void *)parcel->data;
-}
-
 /* The replies to one batch share a write, which leaves at the end of the turn. */
-static void open_parcel(struct connection *connection, struct parcel *parcel)
+static void open_batch(struct connection *connection, const char *data, size_t total, struct borrowed *load)
 {
-
     bool was_corked = connection->corked;
     connection->corked = true;
-    for (size_t at = sizeof(struct batch_header); at < parcel->bytes;) {
-        const struct frame *frame = (const struct frame *)(const void *)(parcel->data + at);
-        size_t bytes = stamp_bytes(frame->stamp);
+    connection->load = load;
+    for (size_t at = sizeof(struct batch_header); at < total;) {
+        const struct frame *frame = (const struct frame *)(const void *)(data + at);
+        size_t bytes = stamp_bytes((uint32_t)frame->stamp);
         count_received(connection->peer, bytes);
         peer_show_receiving(connection->peer);
-        packet_dispatch(connection->peer, stamp_kind(frame->stamp), frame->body, bytes);
+        packet_dispatch(connection->peer, stamp_kind((uint32_t)frame->stamp), frame->body, bytes);
         at += frame_bytes(bytes);
     }
     connection->corked = was_corked;
     connection->next_to_open++;
-    free(parcel);
+}
+
+static struct connection *sender_of(struct network *network, const struct batch_header *header)
+{
+    return connection_of(peer_at(network->endpoint, header->from));
+}
+
+static bool open_in_place(void *network, const void *data, size_t bytes)
+{
+    const struct batch_header *header = data;
+    struct connection *connection = sender_of(network, header);
+    if (header->number != connection->next_to_open || connection->early.count > 0)
+        return false;
+    open_batch(connection, data, bytes, NULL);
+    ((struct network *)network)->has_opened = true;
+    return true;
 }
 
 /* The parcel that is due next, if it came early, or NULL. */
@@ -248,14 +306,17 @@ static struct parcel *take_due_parcel(struct connection *connection)
 static bool open_parcels(struct network *network)
 {
     bool any = false;
-    for (struct parcel *parcel; (parcel = worker_take_parcel(inbox_worker(network))); any = true) {
-        struct connection *connection = connection_of(peer_at(network->endpoint, header_of(parcel)->from));
-        if (unlikely(header_of(parcel)->number != connection->next_to_open)) {
-            table_set(&connection->early, table_key_of(header_of(parcel)->number), parcel);
+    for (struct parcel *parcel; (parcel = worker_take_parcel(network_worker(network))); any = true) {
+        const struct batch_header *header = (const void *)parcel->data;
+        struct connection *connection = sender_of(network, header);
+        if (unlikely(header->number != connection->next_to_open)) {
+            table_set(&connection->early, table_key_of(header->number), parcel);
             continue;
         }
-        for (; parcel; parcel = take_due_parcel(connection))
-            open_parcel(connection, parcel);
+        for (; parcel; parcel = take_due_parcel(connection)) {
+            open_batch(connection, parcel->data, parcel->bytes, parcel->load);
+            free(parcel);
+        }
     }
     return any;
 }
@@ -266,7 +327,7 @@ static bool tend_spares(struct network *network, bool arm)
 {
     for (int spare = 1; spare < network->fifo_count; spare++) {
         struct worker *worker = worker_at(network->endpoint->index + spare * network->fifo_stride);
-        if (worker_has_sent(worker) && (worker_poll(worker) || (arm && !worker_arm(worker))) && arm)
+        if (worker_has_sent(worker) && (worker_poll(worker, NULL, NULL) || (arm && !worker_arm(worker))) && arm)
             return false;
     }
     return true;
@@ -284,9 +345,12 @@ bool network_turn(struct network *network, bool thorough)
     if (unlikely(++network->polls % SPARE_POLL_INTERVAL == 0))
         tend_spares(network, false);
     network->packets_since_poll = 0;
-    bool happened = worker_poll(inbox_worker(network));
+    network->has_opened = false;
+    bool happened = worker_poll(network_worker(network), open_in_place, network) || network->has_opened;
     happened |= open_parcels(network);
     happened |= reclaim_batches(network);
+    for (struct errand *errand; (errand = worker_take_errand(network_worker(network))); happened = true)
+        errand->finish(errand);
 
     if (happened)
         network->quiet_turns = 0;
@@ -295,7 +359,7 @@ bool network_turn(struct network *network, bool thorough)
 
 bool network_arm(struct network *network)
 {
-    return network->fifo_count == 0 || (worker_arm(inbox_worker(network)) && tend_spares(network, true));
+    return network->fifo_count == 0 || (worker_arm(network_worker(network)) && tend_spares(network, true));
 }
 
 bool network_is_drained(const struct network *network)

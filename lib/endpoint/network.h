@@ -3,6 +3,7 @@
 #pragma once
 
 #include "endpoint/dispatch.h"
+#include "fifo/worker.h"
 
 struct network {
     struct endpoint *endpoint;
@@ -14,7 +15,9 @@ struct network {
     struct list filling;   /* connections with a batch that has not left */
     struct list in_flight; /* batches that UCX still needs */
     struct list striped;   /* large transfers */
-    struct batch *spare_batch;
+    struct list spare_batches;
+    int spare_count;
+    bool has_opened; /* a batch, during this poll */
     uint64_t polls;
     unsigned packets_since_poll;
     unsigned quiet_turns;
@@ -22,6 +25,18 @@ struct network {
 
 struct network *network_create(struct endpoint *endpoint);
 void network_destroy(struct network *network);
+
+static inline struct worker *network_worker(const struct network *network)
+{
+    return worker_at(network->endpoint->index);
+}
+
+/* After giving the worker something that is no batch. */
+static inline void network_expect_events(struct network *network)
+{
+    network->quiet_turns = 0;
+    endpoint_wake(network->endpoint);
+}
 
 /* Returns whether anything happened. A turn that is not `thorough` may skip the poll while the network is quiet. */
 bool network_turn(struct network *network, bool thorough);
@@ -47,3 +62,9 @@ void connection_publish(struct connection *connection, enum packet_kind kind, si
 void connection_cork(struct connection *connection);
 void connection_hurry(struct connection *connection); /* flushes, unless it is corked */
 void connection_flush(struct connection *connection);
+
+/* Sends a packet of one line with a load, as worker_offer() does, unless that cannot be done now. Its handler must take
+ * the load from connection_load(). */
+bool connection_offer(struct connection *connection, enum packet_kind kind, const void *body, const void *load,
+                      size_t load_bytes);
+struct borrowed *connection_load(const struct connection *connection);

@@ -15,7 +15,7 @@ static struct peer *new_peer(struct endpoint *endpoint, address_t address)
     list_init(&peer->backlog);
     if (!peer->mate) {
         peer->path = PATH_NETWORK;
-        peer->body_limit = NETWORK_BODY_LIMIT;
+        peer->body_limit = endpoint->network_body_limit;
 
         return peer;
     }

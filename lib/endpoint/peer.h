@@ -11,8 +11,6 @@
 /* What a ring must have carried before a better one is worth its memory. */
 enum { PACKETS_FOR_A_LANE = 16, BYTES_FOR_A_WIDE_LANE = 64 * KIB };
 
-enum { NETWORK_BODY_LIMIT = ONE_LINE_BODY + 64 * KIB };
-
 enum path { PATH_THREAD, PATH_PROCESS, PATH_NETWORK };
 
 struct peer {
@@ -31,7 +29,7 @@ struct peer {
     address_t address;
     struct endpoint *endpoint; /* ours */
     struct mate *mate;         /* its process, unless over the network */
-    size_t body_limit;         /* of one packet: 56 bytes for a header plus 8 or 64 KiB */
+    size_t body_limit;         /* of one packet: 56 bytes for a header, and up to 64 KiB */
     long until_better_ring;    /* what it has yet to carry to earn one */
     struct fifo_slot *slot;    /* its inbox's, unless over the network */
     struct distance distance;

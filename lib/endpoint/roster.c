@@ -83,7 +83,7 @@ static int by_address(const void *left, const void *right, void *addresses)
     return (a > b) - (a < b);
 }
 
-static const int *sorted_ranks(struct roster *roster)
+const int *roster_by_address(struct roster *roster)
 {
     int *known = atomic_load(&roster->by_address);
     if (known)
@@ -100,7 +100,7 @@ static const int *sorted_ranks(struct roster *roster)
 
 int roster_rank_of(struct roster *roster, address_t address)
 {
-    const int *ranks = sorted_ranks(roster);
+    const int *ranks = roster_by_address(roster);
     int low = 0, high = roster->size;
     while (low < high) {
         int middle = low + (high - low) / 2;

@@ -20,5 +20,8 @@ struct roster *roster_of(const address_t addresses[], int size);
 struct roster *roster_retain(struct roster *roster);
 void roster_release(struct roster *roster);
 
+/* Its ranks, in the order of their addresses. */
+const int *roster_by_address(struct roster *roster);
+
 /* MPI_UNDEFINED if it is no member. Takes logarithmic time. */
 int roster_rank_of(struct roster *roster, address_t address);

@@ -23,8 +23,17 @@ struct introduction {
     struct mailbox_address mailbox;
     uint32_t has_core_barrier;
     uint32_t is_checked;
+    struct location location;
+    uint64_t register_offset;
 };
 
+/* The launcher is asked only about the first process of the host, in whose segment the others sign the register. */
+struct signature {
+    struct introduction introduction;
+    _Atomic uint32_t is_written;
+};
+
+static struct introduction own_introduction;
 static struct mate *mates; /* ascending by process */
 static int mate_count;
 
@@ -104,20 +113,32 @@ int mate_map(struct shared_memory_key key, struct shared_memory *memory)
     return borrow_and_map(key, memory, &pid);
 }
 
-int mates_publish(const struct shared_memory *own)
+size_t mates_register_bytes(void)
 {
-    struct introduction ours = {shared_memory_key_of(own), mailbox.address, core_barrier_works(REACH_NODE),
-                                memory_is_checked};
-    return job_publish("segment", &ours, sizeof ours);
+    return round_up((size_t)job.host_size * sizeof(struct signature), SEGMENT_PAGE);
 }
 
-static int meet(struct mate *mate)
+int mates_publish(const struct shared_memory *own, size_t register_offset)
+{
+    own_introduction = (struct introduction){shared_memory_key_of(own), mailbox.address, core_barrier_works(REACH_NODE),
+                                             memory_is_checked,         job.location,    register_offset};
+    return job_publish("segment", &own_introduction, sizeof own_introduction);
+}
+
+static int fetch_introduction(int process, struct introduction *theirs)
 {
     void *published;
     size_t bytes;
-    TRY(job_fetch(mate->process, "segment", &published, &bytes));
-    struct introduction theirs = *(struct introduction *)published;
+    TRY(job_fetch(process, "segment", &published, &bytes));
+    *theirs = *(struct introduction *)published;
     free(published);
+    return MPI_SUCCESS;
+}
+
+static int meet(struct mate *mate, struct introduction theirs)
+{
+    if (mate->process == job.process)
+        return MPI_SUCCESS;
     mailbox_note(mate->process, &theirs.mailbox);
     TRY(borrow_and_map(theirs.segment, &mate->segment, &mate->pid));
     mate->header = (struct segment_header *)(void *)mate->segment.base;
@@ -127,26 +148,45 @@ static int meet(struct mate *mate)
     return MPI_SUCCESS;
 }
 
+static int meet_by_register(void)
+{
+    struct introduction first;
+    TRY(fetch_introduction(mates[0].process, &first));
+    TRY(meet(&mates[0], first));
+    struct signature *signatures = (struct signature *)(void *)(mates[0].segment.base + first.register_offset);
+    struct signature *own = &signatures[mate_of(job.process) - mates];
+    own->introduction = own_introduction;
+    atomic_store(&own->is_written, true);
+    futex_wake_all(&own->is_written);
+    for (int place = 0; place < mate_count; place++) {
+        while (!atomic_load(&signatures[place].is_written))
+            futex_wait(&signatures[place].is_written, false, SECONDS);
+        if (place > 0)
+            TRY(meet(&mates[place], signatures[place].introduction));
+    }
+    if (mate_count == job.size) {
+        struct location *locations = allocate((size_t)job.size * sizeof *locations);
+        for (int rank = 0; rank < job.size; rank++)
+            locations[rank] = signatures[rank].introduction.location;
+        job_set_locations(locations);
+    }
+    return MPI_SUCCESS;
+}
+
 int mates_meet(const struct shared_memory *own)
 {
     bool apart = settings.transport == TRANSPORT_UCX;
     mate_count = apart ? 1 : job.host_size;
     mates = allocate_zeroed((size_t)mate_count, sizeof *mates);
     doorbell_ringers_fence = !core_barrier_works(REACH_NODE);
-    for (int place = 0; place < mate_count; place++) {
-        struct mate *mate = &mates[place];
-        mate->process = apart ? job.process : job.host_processes[place];
-
-        if (mate->process != job.process) {
-            TRY(meet(mate));
-            continue;
-        }
-
-        mate->segment = *own;
-        mate->header = (struct segment_header *)(void *)own->base;
-        mate->pid = getpid();
-        mate->reachable = true;
-    }
+    for (int place = 0; place < mate_count; place++)
+        mates[place].process = apart ? job.process : job.host_processes[place];
+    struct mate *self = mate_of(job.process);
+    self->segment = *own;
+    self->header = (struct segment_header *)(void *)own->base;
+    self->pid = getpid();
+    self->reachable = true;
+    TRY(meet_by_register());
     for (uint32_t loans; (loans = atomic_load(&mailbox.loans)) + 1 < (uint32_t)mate_count;)
         futex_wait(&mailbox.loans, loans, SECONDS);
     return MPI_SUCCESS;
@@ -154,9 +194,11 @@ int mates_meet(const struct shared_memory *own)
 
 int mate_meet_stranger(int process)
 {
+    struct introduction theirs;
+    TRY(fetch_introduction(process, &theirs));
     struct mate *guest = allocate_zeroed(1, sizeof *guest);
     guest->process = process;
-    int error = meet(guest);
+    int error = meet(guest, theirs);
     if (error) {
         free(guest);
         return error;

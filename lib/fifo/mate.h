@@ -41,9 +41,10 @@ bool mate_write(struct mate *mate, uintptr_t to, const void *from, size_t bytes)
 
 /* Before and after the start-up fence: tells how to find our segment, and maps those of the node. The second needs
  * the helper, and returns only when all the others have ours, so that the process may end at any time afterwards. */
-int mates_publish(const struct shared_memory *own);
+int mates_publish(const struct shared_memory *own, size_t register_offset);
 int mates_meet(const struct shared_memory *own);
 void mates_part(void);
+size_t mates_register_bytes(void); /* that the segment must have at `register_offset` */
 
 /* For a stranger on this node, whose card has been noted. */
 int mate_meet_stranger(int process);

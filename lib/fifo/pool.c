@@ -29,8 +29,7 @@ static int choose_size(void)
 {
     if (settings.fifos != SETTING_AUTO)
         return settings.fifos;
-    int hardware_threads = hwloc_bitmap_weight(hwloc_topology_get_allowed_cpuset(machine.topology));
-    return default_pool_size(hardware_threads, job.host_size, machine_openmp_team());
+    return default_pool_size(machine_hardware_threads(), job.host_size, machine_openmp_team());
 }
 
 static void write_header(void)
@@ -58,7 +57,8 @@ int pool_open(void)
     pool.uses_network = job.size > (settings.transport == TRANSPORT_UCX ? 1 : job.host_size);
     TRY(mailbox_open());
 
-    lanes_end = segment_inbox_offset(pool.size, pool.size);
+    size_t register_offset = segment_inbox_offset(pool.size, pool.size);
+    lanes_end = register_offset + mates_register_bytes();
     narrow_lanes_left = (long)pool.size * NARROW_LANES_PER_FIFO;
     wide_lanes_left = WIDE_LANES_PER_PROCESS;
     size_t bytes = lanes_end + (size_t)narrow_lanes_left * lane_bytes(NARROW_LANE) +
@@ -66,8 +66,10 @@ int pool_open(void)
     TRY(shared_memory_create(SEGMENT_LABEL, bytes, &pool.segment));
     TRY(shared_memory_reserve(&pool.segment, 0, segment_inbox_offset(pool.size, 0)));
     TRY(pool_reserve_inbox(0)); /* others may write to it as soon as they pass the fence */
+    if (job.process == job.host_processes[0])
+        TRY(shared_memory_reserve(&pool.segment, register_offset, mates_register_bytes()));
     write_header();
-    return mates_publish(&pool.segment);
+    return mates_publish(&pool.segment, register_offset);
 }
 
 int pool_connect(void)

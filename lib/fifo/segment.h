@@ -1,6 +1,6 @@
 /* The layout of a process's shared segment, which its peers on the node map and which `weft` reads.
  *
- *     | header | slot of FIFO 0 | slot of FIFO 1 | ... | inbox 0 | inbox 1 | ... | lanes, made on demand |
+ *     | header | slot of FIFO 0 | slot of FIFO 1 | ... | inbox 0 | inbox 1 | ... | register | lanes, made on demand |
  *
  * Only the pages in use take memory. */
 #pragma once
@@ -13,10 +13,11 @@
 #define SEGMENT_MAGIC UINT64_C(0x736f666974666577)
 
 enum {
-    SEGMENT_VERSION = 4, /* rises with every change of layout */
+    SEGMENT_VERSION = 5, /* rises with every change of layout */
     SEGMENT_PAGE = 4 * KIB,
     COPY_CLAIMS = 32,
     SERVED_SHOWN = 4,
+    CARRIERS_SHOWN = 96,
 };
 
 enum phase { PHASE_STARTING, PHASE_ONE, PHASE_TWO, PHASE_FINALIZING };
@@ -74,7 +75,8 @@ struct fifo_slot {
     /* For `weft`. All but `owner` describe the endpoint whose inbox this is. */
     alignas(2 * CACHE_LINE) _Atomic int32_t owner;
     _Atomic int32_t attached_threads;
-    _Atomic bool ever_attached; /* since the latest Create */
+    _Atomic bool ever_attached;    /* since the latest Create */
+    char carriers[CARRIERS_SHOWN]; /* of the FIFO's first connection, as "transport/device,..." */
     struct wait_records waits;
 
     /* The communicators and windows of endpoint 0's rank that have their route here, and the first few by name. */

@@ -4,70 +4,46 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/table.h"
+#include "base/text.h"
+#include "fifo/fabric.h"
 #include "fifo/mailbox.h"
 #include "fifo/pool.h"
 #include "runtime/job.h"
-#include "runtime/machine.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <ucp/api/ucp.h>
-#include <ucs/debug/debug.h>
-#include <unistd.h>
 
-enum { HANDLER_PARCEL, HANDLER_STRIPE };
+enum { HANDLER_PARCEL, HANDLER_STRIPE, HANDLER_OFFER };
+enum { MOST_OFFERS = 256 }; /* each takes a receive buffer at its peer until it is answered */
 
 struct worker {
     alignas(CACHE_LINE) ucp_worker_h ucx;
     struct table connections; /* UCX endpoints, by the address of the FIFO that they lead to */
     struct table sentinels;   /* by node; see post_sentinel() */
     struct list parcels;
+    struct list finished;    /* errands */
+    struct list loads, keys; /* that are in use, since UCX wants them back before the worker ends */
+    parcel_opener *opener;   /* during a poll */
+    void *opener_state;
+    unsigned offers;
     int fifo;
     int descriptor;
     bool watched;
 };
 
-static ucp_context_h context;
+/* Something of UCX's that others hold for a while. */
+struct borrowed {
+    struct list link;
+    void *object;
+};
+
 static struct worker *workers;
 static int worker_count;
-static bool is_tcp_alone;
+
 static _Atomic enum partings partings;
-
-/* Some builds of UCX take no signals, and complain if asked for one back. It also stands in for sigaction(). */
-static void return_signal(int signal)
-{
-    void *action[4] = {0}; /* the kernel's, which starts with the handler */
-    Dl_info owner;
-    syscall(SYS_rt_sigaction, signal, NULL, action, sizeof(uint64_t));
-    if (dladdr(action[0], &owner) && strstr(owner.dli_fname, "libucs"))
-        ucs_debug_disable_signal(signal);
-}
-
-/* UCX takes over these signals as it loads, to print a backtrace or raise its log level. They are the program's,
- * unless a setting asks for that. */
-__attribute__((constructor)) static void return_signals(void)
-{
-    if (!getenv("UCX_DEBUG_SIGNO"))
-        return_signal(SIGHUP);
-    static const int errors[] = {SIGILL, SIGSEGV, SIGBUS, SIGFPE};
-    if (!getenv("UCX_HANDLE_ERRORS") && !getenv("UCX_ERROR_SIGNALS"))
-        for (size_t i = 0; i < LENGTH_OF(errors); i++)
-            return_signal(errors[i]);
-}
-
-static int ucx_failure(const char *action, ucs_status_t status)
-{
-    return fail(MPI_ERR_OTHER,
-                "UCX cannot %s: %s; check the UCX_ settings, the limit on open files (ulimit -n) and WEFT_FIFOS",
-                action, ucs_status_string(status));
-}
 
 /* If a peer has died, the launcher ends us meanwhile, and the job has that peer's status and message instead of ours.
  */
@@ -90,14 +66,15 @@ static void check_transfer(ucs_status_t status)
     if (status == UCS_OK || is_expected(status))
         return;
     let_launcher_speak_first();
-    die("a transfer over the network failed: %s; a process has died or a link is down", ucs_status_string(status));
+    die("a transfer over the network failed: %s; a process has died or a link is down%s", ucs_status_string(status),
+        fabric_blame_memory_limit());
 }
 
 static void connection_failed(void *process, ucp_ep_h connection, ucs_status_t status)
 {
     (void)connection;
     /* Only TCP tells a peer that has left from one that cannot be reached. */
-    if (is_expected(is_tcp_alone ? status : UCS_ERR_CONNECTION_RESET) ||
+    if (is_expected(fabric.has_rdma ? UCS_ERR_CONNECTION_RESET : status) ||
         (!job_includes((int)(intptr_t)process) && !stranger_is_connected((int)(intptr_t)process)))
         return;
     let_launcher_speak_first();
@@ -105,16 +82,49 @@ static void connection_failed(void *process, ucp_ep_h connection, ucs_status_t s
         job_rank_of((int)(intptr_t)process), ucs_status_string(status));
 }
 
+static struct borrowed *borrow(struct list *list, void *object)
+{
+    struct borrowed *borrowed = allocate(sizeof *borrowed);
+    borrowed->object = object;
+    list_append(list, &borrowed->link);
+    return borrowed;
+}
+
+static void *give_back(struct borrowed *borrowed)
+{
+    void *object = borrowed->object;
+    list_remove(&borrowed->link);
+    free(borrowed);
+    return object;
+}
+
+static void keep_parcel(struct worker *worker, const void *data, size_t bytes, struct borrowed *load)
+{
+    struct parcel *parcel = allocate(sizeof *parcel + bytes);
+    parcel->bytes = bytes;
+    parcel->load = load;
+    memcpy(parcel->data, data, bytes);
+    list_append(&worker->parcels, &parcel->link);
+}
+
 static ucs_status_t parcel_arrived(void *state, const void *header, size_t header_bytes, void *data, size_t bytes,
                                    const ucp_am_recv_param_t *how)
 {
     (void)header, (void)header_bytes, (void)how;
     struct worker *worker = state;
-    struct parcel *parcel = allocate(sizeof *parcel + bytes); /* UCX's own copy is not aligned */
-    parcel->bytes = bytes;
-    memcpy(parcel->data, data, bytes);
-    list_append(&worker->parcels, &parcel->link);
+    if (!worker->opener || (uintptr_t)data % sizeof(uint64_t) || !worker->opener(worker->opener_state, data, bytes))
+        keep_parcel(worker, data, bytes, NULL);
     return UCS_OK;
+}
+
+static ucs_status_t offer_arrived(void *state, const void *header, size_t header_bytes, void *data, size_t bytes,
+                                  const ucp_am_recv_param_t *how)
+{
+    (void)bytes;
+    struct worker *worker = state;
+    bool waits = how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV;
+    keep_parcel(worker, header, header_bytes, waits ? borrow(&worker->loads, data) : NULL);
+    return waits ? UCS_INPROGRESS : UCS_OK;
 }
 
 static void stripe_landed(void *request, ucs_status_t status, size_t bytes, void *landing)
@@ -122,6 +132,29 @@ static void stripe_landed(void *request, ucs_status_t status, size_t bytes, void
     check_transfer(status);
     ((struct landing *)landing)->missing -= bytes;
     ucp_request_free(request);
+}
+
+static void fetch(struct worker *worker, void *descriptor, struct landing *landing, size_t offset, size_t bytes)
+{
+    ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+                                   .cb.recv_am = stripe_landed,
+                                   .user_data = landing};
+    ucs_status_ptr_t request = ucp_am_recv_data_nbx(worker->ucx, descriptor, landing->base + offset, bytes, &options);
+    if (!request)
+        landing->missing -= bytes;
+    else if (UCS_PTR_IS_ERR(request))
+        check_transfer(UCS_PTR_STATUS(request));
+}
+
+void worker_fetch_load(struct worker *worker, struct borrowed *load, struct landing *landing)
+{
+    traffic_add_packet(&pool_slot(worker->fifo)->received, landing->missing);
+    fetch(worker, give_back(load), landing, 0, landing->missing);
+}
+
+void worker_decline_load(struct worker *worker, struct borrowed *load)
+{
+    ucp_am_data_release(worker->ucx, give_back(load));
 }
 
 static ucs_status_t stripe_announced(void *state, const void *header, size_t header_bytes, void *data, size_t bytes,
@@ -133,106 +166,13 @@ static ucs_status_t stripe_announced(void *state, const void *header, size_t hea
     memcpy(&stripe, header, sizeof stripe);
     struct landing *landing = (struct landing *)(uintptr_t)stripe.landing;
     traffic_add_packet(&pool_slot(worker->fifo)->received, bytes);
-    if (!(how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)) {
-        memcpy(landing->base + stripe.offset, data, bytes);
-        landing->missing -= bytes;
-        return UCS_OK;
+    if (how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) {
+        fetch(worker, data, landing, stripe.offset, bytes);
+        return UCS_INPROGRESS;
     }
-    ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
-                                   .cb.recv_am = stripe_landed,
-                                   .user_data = landing};
-    ucs_status_ptr_t request = ucp_am_recv_data_nbx(worker->ucx, data, landing->base + stripe.offset, bytes, &options);
-    if (!request)
-        landing->missing -= bytes;
-    else if (UCS_PTR_IS_ERR(request))
-        check_transfer(UCS_PTR_STATUS(request));
-    return UCS_INPROGRESS;
-}
-
-bool workers_use_tcp_alone(void)
-{
-    return is_tcp_alone;
-}
-
-/* UCX tells its settings and its choices only as text, which the caller frees. */
-static char *describe(const ucp_config_t *config)
-{
-    static char *text; /* gcc takes a pointer that open_memstream() fills for one into the stack */
-    size_t bytes;
-    FILE *stream = open_memstream(&text, &bytes);
-    if (!stream)
-        die("out of memory for UCX's settings");
-    if (config)
-        ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
-    else
-        ucp_context_print_info(context, stream);
-    fclose(stream);
-    return text;
-}
-
-/* Changes a setting that neither the environment nor a ucx.conf has moved from UCX's `standard`. */
-static bool prefer(ucp_config_t *config, const char *name, const char *standard, const char *value)
-{
-    char variable[64], untouched[128], *text = describe(config);
-    snprintf(variable, sizeof variable, "UCX_%s", name);
-    snprintf(untouched, sizeof untouched, "%s=%s", variable, standard);
-    const char *found = strstr(text, untouched);
-    bool is_ours = !getenv(variable) && found && found[strlen(untouched)] != ',';
-    free(text);
-    return is_ours && ucp_config_modify(config, name, value) == UCS_OK;
-}
-
-static bool context_has_rdma(void)
-{
-    static const char *const transports[] = {" rc_", " ud_", " dc_", " srd/", " ugni_"};
-    char *text = describe(NULL);
-    bool found = false;
-    for (size_t i = 0; i < LENGTH_OF(transports); i++)
-        found |= strstr(text, transports[i]) != NULL;
-    free(text);
-    return found;
-}
-
-/* Every host uses these sizes, whatever else it has, since a segment must fit the receiver's. A transport's own
- * variables have no name that every UCX version accepts in ucp_config_modify(). */
-static void size_tcp_segments(void)
-{
-    const char *given = getenv("UCX_TCP_RX_SEG_SIZE");
-    if (!given)
-        given = getenv("UCX_TCP_TX_SEG_SIZE");
-    setenv("UCX_TCP_TX_SEG_SIZE", given ? given : "128K", 0);
-    setenv("UCX_TCP_RX_SEG_SIZE", given ? given : "128K", 0);
-}
-
-static int open_context(void)
-{
-    size_tcp_segments();
-    ucp_config_t *config;
-    ucs_status_t status = ucp_config_read(NULL, NULL, &config);
-    if (status != UCS_OK)
-        return ucx_failure("read its settings", status);
-    bool is_off_node =
-        prefer(config, "TLS", "all", "^sm,self"); /* the rings carry that traffic, and these cost 4 MiB a worker */
-    size_t ranks_each =
-        settings.fifos != SETTING_AUTO ? (size_t)settings.fifos : max_size(1, (size_t)machine_openmp_team());
-    ucp_params_t wanted = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
-                                         UCP_PARAM_FIELD_ESTIMATED_NUM_EPS | UCP_PARAM_FIELD_ESTIMATED_NUM_PPN,
-                           .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP,
-                           .mt_workers_shared = 1,
-                           .estimated_num_eps = (size_t)job.size * ranks_each,
-                           .estimated_num_ppn = (size_t)job.host_size * ranks_each};
-    status = ucp_init(&wanted, config, &context);
-    is_tcp_alone = status == UCS_OK && !context_has_rdma();
-    if (is_tcp_alone) { /* these must be known to a context from its start */
-        ucp_cleanup(context);
-        prefer(config, "KEEPALIVE_INTERVAL", "20000000.00us", "inf"); /* it would talk on the sentinels */
-        prefer(config, "RNDV_SCHEME", "auto", "put_zcopy");
-        status = ucp_init(&wanted, config, &context);
-    }
-    ucp_config_release(config);
-    if (is_off_node || settings.transport != TRANSPORT_UCX)
-        prctl(PR_SET_PTRACER, 0, 0, 0, 0); /* UCX's cma module has let every process trace us, though it is not used */
-    return status == UCS_OK ? MPI_SUCCESS : ucx_failure("start", status);
+    memcpy(landing->base + stripe.offset, data, bytes);
+    landing->missing -= bytes;
+    return UCS_OK;
 }
 
 static ucs_status_t set_handler(struct worker *worker, unsigned id, ucp_am_recv_callback_t callback)
@@ -250,16 +190,20 @@ static ucs_status_t set_handler(struct worker *worker, unsigned id, ucp_am_recv_
 static int open_worker(struct worker *worker, FILE *directory)
 {
     list_init(&worker->parcels);
-    ucp_worker_params_t wanted = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
-                                  .thread_mode = UCS_THREAD_MODE_SERIALIZED};
-    ucp_worker_attr_t found = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS};
+    list_init(&worker->finished);
+    list_init(&worker->loads);
+    list_init(&worker->keys);
+    TRY(fabric_make_worker(worker->fifo, &worker->ucx));
+    ucp_worker_attr_t found = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS | UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER};
     ucs_status_t status;
-    if ((status = ucp_worker_create(context, &wanted, &worker->ucx)) != UCS_OK ||
-        (status = set_handler(worker, HANDLER_PARCEL, parcel_arrived)) != UCS_OK ||
+    if ((status = set_handler(worker, HANDLER_PARCEL, parcel_arrived)) != UCS_OK ||
         (status = set_handler(worker, HANDLER_STRIPE, stripe_announced)) != UCS_OK ||
+        (status = set_handler(worker, HANDLER_OFFER, offer_arrived)) != UCS_OK ||
         (status = ucp_worker_get_efd(worker->ucx, &worker->descriptor)) != UCS_OK ||
         (status = ucp_worker_query(worker->ucx, &found)) != UCS_OK)
-        return ucx_failure("make a worker for each FIFO", status);
+        return fabric_failure("make a worker for each FIFO", ucs_status_string(status));
+    if (fabric.has_rdma) /* TCP's segments are as large as we ask */
+        fabric.segment = found.max_am_header;
     uint32_t length = (uint32_t)found.address_length;
     fwrite(&length, sizeof length, 1, directory);
     fwrite(found.address, 1, length, directory);
@@ -267,21 +211,9 @@ static int open_worker(struct worker *worker, FILE *directory)
     return MPI_SUCCESS;
 }
 
-/* Each worker takes descriptors, and so does each connection. */
-static void allow_all_descriptors(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-}
-
 int workers_open(int count)
 {
-    allow_all_descriptors();
-
-    TRY(open_context());
+    TRY(fabric_open());
     workers = allocate_lines((size_t)count * sizeof *workers);
     worker_count = count;
     char *addresses = NULL;
@@ -289,6 +221,7 @@ int workers_open(int count)
     FILE *directory = open_memstream(&addresses, &bytes);
     if (!directory)
         return fail(MPI_ERR_NO_MEM, "out of memory for the addresses of %d FIFOs", count);
+    fwrite(&job.location.node, sizeof(uint64_t), 1, directory);
     int error = MPI_SUCCESS;
     for (int fifo = 0; fifo < count && !error; fifo++) {
         workers[fifo].fifo = fifo;
@@ -324,6 +257,10 @@ static void disconnect(struct worker *worker, struct table *connections)
 
 static void close_worker(struct worker *worker)
 {
+    LIST_FOR_EACH (link, &worker->loads)
+        worker_decline_load(worker, (struct borrowed *)link);
+    LIST_FOR_EACH (link, &worker->keys)
+        worker_drop_key((struct borrowed *)link);
     disconnect(worker, &worker->connections);
     disconnect(worker, &worker->sentinels);
     ucp_worker_destroy(worker->ucx);
@@ -335,7 +272,7 @@ void workers_close(void)
 {
     for (int fifo = 0; fifo < worker_count; fifo++)
         close_worker(&workers[fifo]);
-    ucp_cleanup(context);
+    fabric_close();
     free(workers);
     workers = NULL;
 }
@@ -345,9 +282,11 @@ struct worker *worker_at(int fifo)
     return &workers[fifo];
 }
 
+/* A directory starts with its process's node. */
 static const char *address_in(const char *directory, int fifo)
 {
     uint32_t length;
+    directory += sizeof(uint64_t);
     for (; fifo > 0; fifo--) {
         memcpy(&length, directory, sizeof length);
         directory += sizeof length + length;
@@ -355,7 +294,7 @@ static const char *address_in(const char *directory, int fifo)
     return directory + sizeof length;
 }
 
-static ucp_ep_h connect_anew(struct worker *worker, address_t to)
+static ucp_ep_h connect_anew(struct worker *worker, address_t to, uint64_t *node)
 {
     ucp_ep_h connection;
     int process = address_process(to);
@@ -369,22 +308,40 @@ static ucp_ep_h connect_anew(struct worker *worker, address_t to)
                               .err_mode = UCP_ERR_HANDLING_MODE_PEER,
                               .err_handler = {connection_failed, (void *)(intptr_t)process}};
     ucs_status_t status = ucp_ep_create(worker->ucx, &wanted, &connection);
+    memcpy(node, directory, sizeof *node);
     free(directory);
     if (status != UCS_OK)
-        die("cannot connect to process %d: %s; check the link, UCX_NET_DEVICES and the limit on open files (ulimit -n)",
-            job_rank_of(process), ucs_status_string(status));
+        die("cannot connect to process %d: %s; check the link, UCX_NET_DEVICES and the limit on open files (ulimit "
+            "-n)%s",
+            job_rank_of(process), ucs_status_string(status), fabric_blame_memory_limit());
     return connection;
 }
 
 /* TCP probes only a connection that has nothing to send, and with data it retries a dead link for a quarter of an hour.
  * So one further connection to each host stays silent, and its probes fail within half a minute. */
-static void post_sentinel(struct worker *worker, address_t to)
+static void post_sentinel(struct worker *worker, address_t to, uint64_t node)
 {
-    if (!is_tcp_alone || !job_includes(address_process(to)) || job_shares_host_with(address_process(to)))
+    if (!fabric.has_rdma && job_includes(address_process(to)) && !job_shares_host_with(address_process(to)) &&
+        !table_get(&worker->sentinels, table_key_of(node)))
+        table_set(&worker->sentinels, table_key_of(node), connect_anew(worker, to, &node));
+}
+
+/* Tells `weft` what UCX has chosen, which it prints as lines like "lane[0]:  1:rc_verbs/mlx5_0:1.0 md[1]". */
+static void show_carriers(const struct worker *worker, ucp_ep_h connection)
+{
+    char text[4 * KIB] = "", name[64], *carriers = pool_slot(worker->fifo)->carriers;
+    FILE *stream = fmemopen(text, sizeof text - 1, "w");
+    if (!stream)
         return;
-    uint64_t node = job_node_of(address_process(to));
-    if (!table_get(&worker->sentinels, table_key_of(node)))
-        table_set(&worker->sentinels, table_key_of(node), connect_anew(worker, to));
+    ucp_ep_print_info(connection, stream);
+    fclose(stream);
+    for (const char *lane = text; (lane = strstr(lane + 1, "lane["));) {
+        char *path = sscanf(lane, "lane[%*[^]]]: %*[^:]:%63s", name) == 1 ? strrchr(name, '.') : NULL;
+        if (path)
+            *path = '\0';
+        if (path && !strstr(carriers, name))
+            text_append(carriers, CARRIERS_SHOWN, ",", name);
+    }
 }
 
 static ucp_ep_h connection_to(struct worker *worker, address_t to)
@@ -392,9 +349,12 @@ static ucp_ep_h connection_to(struct worker *worker, address_t to)
     ucp_ep_h connection = table_get(&worker->connections, table_key_of(to));
     if (likely(connection))
         return connection;
-    connection = connect_anew(worker, to);
+    uint64_t node;
+    connection = connect_anew(worker, to, &node);
+    if (worker->connections.count == 0)
+        show_carriers(worker, connection);
     table_set(&worker->connections, table_key_of(to), connection);
-    post_sentinel(worker, to);
+    post_sentinel(worker, to, node);
     return connection;
 }
 
@@ -433,6 +393,85 @@ void worker_send_stripe(struct worker *worker, address_t to, const struct stripe
     send_with(worker, to, stripe, data, bytes, pending);
 }
 
+/* UCX needs the header until the offer has been answered. */
+struct offer {
+    struct worker *worker;
+    char header[];
+};
+
+static void offer_answered(void *request, ucs_status_t status, void *offer)
+{
+    check_transfer(status);
+    ((struct offer *)offer)->worker->offers--;
+    free(offer);
+    if (request)
+        ucp_request_free(request);
+}
+
+bool worker_may_offer(const struct worker *worker)
+{
+    return worker->offers < MOST_OFFERS;
+}
+
+void worker_offer(struct worker *worker, address_t to, const void *parcel, size_t parcel_bytes, const void *load,
+                  size_t load_bytes)
+{
+    struct offer *offer = allocate(sizeof *offer + parcel_bytes);
+    offer->worker = worker;
+    worker->offers++;
+    ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                                                   UCP_OP_ATTR_FIELD_FLAGS,
+                                   .flags = UCP_AM_SEND_FLAG_RNDV,
+                                   .cb.send = offer_answered,
+                                   .user_data = offer};
+    ucs_status_ptr_t request =
+        ucp_am_send_nbx(connection_to(worker, to), HANDLER_OFFER, memcpy(offer->header, parcel, parcel_bytes),
+                        parcel_bytes, load, load_bytes, &options);
+    if (!UCS_PTR_IS_PTR(request))
+        offer_answered(NULL, UCS_PTR_STATUS(request), offer);
+}
+
+struct borrowed *worker_unpack_key(struct worker *worker, address_t to, const void *packed)
+{
+    ucp_rkey_h key;
+    return ucp_ep_rkey_unpack(connection_to(worker, to), packed, &key) == UCS_OK ? borrow(&worker->keys, key) : NULL;
+}
+
+void worker_drop_key(struct borrowed *key)
+{
+    ucp_rkey_destroy(give_back(key));
+}
+
+static void errand_advanced(void *request, ucs_status_t status, void *state)
+{
+    struct errand *errand = state;
+    sent(request, status, &errand->pending);
+    if (errand->pending == 0)
+        list_append(&errand->worker->finished, &errand->link);
+}
+
+void errand_add(struct errand *errand, enum errand_step step, void *here, uint64_t there, size_t bytes)
+{
+    ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+                                   .cb.send = errand_advanced,
+                                   .user_data = errand};
+    ucp_ep_h connection = connection_to(errand->worker, errand->to);
+    ucp_rkey_h key = errand->key->object;
+    ucs_status_ptr_t request = step == ERRAND_PUT   ? ucp_put_nbx(connection, here, bytes, there, key, &options)
+                               : step == ERRAND_GET ? ucp_get_nbx(connection, here, bytes, there, key, &options)
+                                                    : ucp_ep_flush_nbx(connection, &options);
+    if (UCS_PTR_IS_ERR(request))
+        check_transfer(UCS_PTR_STATUS(request));
+    errand->pending += UCS_PTR_IS_PTR(request);
+    struct fifo_slot *slot = pool_slot(errand->worker->fifo);
+    traffic_add_packet(step == ERRAND_GET ? &slot->received : &slot->sent, bytes);
+}
+
+struct errand *worker_take_errand(struct worker *worker)
+{
+    return (struct errand *)(void *)list_pop(&worker->finished);
+}
+
 static void flushed(void *request, ucs_status_t status, void *pending)
 {
     (void)status;
@@ -463,9 +502,13 @@ bool worker_has_sent(const struct worker *worker)
     return worker->connections.count > 0;
 }
 
-bool worker_poll(struct worker *worker)
+bool worker_poll(struct worker *worker, parcel_opener *opener, void *state)
 {
-    return ucp_worker_progress(worker->ucx) > 0;
+    worker->opener = opener;
+    worker->opener_state = state;
+    bool happened = ucp_worker_progress(worker->ucx) > 0;
+    worker->opener = NULL;
+    return happened;
 }
 
 struct parcel *worker_take_parcel(struct worker *worker)

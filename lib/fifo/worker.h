@@ -1,16 +1,18 @@
 /* The network side of a FIFO: one UCX worker. Only the endpoint that owns the FIFO uses it, under that endpoint's lock.
- * Nothing here calls upwards. What arrives is queued or counted, and the endpoint looks after it has polled. */
+ * What arrives is queued or counted, and the endpoint looks after it has polled. */
 #pragma once
 
 #include "base/list.h"
 #include "fifo/address.h"
 
 struct worker;
+struct borrowed; /* a load or a key, which UCX wants back */
 
-/* What one worker_send() sent, in memory of its own. */
+/* What one worker_send() or worker_offer() sent, in memory of its own. */
 struct parcel {
     struct list link;
     size_t bytes;
+    struct borrowed *load; /* or NULL */
     alignas(8) char data[];
 };
 
@@ -38,15 +40,40 @@ enum partings {
 void workers_expect(enum partings expected);
 void workers_close(void);
 
-/* Whether UCX found nothing better than TCP. */
-bool workers_use_tcp_alone(void);
-
 struct worker *worker_at(int fifo);
 
 /* Each raises *pending while UCX still needs the data. */
 void worker_send(struct worker *worker, address_t to, const void *data, size_t bytes, unsigned *pending);
 void worker_send_stripe(struct worker *worker, address_t to, const struct stripe *stripe, const void *data,
                         size_t bytes, unsigned *pending);
+
+/* Sends a short parcel with a load, which stays where it is until the receiver fetches or declines it. Over RDMA the
+ * fetch needs nothing of the sender. The receiver must tell the sender when its buffer is free. */
+bool worker_may_offer(const struct worker *worker);
+void worker_offer(struct worker *worker, address_t to, const void *parcel, size_t parcel_bytes, const void *load,
+                  size_t load_bytes);
+void worker_fetch_load(struct worker *worker, struct borrowed *load, struct landing *landing);
+void worker_decline_load(struct worker *worker, struct borrowed *load);
+
+/* The key of a registration, for one connection; NULL if that cannot use it. */
+struct borrowed *worker_unpack_key(struct worker *worker, address_t to, const void *packed);
+void worker_drop_key(struct borrowed *key);
+
+/* Puts to and gets from registered memory, in no order. If any is pending when the last has been added, the errand
+ * comes out of worker_take_errand() later. A drain is pending until all on that connection have taken effect. */
+struct errand {
+    struct list link;
+    struct worker *worker;
+    struct borrowed *key;
+    address_t to;
+    unsigned pending;
+    void (*finish)(struct errand *errand);
+};
+
+enum errand_step { ERRAND_PUT, ERRAND_GET, ERRAND_DRAIN };
+
+void errand_add(struct errand *errand, enum errand_step step, void *here, uint64_t there, size_t bytes);
+struct errand *worker_take_errand(struct worker *worker);
 
 /* Raises *pending until all that was sent has reached its peer, or the peer has gone. */
 void worker_flush(struct worker *worker, unsigned *pending);
@@ -56,8 +83,11 @@ bool worker_has_sent(const struct worker *worker);
 /* Drops its connections to a process whose number another is about to take. */
 void worker_forget(struct worker *worker, int process);
 
-/* Returns whether anything happened. */
-bool worker_poll(struct worker *worker);
+/* Reads a parcel where UCX has it, and must not poll. If it returns false, the parcel is queued. */
+typedef bool parcel_opener(void *state, const void *data, size_t bytes);
+
+/* Returns whether anything happened. `opener` may be NULL. */
+bool worker_poll(struct worker *worker, parcel_opener *opener, void *state);
 
 /* The oldest parcel, which the caller frees, or NULL. */
 struct parcel *worker_take_parcel(struct worker *worker);

@@ -1,6 +1,7 @@
 #include "progress/helper.h"
 
 #include "base/clock.h"
+#include "fifo/fabric.h"
 #include "fifo/mailbox.h"
 #include "fifo/pool.h"
 #include "progress/turn.h"
@@ -85,7 +86,8 @@ static enum urgency serve(struct endpoint *endpoint, bool adopting)
             (is_progress_thread() || atomic_load(&endpoint->continuations) > 0) && user_tasks_are_queued(endpoint);
         if (happened || adopting)
             helper.busy_at[endpoint->index] = clock_nanoseconds();
-        bool is_idle = false, settles = clock_nanoseconds() - helper.busy_at[endpoint->index] > DOORBELL_PATIENCE;
+        bool is_idle = false, settles = !(endpoint->network && fabric.lacks_events) &&
+                                        clock_nanoseconds() - helper.busy_at[endpoint->index] > DOORBELL_PATIENCE;
         if (!happened && !has_user_code) {
             if (!was_armed) /* arming again would hide a ring that came during this turn */
                 doorbell_arm(bell, LISTENER_HELPER);

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/events.h"
 #include "endpoint/ledger.h"
+#include "fifo/fabric.h"
 #include "fifo/mailbox.h"
 #include "progress/siblings.h"
 #include "progress/user_code.h"
@@ -148,8 +149,8 @@ static void sleep_once(struct wait *wait)
     endpoint_unlock(endpoint);
     if (!is_idle)
         return;
-    bool naps = wait->naps || user_tasks_are_queued(endpoint) || user_code_is_pending_elsewhere(endpoint) ||
-                (has_siblings() && siblings_are_busy(endpoint));
+    bool naps = wait->naps || (endpoint->network && fabric.lacks_events) || user_tasks_are_queued(endpoint) ||
+                user_code_is_pending_elsewhere(endpoint) || (has_siblings() && siblings_are_busy(endpoint));
     _Atomic int *company = naps ? &endpoint->nappers : &endpoint->sleepers;
     uint64_t since = clock_nanoseconds(), longest = (uint64_t)settings.safety_net_ms * MILLISECONDS;
     if (wait->naps_taken < LENGTH_OF(naps_before_barrier))

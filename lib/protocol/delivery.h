@@ -53,16 +53,29 @@ static inline bool is_checked(const struct envelope *envelope)
     return unlikely(settings.checks) && envelope->context % SPACE_COUNT == SPACE_MESSAGES;
 }
 
+enum { HAS_LOAD = -2 }; /* the receiver has put the load that came with it into `start` */
+
 struct announcement {
     struct envelope envelope;
     uint64_t bytes;
     uint64_t send_request;
     uint64_t start; /* of a contiguous buffer that may be moved directly, in the sender; otherwise 0 */
-    int32_t claim;  /* which of the sender's copy_claims, or -1 */
+    int32_t claim;  /* which of the sender's copy_claims, or -1, or HAS_LOAD */
     int32_t has_data;
     uint32_t signature;  /* of its types, if they are checked; or 0 */
     uint32_t basic_type; /* the handle of the only one, or 0 */
 };
+
+struct receipt {
+    uint64_t send_request;
+    uint64_t bytes_copied; /* outside any packet */
+};
+
+static inline void release_sender(const struct request *receive, size_t bytes_copied)
+{
+    struct receipt receipt = {receive->partner, bytes_copied};
+    packet_send(receive->peer, PACKET_RECEIVED, &receipt, sizeof receipt, NULL, 0);
+}
 
 /* A message that came before its receive. */
 struct arrival {

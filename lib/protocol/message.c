@@ -15,8 +15,12 @@ static ALWAYS_INLINE bool goes_in_one_packet(struct peer *peer, const struct buf
 /* Pieces spare a lone message the handshake. A direct copy is faster when several are under way. */
 static bool goes_in_pieces(struct peer *peer, const struct request *send)
 {
-    return peer->has_wide_lane && buffer_bytes(&send->buffer) <= EAGER_PIECES_LIMIT &&
-           (send->class == &blocking_send_class || !shared_copy_pays(peer, &send->buffer)) && !peer_is_throttled(peer);
+    size_t bytes = buffer_bytes(&send->buffer);
+    if (bytes > EAGER_PIECES_LIMIT || peer_is_throttled(peer))
+        return false;
+    if (peer->path == PATH_NETWORK)
+        return send->class == &blocking_send_class || bytes < RING_BODY_LIMIT || !buffer_is_contiguous(&send->buffer);
+    return peer->has_wide_lane && (send->class == &blocking_send_class || !shared_copy_pays(peer, &send->buffer));
 }
 
 static bool push_eagerly(struct peer *peer, const struct envelope *envelope, const struct buffer *buffer)

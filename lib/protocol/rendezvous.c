@@ -7,7 +7,7 @@
 #include "protocol/stripes.h"
 #include "protocol/way.h"
 
-static_assert(sizeof(struct announcement) <= ONE_LINE_BODY,
+static_assert(sizeof(struct announcement) == ONE_LINE_BODY,
               "an announcement is one line, and leaves room for eager data");
 
 struct clearance {
@@ -16,32 +16,47 @@ struct clearance {
     uint64_t bytes;
 };
 
-struct receipt {
-    uint64_t send_request;
-    uint64_t bytes_copied; /* outside any packet */
-};
+static struct announcement announcement_of(struct request *send, bool offers_address, bool with_data)
+{
+    uint64_t start = offers_address ? (uintptr_t)buffer_start(&send->buffer) : 0;
+    struct announcement made = {
+        send->envelope, buffer_bytes(&send->buffer), request_token(send), start, send->claim, with_data, 0, 0};
+    if (is_checked(&send->envelope)) {
+        const struct datatype *basic = send->buffer.type->basic;
+        made.signature = type_signature(send->buffer.type, made.bytes);
+        made.basic_type = basic && basic->predefined ? (uint32_t)(uintptr_t)basic->handle : 0;
+    }
+    return made;
+}
+
+static bool announce_with_load(struct request *send)
+{
+    send->claim = -1;
+    struct announcement announcement = announcement_of(send, true, false);
+    if (settings.stripes > 1 || announcement.bytes <= packet_data_limit(send->peer) ||
+        !connection_offer(connection_of(send->peer), PACKET_ANNOUNCE, &announcement, buffer_start(&send->buffer),
+                          announcement.bytes))
+        return false;
+    send->stage = STAGE_ANNOUNCED;
+    return true;
+}
 
 bool rendezvous_announce(struct request *send, bool with_data)
 {
     struct peer *peer = send->peer;
     size_t bytes = buffer_bytes(&send->buffer), carried = with_data ? bytes : 0;
+    bool is_for_network = !with_data && peer->path == PATH_NETWORK && buffer_is_contiguous(&send->buffer);
+    if (is_for_network && announce_with_load(send))
+        return true;
     struct announcement *announcement = packet_reserve(peer, sizeof *announcement + carried);
     if (!announcement)
         return false;
     send->stage = STAGE_ANNOUNCED;
-    bool offers_address = !with_data && (shared_copy_pays(peer, &send->buffer) ||
-                                         (peer->path == PATH_NETWORK && buffer_is_contiguous(&send->buffer)));
-    send->claim = offers_address && peer->path != PATH_NETWORK ? shared_copy_offer(send) : -1;
+    bool shares_copy = !with_data && shared_copy_pays(peer, &send->buffer);
+    send->claim = shares_copy ? shared_copy_offer(send) : -1;
     if (carried)
         piece_pack(peer, &send->buffer, 0, (char *)(announcement + 1), carried);
-    uint64_t start = offers_address ? (uintptr_t)buffer_start(&send->buffer) : 0;
-    *announcement =
-        (struct announcement){send->envelope, bytes, request_token(send), start, send->claim, with_data, 0, 0};
-    if (is_checked(&send->envelope)) {
-        const struct datatype *basic = send->buffer.type->basic;
-        announcement->signature = type_signature(send->buffer.type, bytes);
-        announcement->basic_type = basic && basic->predefined ? (uint32_t)(uintptr_t)basic->handle : 0;
-    }
+    *announcement = announcement_of(send, shares_copy || is_for_network, with_data);
     packet_publish(peer, PACKET_ANNOUNCE, sizeof *announcement + carried);
     if (bytes > RING_BODY_LIMIT)
         peer_note_bulk(peer, bytes);
@@ -51,17 +66,24 @@ bool rendezvous_announce(struct request *send, bool with_data)
 static void announced(struct peer *from, const void *body, size_t bytes)
 {
     const struct announcement *announcement = body;
+    struct announcement loaded;
+    if (from->path == PATH_NETWORK && connection_load(from->connection)) {
+        loaded = *announcement;
+        loaded.start = (uintptr_t)connection_load(from->connection);
+        loaded.claim = HAS_LOAD;
+        announcement = &loaded;
+    }
     struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &announcement->envelope);
     if (posted)
         rendezvous_accept(request_of_posted(posted), from, announcement);
     else
-        arrival_keep(from, &announcement->envelope, announcement->bytes, true, body, bytes);
+        arrival_keep(from, &announcement->envelope, announcement->bytes, true, announcement, bytes);
 }
 
-static void release_sender(struct request *receive, size_t bytes_copied)
+static void decline_load(const struct peer *from, const struct announcement *announcement)
 {
-    struct receipt receipt = {receive->partner, bytes_copied};
-    packet_send(receive->peer, PACKET_RECEIVED, &receipt, sizeof receipt, NULL, 0);
+    if (announcement->claim == HAS_LOAD)
+        worker_decline_load(network_worker(from->endpoint->network), (struct borrowed *)announcement->start);
 }
 
 static COLD int compare_types(const struct request *receive, const struct announcement *announcement)
@@ -87,6 +109,11 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
         receive->outcome.error = compare_types(receive, announcement);
     bool both_contiguous = announcement->start && buffer_is_contiguous(&receive->buffer);
 
+    if (announcement->claim == HAS_LOAD && both_contiguous && receive->wanted == announcement->bytes) {
+        stripes_fetch(receive, (struct borrowed *)announcement->start);
+        return;
+    }
+    decline_load(from, announcement);
     if (announcement->has_data || receive->wanted == 0) {
         release_sender(receive, 0);
         if (receive->wanted)
@@ -146,6 +173,7 @@ static void cancel_asked(struct peer *from, const void *body, size_t bytes)
     struct arrival *arrival = arrival_announced_by(from, withdrawal->send_request);
     if (!arrival)
         return;
+    decline_load(from, (const struct announcement *)(const void *)arrival->body);
     arrival_take(from->endpoint, arrival);
     arrival_free(arrival);
     packet_send(from, PACKET_CANCELLED, withdrawal, sizeof *withdrawal, NULL, 0);
@@ -166,5 +194,5 @@ void rendezvous_register_handlers(void)
     packet_register(PACKET_CANCEL, cancel_asked);
     packet_register(PACKET_CANCELLED, cancelled);
     shared_copy_register_handlers();
-    stripes_configure();
+    stripes_register_handlers();
 }

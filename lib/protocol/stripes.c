@@ -2,8 +2,9 @@
 
 #include "base/memory.h"
 #include "fifo/worker.h"
+#include "protocol/delivery.h"
 
-enum { SMALLEST_STRIPE = 256 * KIB, LARGEST_PIECE = 1024 * MIB, RDMA_STRIPES = 4 };
+enum { SMALLEST_STRIPE = 256 * KIB, LARGEST_PIECE = 1024 * MIB };
 
 struct fifo_set {
     int32_t count;
@@ -19,6 +20,7 @@ struct striped {
     struct fifo_set fifos;
     bool sending;
     bool shakes_hands;
+    bool is_fetch;
     uint64_t partner; /* the other side's struct striped; the receiver learns it from STRIPES_DONE */
     bool partner_is_done;
     unsigned pending;
@@ -39,8 +41,6 @@ struct farewell {
     uint64_t mine;
 };
 
-static int most_stripes;
-
 static int fifo_in(struct fifo_set fifos, size_t turn)
 {
     return fifos.first + (int)(turn % (size_t)fifos.count) * fifos.stride;
@@ -58,10 +58,19 @@ static struct striped *new_striped(struct request *request, size_t stripes, size
     return striped;
 }
 
+void stripes_fetch(struct request *request, struct borrowed *load)
+{
+    struct striped *striped = new_striped(request, 1, 0);
+    striped->is_fetch = true;
+    striped->landing = (struct landing){buffer_start(&request->buffer), request->wanted};
+    worker_fetch_load(network_worker(request->endpoint->network), load, &striped->landing);
+    network_expect_events(request->endpoint->network);
+}
+
 void stripes_receive(struct request *request)
 {
     struct striped *striped =
-        new_striped(request, min_size((size_t)most_stripes, request->wanted / SMALLEST_STRIPE), 0);
+        new_striped(request, min_size((size_t)settings.stripes, request->wanted / SMALLEST_STRIPE), 0);
     striped->shakes_hands = striped->fifos.count > 1;
     striped->landing = (struct landing){buffer_start(&request->buffer), request->wanted};
     struct invitation invitation = {request->partner, (uintptr_t)striped, (uintptr_t)&striped->landing, request->wanted,
@@ -112,12 +121,14 @@ static bool advance(struct striped *striped)
 {
     bool happened = false;
     for (int spare = 1; spare < striped->fifos.count; spare++)
-        happened |= worker_poll(worker_at(fifo_in(striped->fifos, (size_t)spare)));
+        happened |= worker_poll(worker_at(fifo_in(striped->fifos, (size_t)spare)), NULL, NULL);
     if (striped->pending || striped->landing.missing)
         return happened;
     struct request *request = striped->request;
     if (request) {
         striped->request = NULL;
+        if (striped->is_fetch)
+            release_sender(request, request->wanted);
         if (striped->sending && striped->shakes_hands)
             say_farewell(striped);
         request_complete(request);
@@ -164,10 +175,8 @@ void stripes_discard(struct network *network)
         free(link);
 }
 
-/* One thread drives all of an endpoint's stripes, and over TCP that thread is the bottleneck. */
-void stripes_configure(void)
+void stripes_register_handlers(void)
 {
-    most_stripes = settings.stripes != SETTING_AUTO ? settings.stripes : workers_use_tcp_alone() ? 1 : RDMA_STRIPES;
     packet_register(PACKET_STRIPES, invited);
     packet_register(PACKET_STRIPES_DONE, partner_finished);
 }

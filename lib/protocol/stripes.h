@@ -1,4 +1,5 @@
-/* Large contiguous messages over the network go straight from buffer to buffer, in stripes over one or more FIFOs.
+/* Large contiguous messages over the network go straight from buffer to buffer. Mostly the announcement has brought a
+ * load, which the receiver fetches, and UCX spreads that over the cards. Else it goes in stripes, on one or more FIFOs:
  *
  *     sender                                receiver
  *            <-- STRIPES: my FIFOs ---------
@@ -13,10 +14,11 @@
 #include "endpoint/request.h"
 
 /* For a receive that has its peer, its partner and `wanted`. */
+void stripes_fetch(struct request *request, struct borrowed *load);
 void stripes_receive(struct request *request);
 
 bool stripes_turn(struct network *network);
 bool stripes_arm(struct network *network);
 bool stripes_use_spares(const struct network *network);
 void stripes_discard(struct network *network);
-void stripes_configure(void);
+void stripes_register_handlers(void);

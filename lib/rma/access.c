@@ -2,16 +2,23 @@
  *
  *     loads and stores     the target is in this process, or on this node with memory that Weft allocated
  *     a kernel copy        a contiguous put or get, at a reachable mate's created window
+ *     RDMA                 a put or get in large blocks, at memory that another node has registered
  *     packets              everything else */
 #include "rma/access.h"
 
 #include "datatype/contents.h"
+#include "progress/turn.h"
 #include "rma/attachments.h"
 #include "rma/epoch.h"
 #include "rma/origin.h"
+#include "rma/rdma.h"
+#include "rma/switchboard.h"
 #include "rma/visibility.h"
 
 #include <string.h>
+
+/* An origin that only issues must still take in answers and make room. */
+enum { OPERATIONS_PER_TURN = 256 };
 
 static int resolve_given(struct given_buffer given, struct buffer *buffer)
 {
@@ -118,7 +125,10 @@ static void go_indirect(struct window *window, const struct access *access, MPI_
     }
     struct target *target = target_at(window, access->rank);
     epoch_enter_target(target);
-    origin_send(target, access, request);
+    if (!rdma_send(target, access, request))
+        origin_send(target, access, request);
+    if (++target->rma_peer->operations % OPERATIONS_PER_TURN == 0)
+        progress_turn(endpoint);
     endpoint_unlock(endpoint);
 }
 

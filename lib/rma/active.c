@@ -112,7 +112,7 @@ int epoch_complete(struct window *window)
         return error_in_epoch(window, "there is no MPI_Win_start to complete");
     /* Only a target knows whether a dynamic window's operations are in range, so there we wait to hear. */
     bool is_dynamic = window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC;
-    int refusal = origin_complete_all(window, is_dynamic ? COMPLETE_AT_TARGET : COMPLETE_LOCALLY);
+    int refusal = origin_complete_all(window, is_dynamic ? COMPLETE_AT_TARGET : COMPLETE_BEFORE_NOTICE);
     publish_stores();
     window_show_order(window);
     endpoint_lock(window->core.endpoint);

@@ -5,12 +5,14 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/quarantine.h"
+#include "comm/roll.h"
+#include "fifo/fabric.h"
 #include "rma/attachments.h"
 #include "rma/epoch.h"
+#include "rma/rdma.h"
 #include "rma/service.h"
 #include "rma/switchboard.h"
 #include "runtime/job.h"
-#include "runtime/machine.h"
 
 #include <limits.h>
 
@@ -62,28 +64,28 @@ static int agree_on_placement(struct comm_core *comm, struct window_arguments gi
                         .flavor = (int16_t)given.flavor,
                         .ordered = hints->ordered,
                         .noncontiguous = hints->noncontiguous,
+                        .takes_rdma = fabric.reaches_memory,
                         .route = route_vote_of(comm, true)};
-    struct offer *offers = allocate_zeroed((size_t)comm->size, sizeof own);
-    int error =
-        coll_allgather(comm, BOTH_SIDES, buffer_of_bytes(&own, sizeof own), buffer_of_bytes(offers, sizeof own));
+    struct roll *offers;
+    TRY(roll_call(comm, BOTH_SIDES, &own, sizeof own, &offers));
+    const struct offer *first = roll_entry(offers, 0);
+    int error = own_error != MPI_SUCCESS ? own_error : check_offers(first, comm->local);
     if (error == MPI_SUCCESS)
-        error = own_error != MPI_SUCCESS ? own_error : check_offers(offers, comm->local);
-    if (error == MPI_SUCCESS)
-        *placement = placement_share(offers, comm->local, offers[0].context);
-    free(offers);
+        *placement = placement_share(first, comm->local, first->context);
+    roll_release(offers);
     return error;
 }
 
 static int map_segment(struct comm_core *comm, struct placement *placement)
 {
     int maker = placement->node_ranks[0];
-    struct shared_memory_key own = {0}, *keys = allocate_zeroed((size_t)comm->size, sizeof own);
+    struct shared_memory_key own = {0};
+    struct roll *keys;
     int own_error = comm->rank == maker ? placement_make_segment(placement, &own) : MPI_SUCCESS;
-    int error = coll_allgather(comm, BOTH_SIDES, buffer_of_bytes(&own, sizeof own), buffer_of_bytes(keys, sizeof own));
-    struct shared_memory_key key = keys[maker];
-    free(keys);
+    TRY(roll_call(comm, BOTH_SIDES, &own, sizeof own, &keys));
+    struct shared_memory_key key = *(const struct shared_memory_key *)roll_entry(keys, maker);
+    roll_release(keys);
     TRY(own_error);
-    TRY(error);
     if (key.bytes == 0)
         return fail(MPI_ERR_NO_MEM,
                     "rank %d could not get the %zu bytes that the ranks of this node need; "
@@ -144,9 +146,6 @@ static struct window *open_window(const struct comm *parent, struct placement *p
     list_init(&window->hosts);
     list_init(&window->overtaken);
     list_init(&window->remote_waiters);
-    /* One thread has reserved all the pages of a segment that processes share, so they lie next to that one. */
-    if (placement->spans_processes && placement->flavor == MPI_WIN_FLAVOR_ALLOCATE && site->bytes >= MIB)
-        machine_place_near_thread(window->own.base, site->bytes);
     endpoint_lock(window->core.endpoint);
     switchboard_add(window);
     endpoint_unlock(window->core.endpoint);
@@ -160,8 +159,16 @@ static void close_window(struct window *window)
     handle_forget(&window->number);
     endpoint_lock(endpoint);
     switchboard_remove(window);
+    rdma_close(window);
     comm_core_release(&window->core);
     endpoint_unlock(endpoint);
+}
+
+static int connect_cards(struct window *window, struct comm_core *parent)
+{
+    TRY(rdma_open(window, parent));
+    TRY(origin_call_on_few(window, origin_greet));
+    return coll_barrier(parent, BOTH_SIDES);
 }
 
 int window_create(struct comm *comm, struct window_arguments given, struct window **window)
@@ -178,6 +185,8 @@ int window_create(struct comm *comm, struct window_arguments given, struct windo
     error = agree_on_verdict(core, error);
     if (core->rank == placement->node_ranks[0] && placement->spans_processes && placement->segment.base)
         shared_memory_close(&placement->segment);
+    if (error == MPI_SUCCESS && placement->takes_rdma)
+        error = connect_cards(opened, core);
     if (error == MPI_SUCCESS)
         *window = opened;
     else if (opened)

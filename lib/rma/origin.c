@@ -8,16 +8,14 @@
 #include "base/memory.h"
 #include "progress/wait.h"
 #include "rma/attachments.h"
+#include "rma/rdma.h"
 #include "rma/switchboard.h"
 
 #include <string.h>
 
-/* An origin that only issues must still take in answers and make room. */
-enum { OPERATIONS_PER_TURN = 256 };
-
 /* An operation that is not yet complete locally. */
 struct flight {
-    struct outgoing outgoing; /* its link also serves while it is held back */
+    struct departure departure;
     struct target *target;
     uint64_t number;
     struct operation_head head;
@@ -31,65 +29,6 @@ struct flight {
     size_t type_bytes;
     alignas(8) char own[]; /* the encoded target type, or the operands of a swap */
 };
-
-static const struct request_class operation_class = {0};
-
-struct target *target_find(const struct window *window, int rank)
-{
-    return table_get(&window->targets, table_key_of((uint64_t)rank));
-}
-
-struct target *target_at(struct window *window, int rank)
-{
-    struct target *target = target_find(window, rank);
-    if (unlikely(!target)) {
-        target = allocate_zeroed(1, sizeof *target);
-        target->window = window;
-        target->rank = rank;
-        list_init(&target->held_back);
-        table_set(&window->targets, table_key_of((uint64_t)rank), target);
-    }
-    return target;
-}
-
-void targets_destroy(struct window *window)
-{
-    size_t cursor = 0;
-    for (struct target *target; (target = table_next(&window->targets, &cursor));)
-        free(target);
-    table_clear(&window->targets);
-}
-
-static void count_busy(struct window *window, int change)
-{
-    /* Only the lock's holder writes it. The release hands fetched data to a flush that finds nothing to wait for. */
-    int count = atomic_load_explicit(&window->busy_count, memory_order_relaxed);
-    atomic_store_explicit(&window->busy_count, count + change, memory_order_release);
-}
-
-static void join_busy_list(struct target *target)
-{
-    if (!target->busy_link.next) {
-        list_append(&target->window->busy, &target->busy_link);
-        count_busy(target->window, 1);
-    }
-}
-
-static void leave_busy_list(struct target *target)
-{
-    if (target->busy_link.next && !target_is_behind(target) && target->error == MPI_SUCCESS) {
-        list_remove(&target->busy_link);
-        target->busy_link.next = NULL;
-        count_busy(target->window, -1);
-    }
-}
-
-void target_note_error(struct target *target, int error)
-{
-    if (target->error == MPI_SUCCESS)
-        target->error = error;
-    join_busy_list(target);
-}
 
 static void finish(struct flight *flight)
 {
@@ -138,7 +77,7 @@ static bool push_data(struct flight *flight, struct peer *peer)
 
 static bool push_flight(struct outgoing *outgoing, struct peer *peer)
 {
-    struct flight *flight = CONTAINER_OF(outgoing, struct flight, outgoing);
+    struct flight *flight = CONTAINER_OF(outgoing, struct flight, departure.outgoing);
     if (!push_type(flight, peer) || !push_data(flight, peer))
         return false;
     /* Hands the origin buffer back to the acquire in is_reached(). */
@@ -151,7 +90,7 @@ static bool push_flight(struct outgoing *outgoing, struct peer *peer)
 static struct flight *new_flight(struct target *target, enum action action, size_t own_bytes)
 {
     struct flight *flight = allocate(sizeof *flight + own_bytes);
-    *flight = (struct flight){.outgoing.push = push_flight,
+    *flight = (struct flight){.departure = {.outgoing.push = push_flight, .holds_up = action == ACTION_LOCK},
                               .target = target,
                               .head = {.context = target->window->core.context, .action = (uint8_t)action},
                               .element = 1};
@@ -163,21 +102,13 @@ static struct flight *new_flight(struct target *target, enum action action, size
 static void issue(struct flight *flight, bool asks)
 {
     struct target *target = flight->target;
-    if (!target->rma_peer)
-        target->rma_peer = rma_peer_of(comm_core_peer(&target->window->core, target->rank));
     bool is_urgent = asks && target->asked <= atomic_load_explicit(&target->answered, memory_order_relaxed);
     flight->number = ++target->issued;
     if (asks) {
         flight->head.token = (uintptr_t)flight;
         target->asked = flight->number;
     }
-    join_busy_list(target);
-    if (target->awaits_lock) {
-        list_append(&target->held_back, &flight->outgoing.link);
-        return;
-    }
-    rma_peer_gather(target->rma_peer);
-    outgoing_submit(target->rma_peer->peer, &flight->outgoing);
+    target_submit(target, &flight->departure);
     if (is_urgent)
         peer_flush(target->rma_peer->peer);
 }
@@ -194,7 +125,6 @@ static struct buffer simplest_target(const struct access *access)
 
 void origin_send(struct target *target, const struct access *access, MPI_Request *request)
 {
-    struct window *window = target->window;
     struct buffer there = simplest_target(access);
     size_t type_bytes = there.type->predefined ? 0 : datatype_encoded_bytes(there.type);
     bool is_swap = access->action == ACTION_SWAP;
@@ -220,14 +150,9 @@ void origin_send(struct target *target, const struct access *access, MPI_Request
         datatype_retain(access->origin.type);
     if (access->result.type)
         datatype_retain(access->result.type);
-    if (request) {
-        flight->request = request_new(window->core.endpoint, &window->core, &operation_class);
-        request_set_state(flight->request, REQUEST_ACTIVE);
-        *request = request_handle(flight->request);
-    }
+    if (request)
+        flight->request = target_new_request(target, request);
     issue(flight, access->result.type != NULL);
-    if (++target->rma_peer->operations % OPERATIONS_PER_TURN == 0)
-        progress_turn(window->core.endpoint);
 }
 
 void origin_ask_for_lock(struct target *target, enum lock_kind kind)
@@ -236,15 +161,6 @@ void origin_ask_for_lock(struct target *target, enum lock_kind kind)
     flight->head.op = (uint8_t)kind;
     issue(flight, true);
     target->awaits_lock = true;
-}
-
-static void release_held_back(struct target *target)
-{
-    target->awaits_lock = false;
-    rma_peer_gather(target->rma_peer);
-    for (struct list *link; (link = list_pop(&target->held_back));)
-        outgoing_submit(target->rma_peer->peer, CONTAINER_OF(link, struct outgoing, link));
-    peer_flush(target->rma_peer->peer);
 }
 
 static void note_refusal(struct flight *flight)
@@ -274,9 +190,10 @@ void origin_take_answer(struct peer *from, const void *body, size_t bytes)
     atomic_store_explicit(&target->answered, flight->number, memory_order_release);
     if (flight->head.action == ACTION_LOCK) {
         target->overtook |= head->verdict == VERDICT_OVERTOOK;
-        release_held_back(target);
+        target->awaits_lock = false;
+        target_release(target);
     }
-    leave_busy_list(target);
+    target_leave_busy_list(target);
     finish(flight);
 }
 
@@ -285,12 +202,18 @@ struct goal {
     struct target *target;
     uint64_t sent;
     uint64_t answered;
+    uint64_t drained;
 };
+
+void origin_greet(struct target *target)
+{
+    issue(new_flight(target, ACTION_FLUSH, 0), true);
+}
 
 static void ask_for_proof(struct target *target)
 {
     if (target->asked < target->issued)
-        issue(new_flight(target, ACTION_FLUSH, 0), true);
+        origin_greet(target);
 }
 
 static struct goal set_goal(struct target *target, enum completion completion)
@@ -299,13 +222,17 @@ static struct goal set_goal(struct target *target, enum completion completion)
         ask_for_proof(target);
     if (target->rma_peer && target->asked > atomic_load_explicit(&target->answered, memory_order_relaxed))
         peer_flush(target->rma_peer->peer);
-    return (struct goal){target, target->issued, target->asked};
+    bool drains = completion != COMPLETE_LOCALLY || target->moving > 0;
+    if (drains)
+        rdma_drain(target);
+    return (struct goal){target, target->issued, target->asked, drains ? target->moved : 0};
 }
 
 static bool is_reached(struct goal goal)
 {
     return atomic_load_explicit(&goal.target->answered, memory_order_acquire) >= goal.answered &&
-           atomic_load_explicit(&goal.target->sent, memory_order_acquire) >= goal.sent;
+           atomic_load_explicit(&goal.target->sent, memory_order_acquire) >= goal.sent &&
+           atomic_load_explicit(&goal.target->drained, memory_order_acquire) >= goal.drained;
 }
 
 static int reach(struct goal goal)
@@ -322,7 +249,7 @@ static int reach(struct goal goal)
     endpoint_lock(core->endpoint);
     int error = target->error;
     target->error = MPI_SUCCESS;
-    leave_busy_list(target);
+    target_leave_busy_list(target);
     endpoint_unlock(core->endpoint);
     return error;
 }
@@ -363,4 +290,17 @@ void origin_unlock(struct target *target)
     packet_send(rma_peer->peer, PACKET_RMA_NOTICE, &notice, sizeof notice, NULL, 0);
     ask_for_proof(target);
     peer_flush(rma_peer->peer);
+}
+
+int origin_call_on_few(struct window *window, void (*ask)(struct target *target))
+{
+    enum { FEW = 32 };
+    if (!window->keys || window->size - window->placement->node_size > FEW)
+        return MPI_SUCCESS;
+    endpoint_lock(window->core.endpoint);
+    for (int rank = 0; rank < window->size; rank++)
+        if (!window->sites[rank].control)
+            ask(target_at(window, rank));
+    endpoint_unlock(window->core.endpoint);
+    return origin_complete_all(window, COMPLETE_LOCALLY);
 }

@@ -75,7 +75,7 @@ static void acquire(struct target *target, enum lock_kind kind, uint64_t patienc
 static int release(struct target *target)
 {
     struct window *window = target->window;
-    int refusal = origin_complete(target, is_on_node(target) ? COMPLETE_AT_TARGET : COMPLETE_LOCALLY);
+    int refusal = origin_complete(target, is_on_node(target) ? COMPLETE_AT_TARGET : COMPLETE_BEFORE_NOTICE);
     endpoint_lock(window->core.endpoint);
     if (is_on_node(target))
         lock_release_on_node(window, target->rank, target->lock_kind);
@@ -188,7 +188,7 @@ int epoch_lock_all(struct window *window, int assertions)
             lock_acquire_on_node(window, window->placement->node_ranks[i], LOCK_SHARED, usual_patience);
     }
     window_set_epoch(window, EPOCH_LOCK_ALL);
-    return MPI_SUCCESS;
+    return window->lock_all_unchecked ? MPI_SUCCESS : origin_call_on_few(window, epoch_enter_target);
 }
 
 static void leave_hosts(struct window *window)
@@ -207,7 +207,7 @@ int epoch_unlock_all(struct window *window)
     if (window_epoch(window) != EPOCH_LOCK_ALL)
         return error_in_epoch(window, "there is no MPI_Win_lock_all to end");
     struct endpoint *endpoint = window->core.endpoint;
-    int refusal = origin_complete_all(window, COMPLETE_LOCALLY);
+    int refusal = origin_complete_all(window, COMPLETE_BEFORE_NOTICE);
     endpoint_lock(endpoint);
     leave_hosts(window);
     endpoint_unlock(endpoint);

@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "fifo/mate.h"
 #include "runtime/job.h"
+#include "runtime/machine.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -77,6 +78,9 @@ static struct placement *work_out(const struct offer offers[], const struct rost
         }
     }
     placement->node_ranks = reallocate(placement->node_ranks, (size_t)placement->node_size, sizeof(int));
+    placement->takes_rdma = placement->node_size < roster->size && placement->flavor != MPI_WIN_FLAVOR_DYNAMIC;
+    for (int rank = 0; rank < roster->size; rank++)
+        placement->takes_rdma &= offers[rank].takes_rdma;
     placement->segment_bytes = (size_t)placement->node_size * sizeof(struct control);
     if (provides_memory(placement))
         place_memory(placement, offers);
@@ -139,7 +143,8 @@ int placement_make_segment(struct placement *placement, struct shared_memory_key
     struct shared_memory segment;
     TRY(shared_memory_create("weft-window", bytes, &segment));
     placement->segment = segment;
-    TRY(shared_memory_reserve(&segment, 0, bytes));
+    /* Where it matters, a page goes next to the thread that first touches it. */
+    TRY(shared_memory_reserve(&segment, 0, machine_has_far_memory() ? 0 : bytes));
     *key = shared_memory_key_of(&segment);
     return MPI_SUCCESS;
 }

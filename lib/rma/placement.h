@@ -22,6 +22,7 @@ struct offer {
     int16_t flavor;
     bool ordered;
     bool noncontiguous;
+    bool takes_rdma;
     struct route_vote route;
 };
 
@@ -43,6 +44,7 @@ struct placement {
     int node_size;
     int *node_ranks; /* the ranks on this node, ascending; the first makes the segment */
     bool spans_processes;
+    bool takes_rdma; /* all ranks can, and some are on other nodes */
     bool contiguous; /* each part of a shared window starts where the one before ends */
     size_t segment_bytes;
     size_t alignment;

@@ -47,6 +47,9 @@ struct window {
         int model;
     } own;
 
+    struct registration *registration; /* of our memory, or NULL */
+    struct roll *keys;                 /* of every rank's, or NULL if nothing goes by RDMA */
+
     /* As an origin. */
     struct table targets; /* by rank, and only those that have needed a record */
     struct list busy;     /* targets that may not have applied all we sent, or that have an error to report */

@@ -24,11 +24,10 @@ struct job job;
 
 static pmix_proc_t own_name;
 static int joins; /* part of every key, since a launcher keeps what an earlier start published */
-static pthread_mutex_t nodes_lock = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t own_node;
+
 static pthread_mutex_t card_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct card *own_card;
-static _Atomic(uint64_t *) nodes; /* by rank, fetched when first asked for */
+static struct location *locations; /* by rank */
 
 static int pmix_failure(const char *action, pmix_status_t status)
 {
@@ -83,9 +82,10 @@ static int find_host_processes(void)
     return MPI_SUCCESS;
 }
 
-bool job_shares_host_with(int process)
+int job_place_on_host(int process)
 {
-    return bsearch(&process, job.host_processes, (size_t)job.host_size, sizeof(int), compare_ints) != NULL;
+    const int *found = bsearch(&process, job.host_processes, (size_t)job.host_size, sizeof(int), compare_ints);
+    return found ? (int)(found - job.host_processes) : -1;
 }
 
 static void launcher_is_gone(size_t handler, pmix_status_t status, const pmix_proc_t *source, pmix_info_t info[],
@@ -251,8 +251,8 @@ int job_join(void)
     TRY(getenv("PMIX_NAMESPACE") ? join_by_launcher() : join_alone());
     if (job.rank == 0)
         TRY(job_publish("identity", &(uint64_t){random_number() | 1}, sizeof(uint64_t)));
-    own_node = identify_node();
-    return job_publish("node", &own_node, sizeof own_node);
+    job.location.node = identify_node();
+    return job_publish("node", &job.location.node, sizeof job.location.node);
 }
 
 void job_leave(void)
@@ -261,7 +261,7 @@ void job_leave(void)
     job.launched = false;
     free(job.host_processes);
     job.host_processes = NULL;
-    free(atomic_exchange(&nodes, NULL));
+    job_set_locations(NULL);
     free(job.parent_port);
     job.parent_port = NULL;
     free(own_card);
@@ -280,30 +280,19 @@ static uint64_t fetch_number(int process, const char *key)
     return number;
 }
 
-static uint64_t *fetch_nodes(void)
+void job_set_locations(struct location by_rank[])
 {
-    pthread_mutex_lock(&nodes_lock);
-    uint64_t *table = atomic_load(&nodes);
-    if (!table) {
-        table = allocate_zeroed((size_t)job.size, sizeof *table);
-        for (int rank = 0; rank < job.size; rank++)
-            table[rank] = fetch_number(job.first + rank, "node");
-        atomic_store(&nodes, table);
-    }
-    pthread_mutex_unlock(&nodes_lock);
-    return table;
+    free(locations);
+    locations = by_rank;
 }
 
-uint64_t job_node_of(int process)
+struct location job_location_of(int process)
 {
-    if (settings.transport == TRANSPORT_UCX)
-        return (uint64_t)process + 1;
-    if (!job_includes(process))
-        return fetch_number(process, "node");
-    if (job.host_size == job.size || process == job.process)
-        return own_node;
-    const uint64_t *table = atomic_load(&nodes);
-    return (table ? table : fetch_nodes())[process - job.first];
+    if (settings.transport != TRANSPORT_UCX && !job_includes(process))
+        return (struct location){.node = fetch_number(process, "node")};
+    if (settings.transport != TRANSPORT_UCX && locations)
+        return locations[process - job.first];
+    return (struct location){.node = (uint64_t)process + 1};
 }
 
 int job_rank_of(int process)

@@ -7,6 +7,14 @@
 
 #define PARENT_VARIABLE "WEFT_PARENT" /* a spawned job's first number, a space, and its parent's port */
 
+enum { DOMAIN_LEVELS = 2 }; /* the last cache and the memory node, the smaller first */
+
+struct location {
+    uint64_t node; /* processes have it in common exactly if they share memory */
+    /* For a process within one domain, its first processor. For one that spans several, minus the cores of each. */
+    int32_t domains[DOMAIN_LEVELS];
+};
+
 /* A process goes by a number that means the same in every job that it meets. A job's numbers follow its ranks, from a
  * random first one, which for a spawned job its parent chooses. */
 struct job {
@@ -18,6 +26,7 @@ struct job {
     int application;     /* MPI_APPNUM */
     int host_size;       /* processes on this machine */
     int *host_processes; /* their numbers, ascending */
+    struct location location;
     bool launched;
     char name[256];
     char *parent_port; /* or NULL, unless it was spawned */
@@ -35,7 +44,13 @@ int job_size_at_any_time(void);
 void job_detach(void);
 int job_reattach(void);
 
-bool job_shares_host_with(int process);
+/* Its index in `host_processes`, or -1. */
+int job_place_on_host(int process);
+
+static inline bool job_shares_host_with(int process)
+{
+    return job_place_on_host(process) >= 0;
+}
 
 static inline bool job_includes(int process)
 {
@@ -51,8 +66,15 @@ uint64_t job_identity(void);
 /* What this process has published, for strangers. The caller frees it. */
 struct card *job_card(void);
 
-/* A number that processes have in common exactly if they share memory. WEFT_TRANSPORT=ucx gives each its own. */
-uint64_t job_node_of(int process);
+/* WEFT_TRANSPORT=ucx gives each process a node of its own, and so does the start-up until it has set the locations.
+ * Only those of this job have domains. */
+struct location job_location_of(int process);
+void job_set_locations(struct location by_rank[]); /* which it frees in the end */
+
+static inline uint64_t job_node_of(int process)
+{
+    return job_location_of(process).node;
+}
 
 /* The exchange of start-up data: each process publishes, all fence, and then any thread may fetch, from strangers too.
  */

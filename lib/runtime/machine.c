@@ -58,6 +58,22 @@ static void find_caches(void)
     }
 }
 
+static void find_domains(void)
+{
+    hwloc_obj_t root = hwloc_get_root_obj(machine.topology), cache = NULL, memory = NULL;
+    hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(machine.topology, (unsigned)hwloc_bitmap_first(machine.cpus));
+    for (hwloc_obj_t above = unit; above; above = above->parent) {
+        cache = above->type == HWLOC_OBJ_L3CACHE ? above : cache;
+        memory = !memory && above->memory_arity > 0 ? above : memory;
+    }
+    hwloc_obj_t domains[] = {cache ? cache : root, memory ? memory : root};
+    for (int level = 0; level < DOMAIN_LEVELS; level++) {
+        hwloc_const_cpuset_t cpus = domains[level ^ (domains[0]->depth < domains[1]->depth)]->cpuset;
+        int cores = hwloc_get_nbobjs_inside_cpuset_by_type(machine.topology, cpus, HWLOC_OBJ_CORE);
+        job.location.domains[level] = hwloc_bitmap_isincluded(machine.cpus, cpus) ? hwloc_bitmap_first(cpus) : -cores;
+    }
+}
+
 int machine_load(void)
 {
     if (hwloc_topology_init(&machine.topology) != 0 ||
@@ -66,6 +82,7 @@ int machine_load(void)
         return fail(MPI_ERR_OTHER, "hwloc cannot describe this machine: %s", strerror(errno));
     find_cpus();
     find_caches();
+    find_domains();
     return MPI_SUCCESS;
 }
 
@@ -79,6 +96,18 @@ void machine_unload(void)
 int machine_openmp_team(void)
 {
     return omp_get_max_threads ? omp_get_max_threads() : 0;
+}
+
+int machine_hardware_threads(void)
+{
+    return hwloc_bitmap_weight(hwloc_topology_get_allowed_cpuset(machine.topology));
+}
+
+int machine_first_own_core(void)
+{
+    int cores = hwloc_get_nbobjs_inside_cpuset_by_type(machine.topology, machine.cpus, HWLOC_OBJ_CORE);
+    int sharers = job.host_size * hwloc_bitmap_weight(machine.cpus) / machine_hardware_threads();
+    return sharers > 1 && cores > 0 ? job_place_on_host(job.process) % sharers * cores / sharers : 0;
 }
 
 int machine_pin_thread(int turn)
@@ -102,15 +131,20 @@ int machine_pin_thread(int turn)
 /* Not by hwloc_set_cpubind(), which crashes if a new thread's first allocation is refused. */
 void machine_unpin_thread(void)
 {
-    cpu_set_t mask[8]; /* for the 8192 processors that Linux can have */
+    cpu_set_t mask[MACHINE_CPU_SETS];
     hwloc_cpuset_to_glibc_sched_affinity(machine.topology, machine.cpus, mask, sizeof mask);
     if (hwloc_topology_is_thissystem(machine.topology))
         sched_setaffinity(0, sizeof mask, mask);
 }
 
+bool machine_has_far_memory(void)
+{
+    return hwloc_get_nbobjs_by_type(machine.topology, HWLOC_OBJ_NUMANODE) > 1;
+}
+
 void machine_place_near_thread(void *memory, size_t bytes)
 {
-    if (hwloc_get_nbobjs_by_type(machine.topology, HWLOC_OBJ_NUMANODE) < 2)
+    if (!machine_has_far_memory())
         return;
     hwloc_bitmap_t here = hwloc_bitmap_alloc();
     if (hwloc_get_last_cpu_location(machine.topology, here, HWLOC_CPUBIND_THREAD) == 0)

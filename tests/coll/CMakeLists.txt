@@ -59,6 +59,6 @@ function(refuses_algorithms name value message)
     set_tests_properties(coll.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${message}")
 endfunction()
 refuses_algorithms(an_unknown_algorithm_stops_start_up "bcast=binomial,allreduce=rign"
-    "WEFT_ALGORITHMS has \"rign\" for allreduce. it accepts auto, direct, ring, halving, hierarchical, doubling")
+    "WEFT_ALGORITHMS has \"rign\" for allreduce. it accepts auto, direct, tiered, ring, halving, hierarchical, doubling")
 refuses_algorithms(an_unknown_collective_stops_start_up ring
     "WEFT_ALGORITHMS has \"ring\". it accepts COLLECTIVE=ALGORITHM.* barrier, bcast, .*neighbor_alltoall")

@@ -21,3 +21,11 @@ endforeach()
 weft_test(transfers_reach_every_flavor AS alone RANKS 1 SHAPES processes)
 weft_test(patches_come_back_as_put AS full LABELS long ENVIRONMENT PATCH_ROUNDS=2000)
 weft_test(habits_of_real_programs_work)
+
+# Over TCP, UCX stands in for a card that puts and gets.
+foreach(name active_targets_synchronize habits_of_real_programs_work locks_exclude_and_are_fair ordered_windows_keep_program_order
+        passive_targets_make_no_call patches_come_back_as_put threads_share_a_window transfers_reach_every_flavor)
+    weft_test(${name} AS by_ucx SHAPES ucx ENVIRONMENT WEFT_RDMA=on)
+endforeach()
+weft_test(active_targets_synchronize AS many RANKS 18 SHAPES ucx ENVIRONMENT WEFT_RDMA=on)
+weft_test(cards_serve_a_stopped_process RANKS 2 SHAPES ucx)

@@ -90,6 +90,19 @@ static json_t *served_json(const struct slot_view *slot)
     return json_pack("{si so}", "count", slot->routed, "names", names);
 }
 
+static json_t *carriers_json(const struct slot_view *slot)
+{
+    json_t *carriers = json_array();
+    char list[CARRIERS_SHOWN], *rest = memcpy(list, slot->carriers, sizeof list);
+    for (char *device; (device = strsep(&rest, ","));) {
+        const char *transport = strsep(&device, "/");
+        if (device)
+            json_array_append_new(carriers, json_pack("{so so}", "transport", json_untrusted(transport), "device",
+                                                      json_untrusted(device)));
+    }
+    return carriers;
+}
+
 static void add_process_json(json_t *json, const struct process_view *process, const struct job_view *earlier)
 {
     for (int index = 0; index < process->endpoint_count; index++)
@@ -100,8 +113,9 @@ static void add_process_json(json_t *json, const struct process_view *process, c
     for (int fifo = 0; fifo < process->fifo_count; fifo++) {
         const struct slot_view *slot = &process->slots[fifo];
         struct rates rates = earlier ? rates_of(earlier, process, fifo) : (struct rates){0};
-        json_array_append_new(traffic, json_pack("{si so si so so so}", "fifo", fifo, "serves", served_json(slot),
-                                                 "endpoint", slot->owner, "counters", counters_json(slot), "sent",
+        json_array_append_new(traffic, json_pack("{si so so si so so so}", "fifo", fifo, "network", carriers_json(slot),
+                                                 "serves", served_json(slot), "endpoint", slot->owner, "counters",
+                                                 counters_json(slot), "sent",
                                                  traffic_json(slot->sent, earlier ? &rates.sent : NULL), "received",
                                                  traffic_json(slot->received, earlier ? &rates.received : NULL)));
     }
@@ -147,6 +161,21 @@ static void print_routes(const struct process_view *process)
     }
 }
 
+/* FIFOs in a row that UCX has given the same transports and devices share a line. */
+static void print_carriers(const struct process_view *process)
+{
+    for (int first = 0, last = 0; first < process->fifo_count; first = ++last) {
+        const char *carriers = process->slots[first].carriers;
+        while (last + 1 < process->fifo_count && strcmp(process->slots[last + 1].carriers, carriers) == 0)
+            last++;
+        if (*carriers)
+            printf("%s the network by %s\n",
+                   (first == last ? text_of("FIFO %d reaches", first) : text_of("FIFOs %d to %d reach", first, last))
+                       .chars,
+                   text_printable(carriers).chars);
+    }
+}
+
 static void print_process(const struct process_view *process, const struct process_layout *layout,
                           const struct job_view *earlier)
 {
@@ -175,6 +204,7 @@ static void print_process(const struct process_view *process, const struct proce
     }
     grid_print(&grid);
     print_routes(process);
+    print_carriers(process);
 }
 
 /* With rates, unless `earlier` is NULL. */

@@ -125,6 +125,7 @@ static bool read_slot(int descriptor, int fifo, int fifo_count, struct slot_view
     view->rings = wait_note_rings(&slot.doorbell);
     view->owner = slot.owner;
     view->routed = slot.routed;
+    snprintf(view->carriers, sizeof view->carriers, "%.*s", CARRIERS_SHOWN - 1, slot.carriers);
     view->is_only_route = *(const unsigned char *)&slot.is_route && !ever_attached;
     for (size_t i = 0; i < SERVED_SHOWN; i++) {
         slot.served[i].name[sizeof slot.served[i].name - 1] = '\0';

@@ -36,6 +36,7 @@ struct slot_view {
 
     bool is_only_route; /* it is no rank */
     int routed;
+    char carriers[CARRIERS_SHOWN];
     int served_count;
     struct served served[SERVED_SHOWN];
 };

@@ -1,0 +1,148 @@
+#include "comm/roll.h"
+
+#include "base/memory.h"
+#include "coll/forms.h"
+
+#include <string.h>
+
+enum { FEWEST_TO_SHARE = 17 }; /* sharing takes two more collectives */
+
+static pthread_mutex_t open_rolls_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table open_rolls; /* that ranks of this process are still entering, by context and roster */
+
+static struct roll *new_roll(int count, size_t bytes)
+{
+    struct roll *roll = allocate(sizeof *roll + (size_t)count * bytes);
+    *roll = (struct roll){.references = 1, .entry_bytes = bytes, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return roll;
+}
+
+void roll_release(struct roll *roll)
+{
+    if (!roll || atomic_fetch_sub(&roll->references, 1) > 1)
+        return;
+    size_t cursor = 0;
+    for (struct roster *roster; (roster = table_next(&roll->rosters, &cursor));)
+        roster_release(roster);
+    table_clear(&roll->rosters);
+    free(roll);
+}
+
+static void leave_on_stack(struct comm_core *core)
+{
+    (void)core;
+}
+
+/* A communicator for a few collectives of the library's, which comm_core_let_go() ends. */
+static void convene(struct comm_core *core, struct endpoint *endpoint, uint64_t context, struct roster *members)
+{
+    comm_core_init(core, endpoint, context, members, NULL);
+    core->destroy = leave_on_stack;
+}
+
+/* The first rank of each process gives the others its process's entries. They travel in the order of addresses. */
+static int exchange_between_processes(struct comm_core *comm, uint64_t context, struct roll *roll)
+{
+    const int *ranks = roster_by_address(comm->local);
+    size_t size = (size_t)comm->size, bytes = roll->entry_bytes;
+    address_t *leaders = allocate(size * sizeof *leaders);
+    MPI_Count *counts = allocate(2 * size * sizeof *counts), *starts = counts + size;
+    char *sorted = allocate(size * bytes);
+    int count = 0;
+    for (size_t i = 0; i < size; i++) {
+        address_t address = comm->local->addresses[ranks[i]];
+        if (count == 0 || address_process(address) != address_process(leaders[count - 1])) {
+            starts[count] = (MPI_Count)(i * bytes);
+            counts[count] = 0;
+            leaders[count++] = address;
+        }
+        counts[count - 1] += (MPI_Count)bytes;
+        if (address_process(address) == job.process)
+            memcpy(sorted + i * bytes, roll_entry(roll, ranks[i]), bytes);
+    }
+    struct roster *roster = roster_of(leaders, count);
+    struct comm_core among;
+    convene(&among, comm->endpoint, context, roster);
+    int error = call_run(&among,
+                         CALL(COLL_ALLGATHER | VARYING, .send = UNIFORM(MPI_IN_PLACE, 0, MPI_BYTE),
+                              .receive = DISPLACED(sorted, counts, starts, MPI_BYTE)),
+                         NULL);
+    comm_core_let_go(&among);
+    roster_release(roster);
+    for (size_t i = 0; i < size; i++)
+        memcpy(roll->entries + (size_t)ranks[i] * bytes, sorted + i * bytes, bytes);
+    free(sorted);
+    free(counts);
+    free(leaders);
+    return error;
+}
+
+static bool leads_its_process(const struct comm_core *comm)
+{
+    for (int index = 0; index < comm->endpoint->index; index++)
+        if (roster_rank_of(comm->local, address_of(job.process, index)) != MPI_UNDEFINED)
+            return false;
+    return true;
+}
+
+/* The first collective shows that all have entered, and the second that the roll is complete. */
+static int call_shared(struct comm_core *comm, const void *own, size_t bytes, struct roll **shared)
+{
+    struct table_key key = {comm->context, (uintptr_t)comm->local};
+    pthread_mutex_lock(&open_rolls_lock);
+    struct roll *roll = table_get(&open_rolls, key);
+    if (roll)
+        atomic_fetch_add(&roll->references, 1);
+    else
+        table_set(&open_rolls, key, roll = new_roll(comm->size, bytes));
+    pthread_mutex_unlock(&open_rolls_lock);
+    *shared = roll;
+    memcpy(roll->entries + (size_t)comm->rank * roll->entry_bytes, own, min_size(bytes, roll->entry_bytes));
+
+    uint64_t context = comm->rank == 0 ? context_mint() : 0;
+    struct buffer agreed = {&context, 1, datatype_predefined(MPI_UINT64_T)};
+    int error = coll_allreduce(comm, BOTH_SIDES, (struct buffer){.base = MPI_IN_PLACE}, agreed, op_predefined(MPI_MAX));
+    if (error || leads_its_process(comm)) {
+        pthread_mutex_lock(&open_rolls_lock);
+        table_remove(&open_rolls, key);
+        pthread_mutex_unlock(&open_rolls_lock);
+        TRY(error);
+        error = exchange_between_processes(comm, context, roll);
+    }
+    return first_error(error, coll_barrier(comm, BOTH_SIDES));
+}
+
+int roll_call(struct comm_core *comm, enum side side, const void *own, size_t bytes, struct roll **roll)
+{
+    int error;
+    if (comm->local->has_threads && !comm->is_inter && comm->size >= FEWEST_TO_SHARE) {
+        error = call_shared(comm, own, bytes, roll);
+    } else {
+        *roll = new_roll(side == LOCAL_SIDE ? comm->size : comm->remote_size, bytes);
+        error = coll_allgather(comm, side, buffer_of_bytes(own, bytes), buffer_of_bytes((*roll)->entries, bytes));
+    }
+    if (error) {
+        roll_release(*roll);
+        *roll = NULL;
+    }
+    return error;
+}
+
+/* Up and down a tree, in which most processes meet one other. Until then each counts as a node of its own. */
+int roll_call_locations(struct roster *processes)
+{
+    struct location *all = allocate((size_t)job.size * sizeof *all);
+    struct comm_core world;
+    convene(&world, endpoint_at(0), CONTEXT_BOOTSTRAP, processes);
+    struct location own = job.location;
+    int error = call_run(
+        &world,
+        CALL(COLL_GATHER, .send = UNIFORM(&own, sizeof own, MPI_BYTE), .receive = UNIFORM(all, sizeof own, MPI_BYTE)),
+        NULL);
+    if (!error)
+        error = coll_bcast(&world, BOTH_SIDES, buffer_of_bytes(all, (size_t)job.size * sizeof own), 0);
+    comm_core_let_go(&world);
+    free(atomic_exchange(&processes->hierarchy, NULL));
+    job_set_locations(all);
+    return error;
+}

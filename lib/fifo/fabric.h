@@ -1,0 +1,38 @@
+/* What all of a process's workers have in common: UCX's context, what the network can do, and registered memory. */
+#pragma once
+
+#include "base/abi.h"
+
+struct ucp_worker;
+
+struct fabric {
+    struct ucp_context *context;
+    bool has_rdma;       /* UCX has found something better than TCP */
+    bool reaches_memory; /* windows take UCX's puts and gets */
+    bool lacks_events;   /* some transport never wakes a sleeper */
+    size_t segment;      /* what the narrowest transport carries in one piece */
+};
+
+extern struct fabric fabric;
+
+int fabric_open(void);
+void fabric_close(void);
+
+/* Makes the UCX worker of a FIFO, with the queues and the card that suit it. */
+int fabric_make_worker(int fifo, struct ucp_worker **worker);
+
+int fabric_failure(const char *action, const char *cause);
+
+/* A sentence to end a message with if the limit on pinned memory may be the cause, or else "". */
+const char *fabric_blame_memory_limit(void);
+
+/* Memory that other nodes may put to and get from, if they have its key. Any thread may call. */
+struct registration {
+    struct ucp_mem *memory;
+    void *key;
+    size_t key_bytes;
+};
+
+/* NULL, after a warning, if UCX refuses. */
+struct registration *fabric_register(void *base, size_t bytes);
+void fabric_deregister(struct registration *registration);
