@@ -11,6 +11,9 @@ set(WEFT_PRTERUN ${launcher} CACHE INTERNAL "The launcher behind mpiexec")
 configure_file(environment.cmake.in environment.cmake @ONLY)
 set_property(DIRECTORY ${PROJECT_SOURCE_DIR} APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
 
+# The seconds that a job gets, unless CTest's --timeout gives an emulated machine more.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/DartConfiguration.tcl CONTENT "TimeOut: 120\n")
+
 add_library(harness STATIC harness/harness.c harness/shapes.c)
 target_include_directories(harness PUBLIC harness)
 target_link_libraries(harness PUBLIC Weft::Weft Threads::Threads m)
@@ -18,7 +21,7 @@ target_link_libraries(harness PUBLIC Weft::Weft Threads::Threads m)
 # weft_job(NAME PROCESSES COMMAND...) runs a command under the launcher as a test.
 function(weft_job name processes)
     add_test(NAME ${name} COMMAND ${WEFT_MPIEXEC} --bind-to none -n ${processes} ${ARGN})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
 # weft_job_on_two_hosts(NAME LEFT RIGHT [MPIEXEC-OPTION...] COMMAND...) runs LEFT processes on one private host and RIGHT on
@@ -67,7 +70,7 @@ function(weft_add_shape program job shape ranks)
         else()
             math(EXPR processes "(${ranks} + 1) / 2")
         endif()
-        weft_job(${job} ${processes} ${program} ${shape} ${ranks})
+        weft_job(${job} ${processes} ${CMAKE_CROSSCOMPILING_EMULATOR} ${program} ${shape} ${ranks})
         set_property(TEST ${job} APPEND PROPERTY ENVIRONMENT ${test_ENVIRONMENT})
     endif()
     if(shape STREQUAL "ucx")

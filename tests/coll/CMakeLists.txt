@@ -6,7 +6,13 @@ weft_test(collectives_match_a_serial_oracle RANKS 5 SHAPES processes threads ucx
 # More ranks on a node than one leader serves, and more than an alltoall has in its window.
 weft_test(collectives_match_a_serial_oracle RANKS 18 SHAPES mixed)
 weft_test(collectives_match_a_serial_oracle RANKS 35 SHAPES threads LABELS long)
-# Threads, processes and nodes: all three levels of the hierarchy.
+# The same in teams for each last cache and memory node.
+weft_test(collectives_match_a_serial_oracle RANKS 18 SHAPES threads AS domains LABELS unsanitized
+          ENVIRONMENT "HWLOC_SYNTHETIC=numa:3 l3:2 core:3 pu:1")
+# Two nodes of four ranks, where alltoalls go by nodes.
+weft_job_on_two_hosts(coll.collectives_match_a_serial_oracle.even_nodes 4 4
+    $<TARGET_FILE:coll.collectives_match_a_serial_oracle> processes 8)
+# Threads, processes and nodes: three levels of the hierarchy.
 weft_job_on_two_hosts(coll.collectives_match_a_serial_oracle.three_levels 9 2
     $<TARGET_FILE:coll.collectives_match_a_serial_oracle> mixed 21)
 
@@ -62,3 +68,11 @@ refuses_algorithms(an_unknown_algorithm_stops_start_up "bcast=binomial,allreduce
     "WEFT_ALGORITHMS has \"rign\" for allreduce. it accepts auto, direct, tiered, ring, halving, hierarchical, doubling")
 refuses_algorithms(an_unknown_collective_stops_start_up ring
     "WEFT_ALGORITHMS has \"ring\". it accepts COLLECTIVE=ALGORITHM.* barrier, bcast, .*neighbor_alltoall")
+
+set(algorithms algorithms allgather alltoall barrier bcast between_groups blocks choices direct gather reduce reduce_scatter scan team
+    ../base/error ../base/memory ../base/table ../base/text)
+list(TRANSFORM algorithms REPLACE ".+" ${PROJECT_SOURCE_DIR}/lib/coll/\\0.c)
+add_executable(coll.schedules_scale schedules_scale.c ${algorithms})
+target_include_directories(coll.schedules_scale PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)
+add_test(NAME coll.schedules_scale COMMAND coll.schedules_scale)
+set_tests_properties(coll.schedules_scale PROPERTIES TIMEOUT 300 LABELS unsanitized)

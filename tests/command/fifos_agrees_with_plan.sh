@@ -26,7 +26,11 @@ jq -s '[range(2) as $process | range('"$pool"') as $fifo | [.[].processes[$proce
 expect_json 'map(select(.endpoint != 1) | .sent + .received) | unique' '[0]' moved.json
 expect_json '[(map(.sent) | add), (map(.received) | add)] | map(. / 1048576 | floor)' '[2,2]' moved.json
 
+[[ $1 == ucx ]] && network='[{"transport":"tcp","device":"lo"}]' || network='[]'
+expect_json '.processes[0].traffic | [.[1].network, .[2].network]' "[$network,[]]"
+
 weft fifos "$job" --picture node.svg >table.txt
+[[ $1 != ucx ]] || expect_text table.txt 'FIFOs 0 to 1 reach the network by tcp/lo'
 expect_text node.svg 'Process 1' 'Rank 4: FIFOs 1,4,'
 grep -qE '^ +1 +4 +1 +1 +inbox +1\.0 MiB +[0-9]+ +1\.0 MiB +[0-9]+$' table.txt || fail "the table: $(cat table.txt)"
 

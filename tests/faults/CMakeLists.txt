@@ -36,3 +36,7 @@ fault_test(crowding_is_reported_once crowding_is_reported_once "processes;unsani
 foreach(scene wait talk)
     fault_test(broken_link_ends_the_job.${scene} broken_link_ends_the_job "hosts;unsanitized" ${scene})
 endforeach()
+
+add_test(NAME faults.low_memlock_is_named COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/low_memlock_is_named.sh
+         ${WEFT_MPIEXEC} --bind-to none -n 2 $<TARGET_FILE:p2p.send_modes> ucx 2)
+set_tests_properties(faults.low_memlock_is_named PROPERTIES SKIP_RETURN_CODE 77 LABELS ucx)

@@ -15,7 +15,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 spin "${macros[@]/#/-D}" -a "$model"
-cc -w -DSAFETY -DMEMLIM=2048 -o pan pan.c
+cc -w -O1 -DSAFETY -DMEMLIM=2048 -o pan pan.c
 ./pan -n -m1000000 -w22 | tee report
 
 if [[ $verdict == holds ]]; then

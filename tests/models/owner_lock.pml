@@ -32,7 +32,13 @@ inline end_bias()
 {
     d_step { FENCE(SELF); seen = owner; owner = NOBODY }
     membarrier(SELF);
-    d_step { !LOAD(SELF, HOLDING(seen)); seen = 0 }
+    d_step {
+        !LOAD(SELF, HOLDING(seen));
+        seen = 0;
+#ifndef RELAXED_VISIT
+        acquire(SELF)
+#endif
+    }
 }
 
 inline use_and_leave()
@@ -55,7 +61,7 @@ active [2] proctype user()
     :: /* owner_lock_enter_by_bias() */
         store(SELF, HOLDING(SELF), true, RELAXED);
         if
-        :: owner == SELF
+        :: d_step { owner == SELF; acquire(SELF) }
         :: else ->
             store(SELF, HOLDING(SELF), false, RELEASE);
 

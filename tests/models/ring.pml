@@ -5,9 +5,10 @@
 
 #define CAPACITY 4
 #define LOCATIONS (1 + 2 * CAPACITY + LONGEST - 1)
+#define DRAINED 1
+#define MAY_MISS(thread, at) (thread == THREADS - 1) /* the reader; a writer that misses room only waits */
 #include "memory.pml"
 
-#define DRAINED 1
 #define BODY(position) (2 + (position) % CAPACITY)
 #define STAMP(position) (2 + CAPACITY + (position) % CAPACITY) /* the lines of a packet run on from here into the slack */
 
@@ -36,7 +37,7 @@
 /* A writer that finds no room tries again, which changes nothing until the reader has moved. */
 inline ring_refresh_limit()
 {
-    d_step { LOAD(SELF, DRAINED) + CAPACITY != limit; limit = LOAD(SELF, DRAINED) + CAPACITY }
+    d_step { LOAD(SELF, DRAINED) + CAPACITY != limit; limit = LOAD(SELF, DRAINED) + CAPACITY; acquire(SELF) }
 }
 
 inline fill()
@@ -59,7 +60,10 @@ inline peek_and_check()
     d_step {
         LAP_OF(LOAD(SELF, STAMP(position))) == ring_lap(position);
         assert(!(LOAD(SELF, STAMP(position)) & IS_PAYLOAD));
-        lines = REST_OF(LOAD(SELF, STAMP(position)))
+        lines = REST_OF(LOAD(SELF, STAMP(position)));
+#ifndef RELAXED_PEEK
+        acquire(SELF)
+#endif
     }
     d_step {
         assert(LOAD(SELF, BODY(position)) == position + 1);

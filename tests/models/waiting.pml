@@ -83,7 +83,7 @@ inline helper_nudge()
 }
 
 /* As owner_lock.pml shows it to be: no fence for the usual holder, and the last holder's stores for any other. */
-#define LOCK_IS_FREE (!locked[ENDPOINT] && (last_holder[ENDPOINT] == SELF || FENCE(last_holder[ENDPOINT])))
+#define LOCK_IS_FREE (!locked[ENDPOINT] && (last_holder[ENDPOINT] == SELF || FENCE(last_holder[ENDPOINT]) && !missed_at[SELF]))
 
 inline endpoint_lock()
 {
@@ -102,7 +102,7 @@ inline endpoint_unlock()
     locked[ENDPOINT] = false
 }
 
-#define WAITER_VARIABLES byte word, ticket; bool is_armed, has_slept, happened
+#define WAITER_VARIABLES byte word, ticket; bool is_armed, has_napped, has_slept, happened
 
 /* One round of a waiter's loop. Spinning and yielding only repeat the turn, so here it arms as soon as one is idle. */
 inline wait_turn()
@@ -117,9 +117,16 @@ inline wait_turn()
         d_step { FENCE(SELF); bell[ENDPOINT] = bell[ENDPOINT] | WAITER; ticket = bell[ENDPOINT] }
         prepare_sleep();
         endpoint_unlock();
-        doorbell_barrier();
-        d_step { is_armed = true; has_slept = true }
-    :: !happened && is_armed -> /* sleep_once() */
+        d_step { is_armed = true; has_napped = false; has_slept = true }
+    :: !happened && is_armed && !has_napped -> /* sleep_once(), while its time runs out by itself */
+        d_step { FENCE(SELF); sleepers[ENDPOINT]++ }
+        if
+        :: d_step { HAS_RUNG(bell[ENDPOINT]); is_armed = false; ticket = 0 }
+        :: !HAS_RUNG(bell[ENDPOINT]) -> doorbell_barrier(); has_napped = true
+        fi;
+        sleepers[ENDPOINT]--;
+        helper_nudge()
+    :: !happened && is_armed && has_napped -> /* sleep_once(), for good */
         endpoint_lock();
         prepare_sleep();
         endpoint_unlock();
@@ -133,7 +140,7 @@ inline wait_turn()
 
 inline wait_end()
 {
-    atomic { is_armed = false; ticket = 0 }
+    atomic { is_armed = false; has_napped = false; ticket = 0 }
 #ifndef NO_LOCK_AFTER_SLEEP
     if
     :: has_slept -> endpoint_lock(); endpoint_unlock(); has_slept = false
