@@ -50,14 +50,9 @@ int PMPIX_Get_endpoint(MPIX_Endpoint *endpoint)
     return ON_SELF(get_endpoint(endpoint));
 }
 
-static int create_endpoints_of(MPI_Comm parent_given, int count, MPI_Info info, MPI_Comm comms[])
-{
-    struct comm *parent;
-    TRY(comm_resolve(parent_given, &parent));
-    return comm_create_endpoints(parent, count, info, comms);
-}
-
 int PMPIX_Comm_create_endpoints(MPI_Comm parent, int count, MPI_Info info, MPI_Comm comms[])
 {
-    return ON_COMM(parent, BLOCKING(create_endpoints_of(parent, count, info, comms)));
+    struct comm *resolved;
+    return ON_COMM(
+        parent, BLOCKING(THEN(comm_resolve(parent, &resolved), comm_create_endpoints(resolved, count, info, comms))));
 }

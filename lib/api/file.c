@@ -61,40 +61,22 @@ int PMPI_File_delete(const char *filename, MPI_Info info)
     return ON_FILE(MPI_FILE_NULL, delete_file(filename, info));
 }
 
-static int sync_file(MPI_File handle)
-{
-    struct file *file;
-    TRY(file_resolve(handle, &file));
-    return file_sync(file);
-}
-
 int PMPI_File_sync(MPI_File fh)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(sync_file(fh)));
-}
-
-static int set_size(MPI_File handle, MPI_Offset size)
-{
     struct file *file;
-    TRY(file_resolve(handle, &file));
-    return file_resize(file, size);
+    return ON_WRITTEN_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_sync(file))));
 }
 
 int PMPI_File_set_size(MPI_File fh, MPI_Offset size)
 {
-    return ON_FILE(fh, BLOCKING(set_size(fh, size)));
-}
-
-static int preallocate(MPI_File handle, MPI_Offset size)
-{
     struct file *file;
-    TRY(file_resolve(handle, &file));
-    return file_reserve(file, size);
+    return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_resize(file, size))));
 }
 
 int PMPI_File_preallocate(MPI_File fh, MPI_Offset size)
 {
-    return ON_FILE(fh, BLOCKING(preallocate(fh, size)));
+    struct file *file;
+    return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_reserve(file, size))));
 }
 
 static int get_size(MPI_File handle, MPI_Offset *size)
@@ -138,16 +120,10 @@ int PMPI_File_get_group(MPI_File fh, MPI_Group *group)
     return ON_FILE(fh, get_group(fh, group));
 }
 
-static int set_info(MPI_File handle, MPI_Info info)
-{
-    struct file *file;
-    TRY(file_resolve(handle, &file));
-    return file_set_hints(file, info);
-}
-
 int PMPI_File_set_info(MPI_File fh, MPI_Info info)
 {
-    return ON_FILE(fh, BLOCKING(set_info(fh, info)));
+    struct file *file;
+    return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_set_hints(file, info))));
 }
 
 static int get_info(MPI_File handle, MPI_Info *info_used)
@@ -164,16 +140,10 @@ int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used)
     return ON_FILE(fh, get_info(fh, info_used));
 }
 
-static int set_atomicity(MPI_File handle, int flag)
-{
-    struct file *file;
-    TRY(file_resolve(handle, &file));
-    return file_set_atomicity(file, flag);
-}
-
 int PMPI_File_set_atomicity(MPI_File fh, int flag)
 {
-    return ON_FILE(fh, BLOCKING(set_atomicity(fh, flag)));
+    struct file *file;
+    return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_set_atomicity(file, flag))));
 }
 
 static int get_atomicity(MPI_File handle, int *flag)
@@ -190,18 +160,12 @@ int PMPI_File_get_atomicity(MPI_File fh, int *flag)
     return ON_FILE(fh, get_atomicity(fh, flag));
 }
 
-static int set_view(MPI_File handle, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep,
-                    MPI_Info info)
-{
-    struct file *file;
-    TRY(file_resolve(handle, &file));
-    return file_set_view(file, disp, etype, filetype, datarep, info);
-}
-
 int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep,
                        MPI_Info info)
 {
-    return ON_FILE(fh, BLOCKING(set_view(fh, disp, etype, filetype, datarep, info)));
+    struct file *file;
+    return ON_FILE(fh,
+                   BLOCKING(THEN(file_resolve(fh, &file), file_set_view(file, disp, etype, filetype, datarep, info))));
 }
 
 static int get_view(MPI_File handle, MPI_Offset *disp, MPI_Datatype *etype, MPI_Datatype *filetype, char *datarep)
@@ -242,28 +206,16 @@ int PMPI_File_get_type_extent(MPI_File fh, MPI_Datatype datatype, MPI_Aint *exte
     return ON_FILE(fh, get_type_extent(fh, datatype, extent));
 }
 
-static int seek(MPI_File handle, MPI_Offset offset, int whence)
-{
-    struct file *file;
-    TRY(file_resolve(handle, &file));
-    return file_seek(file, offset, whence);
-}
-
 int PMPI_File_seek(MPI_File fh, MPI_Offset offset, int whence)
 {
-    return ON_FILE(fh, seek(fh, offset, whence));
-}
-
-static int seek_shared(MPI_File handle, MPI_Offset offset, int whence)
-{
     struct file *file;
-    TRY(file_resolve(handle, &file));
-    return file_seek_shared(file, offset, whence);
+    return ON_FILE(fh, THEN(file_resolve(fh, &file), file_seek(file, offset, whence)));
 }
 
 int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence)
 {
-    return ON_FILE(fh, BLOCKING(seek_shared(fh, offset, whence)));
+    struct file *file;
+    return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_seek_shared(file, offset, whence))));
 }
 
 static int get_position(MPI_File handle, MPI_Offset *offset)
@@ -336,16 +288,10 @@ static int find_errhandler(MPI_File handle, struct errhandler_slot **slot)
     return MPI_SUCCESS;
 }
 
-static int set_errhandler(MPI_File file, MPI_Errhandler errhandler)
-{
-    struct errhandler_slot *slot;
-    TRY(find_errhandler(file, &slot));
-    return errhandler_slot_set(slot, OBJECT_FILE, errhandler);
-}
-
 int PMPI_File_set_errhandler(MPI_File file, MPI_Errhandler errhandler)
 {
-    return ON_FILE(file, set_errhandler(file, errhandler));
+    struct errhandler_slot *slot;
+    return ON_FILE(file, THEN(find_errhandler(file, &slot), errhandler_slot_set(slot, OBJECT_FILE, errhandler)));
 }
 
 static int get_errhandler(MPI_File file, MPI_Errhandler *errhandler)

@@ -12,13 +12,6 @@ static int start(struct generalized_callbacks callbacks, MPI_Request *request)
     return MPI_SUCCESS;
 }
 
-static int complete(MPI_Request handle)
-{
-    struct request *request;
-    TRY(request_resolve(handle, &request));
-    return generalized_complete(request);
-}
-
 static int register_step(MPI_Request handle, MPI_Comm comm_handle, MPIX_Grequest_step_function *step, void *state)
 {
     struct comm *comm;
@@ -47,7 +40,8 @@ int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free
 
 int PMPI_Grequest_complete(MPI_Request request)
 {
-    return ON_SELF(complete(request));
+    struct request *resolved;
+    return ON_SELF(THEN(request_resolve(request, &resolved), generalized_complete(resolved)));
 }
 
 int PMPIX_Register_grequest(MPI_Request request, MPI_Comm comm, MPIX_Grequest_step_function *step, void *state)

@@ -91,28 +91,16 @@ int PMPI_Info_free(MPI_Info *info)
     return ON_SELF(free_handle(info));
 }
 
-static int set_key(MPI_Info handle, const char *key, const char *value)
-{
-    struct info *info;
-    TRY(resolve(handle, &info));
-    return info_set(info, key, value);
-}
-
 int PMPI_Info_set(MPI_Info info, const char *key, const char *value)
 {
-    return ON_SELF(set_key(info, key, value));
-}
-
-static int delete_key(MPI_Info handle, const char *key)
-{
-    struct info *info;
-    TRY(resolve(handle, &info));
-    return info_delete(info, key);
+    struct info *resolved;
+    return ON_SELF(THEN(resolve(info, &resolved), info_set(resolved, key, value)));
 }
 
 int PMPI_Info_delete(MPI_Info info, const char *key)
 {
-    return ON_SELF(delete_key(info, key));
+    struct info *resolved;
+    return ON_SELF(THEN(resolve(info, &resolved), info_delete(resolved, key)));
 }
 
 /* If the key is there, gives its value's length and as much of it as fits in `capacity` bytes with the final NUL. */

@@ -41,6 +41,9 @@ static ALWAYS_INLINE int leave_call(int code)
 /* Goes around the work of every call, and records it for a profile. */
 #define WATCHED(work) leave_call((watching() ? ledger_enter(CALL_NAME, __builtin_return_address(0)) : (void)0, (work)))
 
+/* The second step runs only if the first succeeds. */
+#define THEN(first, second) (__extension__((first) ?: (second)))
+
 #define ON_COMM(comm, work) finish_on_comm(comm, CALL_NAME, WATCHED(work))
 #define ON_SELF(work) finish_on_self(CALL_NAME, WATCHED(work))
 

@@ -146,16 +146,11 @@ int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI
     return ON_SESSION(session, make_group(session, pset_name, newgroup));
 }
 
-static int set_errhandler(MPI_Session handle, MPI_Errhandler errhandler)
-{
-    struct session *session;
-    TRY(session_resolve(handle, &session));
-    return errhandler_slot_set(&session->errhandler, OBJECT_SESSION, errhandler);
-}
-
 int PMPI_Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler)
 {
-    return ON_SESSION(session, set_errhandler(session, errhandler));
+    struct session *resolved;
+    return ON_SESSION(session, THEN(session_resolve(session, &resolved),
+                                    errhandler_slot_set(&resolved->errhandler, OBJECT_SESSION, errhandler)));
 }
 
 static int get_errhandler(MPI_Session handle, MPI_Errhandler *errhandler)

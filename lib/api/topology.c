@@ -35,16 +35,11 @@ int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int p
     return ON_COMM(comm_old, BLOCKING(create_grid(comm_old, ndims, dims, periods, comm_cart)));
 }
 
-static int create_slice(MPI_Comm handle, const int remain_dims[], MPI_Comm *newcomm)
-{
-    struct comm *comm;
-    TRY(comm_resolve_topology(handle, MPI_CART, &comm));
-    return grid_create_slice(comm, remain_dims, newcomm);
-}
-
 int PMPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm)
 {
-    return ON_COMM(comm, BLOCKING(create_slice(comm, remain_dims, newcomm)));
+    struct comm *resolved;
+    return ON_COMM(comm, BLOCKING(THEN(comm_resolve_topology(comm, MPI_CART, &resolved),
+                                       grid_create_slice(resolved, remain_dims, newcomm))));
 }
 
 static int map_grid(MPI_Comm handle, int ndims, const int dims[], const int periods[], int *newrank)

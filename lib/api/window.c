@@ -101,16 +101,10 @@ int PMPI_Win_attach(MPI_Win win, void *base, MPI_Aint size)
     return ON_WIN(win, attach(win, base, size));
 }
 
-static int detach(MPI_Win win, const void *base)
-{
-    struct window *window;
-    TRY(resolve_dynamic(win, &window));
-    return attachments_detach(window->control, (uintptr_t)base);
-}
-
 int PMPI_Win_detach(MPI_Win win, const void *base)
 {
-    return ON_WIN(win, detach(win, base));
+    struct window *window;
+    return ON_WIN(win, THEN(resolve_dynamic(win, &window), attachments_detach(window->control, (uintptr_t)base)));
 }
 
 static int query(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *disp_unit, void *baseptr)
@@ -225,16 +219,11 @@ int PMPI_Win_get_name(MPI_Win win, char *win_name, int *resultlen)
     return ON_WIN(win, get_name(win, win_name, resultlen));
 }
 
-static int set_attr(MPI_Win win, int keyval, void *value)
-{
-    struct window *window;
-    TRY(window_resolve(win, &window));
-    return attribute_set(window_attribute_holder(window), keyval, value);
-}
-
 int PMPI_Win_set_attr(MPI_Win win, int win_keyval, void *attribute_val)
 {
-    return ON_WIN(win, set_attr(win, win_keyval, attribute_val));
+    struct window *window;
+    return ON_WIN(win, THEN(window_resolve(win, &window),
+                            attribute_set(window_attribute_holder(window), win_keyval, attribute_val)));
 }
 
 static int get_attr(MPI_Win win, int keyval, void *attribute_val, int *flag)
@@ -273,28 +262,18 @@ int PMPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *fla
     return ON_WIN(win, get_attr(win, win_keyval, attribute_val, flag));
 }
 
-static int delete_attr(MPI_Win win, int keyval)
-{
-    struct window *window;
-    TRY(window_resolve(win, &window));
-    return attribute_delete(window_attribute_holder(window), keyval);
-}
-
 int PMPI_Win_delete_attr(MPI_Win win, int win_keyval)
 {
-    return ON_WIN(win, delete_attr(win, win_keyval));
-}
-
-static int set_errhandler(MPI_Win win, MPI_Errhandler errhandler)
-{
     struct window *window;
-    TRY(window_resolve(win, &window));
-    return errhandler_slot_set(&window->core.errhandler, OBJECT_WIN, errhandler);
+    return ON_WIN(win,
+                  THEN(window_resolve(win, &window), attribute_delete(window_attribute_holder(window), win_keyval)));
 }
 
 int PMPI_Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler)
 {
-    return ON_WIN(win, set_errhandler(win, errhandler));
+    struct window *window;
+    return ON_WIN(
+        win, THEN(window_resolve(win, &window), errhandler_slot_set(&window->core.errhandler, OBJECT_WIN, errhandler)));
 }
 
 static int get_errhandler(MPI_Win win, MPI_Errhandler *errhandler)

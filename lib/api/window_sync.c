@@ -3,16 +3,10 @@
 #include "comm/group.h"
 #include "rma/shortcut.h"
 
-static int fence(int assertions, MPI_Win win)
-{
-    struct window *window;
-    TRY(window_resolve(win, &window));
-    return epoch_fence(window, assertions);
-}
-
 int PMPI_Win_fence(int assert, MPI_Win win)
 {
-    return ON_WIN(win, BLOCKING(fence(assert, win)));
+    struct window *window;
+    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_fence(window, assert))));
 }
 
 static int post(MPI_Group handle, int assertions, MPI_Win win)
@@ -43,28 +37,16 @@ int PMPI_Win_start(MPI_Group group, int assert, MPI_Win win)
     return ON_WIN(win, BLOCKING(start(group, assert, win)));
 }
 
-static int complete(MPI_Win win)
-{
-    struct window *window;
-    TRY(window_resolve(win, &window));
-    return epoch_complete(window);
-}
-
 int PMPI_Win_complete(MPI_Win win)
 {
-    return ON_WIN(win, BLOCKING(complete(win)));
-}
-
-static int wait_for_origins(MPI_Win win)
-{
     struct window *window;
-    TRY(window_resolve(win, &window));
-    return epoch_wait(window);
+    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_complete(window))));
 }
 
 int PMPI_Win_wait(MPI_Win win)
 {
-    return ON_WIN(win, BLOCKING(wait_for_origins(win)));
+    struct window *window;
+    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_wait(window))));
 }
 
 static int test(MPI_Win win, int *flag)
@@ -80,52 +62,28 @@ int PMPI_Win_test(MPI_Win win, int *flag)
     return ON_WIN(win, test(win, flag));
 }
 
-static int lock(int lock_type, int rank, int assertions, MPI_Win win)
-{
-    struct window *window;
-    TRY(window_resolve(win, &window));
-    return epoch_lock(window, lock_type, rank, assertions);
-}
-
 int PMPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win)
 {
-    return ON_WIN(win, BLOCKING(lock(lock_type, rank, assert, win)));
-}
-
-static int unlock(int rank, MPI_Win win)
-{
     struct window *window;
-    TRY(window_resolve(win, &window));
-    return epoch_unlock(window, rank);
+    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_lock(window, lock_type, rank, assert))));
 }
 
 int PMPI_Win_unlock(int rank, MPI_Win win)
 {
-    return ON_WIN(win, BLOCKING(unlock(rank, win)));
-}
-
-static int lock_all(int assertions, MPI_Win win)
-{
     struct window *window;
-    TRY(window_resolve(win, &window));
-    return epoch_lock_all(window, assertions);
+    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_unlock(window, rank))));
 }
 
 int PMPI_Win_lock_all(int assert, MPI_Win win)
 {
-    return ON_WIN(win, BLOCKING(lock_all(assert, win)));
-}
-
-static int unlock_all(MPI_Win win)
-{
     struct window *window;
-    TRY(window_resolve(win, &window));
-    return epoch_unlock_all(window);
+    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_lock_all(window, assert))));
 }
 
 int PMPI_Win_unlock_all(MPI_Win win)
 {
-    return ON_WIN(win, BLOCKING(unlock_all(win)));
+    struct window *window;
+    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_unlock_all(window))));
 }
 
 static int flush(int rank, MPI_Win win, enum completion completion)

@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* The user's functions and state, as the state of ours. Only a request's is ever freed: nothing says when a keyval has
  * gone, and a representation never does. */
@@ -280,6 +281,20 @@ int get_upper_bound(MPI_Datatype type, MPI_Aint *bound)
     TRY(MPI_Type_get_extent(type, &lower, bound));
     *bound += lower;
     return MPI_SUCCESS;
+}
+
+/* Of MPICH's neighbourhoods, Weft knows those that share a folder. The ranks of a node surely do. */
+int adapted_Comm_split_type(enum language language, MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *made)
+{
+    (void)language;
+#ifdef WEFT_MPICH_DIALECT
+    char folder[MPI_MAX_INFO_VAL + 1] = "";
+    if (type == SPLIT_BY_NEIGHBOURHOOD && info != MPI_INFO_NULL)
+        MPI_Info_get(info, "nbhd_common_dirname", MPI_MAX_INFO_VAL, folder, &(int){0});
+    if (type == SPLIT_BY_NEIGHBOURHOOD)
+        type = access(folder, F_OK) == 0 ? MPI_COMM_TYPE_SHARED : MPI_UNDEFINED;
+#endif
+    return MPI_Comm_split_type(comm, type, key, info, made);
 }
 
 int adapted_Type_get_name(enum language language, MPI_Datatype type, char *name, int *length)

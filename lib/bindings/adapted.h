@@ -42,6 +42,8 @@ int convert_contents(int code, MPI_Datatype type, int integers[]);
 #define adapted_Type_get_contents_c(language, type, a, b, c, d, integers, ...)                                         \
     convert_contents(MPI_Type_get_contents_c(type, a, b, c, d, integers, __VA_ARGS__), type, integers)
 
+int adapted_Comm_split_type(enum language language, MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *made);
+
 /* These two take MPI_LB and MPI_UB. */
 int adapted_Type_get_name(enum language language, MPI_Datatype type, char *name, int *length);
 int create_struct(int count, const int lengths[], const MPI_Aint displacements[], MPI_Datatype types[],

@@ -1,6 +1,8 @@
 /* The values that MPICH's ABI gives the constants, where they differ from the standard ABI's. */
 #pragma once
 
+enum { SPLIT_BY_NEIGHBOURHOOD = -5 }; /* its MPIX_COMM_TYPE_NEIGHBORHOOD, on the way to adapted_Comm_split_type() */
+
 /* clang-format off */
 /* Its extensions that Weft has no match for. */
 #define MPICH_extensions(X) X(Allreduce_enqueue) X(Allreduce_enqueue_c) X(Async_get_state) X(Async_spawn) \
@@ -102,7 +104,7 @@
 #define MPICH_scope(X) X(MPI_T_SCOPE_CONSTANT, 60438) X(MPI_T_SCOPE_READONLY, 60439) X(MPI_T_SCOPE_LOCAL, 60440) \
     X(MPI_T_SCOPE_GROUP, 60441) X(MPI_T_SCOPE_GROUP_EQ, 60442) X(MPI_T_SCOPE_ALL, 60443) \
     X(MPI_T_SCOPE_ALL_EQ, 60444)
-#define MPICH_split(X) X(MPI_UNDEFINED, 5) /* its split by network */ \
+#define MPICH_split(X) X(SPLIT_BY_NEIGHBOURHOOD, 5) \
     X(MPI_COMM_TYPE_SHARED, 1) X(MPI_COMM_TYPE_HW_UNGUIDED, 3) X(MPI_COMM_TYPE_HW_GUIDED, 2) \
     X(MPI_COMM_TYPE_RESOURCE_GUIDED, 4)
 #define MPICH_threads(X) X(MPI_THREAD_SINGLE, 0) X(MPI_THREAD_FUNNELED, 1) X(MPI_THREAD_SERIALIZED, 2) \

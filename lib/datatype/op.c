@@ -105,6 +105,8 @@ static int check_predefined(const struct op *op, const struct datatype *type)
 
 int op_check_for_reduction(const struct op *op, const struct datatype *type)
 {
+    if ((op->handle == MPI_MIN || op->handle == MPI_MAX) && type->basic == datatype_predefined(MPI_BYTE))
+        return fail(MPI_ERR_OP, "MPI_BYTE has no order for MPI_MIN and MPI_MAX; use MPI_UNSIGNED_CHAR");
     if (only_moves_data(op))
         return fail(MPI_ERR_OP, "%s is only for one-sided accumulates, not for reductions", op->name);
     return op->predefined ? check_predefined(op, type) : MPI_SUCCESS;

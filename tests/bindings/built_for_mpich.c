@@ -52,6 +52,16 @@ int main(void)
     MPI_Comm_compare(copy, MPI_COMM_WORLD, &value);
     CHECK(flag && attribute == &rank && value == MPI_CONGRUENT);
 
+    MPI_Info hints;
+    MPI_Comm near;
+    MPI_Info_create(&hints);
+    MPI_Comm_split_type(copy, MPIX_COMM_TYPE_NEIGHBORHOOD, 0, hints, &near);
+    CHECK(near == MPI_COMM_NULL);
+    MPI_Info_set(hints, "nbhd_common_dirname", ".");
+    MPI_Comm_split_type(copy, MPIX_COMM_TYPE_NEIGHBORHOOD, 0, hints, &near);
+    MPI_Comm_compare(near, copy, &value);
+    CHECK(value == MPI_CONGRUENT);
+
     MPI_Error_class(MPI_File_open(copy, "no such file", MPI_MODE_RDONLY, MPI_INFO_NULL, &file), &value);
     CHECK(value == MPI_ERR_NO_SUCH_FILE && file == MPI_FILE_NULL);
     return MPI_Finalize();

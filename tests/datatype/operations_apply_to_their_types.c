@@ -18,7 +18,7 @@ enum { COUNT = 131 };
 /* Refuses the operations outside first..last. */
 static bool is_allowed(int op, int first, int last, MPI_Datatype type)
 {
-    if (op >= first && op <= last)
+    if (op >= first && op <= last && (type != MPI_BYTE || (ops[op] != MPI_MIN && ops[op] != MPI_MAX)))
         return true;
     char in[32] = {0}, inout[32] = {0}, name[MPI_MAX_OBJECT_NAME];
     MPI_Type_get_name(type, name, &(int){0});
