@@ -44,18 +44,11 @@ int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
     return ON_COMM(comm, set_errhandler(comm, errhandler));
 }
 
-static int get_errhandler(MPI_Comm handle, MPI_Errhandler *errhandler)
-{
-    struct comm *comm;
-    TRY(comm_resolve(handle, &comm));
-    REQUIRE_POINTER(errhandler);
-    *errhandler = errhandler_slot_get(&comm->core.errhandler);
-    return MPI_SUCCESS;
-}
-
 int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler)
 {
-    return ON_COMM(comm, get_errhandler(comm, errhandler));
+    struct comm *resolved;
+    return ON_COMM(
+        comm, THEN(comm_resolve(comm, &resolved), GIVE(errhandler, errhandler_slot_get(&resolved->core.errhandler))));
 }
 
 static int call_errhandler(MPI_Comm handle, const char *call, int errorcode)

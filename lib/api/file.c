@@ -92,32 +92,17 @@ int PMPI_File_get_size(MPI_File fh, MPI_Offset *size)
     return ON_FILE(fh, get_size(fh, size));
 }
 
-static int get_amode(MPI_File handle, int *amode)
-{
-    struct file *file;
-    TRY(file_resolve(handle, &file));
-    REQUIRE_POINTER(amode);
-    *amode = file->mode;
-    return MPI_SUCCESS;
-}
-
 int PMPI_File_get_amode(MPI_File fh, int *amode)
 {
-    return ON_FILE(fh, get_amode(fh, amode));
-}
-
-static int get_group(MPI_File handle, MPI_Group *group)
-{
     struct file *file;
-    TRY(file_resolve(handle, &file));
-    REQUIRE_POINTER(group);
-    *group = group_new(file->core.local, file->core.endpoint, file->session);
-    return MPI_SUCCESS;
+    return ON_FILE(fh, THEN(file_resolve(fh, &file), GIVE(amode, file->mode)));
 }
 
 int PMPI_File_get_group(MPI_File fh, MPI_Group *group)
 {
-    return ON_FILE(fh, get_group(fh, group));
+    struct file *file;
+    return ON_FILE(fh, THEN(file_resolve(fh, &file),
+                            GIVE(group, group_new(file->core.local, file->core.endpoint, file->session))));
 }
 
 int PMPI_File_set_info(MPI_File fh, MPI_Info info)
@@ -126,18 +111,11 @@ int PMPI_File_set_info(MPI_File fh, MPI_Info info)
     return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_set_hints(file, info))));
 }
 
-static int get_info(MPI_File handle, MPI_Info *info_used)
-{
-    struct file *file;
-    TRY(file_resolve(handle, &file));
-    REQUIRE_POINTER(info_used);
-    *info_used = info_handle(file_hints_report(&file->hints, file->storage.path));
-    return MPI_SUCCESS;
-}
-
 int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used)
 {
-    return ON_FILE(fh, get_info(fh, info_used));
+    struct file *file;
+    return ON_FILE(fh, THEN(file_resolve(fh, &file),
+                            GIVE(info_used, info_handle(file_hints_report(&file->hints, file->storage.path)))));
 }
 
 int PMPI_File_set_atomicity(MPI_File fh, int flag)
@@ -146,18 +124,10 @@ int PMPI_File_set_atomicity(MPI_File fh, int flag)
     return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_set_atomicity(file, flag))));
 }
 
-static int get_atomicity(MPI_File handle, int *flag)
-{
-    struct file *file;
-    TRY(file_resolve(handle, &file));
-    REQUIRE_POINTER(flag);
-    *flag = file->is_atomic;
-    return MPI_SUCCESS;
-}
-
 int PMPI_File_get_atomicity(MPI_File fh, int *flag)
 {
-    return ON_FILE(fh, get_atomicity(fh, flag));
+    struct file *file;
+    return ON_FILE(fh, THEN(file_resolve(fh, &file), GIVE(flag, file->is_atomic)));
 }
 
 int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep,
@@ -233,18 +203,10 @@ int PMPI_File_get_position(MPI_File fh, MPI_Offset *offset)
     return ON_FILE(fh, get_position(fh, offset));
 }
 
-static int get_position_shared(MPI_File handle, MPI_Offset *offset)
-{
-    struct file *file;
-    TRY(file_resolve(handle, &file));
-    REQUIRE_POINTER(offset);
-    *offset = shared_pointer_advance(file, 0);
-    return MPI_SUCCESS;
-}
-
 int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset)
 {
-    return ON_FILE(fh, get_position_shared(fh, offset));
+    struct file *file;
+    return ON_FILE(fh, THEN(file_resolve(fh, &file), GIVE(offset, shared_pointer_advance(file, 0))));
 }
 
 static int get_byte_offset(MPI_File handle, MPI_Offset offset, MPI_Offset *disp)
@@ -294,18 +256,10 @@ int PMPI_File_set_errhandler(MPI_File file, MPI_Errhandler errhandler)
     return ON_FILE(file, THEN(find_errhandler(file, &slot), errhandler_slot_set(slot, OBJECT_FILE, errhandler)));
 }
 
-static int get_errhandler(MPI_File file, MPI_Errhandler *errhandler)
-{
-    struct errhandler_slot *slot;
-    TRY(find_errhandler(file, &slot));
-    REQUIRE_POINTER(errhandler);
-    *errhandler = errhandler_slot_get(slot);
-    return MPI_SUCCESS;
-}
-
 int PMPI_File_get_errhandler(MPI_File file, MPI_Errhandler *errhandler)
 {
-    return ON_FILE(file, get_errhandler(file, errhandler));
+    struct errhandler_slot *slot;
+    return ON_FILE(file, THEN(find_errhandler(file, &slot), GIVE(errhandler, errhandler_slot_get(slot))));
 }
 
 int PMPI_File_call_errhandler(MPI_File fh, int errorcode)

@@ -60,18 +60,10 @@ int PMPI_Info_create_env(int argc, char *argv[], MPI_Info *info)
     return ON_SELF(create_env(argc, argv, info));
 }
 
-static int duplicate(MPI_Info handle, MPI_Info *newinfo)
-{
-    struct info *info;
-    TRY(resolve(handle, &info));
-    REQUIRE_POINTER(newinfo);
-    *newinfo = info_handle(info_duplicate(info));
-    return MPI_SUCCESS;
-}
-
 int PMPI_Info_dup(MPI_Info info, MPI_Info *newinfo)
 {
-    return ON_SELF(duplicate(info, newinfo));
+    struct info *resolved;
+    return ON_SELF(THEN(resolve(info, &resolved), GIVE(newinfo, info_handle(info_duplicate(resolved)))));
 }
 
 static int free_handle(MPI_Info *info)
@@ -165,18 +157,10 @@ int PMPI_Info_get_valuelen(MPI_Info info, const char *key, int *valuelen, int *f
     return ON_SELF(get_length(info, key, valuelen, flag));
 }
 
-static int count_keys(MPI_Info handle, int *nkeys)
-{
-    struct info *info;
-    TRY(resolve(handle, &info));
-    REQUIRE_POINTER(nkeys);
-    *nkeys = info_key_count(info);
-    return MPI_SUCCESS;
-}
-
 int PMPI_Info_get_nkeys(MPI_Info info, int *nkeys)
 {
-    return ON_SELF(count_keys(info, nkeys));
+    struct info *resolved;
+    return ON_SELF(THEN(resolve(info, &resolved), GIVE(nkeys, info_key_count(resolved))));
 }
 
 static int get_key(MPI_Info handle, int n, char *key)

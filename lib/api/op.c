@@ -38,18 +38,10 @@ int PMPI_Op_free(MPI_Op *op)
     return ON_SELF(free_op(op));
 }
 
-static int get_commutative(MPI_Op op, int *commute)
-{
-    struct op *resolved;
-    TRY(op_resolve(op, &resolved));
-    REQUIRE_POINTER(commute);
-    *commute = resolved->commutes;
-    return MPI_SUCCESS;
-}
-
 int PMPI_Op_commutative(MPI_Op op, int *commute)
 {
-    return ON_SELF(get_commutative(op, commute));
+    struct op *resolved;
+    return ON_SELF(THEN(op_resolve(op, &resolved), GIVE(commute, resolved->commutes)));
 }
 
 static int reduce_local(const void *inbuf, void *inoutbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op)

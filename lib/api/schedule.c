@@ -24,18 +24,11 @@ static int resolve_region(const void *base, MPI_Count count, MPI_Datatype type, 
     return MPI_SUCCESS;
 }
 
-static int create(MPI_Comm handle, MPIX_Schedule *schedule)
-{
-    struct comm *comm;
-    TRY(comm_resolve(handle, &comm));
-    REQUIRE_POINTER(schedule);
-    *schedule = (MPIX_Schedule)user_schedule_create(&comm->core);
-    return MPI_SUCCESS;
-}
-
 int PMPIX_Schedule_create(MPI_Comm comm, MPIX_Schedule *schedule)
 {
-    return ON_COMM(comm, create(comm, schedule));
+    struct comm *resolved;
+    return ON_COMM(comm, THEN(comm_resolve(comm, &resolved),
+                              GIVE(schedule, (MPIX_Schedule)user_schedule_create(&resolved->core))));
 }
 
 static int add_transfer(MPIX_Schedule handle, bool sends, const void *buf, MPI_Count count, MPI_Datatype type, int rank)

@@ -54,18 +54,11 @@ int PMPI_Session_finalize(MPI_Session *session)
     return ON_SELF(BLOCKING(finalize(session)));
 }
 
-static int get_info(MPI_Session handle, MPI_Info *info_used)
-{
-    struct session *session;
-    TRY(session_resolve(handle, &session));
-    REQUIRE_POINTER(info_used);
-    *info_used = info_handle(session_hints());
-    return MPI_SUCCESS;
-}
-
 int PMPI_Session_get_info(MPI_Session session, MPI_Info *info_used)
 {
-    return ON_SESSION(session, get_info(session, info_used));
+    struct session *resolved;
+    return ON_SESSION(session,
+                      THEN(session_resolve(session, &resolved), GIVE(info_used, info_handle(session_hints()))));
 }
 
 /* No hint changes which process sets there are. */
@@ -153,18 +146,11 @@ int PMPI_Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler)
                                     errhandler_slot_set(&resolved->errhandler, OBJECT_SESSION, errhandler)));
 }
 
-static int get_errhandler(MPI_Session handle, MPI_Errhandler *errhandler)
-{
-    struct session *session;
-    TRY(session_resolve(handle, &session));
-    REQUIRE_POINTER(errhandler);
-    *errhandler = errhandler_slot_get(&session->errhandler);
-    return MPI_SUCCESS;
-}
-
 int PMPI_Session_get_errhandler(MPI_Session session, MPI_Errhandler *errhandler)
 {
-    return ON_SESSION(session, get_errhandler(session, errhandler));
+    struct session *resolved;
+    return ON_SESSION(session, THEN(session_resolve(session, &resolved),
+                                    GIVE(errhandler, errhandler_slot_get(&resolved->errhandler))));
 }
 
 static int call_errhandler(MPI_Session handle, const char *call, int errorcode)

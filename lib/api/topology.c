@@ -2,18 +2,11 @@
 #include "comm/topology.h"
 #include "api/raise.h"
 
-static int get_kind(MPI_Comm handle, int *status)
-{
-    struct comm *comm;
-    TRY(comm_resolve(handle, &comm));
-    REQUIRE_POINTER(status);
-    *status = comm->topology ? comm->topology->kind : MPI_UNDEFINED;
-    return MPI_SUCCESS;
-}
-
 int PMPI_Topo_test(MPI_Comm comm, int *status)
 {
-    return ON_COMM(comm, get_kind(comm, status));
+    struct comm *resolved;
+    return ON_COMM(comm, THEN(comm_resolve(comm, &resolved),
+                              GIVE(status, resolved->topology ? resolved->topology->kind : MPI_UNDEFINED)));
 }
 
 int PMPI_Dims_create(int nnodes, int ndims, int dims[])
@@ -55,18 +48,11 @@ int PMPI_Cart_map(MPI_Comm comm, int ndims, const int dims[], const int periods[
     return ON_COMM(comm, map_grid(comm, ndims, dims, periods, newrank));
 }
 
-static int count_dimensions(MPI_Comm handle, int *ndims)
-{
-    struct comm *comm;
-    TRY(comm_resolve_topology(handle, MPI_CART, &comm));
-    REQUIRE_POINTER(ndims);
-    *ndims = comm->topology->grid.dimension_count;
-    return MPI_SUCCESS;
-}
-
 int PMPI_Cartdim_get(MPI_Comm comm, int *ndims)
 {
-    return ON_COMM(comm, count_dimensions(comm, ndims));
+    struct comm *resolved;
+    return ON_COMM(comm, THEN(comm_resolve_topology(comm, MPI_CART, &resolved),
+                              GIVE(ndims, resolved->topology->grid.dimension_count)));
 }
 
 static int write_coordinates(const struct comm *comm, int rank, int maxdims, int coords[])

@@ -144,18 +144,12 @@ int PMPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *dis
     return ON_WIN(win, query(win, rank, size, disp_unit, baseptr));
 }
 
-static int get_group(MPI_Win win, MPI_Group *group)
-{
-    struct window *window;
-    TRY(window_resolve(win, &window));
-    REQUIRE_POINTER(group);
-    *group = group_new(window->core.local, comm_core_home(&window->core), window->session);
-    return MPI_SUCCESS;
-}
-
 int PMPI_Win_get_group(MPI_Win win, MPI_Group *group)
 {
-    return ON_WIN(win, get_group(win, group));
+    struct window *window;
+    return ON_WIN(win,
+                  THEN(window_resolve(win, &window),
+                       GIVE(group, group_new(window->core.local, comm_core_home(&window->core), window->session))));
 }
 
 static int set_info(MPI_Win win, MPI_Info handle)
@@ -172,18 +166,10 @@ int PMPI_Win_set_info(MPI_Win win, MPI_Info info)
     return ON_WIN(win, set_info(win, info));
 }
 
-static int get_info(MPI_Win win, MPI_Info *info_used)
-{
-    struct window *window;
-    TRY(window_resolve(win, &window));
-    REQUIRE_POINTER(info_used);
-    *info_used = info_handle(window_get_info(window));
-    return MPI_SUCCESS;
-}
-
 int PMPI_Win_get_info(MPI_Win win, MPI_Info *info_used)
 {
-    return ON_WIN(win, get_info(win, info_used));
+    struct window *window;
+    return ON_WIN(win, THEN(window_resolve(win, &window), GIVE(info_used, info_handle(window_get_info(window)))));
 }
 
 static int set_name(MPI_Win win, const char *win_name)
@@ -276,18 +262,11 @@ int PMPI_Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler)
         win, THEN(window_resolve(win, &window), errhandler_slot_set(&window->core.errhandler, OBJECT_WIN, errhandler)));
 }
 
-static int get_errhandler(MPI_Win win, MPI_Errhandler *errhandler)
-{
-    struct window *window;
-    TRY(window_resolve(win, &window));
-    REQUIRE_POINTER(errhandler);
-    *errhandler = errhandler_slot_get(&window->core.errhandler);
-    return MPI_SUCCESS;
-}
-
 int PMPI_Win_get_errhandler(MPI_Win win, MPI_Errhandler *errhandler)
 {
-    return ON_WIN(win, get_errhandler(win, errhandler));
+    struct window *window;
+    return ON_WIN(win,
+                  THEN(window_resolve(win, &window), GIVE(errhandler, errhandler_slot_get(&window->core.errhandler))));
 }
 
 static int call_errhandler(MPI_Win win, const char *call, int errorcode)

@@ -63,6 +63,10 @@ void spread_down(struct plan *plan, const struct team_chain *chain, int levels, 
 void spread_in_pieces(struct plan *plan, const struct team_chain *chain, int levels, struct region data);
 void spread_by_hierarchy(struct plan *plan, struct region data, int root);
 
+/* Before and after a broadcast that is cut, since ranks may describe the data by different types. */
+struct region broadcast_as_bytes(struct plan *plan, const struct collective *coll);
+void broadcast_from_bytes(struct plan *plan, const struct collective *coll, struct region bytes);
+
 /* The roots of the lowest `levels` teams hear that all below them have arrived. */
 void arrive_up(struct plan *plan, const struct team_chain *chain, int levels);
 

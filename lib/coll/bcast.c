@@ -39,8 +39,7 @@ void bcast_binomial(struct plan *plan, const struct collective *coll)
     spread_in_team(plan, &everyone, 2, coll->receive.first);
 }
 
-/* Ranks may describe the data by different types, so it is cut as bytes. */
-static struct region open_bytes(struct plan *plan, const struct collective *coll)
+struct region broadcast_as_bytes(struct plan *plan, const struct collective *coll)
 {
     if (coll->receive.first.type->contiguous)
         return region_simplified(coll->receive.first);
@@ -50,7 +49,7 @@ static struct region open_bytes(struct plan *plan, const struct collective *coll
     return bytes;
 }
 
-static void close_bytes(struct plan *plan, const struct collective *coll, struct region bytes)
+void broadcast_from_bytes(struct plan *plan, const struct collective *coll, struct region bytes)
 {
     plan_wait(plan);
     if (coll->rank != coll->root && !coll->receive.first.type->contiguous)
@@ -82,9 +81,9 @@ void spread_in_pieces(struct plan *plan, const struct team_chain *chain, int lev
 void bcast_pipeline(struct plan *plan, const struct collective *coll)
 {
     struct team_chain chain = chain_of(coll->comm, coll->root);
-    struct region bytes = open_bytes(plan, coll);
+    struct region bytes = broadcast_as_bytes(plan, coll);
     spread_in_pieces(plan, &chain, chain.count, bytes);
-    close_bytes(plan, coll, bytes);
+    broadcast_from_bytes(plan, coll, bytes);
 }
 
 /* The root deals out a share to each rank, and the shares go round a ring: no rank sends more than twice the message.
@@ -93,7 +92,7 @@ void bcast_scatter_ring(struct plan *plan, const struct collective *coll)
 {
     struct team everyone = team_of_everyone(coll->comm, coll->root);
     bool is_root = coll->rank == coll->root;
-    struct region bytes = open_bytes(plan, coll);
+    struct region bytes = broadcast_as_bytes(plan, coll);
     struct blocks shares = blocks_split(bytes, coll->size);
 
     for (int distance = 1; is_root && distance < coll->size; distance++) {
@@ -107,6 +106,6 @@ void bcast_scatter_ring(struct plan *plan, const struct collective *coll)
         plan_wait(plan);
     }
     circulate(plan, &everyone, &shares, 0, true);
-    close_bytes(plan, coll, bytes);
+    broadcast_from_bytes(plan, coll, bytes);
     free(shares.starts);
 }

@@ -30,6 +30,10 @@ enum instruction_kind {
     DO_RECEIVE,
     DO_RECEIVE_OPERAND, /* reduces its data as that arrives, if it can */
     DO_WAIT,
+    DO_LEAVE_SENDS, /* those under way, which are all that is, no longer hold up a DO_WAIT; no others may start until */
+    DO_REJOIN_SENDS,
+    DO_TAKE_STAGE, /* the scratch moves to shared memory, if the endpoint's is free */
+    DO_LEAVE_STAGE,
     DO_KERNEL,      /* a reduction that has one */
     DO_LATE_KERNEL, /* the same, unless the DO_RECEIVE_OPERAND two instructions earlier has done it */
     DO_REDUCE,
@@ -100,12 +104,14 @@ struct schedule {
     struct instruction *instructions;
     struct instruction *next;
     int pending;         /* transfers of this round, and one more until the machine reaches the round's DO_WAIT */
+    int lingering;       /* sends that have been left */
     bool runs_user_code; /* or has nested requests, which may */
     bool exact_lengths;
     bool computes; /* and so needs `float_mode`, which is its starter's */
     float_mode float_mode;
     struct envelope envelope; /* of its sends */
     void *areas[AREA_COUNT];
+    void *own_scratch;                   /* while it has the stage, or else NULL */
     const struct instruction *absorbing; /* the latest DO_RECEIVE_OPERAND */
     bool has_absorbed;
     struct user_task task;

@@ -2,6 +2,7 @@
 #include "coll/plan.h"
 
 #include "base/memory.h"
+#include "fifo/pool.h"
 
 enum {
     FIRST_CAPACITY = 8,
@@ -84,7 +85,26 @@ void plan_wait(struct plan *plan)
     if (plan->round_is_open)
         plan_instruction(plan, DO_WAIT);
     plan->round_is_open = false;
-    plan->in_round = 0;
+    plan->in_round = plan->lingering;
+}
+
+void plan_leave_sends(struct plan *plan)
+{
+    plan_instruction(plan, DO_LEAVE_SENDS);
+    plan->lingering = plan->in_round;
+}
+
+void plan_rejoin_sends(struct plan *plan)
+{
+    plan_instruction(plan, DO_REJOIN_SENDS);
+    plan->lingering = 0;
+    plan->round_is_open = true;
+}
+
+void plan_take_stage(struct plan *plan)
+{
+    plan_instruction(plan, DO_TAKE_STAGE);
+    plan->takes_stage = true;
 }
 
 void plan_reduce(struct plan *plan, struct op *op, struct region left, struct region right, struct region result)
@@ -151,6 +171,9 @@ static void connect_transfers(struct schedule *schedule, const struct plan *plan
 int plan_finish(struct plan *plan, size_t object_bytes, const struct request_class *class, struct schedule **schedule)
 {
     plan_wait(plan);
+    assert(!plan->takes_stage || plan->scratch_bytes <= STAGE_BYTES);
+    if (plan->takes_stage)
+        plan_instruction(plan, DO_LEAVE_STAGE);
     size_t transfers_at = object_bytes + (plan->instruction_count + 1) * sizeof(struct instruction);
     size_t scratch_at = transfers_at + plan->widest_round * sizeof(struct request);
     size_t footprint = scratch_at + (plan->scratch_bytes ? CACHE_LINE + plan->scratch_bytes : 0);
@@ -169,6 +192,8 @@ int plan_finish(struct plan *plan, size_t object_bytes, const struct request_cla
     made->areas[AREA_SCRATCH] = (void *)round_up((uintptr_t)memory + scratch_at, CACHE_LINE);
     made->task = (struct user_task){.run = schedule_run_user_instructions};
     made->footprint = footprint;
+    made->lingering = 0;
+    made->own_scratch = NULL;
     if (plan->instruction_count)
         memcpy(made->instructions, plan->instructions, plan->instruction_count * sizeof(struct instruction));
     made->instructions[plan->instruction_count].kind = DO_END;

@@ -11,7 +11,9 @@ struct plan {
     struct instruction *instructions;
     size_t instruction_count, capacity;
     size_t in_round, widest_round; /* transfers */
-    bool round_is_open;            /* something has started since the last wait */
+    size_t lingering;
+    bool takes_stage;
+    bool round_is_open; /* something has started since the last wait */
     bool runs_user_code;
     bool reduces;
     bool exact_lengths;  /* a message that is too short is an error too */
@@ -68,6 +70,13 @@ void plan_receive_across(struct plan *plan, struct region data, int rank);
 
 /* Ends the round, if one is open. */
 void plan_wait(struct plan *plan);
+
+/* Lets the rounds in between end without the sends of the open one, which has nothing else. They may only receive. */
+void plan_leave_sends(struct plan *plan);
+void plan_rejoin_sends(struct plan *plan);
+
+/* First of all: puts the scratch, of at most STAGE_BYTES, where other processes of the node read it with no copy. */
+void plan_take_stage(struct plan *plan);
 
 /* result = left op right. The result may replace either; if it replaces `left`, then `right` may be overwritten. */
 void plan_reduce(struct plan *plan, struct op *op, struct region left, struct region right, struct region result);

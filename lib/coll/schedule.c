@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "coll/nested.h"
 #include "coll/signature.h"
+#include "fifo/pool.h"
 
 static ALWAYS_INLINE struct buffer buffer_at(const struct schedule *schedule, const struct region *region)
 {
@@ -47,6 +48,7 @@ static OUT_OF_LINE void start_send(struct schedule *schedule, const struct instr
              &data);
     schedule->pending++;
     send_start(send);
+    peer_flush(instruction->transfer.peer);
 }
 
 static ALWAYS_INLINE void start_receive(struct schedule *schedule, const struct instruction *instruction,
@@ -148,6 +150,20 @@ static ALWAYS_INLINE void finish(struct schedule *schedule)
     request_complete(&schedule->request);
 }
 
+static OUT_OF_LINE void move_scratch(struct schedule *schedule, bool to_stage)
+{
+    struct endpoint *endpoint = schedule->request.endpoint;
+    if (to_stage && !endpoint->stage_is_taken && (endpoint->stage || (endpoint->stage = pool_take_stage()))) {
+        schedule->own_scratch = schedule->areas[AREA_SCRATCH];
+        schedule->areas[AREA_SCRATCH] = endpoint->stage;
+        endpoint->stage_is_taken = true;
+    } else if (!to_stage && schedule->own_scratch) {
+        schedule->areas[AREA_SCRATCH] = schedule->own_scratch;
+        schedule->own_scratch = NULL;
+        endpoint->stage_is_taken = false;
+    }
+}
+
 static void resume_after_nested(struct schedule *schedule, int code);
 
 /* The extra one in `pending` keeps a transfer that completes at once from entering this function again. */
@@ -177,6 +193,18 @@ void schedule_advance(struct schedule *schedule)
             schedule->pending--;
             schedule->next = instruction + 1;
             return;
+        case DO_LEAVE_SENDS:
+            schedule->lingering = schedule->pending - 1;
+            schedule->pending = 1;
+            break;
+        case DO_REJOIN_SENDS:
+            schedule->pending += schedule->lingering;
+            schedule->lingering = 0;
+            break;
+        case DO_TAKE_STAGE:
+        case DO_LEAVE_STAGE:
+            move_scratch(schedule, instruction->kind == DO_TAKE_STAGE);
+            break;
         case DO_KERNEL:
             instruction_apply_kernel(schedule, instruction);
             break;
@@ -258,7 +286,11 @@ void schedule_exact_transfer_done(struct request *transfer)
     size_t expected = buffer_bytes(&transfer->buffer);
     if (transfer->class != &send_class && unlikely(transfer->outcome.bytes < expected) && code == MPI_SUCCESS)
         code = error_too_short(transfer->outcome.bytes, expected);
-    resume(transfer->owner, code);
+    struct schedule *schedule = transfer->owner;
+    if (unlikely(schedule->lingering > 0) && transfer->class == &send_class)
+        schedule->lingering--;
+    else
+        resume(schedule, code);
 }
 
 /* Runs without the lock. Transfers may complete meanwhile, but they touch neither `next` nor the instructions. */
@@ -290,7 +322,11 @@ void schedule_visit_awaited(const struct request *request, awaited_visitor *visi
     const struct instruction *instruction = schedule->next;
     if (instruction != schedule->instructions && instruction[-1].kind == DO_WAIT)
         instruction--;
-    while (instruction != schedule->instructions && (--instruction)->kind != DO_WAIT) {
+    bool is_between = false; /* the sends that were left lie some rounds back */
+    while (instruction != schedule->instructions && ((--instruction)->kind != DO_WAIT || is_between)) {
+        is_between = instruction->kind == DO_REJOIN_SENDS || (is_between && instruction->kind != DO_LEAVE_SENDS);
+        if (is_between)
+            continue;
         if (instruction->kind == DO_NESTED) {
             nested_visit_awaited(instruction, visit, state);
         } else if (instruction_is_transfer(instruction->kind) &&

@@ -46,6 +46,7 @@ static struct table_key team_key(address_t address, enum grouping grouping)
 struct headcount {
     int team_count;
     int largest;
+    bool is_consecutive;
     int *team_of; /* by place in the list of ranks */
     int *sizes;
 };
@@ -55,6 +56,7 @@ static void take_headcount(const struct roster *roster, const int ranks[], int c
 {
     struct table teams = {0};
     headcount->team_count = headcount->largest = 0;
+    headcount->is_consecutive = true;
     for (int i = 0; i < count; i++) {
         struct table_key key = team_key(roster->addresses[ranks[i]], grouping);
         int *size = table_get(&teams, key);
@@ -64,6 +66,7 @@ static void take_headcount(const struct roster *roster, const int ranks[], int c
             table_set(&teams, key, size);
         }
         headcount->team_of[i] = (int)(size - headcount->sizes);
+        headcount->is_consecutive &= headcount->team_of[i] == headcount->team_count - 1;
         if (++*size > headcount->largest)
             headcount->largest = *size;
     }
@@ -91,14 +94,16 @@ static size_t level_ints(const struct roster *roster)
     return 1 + (size_t)roster->size * (1 + sizeof(struct seat) / sizeof(int));
 }
 
-/* A level must join some ranks, and leave some to the next. Processes of other jobs do not know our domains. */
-static bool makes_a_level(const struct roster *roster, enum grouping grouping, int teams, int members, int nodes,
-                          int largest_node)
+/* A level must join some ranks, and leave some to the next. Domains are not worth losing the order of ranks, and
+ * processes of other jobs do not know ours. */
+static bool makes_a_level(const struct roster *roster, enum grouping grouping, const struct headcount *headcount,
+                          int members, int nodes, int largest_node)
 {
+    int teams = headcount->team_count;
     if (grouping >= BY_NODE)
         return grouping == ALL_TOGETHER ? members < roster->size : 1 < teams && teams < members;
     return largest_node > FLAT_LIMIT && nodes < teams && teams < members &&
-           (grouping == BY_PROCESS || !roster->has_strangers);
+           (grouping == BY_PROCESS || (headcount->is_consecutive && !roster->has_strangers));
 }
 
 static struct hierarchy *build_hierarchy(const struct roster *roster)
@@ -113,14 +118,11 @@ static struct hierarchy *build_hierarchy(const struct roster *roster)
     struct hierarchy *hierarchy = allocate_zeroed(1, sizeof *hierarchy);
     hierarchy->node_count = nodes;
     hierarchy->in_rank_order = true;
-    hierarchy->ranks_per_node = largest_node;
-    for (int rank = 0; rank < count; rank++)
-        if (headcount.team_of[rank] != rank / largest_node || count % largest_node != 0)
-            hierarchy->ranks_per_node = 0;
+    hierarchy->ranks_per_node = headcount.is_consecutive && nodes * largest_node == count ? largest_node : 0;
 
     for (enum grouping grouping = 0; grouping <= ALL_TOGETHER; grouping++) {
         take_headcount(roster, ranks, count, grouping, &headcount);
-        if (!makes_a_level(roster, grouping, headcount.team_count, count, nodes, largest_node))
+        if (!makes_a_level(roster, grouping, &headcount, count, nodes, largest_node))
             continue;
         size_t used = (size_t)hierarchy->level_count * level_ints(roster);
         hierarchy = reallocate(hierarchy, 1, sizeof *hierarchy + (used + level_ints(roster)) * sizeof(int));

@@ -51,6 +51,7 @@ static int start_library(void)
         addresses[rank] = address_of(job.first + rank, 0);
     all_processes = roster_of(addresses, job.size);
     free(addresses);
+    workers_expect(PARTINGS_POSSIBLE); /* one that has only sessions may end while we are still in this */
     if (job.host_size < job.size && settings.transport != TRANSPORT_UCX)
         TRY(roll_call_locations(all_processes));
     library_set_running(true);

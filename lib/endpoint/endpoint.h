@@ -66,6 +66,8 @@ struct endpoint {
     int spare_arrival_count;
     struct context_set closed_contexts;
     uint32_t claims_in_use; /* a bit for each of slot->copy_claims */
+    void *stage;            /* scratch in shared memory for one collective at a time, or NULL */
+    bool stage_is_taken;
     struct request_block *request_blocks;
     struct network *network; /* NULL in a job that needs none */
 

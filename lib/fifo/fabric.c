@@ -7,10 +7,12 @@
 #include "runtime/machine.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -20,6 +22,7 @@
 
 /* Receive buffers of one transport, each of which pins up to 8 KiB. */
 enum { BUFFERS_PER_NODE = 64 * 1024, LONGEST_QUEUE = 4095, SHORTEST_QUEUE = 64 };
+enum { BUFFER_BYTES = 11 * KIB, SPARE_BUFFERS = 320 }; /* as measured for RC and UD together, with those for sending */
 
 struct fabric fabric;
 
@@ -185,12 +188,38 @@ static void size_tcp_segments(struct proposals *made)
 }
 
 /* The FIFOs that the node has cores to drive share its budget, and the rest get the least. */
-static void size_rdma_queues(struct proposals *made, int fifo)
+static size_t queue_length(int fifo)
 {
     size_t driven = max_size(1, (size_t)(machine_hardware_threads() / job.host_size));
     size_t length = (size_t)fifo < driven ? BUFFERS_PER_NODE / (driven * (size_t)job.host_size) : 0;
+    return max_size(SHORTEST_QUEUE, min_size(length, LONGEST_QUEUE));
+}
+
+static bool may_pin(size_t bytes)
+{
+    void *trial = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+    return trial == MAP_FAILED ? errno != EAGAIN && errno != EPERM : munmap(trial, bytes) == 0;
+}
+
+/* Without receive buffers, UCX would try to connect for ever. */
+int fabric_check_memory_limit(int fifos)
+{
+    size_t first = (queue_length(0) + SPARE_BUFFERS) * BUFFER_BYTES, all = 0;
+    for (int fifo = 0; fifo < fifos; fifo++)
+        all += (queue_length(fifo) + SPARE_BUFFERS) * BUFFER_BYTES;
+    if (!fabric.has_rdma || getenv("UCX_IB_RX_QUEUE_LEN") || may_pin(all))
+        return MPI_SUCCESS;
+    if (!may_pin(first))
+        return fail(MPI_ERR_NO_MEM, "a FIFO's queues take %zu KiB%s", first / KIB, fabric_blame_memory_limit());
+    if (job.process == job.host_processes[0])
+        warning("if all FIFOs come into use, their queues take %zu KiB%s", all / KIB, fabric_blame_memory_limit());
+    return MPI_SUCCESS;
+}
+
+static void size_rdma_queues(struct proposals *made, int fifo)
+{
     char text[16];
-    length = max_size(SHORTEST_QUEUE, min_size(length, LONGEST_QUEUE));
+    size_t length = queue_length(fifo);
     snprintf(text, sizeof text, "%zu", length);
     propose(made, "UCX_IB_RX_QUEUE_LEN", text);
     snprintf(text, sizeof text, "%zu", length + length / 8); /* some are with the reader while the queue is refilled */

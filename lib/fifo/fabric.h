@@ -17,6 +17,7 @@ extern struct fabric fabric;
 
 int fabric_open(void);
 void fabric_close(void);
+int fabric_check_memory_limit(int fifos);
 
 /* Makes the UCX worker of a FIFO, with the queues and the card that suit it. */
 int fabric_make_worker(int fifo, struct ucp_worker **worker);

@@ -4,7 +4,7 @@
 #include "fifo/mate.h"
 
 /* A sender starts in its peer's inbox, gets a narrow lane once it is busy, and a wide one once it sends in bulk. */
-enum { NARROW_LANE = 32 * KIB, WIDEST_LANE = 1 * MIB };
+enum { NARROW_LANE = 32 * KIB, WIDEST_LANE = 1 * MIB, STAGE_BYTES = WIDEST_LANE };
 
 struct pool {
     int size;
@@ -37,3 +37,15 @@ size_t pool_take_lane(size_t capacity);
 
 /* The capacity of a lane for bulk data. */
 size_t pool_wide_lane(void);
+
+/* Memory from which mates can read in place, in exchange for a wide lane; or NULL. */
+static inline void *pool_take_stage(void)
+{
+    size_t offset = pool_take_lane(STAGE_BYTES);
+    return offset ? pool.segment.base + offset : NULL;
+}
+
+static inline bool pool_holds(const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)pool.segment.base < pool.segment.bytes;
+}

@@ -214,6 +214,7 @@ static int open_worker(struct worker *worker, FILE *directory)
 int workers_open(int count)
 {
     TRY(fabric_open());
+    TRY(fabric_check_memory_limit(count));
     workers = allocate_lines((size_t)count * sizeof *workers);
     worker_count = count;
     char *addresses = NULL;

@@ -53,14 +53,17 @@ static inline bool is_checked(const struct envelope *envelope)
     return unlikely(settings.checks) && envelope->context % SPACE_COUNT == SPACE_MESSAGES;
 }
 
-enum { HAS_LOAD = -2 }; /* the receiver has put the load that came with it into `start` */
+enum {
+    HAS_LOAD = -2,  /* the receiver has put the load that came with it into `start` */
+    IS_STAGED = -3, /* `start` is an offset in the sender's segment */
+};
 
 struct announcement {
     struct envelope envelope;
     uint64_t bytes;
     uint64_t send_request;
     uint64_t start; /* of a contiguous buffer that may be moved directly, in the sender; otherwise 0 */
-    int32_t claim;  /* which of the sender's copy_claims, or -1, or HAS_LOAD */
+    int32_t claim;  /* which of the sender's copy_claims, or -1, or one of the above */
     int32_t has_data;
     uint32_t signature;  /* of its types, if they are checked; or 0 */
     uint32_t basic_type; /* the handle of the only one, or 0 */

@@ -16,7 +16,7 @@ static ALWAYS_INLINE bool goes_in_one_packet(struct peer *peer, const struct buf
 static bool goes_in_pieces(struct peer *peer, const struct request *send)
 {
     size_t bytes = buffer_bytes(&send->buffer);
-    if (bytes > EAGER_PIECES_LIMIT || peer_is_throttled(peer))
+    if (bytes > EAGER_PIECES_LIMIT || peer_is_throttled(peer) || rendezvous_is_staged(send))
         return false;
     if (peer->path == PATH_NETWORK)
         return send->class == &blocking_send_class || bytes < RING_BODY_LIMIT || !buffer_is_contiguous(&send->buffer);

@@ -1,6 +1,7 @@
 #include "protocol/rendezvous.h"
 
 #include "datatype/type_signature.h"
+#include "fifo/pool.h"
 #include "protocol/delivery.h"
 #include "protocol/pieces.h"
 #include "protocol/shared_copy.h"
@@ -41,6 +42,12 @@ static bool announce_with_load(struct request *send)
     return true;
 }
 
+bool rendezvous_is_staged(const struct request *send)
+{
+    return send->peer->path == PATH_PROCESS && buffer_is_contiguous(&send->buffer) &&
+           pool_holds(buffer_start(&send->buffer));
+}
+
 bool rendezvous_announce(struct request *send, bool with_data)
 {
     struct peer *peer = send->peer;
@@ -52,13 +59,18 @@ bool rendezvous_announce(struct request *send, bool with_data)
     if (!announcement)
         return false;
     send->stage = STAGE_ANNOUNCED;
-    bool shares_copy = !with_data && shared_copy_pays(peer, &send->buffer);
+    bool is_staged = !with_data && rendezvous_is_staged(send);
+    bool shares_copy = !with_data && !is_staged && shared_copy_pays(peer, &send->buffer);
     send->claim = shares_copy ? shared_copy_offer(send) : -1;
     if (carried)
         piece_pack(peer, &send->buffer, 0, (char *)(announcement + 1), carried);
     *announcement = announcement_of(send, shares_copy || is_for_network, with_data);
+    if (is_staged) {
+        announcement->start = (uint64_t)(buffer_start(&send->buffer) - pool.segment.base);
+        announcement->claim = IS_STAGED;
+    }
     packet_publish(peer, PACKET_ANNOUNCE, sizeof *announcement + carried);
-    if (bytes > RING_BODY_LIMIT)
+    if (bytes > RING_BODY_LIMIT && !is_staged)
         peer_note_bulk(peer, bytes);
     return true;
 }
@@ -118,6 +130,15 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
         release_sender(receive, 0);
         if (receive->wanted)
             buffer_unpack(&receive->buffer, 0, announcement + 1, receive->wanted);
+        request_complete(receive);
+    } else if (announcement->claim == IS_STAGED) {
+        const char *staged = from->mate->segment.base + announcement->start;
+        if (receive->class->absorb)
+            receive->class->absorb(receive, 0, staged, receive->wanted);
+        else
+            buffer_unpack(&receive->buffer, 0, staged, receive->wanted);
+        counter_add(&receive->endpoint->slot->received.bytes, receive->wanted);
+        release_sender(receive, receive->wanted);
         request_complete(receive);
     } else if (both_contiguous && from->mate && from->mate->reachable && way_is_direct(receive) &&
                shared_copy_receive(receive, announcement->start, announcement->claim)) {

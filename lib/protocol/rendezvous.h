@@ -2,6 +2,7 @@
  * The sender announces, and the receiver picks the way:
  *
  *     the data came along   unpack it                                        RECEIVED
+ *     it is on a stage      unpack it                                        RECEIVED
  *     it can be reached     SHARE_COPY; both sides copy pieces; COPIED       RECEIVED
  *     over the network      see stripes.h
  *     otherwise             CLEAR; then see pieces.h
@@ -11,6 +12,9 @@
 
 #include "endpoint/request.h"
 #include "protocol/delivery.h"
+
+/* Whether its receiver can read it where it is, though that is another process. */
+bool rendezvous_is_staged(const struct request *send);
 
 /* False if there is no room for the announcement. */
 bool rendezvous_announce(struct request *send, bool with_data);

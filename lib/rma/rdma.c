@@ -71,7 +71,9 @@ static void finish(struct errand *errand)
     struct move *move = CONTAINER_OF(errand, struct move, errand);
     struct target *target = move->target;
     bool has_drained = move->step == ERRAND_DRAIN || move->departure.holds_up;
-    if (has_drained ? move->number > target->drained : move->step == ERRAND_GET && move->number == target->drained + 1)
+    bool needs_no_drain =
+        move->step == ERRAND_GET && move->number == target->drained + 1 && target->draining < move->number;
+    if (has_drained ? move->number > target->drained : needs_no_drain)
         atomic_store_explicit(&target->drained, move->number, memory_order_release); /* hands over what was fetched */
     if (move->step != ERRAND_DRAIN) {
         target->moving--;
@@ -147,13 +149,11 @@ static bool has_large_blocks(const struct buffer *buffer, size_t bytes)
 }
 
 /* UCX registers all memory for writing, unless there is so little that it copies. */
-static bool can_be_registered(const struct buffer *buffer)
+static void check_writable(void *all_are, char *start, size_t bytes, size_t count, MPI_Count stride)
 {
-    MPI_Count lowest;
-    size_t span;
-    buffer_span(buffer, &lowest, &span);
-    const char *first = address_plus(buffer->base, lowest);
-    return span < SMALLEST_BLOCK || (page_is_writable(first) && page_is_writable(first + span - 1));
+    *(bool *)all_are &=
+        bytes < SMALLEST_BLOCK ||
+        (page_is_writable(start) && page_is_writable(start + (MPI_Count)(count - 1) * stride + bytes - 1));
 }
 
 bool rdma_send(struct target *target, const struct access *access, MPI_Request *request)
@@ -176,7 +176,10 @@ bool rdma_send(struct target *target, const struct access *access, MPI_Request *
     target->moving++;
     struct move *move = new_move(target, access->action == ACTION_PUT ? ERRAND_PUT : ERRAND_GET);
     move->here = *here;
-    if (access->action == ACTION_PUT && !can_be_registered(here)) {
+    bool is_writable = true;
+    if (access->action == ACTION_PUT)
+        buffer_visit_strides(here, 0, access->bytes, check_writable, &is_writable);
+    if (!is_writable) {
         buffer_pack(here, 0, move->copy = allocate(access->bytes), access->bytes);
         move->here = buffer_of_bytes(move->copy, access->bytes);
     }

@@ -119,7 +119,10 @@ static void accumulate_and_answer(struct rma_peer *rma_peer, const char *operand
         update_part(&rma_peer->update, rma_peer->served, bytes, operand, previous);
     }
     window_show_order(rma_peer->update.window);
-    packet_send(rma_peer->peer, PACKET_RMA_ANSWER, &head, sizeof head, previous, bytes);
+    size_t limit = packet_data_limit(rma_peer->peer); /* the origin's may be higher */
+    for (size_t sent = 0; sent < bytes; sent += limit)
+        packet_send(rma_peer->peer, PACKET_RMA_ANSWER, &head, sizeof head, previous + sent,
+                    min_size(bytes - sent, limit));
     if (previous != few)
         free(previous);
 }

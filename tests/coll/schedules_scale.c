@@ -107,10 +107,17 @@ void plan_copy(struct plan *plan, struct region from, struct region to)
     CHECK(from.count == to.count);
 }
 
-void plan_reduce_on_arrival(struct plan *plan)
-{
-    (void)plan;
-}
+/* Only the algorithms for one small node use these. */
+#define IGNORED(name)                                                                                                  \
+    void name(struct plan *plan)                                                                                       \
+    {                                                                                                                  \
+        (void)plan;                                                                                                    \
+    }
+IGNORED(plan_leave_sends)
+IGNORED(plan_rejoin_sends)
+IGNORED(plan_take_stage)
+
+IGNORED(plan_reduce_on_arrival)
 
 op_kernel *op_kernel_for(const struct op *op, const struct datatype *type)
 {

@@ -227,6 +227,15 @@ static void play_window(MPI_Comm comm, int rank)
     }
 }
 
+static void play_flood(MPI_Comm comm, int rank)
+{
+    static const char data[1024];
+    if (rank == 1)
+        receive_from(0, 1, comm);
+    while (rank == 0)
+        MPI_Send(data, sizeof data, MPI_CHAR, 1, 0, comm);
+}
+
 void run_test(MPI_Comm comm)
 {
     static const struct {
@@ -235,7 +244,7 @@ void run_test(MPI_Comm comm)
     } scenes[] = {{"cycle", play_cycle},   {"choices", play_choices},   {"collectives", play_collectives},
                   {"crowds", play_crowds}, {"busy", play_busy},         {"names", play_names},
                   {"groups", play_groups}, {"mismatch", play_mismatch}, {"latecomer", play_latecomer},
-                  {"window", play_window}};
+                  {"window", play_window}, {"flood", play_flood}};
     const char *scene = getenv("SCENE");
     CHECK(scene);
     alarm(120); /* in case the script is killed */
