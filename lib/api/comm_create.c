@@ -83,18 +83,13 @@ int PMPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, 
         comm, BLOCKING(THEN(comm_resolve(comm, &resolved), comm_split_type(resolved, split_type, key, info, newcomm))));
 }
 
-static int create_inter(MPI_Comm handle, int local_leader, MPI_Comm peer, int remote_leader, int tag, MPI_Comm *newcomm)
-{
-    struct comm *local;
-    TRY(comm_resolve_intra(handle, &local));
-    return intercomm_create(local, local_leader, peer, remote_leader, tag, newcomm);
-}
-
 int PMPI_Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm, int remote_leader, int tag,
                           MPI_Comm *newintercomm)
 {
+    struct comm *local;
     return ON_COMM(local_comm,
-                   BLOCKING(create_inter(local_comm, local_leader, peer_comm, remote_leader, tag, newintercomm)));
+                   BLOCKING(THEN(comm_resolve_intra(local_comm, &local),
+                                 intercomm_create(local, local_leader, peer_comm, remote_leader, tag, newintercomm))));
 }
 
 int PMPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_Group remote_group,

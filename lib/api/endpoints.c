@@ -4,17 +4,9 @@
 #include "comm/lifetime.h"
 #include "fifo/pool.h"
 
-static int get_max_endpoints(int *max)
-{
-    TRY(library_require());
-    REQUIRE_POINTER(max);
-    *max = pool.size;
-    return MPI_SUCCESS;
-}
-
 int PMPIX_Get_max_endpoints(int *max)
 {
-    return ON_SELF(get_max_endpoints(max));
+    return ON_SELF(THEN(library_require(), GIVE(max, pool.size)));
 }
 
 int PMPIX_Create_endpoints(int count, MPI_Info info, MPIX_Endpoint endpoints[])
@@ -38,16 +30,9 @@ int PMPIX_Detach_endpoint(void)
     return MPI_SUCCESS;
 }
 
-static int get_endpoint(MPIX_Endpoint *endpoint)
-{
-    REQUIRE_POINTER(endpoint);
-    *endpoint = (MPIX_Endpoint)endpoint_attached();
-    return MPI_SUCCESS;
-}
-
 int PMPIX_Get_endpoint(MPIX_Endpoint *endpoint)
 {
-    return ON_SELF(get_endpoint(endpoint));
+    return ON_SELF(GIVE(endpoint, (MPIX_Endpoint)endpoint_attached()));
 }
 
 int PMPIX_Comm_create_endpoints(MPI_Comm parent, int count, MPI_Info info, MPI_Comm comms[])

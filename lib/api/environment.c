@@ -88,17 +88,9 @@ int PMPI_Get_hw_resource_info(MPI_Info *hw_info)
     return ON_SELF(get_hardware(hw_info));
 }
 
-static int get_parent(MPI_Comm *parent)
-{
-    TRY(library_require());
-    REQUIRE_POINTER(parent);
-    *parent = comm_handle(comm_parent);
-    return MPI_SUCCESS;
-}
-
 int PMPI_Comm_get_parent(MPI_Comm *parent)
 {
-    return ON_SELF(get_parent(parent));
+    return ON_SELF(THEN(library_require(), GIVE(parent, comm_handle(comm_parent))));
 }
 
 double PMPI_Wtime(void)

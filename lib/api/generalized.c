@@ -4,14 +4,6 @@
 #include "comm/lifetime.h"
 #include "progress/turn.h"
 
-static int start(struct generalized_callbacks callbacks, MPI_Request *request)
-{
-    TRY(library_require());
-    REQUIRE_POINTER(request);
-    *request = request_handle(generalized_start(endpoint_of_caller(), callbacks));
-    return MPI_SUCCESS;
-}
-
 static int register_step(MPI_Request handle, MPI_Comm comm_handle, MPIX_Grequest_step_function *step, void *state)
 {
     struct comm *comm;
@@ -35,7 +27,8 @@ int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free
                         MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request)
 {
     struct generalized_callbacks callbacks = {query_fn, free_fn, cancel_fn, extra_state};
-    return ON_SELF(start(callbacks, request));
+    return ON_SELF(
+        THEN(library_require(), GIVE(request, request_handle(generalized_start(endpoint_of_caller(), callbacks)))));
 }
 
 int PMPI_Grequest_complete(MPI_Request request)

@@ -31,16 +31,9 @@ static int resolve(MPI_Info handle, struct info **info)
     return info_resolve(handle, info);
 }
 
-static int create(MPI_Info *info)
-{
-    REQUIRE_POINTER(info);
-    *info = info_handle(info_create());
-    return MPI_SUCCESS;
-}
-
 int PMPI_Info_create(MPI_Info *info)
 {
-    return ON_SELF(create(info));
+    return ON_SELF(GIVE(info, info_handle(info_create())));
 }
 
 static int create_env(int argc, char *argv[], MPI_Info *info)
@@ -146,15 +139,9 @@ int PMPI_Info_get(MPI_Info info, const char *key, int valuelen, char *value, int
     return ON_SELF(get_value(info, key, valuelen, value, flag));
 }
 
-static int get_length(MPI_Info info, const char *key, int *valuelen, int *flag)
-{
-    REQUIRE_POINTER(valuelen);
-    return read_value(info, key, 0, NULL, valuelen, flag);
-}
-
 int PMPI_Info_get_valuelen(MPI_Info info, const char *key, int *valuelen, int *flag)
 {
-    return ON_SELF(get_length(info, key, valuelen, flag));
+    return ON_SELF(THEN(require_argument(valuelen, "valuelen"), read_value(info, key, 0, NULL, valuelen, flag)));
 }
 
 int PMPI_Info_get_nkeys(MPI_Info info, int *nkeys)

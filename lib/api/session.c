@@ -70,17 +70,9 @@ static int check_query(MPI_Session handle, MPI_Info info)
     return info_resolve(info, &hints);
 }
 
-static int count_psets(MPI_Session session, MPI_Info info, int *npset_names)
-{
-    TRY(check_query(session, info));
-    REQUIRE_POINTER(npset_names);
-    *npset_names = PSET_COUNT;
-    return MPI_SUCCESS;
-}
-
 int PMPI_Session_get_num_psets(MPI_Session session, MPI_Info info, int *npset_names)
 {
-    return ON_SESSION(session, count_psets(session, info, npset_names));
+    return ON_SESSION(session, THEN(check_query(session, info), GIVE(npset_names, PSET_COUNT)));
 }
 
 static int get_pset_name(MPI_Session session, MPI_Info info, int n, int *pset_len, char *pset_name)

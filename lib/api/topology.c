@@ -14,18 +14,13 @@ int PMPI_Dims_create(int nnodes, int ndims, int dims[])
     return ON_SELF(dimensions_choose(nnodes, ndims, dims));
 }
 
-static int create_grid(MPI_Comm handle, int ndims, const int dims[], const int periods[], MPI_Comm *comm_cart)
-{
-    struct comm *comm;
-    TRY(comm_resolve_intra(handle, &comm));
-    return grid_create(comm, ndims, dims, periods, comm_cart);
-}
-
 int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int periods[], int reorder,
                      MPI_Comm *comm_cart)
 {
+    struct comm *comm;
     (void)reorder;
-    return ON_COMM(comm_old, BLOCKING(create_grid(comm_old, ndims, dims, periods, comm_cart)));
+    return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
+                                           grid_create(comm, ndims, dims, periods, comm_cart))));
 }
 
 int PMPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm)
@@ -127,18 +122,13 @@ int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, in
     return ON_COMM(comm, shift(comm, direction, disp, rank_source, rank_dest));
 }
 
-static int create_graph(MPI_Comm handle, int nnodes, const int indx[], const int edges[], MPI_Comm *comm_graph)
-{
-    struct comm *comm;
-    TRY(comm_resolve_intra(handle, &comm));
-    return graph_create(comm, nnodes, indx, edges, comm_graph);
-}
-
 int PMPI_Graph_create(MPI_Comm comm_old, int nnodes, const int indx[], const int edges[], int reorder,
                       MPI_Comm *comm_graph)
 {
+    struct comm *comm;
     (void)reorder;
-    return ON_COMM(comm_old, BLOCKING(create_graph(comm_old, nnodes, indx, edges, comm_graph)));
+    return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
+                                           graph_create(comm, nnodes, indx, edges, comm_graph))));
 }
 
 static int map_graph(MPI_Comm handle, int nnodes, const int indx[], const int edges[], int *newrank)
@@ -211,48 +201,32 @@ int PMPI_Graph_neighbors_count(MPI_Comm comm, int rank, int *nneighbors)
     return ON_COMM(comm, count_neighbours(comm, rank, nneighbors));
 }
 
-static int get_neighbours(MPI_Comm handle, int rank, int maxneighbors, int neighbors[])
-{
-    struct adjacency neighbours;
-    TRY(find_neighbours(handle, rank, &neighbours));
-    return copy_out(neighbors, maxneighbors, "neighbors", neighbours.ranks, neighbours.count);
-}
-
 int PMPI_Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int neighbors[])
 {
-    return ON_COMM(comm, get_neighbours(comm, rank, maxneighbors, neighbors));
-}
-
-static int create_distributed(MPI_Comm handle, struct edge_list edges, MPI_Info info, MPI_Comm *comm_dist_graph)
-{
-    struct comm *comm;
-    TRY(comm_resolve_intra(handle, &comm));
-    return distributed_graph_create(comm, edges, info, comm_dist_graph);
+    struct adjacency neighbours;
+    return ON_COMM(comm, THEN(find_neighbours(comm, rank, &neighbours),
+                              copy_out(neighbors, maxneighbors, "neighbors", neighbours.ranks, neighbours.count)));
 }
 
 int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const int degrees[], const int destinations[],
                            const int *weights, MPI_Info info, int reorder, MPI_Comm *comm_dist_graph)
 {
+    struct comm *comm;
     (void)reorder;
     struct edge_list edges = {n, sources, degrees, destinations, weights};
-    return ON_COMM(comm_old, BLOCKING(create_distributed(comm_old, edges, info, comm_dist_graph)));
-}
-
-static int create_adjacent(MPI_Comm handle, struct adjacency sources, struct adjacency destinations, MPI_Info info,
-                           MPI_Comm *comm_dist_graph)
-{
-    struct comm *comm;
-    TRY(comm_resolve_intra(handle, &comm));
-    return distributed_graph_create_adjacent(comm, sources, destinations, info, comm_dist_graph);
+    return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
+                                           distributed_graph_create(comm, edges, info, comm_dist_graph))));
 }
 
 int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int sources[], const int *sourceweights,
                                     int outdegree, const int destinations[], const int *destweights, MPI_Info info,
                                     int reorder, MPI_Comm *comm_dist_graph)
 {
+    struct comm *comm;
     (void)reorder;
     struct adjacency in = {indegree, sources, sourceweights}, out = {outdegree, destinations, destweights};
-    return ON_COMM(comm_old, BLOCKING(create_adjacent(comm_old, in, out, info, comm_dist_graph)));
+    return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
+                                           distributed_graph_create_adjacent(comm, in, out, info, comm_dist_graph))));
 }
 
 static int get_degrees(MPI_Comm handle, int *indegree, int *outdegree, int *weighted)

@@ -7,7 +7,6 @@ enum { SMALLEST_CAPACITY = 16, KEPT_CAPACITY = 4096 };
 
 static size_t home_of(const struct table *table, struct table_key key)
 {
-
     uint64_t hash = (key.first * HASH_MULTIPLIER + key.second) * HASH_MULTIPLIER;
     hash = (hash ^ hash >> 32) * HASH_MULTIPLIER;
     return (hash >> 24) & (table->capacity - 1);

@@ -226,7 +226,6 @@ static int join_alone(void)
 
 static int join_by_launcher(void)
 {
-
     if (!is_attached)
         TRY(attach());
     job.launched = true;
