@@ -39,7 +39,8 @@ static ALWAYS_INLINE int leave_call(int code)
 }
 
 /* Goes around the work of every call, and records it for a profile. */
-#define WATCHED(work) leave_call((watching() ? ledger_enter(CALL_NAME, __builtin_return_address(0)) : (void)0, (work)))
+#define WATCHED_AT(call, site, work) leave_call((watching() ? ledger_enter(call, site) : (void)0, (work)))
+#define WATCHED(work) WATCHED_AT(CALL_NAME, __builtin_return_address(0), work)
 
 /* The second step runs only if the first succeeds. */
 #define THEN(first, second) (__extension__((first) ?: (second)))

@@ -94,27 +94,24 @@ static int flush(int rank, MPI_Win win, enum completion completion)
 }
 
 /* Apart, so that a flush that takes the shortcut saves no registers. */
-static OUT_OF_LINE int flush_and_raise(int rank, MPI_Win win, enum completion completion, const char *call)
+static OUT_OF_LINE int flush_and_raise(int rank, MPI_Win win, enum completion completion, const char *call, void *site)
 {
-    return finish_on_window(win, call, may_block(call) ? flush(rank, win, completion) : error_blocking_in_step());
+    return finish_on_window(
+        win, call, WATCHED_AT(call, site, may_block(call) ? flush(rank, win, completion) : error_blocking_in_step()));
 }
 
 int PMPI_Win_flush(int rank, MPI_Win win)
 {
-    if (watching())
-        return ON_WIN(win, BLOCKING(flush(rank, win, COMPLETE_AT_TARGET)));
-    if (likely(shortcut_flush(win, rank, COMPLETE_AT_TARGET)))
+    if (!watching() && likely(shortcut_flush(win, rank, COMPLETE_AT_TARGET)))
         return MPI_SUCCESS;
-    return flush_and_raise(rank, win, COMPLETE_AT_TARGET, CALL_NAME);
+    return flush_and_raise(rank, win, COMPLETE_AT_TARGET, CALL_NAME, __builtin_return_address(0));
 }
 
 int PMPI_Win_flush_local(int rank, MPI_Win win)
 {
-    if (watching())
-        return ON_WIN(win, BLOCKING(flush(rank, win, COMPLETE_LOCALLY)));
-    if (likely(shortcut_flush(win, rank, COMPLETE_LOCALLY)))
+    if (!watching() && likely(shortcut_flush(win, rank, COMPLETE_LOCALLY)))
         return MPI_SUCCESS;
-    return flush_and_raise(rank, win, COMPLETE_LOCALLY, CALL_NAME);
+    return flush_and_raise(rank, win, COMPLETE_LOCALLY, CALL_NAME, __builtin_return_address(0));
 }
 
 static int flush_all(MPI_Win win, enum completion completion)

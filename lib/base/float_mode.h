@@ -64,3 +64,10 @@ static ALWAYS_INLINE float_mode float_mode_switch(float_mode mode)
         float_mode_set(mode);
     return before;
 }
+
+/* Reading the mode again would take 5 ns. */
+static ALWAYS_INLINE void float_mode_switch_back(float_mode before, float_mode mode)
+{
+    if (unlikely(before != mode))
+        float_mode_set(before);
+}

@@ -74,7 +74,7 @@ static void absorb_operand(struct request *receive, size_t offset, const void *d
     reduction->reduce.kernel(is_left ? data : left + offset, is_left ? right + offset : data,
                              address_at(schedule, &reduction->reduce.result.at) + offset,
                              bytes / (size_t)reduction->reduce.result.type->size);
-    float_mode_switch(own);
+    float_mode_switch_back(own, schedule->float_mode);
     schedule->has_absorbed = true;
 }
 
@@ -255,9 +255,9 @@ static ALWAYS_INLINE void resume(struct schedule *schedule, int code)
         schedule_advance(schedule);
         return;
     }
-    float_mode own = float_mode_switch(schedule->float_mode);
-    schedule_advance(schedule);
-    float_mode_switch(own);
+    float_mode mode = schedule->float_mode, own = float_mode_switch(mode);
+    schedule_advance(schedule); /* which may free it */
+    float_mode_switch_back(own, mode);
 }
 
 static void resume_after_nested(struct schedule *schedule, int code)

@@ -106,7 +106,7 @@ static ALWAYS_INLINE bool turn(struct endpoint *endpoint, bool thorough)
     return happened;
 }
 
-bool progress_turn(struct endpoint *endpoint)
+OUT_OF_LINE bool progress_turn(struct endpoint *endpoint)
 {
     return turn(endpoint, true);
 }

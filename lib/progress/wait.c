@@ -287,7 +287,7 @@ static COLD void park(struct wait *wait)
     wait->idle_turns = 0;
 }
 
-void wait_turn(struct wait *wait)
+__attribute__((flatten)) void wait_turn(struct wait *wait)
 {
     struct endpoint *endpoint = wait->endpoint;
     endpoint_lock(endpoint);
