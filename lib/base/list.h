@@ -9,9 +9,11 @@ struct list {
 };
 
 /* The body may remove the current link, but no other. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `link`
 #define LIST_FOR_EACH(link, head)                                                                                      \
     for (struct list *link = (head)->next, *link##_after = link->next; link != (head);                                 \
          link = link##_after, link##_after = link->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void list_init(struct list *head)
 {

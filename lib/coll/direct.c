@@ -102,7 +102,7 @@ static struct region reduce_own_share(struct plan *plan, const struct collective
     }
     plan_wait(plan);
     struct region sum = plan_scratch_like(plan, own), landing = one_by_one ? plan_scratch_like(plan, own) : sum,
-                  partial;
+                  partial = own;
     for (int rank = coll->size - 1; rank >= 0; rank--) {
         bool is_first = rank == coll->size - 1, arrives = one_by_one && rank != coll->rank;
         struct region operand = arrives ? (is_first ? sum : landing) : one_by_one ? own : operands[rank];

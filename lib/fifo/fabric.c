@@ -111,7 +111,7 @@ static void survey_transports(void)
 }
 
 /* Workers and connections take descriptors, and over RDMA pinned memory. */
-static void raise_limit(int resource)
+static void raise_limit(unsigned resource)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) == 0)

@@ -232,7 +232,7 @@ static void play_flood(MPI_Comm comm, int rank)
     static const char data[1024];
     if (rank == 1)
         receive_from(0, 1, comm);
-    while (rank == 0)
+    for (int sent = 0; rank == 0 && sent < 1 << 20; sent++)
         MPI_Send(data, sizeof data, MPI_CHAR, 1, 0, comm);
 }
 
