@@ -151,6 +151,11 @@ static int stop_rank(struct endpoint *rank)
     return MPI_SUCCESS;
 }
 
+static int meet_in_band(void)
+{
+    return roll_call_last(all_processes);
+}
+
 /* Delete callbacks may use all of MPI, so they run first, and those of MPI_COMM_SELF before any other. */
 int world_stop(void (*farewell)(void))
 {
@@ -165,6 +170,9 @@ int world_stop(void (*farewell)(void))
     TRY(endpoint_set_delete_attributes());
     TRY(attributes_delete_all(comm_attribute_holder(world)));
     TRY(coll_barrier(&world->core, BOTH_SIDES));
+    bool any_reattached = job.has_reattached;
+    struct buffer vote = {&any_reattached, 1, datatype_predefined(MPI_C_BOOL)};
+    TRY(coll_allreduce(&world->core, BOTH_SIDES, (struct buffer){.base = MPI_IN_PLACE}, vote, op_predefined(MPI_LOR)));
     int error = profile_write(&world->core);
     if (settings.checks && open_sessions == 0)
         TRY(check_nothing_is_left(NULL));
@@ -178,7 +186,8 @@ int world_stop(void (*farewell)(void))
 
     if (!session_user)
         atomic_store(&pool.header->phase, PHASE_FINALIZING);
-    error = first_error(error, engine_meet_to_part(session_user ? PARTINGS_POSSIBLE : PARTINGS_UNDER_WAY));
+    error = first_error(error, engine_meet_to_part(session_user ? PARTINGS_POSSIBLE : PARTINGS_UNDER_WAY,
+                                                   any_reattached ? meet_in_band : NULL));
     pthread_mutex_lock(&lifetime_lock);
     if (!session_user)
         stop_library();

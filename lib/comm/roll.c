@@ -146,3 +146,12 @@ int roll_call_locations(struct roster *processes)
     job_set_locations(all);
     return error;
 }
+
+int roll_call_last(struct roster *processes)
+{
+    struct comm_core world;
+    convene(&world, endpoint_at(0), CONTEXT_BOOTSTRAP, processes);
+    int error = coll_barrier(&world, BOTH_SIDES);
+    comm_core_let_go(&world);
+    return error;
+}

@@ -26,3 +26,6 @@ static inline const void *roll_entry(const struct roll *roll, int rank)
 
 /* Collective over the job, before it has any communicator: tells each process where the others run. */
 int roll_call_locations(struct roster *processes);
+
+/* A barrier of the job, after its last communicator. */
+int roll_call_last(struct roster *processes);

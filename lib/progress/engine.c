@@ -163,7 +163,7 @@ static void pay_all_debts(void)
         pay_debts(endpoint_at(index));
 }
 
-int engine_meet_to_part(enum partings afterwards)
+int engine_meet_to_part(enum partings afterwards, int (*meet_in_band)(void))
 {
     while (turn_every_endpoint()) /* siblings may have left each other requests to release */
         continue;
@@ -173,7 +173,9 @@ int engine_meet_to_part(enum partings afterwards)
         pay_all_debts();
     workers_expect(PARTINGS_UNDER_WAY);
     idle_since = clock_nanoseconds();
-    int error = job_fence(answer_while_parting);
+    int error = meet_in_band ? meet_in_band() : job_fence(answer_while_parting);
+    if (meet_in_band)
+        pay_all_debts();
     workers_expect(afterwards);
     return error;
 }

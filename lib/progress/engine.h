@@ -11,7 +11,7 @@ int engine_open_network(void);
 void engine_forget(int process); /* a stranger that is not connected */
 
 /* All processes meet again, and answer each other meanwhile. After that none needs another. */
-int engine_meet_to_part(enum partings afterwards);
+int engine_meet_to_part(enum partings afterwards, int (*meet_in_band)(void)); /* or NULL, to meet at the launcher */
 
 /* Between these two the process may end in any way, at any time. Neither waits for a call of another process. */
 void engine_suspend(void);

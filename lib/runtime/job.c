@@ -140,6 +140,7 @@ void job_detach(void)
 int job_reattach(void)
 {
     pthread_mutex_lock(&attachment_lock);
+    job.has_reattached |= job.launched && !is_attached;
     int error = job.launched && !is_attached ? attach() : MPI_SUCCESS;
     pthread_mutex_unlock(&attachment_lock);
     return error;
@@ -511,7 +512,8 @@ void job_abort(int status, const char *reason)
 {
     error_print("%s", reason);
     fflush(stdout);
-    if (is_attached)
+    /* prterun 3.0 may crash on an abort while the others are in a fence, and an exit ends the job as well. */
+    if (is_attached && (atomic_load(&fence.is_done) || job.size <= 1 || status == 0))
         PMIx_Abort(status, "see the message above", NULL, 0);
     _exit(status);
 }

@@ -28,6 +28,7 @@ struct job {
     int *host_processes; /* their numbers, ascending */
     struct location location;
     bool launched;
+    bool has_reattached; /* after which PMIx may let the others pass a fence without this process */
     char name[256];
     char *parent_port; /* or NULL, unless it was spawned */
 };

@@ -19,7 +19,8 @@ weft_job(objects.sessions_make_communicators.alone 3 $<TARGET_FILE:objects.sessi
 weft_job(objects.sessions_make_communicators.world 3 $<TARGET_FILE:objects.sessions_make_communicators> world)
 weft_job(objects.sessions_make_communicators.ucx 2 $<TARGET_FILE:objects.sessions_make_communicators> alone)
 set_property(TEST objects.sessions_make_communicators.ucx APPEND PROPERTY ENVIRONMENT WEFT_TRANSPORT=ucx)
-foreach(way alone world ucx)
+weft_job(objects.sessions_make_communicators.world_on_ucx 3 -env WEFT_TRANSPORT ucx $<TARGET_FILE:objects.sessions_make_communicators> world)
+foreach(way alone world ucx world_on_ucx)
     weft_reattaches(objects.sessions_make_communicators.${way})
 endforeach()
 

@@ -28,5 +28,5 @@ foreach(name active_targets_synchronize habits_of_real_programs_work locks_exclu
     weft_test(${name} AS by_ucx SHAPES ucx ENVIRONMENT WEFT_RDMA=on)
 endforeach()
 weft_test(active_targets_synchronize AS many RANKS 18 SHAPES ucx ENVIRONMENT WEFT_RDMA=on)
-weft_test(cards_serve_a_stopped_process RANKS 2 SHAPES ucx)
+weft_test(cards_serve_a_stopped_process RANKS 2 SHAPES ucx LABELS unsanitized)
 weft_test(shared_pages_go_to_their_first_user RANKS 2 SHAPES processes ENVIRONMENT "HWLOC_SYNTHETIC=numa:2 core:1 pu:1")
