@@ -92,6 +92,17 @@ static bool has_bulk_shares_on_a_node(const struct collective *coll)
     return is_among_several_on_a_node(coll) && bytes_per_rank(coll) >= SHORT_BYTES;
 }
 
+/* Below that, a tree's few messages beat one for each pair. */
+static bool has_whole_packets_on_a_node(const struct collective *coll)
+{
+    return is_among_several_on_a_node(coll) && bytes_per_rank(coll) >= (size_t)8 * KIB;
+}
+
+static bool is_long_vector_unless_on_a_node(const struct collective *coll)
+{
+    return is_long_vector(coll) && !is_among_several_on_a_node(coll);
+}
+
 static bool has_bulk_blocks_on_a_node(const struct collective *coll)
 {
     return has_bulk_shares_on_a_node(coll) || (coll->size == 2 && has_large_shares(coll));

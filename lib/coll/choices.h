@@ -41,15 +41,15 @@ extern const char *const collective_names[COLLECTIVE_COUNT];
     ROW(ALLTOALL, "nodes", alltoall_by_nodes, fills_nodes_evenly, is_short_between_full_nodes)                         \
     ROW(ALLTOALL, "bruck", alltoall_bruck, is_uniform, is_tiny_among_very_many)                                        \
     ROW(ALLTOALL, "pairwise", alltoall_pairwise, NULL, NULL)                                                           \
-    ROW(REDUCE, "direct", reduce_direct, NULL, has_bulk_shares_on_a_node)                                              \
+    ROW(REDUCE, "direct", reduce_direct, NULL, has_whole_packets_on_a_node)                                            \
     ROW(REDUCE, "tiered", reduce_tiered, keeps_operand_order, is_long_across_shared_nodes)                             \
     ROW(REDUCE, "halving", reduce_halving, NULL, is_long_vector_among_several)                                         \
     ROW(REDUCE, "hierarchical", reduce_hierarchical, keeps_operand_order, NULL)                                        \
     ROW(REDUCE, "binomial", reduce_binomial, NULL, NULL)                                                               \
-    ROW(ALLREDUCE, "direct", reduce_direct, NULL, has_bulk_shares_on_a_node)                                           \
+    ROW(ALLREDUCE, "direct", reduce_direct, NULL, has_whole_packets_on_a_node)                                         \
     ROW(ALLREDUCE, "tiered", reduce_tiered, keeps_operand_order, is_long_across_shared_nodes)                          \
     ROW(ALLREDUCE, "ring", allreduce_ring, op_commutes, is_long_and_uneven)                                            \
-    ROW(ALLREDUCE, "halving", reduce_halving, NULL, is_long_vector)                                                    \
+    ROW(ALLREDUCE, "halving", reduce_halving, NULL, is_long_vector_unless_on_a_node)                                   \
     ROW(ALLREDUCE, "hierarchical", allreduce_hierarchical, keeps_operand_order, NULL)                                  \
     ROW(ALLREDUCE, "doubling", allreduce_doubling, NULL, NULL)                                                         \
     ROW(REDUCE_SCATTER, "halving", reduce_scatter_halving, NULL, has_modest_shares_among_many)                         \

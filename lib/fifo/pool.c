@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* These bound a process's lanes. The wide ones do not grow with the pool, or 512 ranks would take gigabytes. */
-enum { NARROW_LANES_PER_FIFO = 32, WIDE_LANES_PER_PROCESS = 32 };
+enum { NARROW_LANES_PER_FIFO = 32, WIDE_LANES_PER_PROCESS = 32, USUAL_PARTNERS = 4 };
 
 struct pool pool;
 
@@ -96,11 +96,13 @@ void pool_place_inbox(int fifo)
 }
 
 /* A lane that goes through the caches must leave room there for the program's data, and so must all those of the
- * node together, if the other processes have as many. */
+ * node together, if the other processes have as many, or each rank has its usual partners. */
 size_t pool_wide_lane(void)
 {
-    size_t capacity = WIDEST_LANE,
-           lanes = (size_t)(WIDE_LANES_PER_PROCESS + 1 - atomic_load(&wide_lanes_left)) * (size_t)job.host_size;
+    size_t ranks = (size_t)job.host_size * (size_t)atomic_load(&pool.header->dealt_endpoints), capacity = WIDEST_LANE;
+    size_t lanes =
+        max_size(ranks * min_size(ranks - 1, USUAL_PARTNERS),
+                 (size_t)(WIDE_LANES_PER_PROCESS + 1 - atomic_load(&wide_lanes_left)) * (size_t)job.host_size);
     while (capacity > 4 * NARROW_LANE && ((!streaming_pays && capacity > machine.private_cache_bytes / 4) ||
                                           lanes * capacity > machine.last_cache_bytes / 4))
         capacity /= 2;
