@@ -7,7 +7,7 @@
 
 void *packet_reserve(struct peer *peer, size_t bytes)
 {
-    assert(bytes <= peer->body_limit);
+    assert(bytes <= peer->body_limit || peer->has_wide_lane);
     if (peer->path == PATH_NETWORK)
         return connection_reserve(connection_of(peer), bytes);
     if (unlikely(peer->until_better_ring <= 0))

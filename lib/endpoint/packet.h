@@ -33,7 +33,7 @@ void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes);
 struct packet_stream {
     enum packet_kind kind;
     size_t head_bytes;  /* of each packet, ahead of its share of the stream */
-    size_t piece_bytes; /* the largest share */
+    size_t piece_bytes; /* the largest share; in a wide lane it may pass the limit of a packet */
     size_t bytes;
     void (*fill)(void *state, void *body, size_t offset, size_t bytes); /* writes a packet's head and share */
 };
@@ -43,6 +43,9 @@ static ALWAYS_INLINE bool packets_stream(struct peer *peer, struct packet_stream
 {
     do {
         size_t bytes = min_size(stream.bytes - *sent, stream.piece_bytes);
+        if (peer->has_wide_lane)
+            bytes = min_size(bytes, ring_left_in_lap(&peer->writer.at) + RING_SLACK - sizeof(struct packet) -
+                                        stream.head_bytes);
         void *body = packet_reserve(peer, stream.head_bytes + bytes);
         if (!body)
             return false;

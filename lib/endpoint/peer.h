@@ -34,6 +34,7 @@ struct peer {
     struct fifo_slot *slot;    /* its inbox's, unless over the network */
     struct distance distance;
     int until_sample;           /* traffic until the distance is measured again */
+    unsigned sends_since_turn;  /* that could have been copied directly */
     struct request *receiving;  /* where its current message in pieces goes, unless */
     struct arrival *assembling; /* no receive wants that yet */
     struct way_record *ways;    /* or NULL; see way.h */
@@ -75,8 +76,8 @@ static ALWAYS_INLINE void count_received(const struct peer *peer, size_t body_by
     note_partner(peer);
 }
 
-/* Whether bulk data goes to it by way of memory. */
-static inline bool peer_is_streamed_to(const struct peer *peer)
+/* Whether bulk data is best written to its lane in whole lines, which need not be fetched from its cache. */
+static inline bool peer_is_far(const struct peer *peer)
 {
     return peer->has_wide_lane && peer->distance.is_far && streaming_pays;
 }

@@ -82,14 +82,17 @@ static ALWAYS_INLINE struct packet *ring_packet(const struct ring_cursor *cursor
     return (struct packet *)(void *)((char *)(cursor->ring + 1) + (position & (cursor->capacity - 1)));
 }
 
+static ALWAYS_INLINE size_t ring_left_in_lap(const struct ring_cursor *cursor)
+{
+    return cursor->capacity - (cursor->position & (cursor->capacity - 1));
+}
+
 /* Where the packet after the one at the cursor starts. */
 static ALWAYS_INLINE uint64_t ring_after(const struct ring_cursor *cursor, size_t bytes)
 {
     if (bytes <= ONE_LINE_BODY)
         return cursor->position + CACHE_LINE;
-    uint64_t after = cursor->position + round_up(sizeof(struct packet) + bytes, CACHE_LINE);
-    uint64_t lap_end = (cursor->position | (cursor->capacity - 1)) + 1;
-    return after < lap_end ? after : lap_end;
+    return cursor->position + min_size(round_up(sizeof(struct packet) + bytes, CACHE_LINE), ring_left_in_lap(cursor));
 }
 
 /* The stamp of the packet at the reader's cursor, or 0 if it is not there yet. */

@@ -12,7 +12,15 @@ static ALWAYS_INLINE bool goes_in_one_packet(struct peer *peer, const struct buf
     return (bytes <= KIB || bytes <= piece_bytes(peer, buffer)) && !peer_is_throttled(peer);
 }
 
-/* Pieces spare a lone message the handshake. A direct copy is faster when several are under way. */
+static bool is_in_a_burst(struct peer *peer)
+{
+    uint64_t turns = atomic_load_explicit(&peer->endpoint->turns, memory_order_relaxed); /* our own */
+    peer->sends_since_turn = turns == peer->turns_at_last_send ? peer->sends_since_turn + 1 : 1;
+    peer->turns_at_last_send = turns;
+    return peer->sends_since_turn > 2;
+}
+
+/* Pieces spare a message the handshake. A direct copy is faster when many are under way. */
 static bool goes_in_pieces(struct peer *peer, const struct request *send)
 {
     size_t bytes = buffer_bytes(&send->buffer);
@@ -20,7 +28,8 @@ static bool goes_in_pieces(struct peer *peer, const struct request *send)
         return false;
     if (peer->path == PATH_NETWORK)
         return send->class == &blocking_send_class || bytes < RING_BODY_LIMIT || !buffer_is_contiguous(&send->buffer);
-    return peer->has_wide_lane && (send->class == &blocking_send_class || !shared_copy_pays(peer, &send->buffer));
+    return peer->has_wide_lane && (send->class == &blocking_send_class || !shared_copy_pays(peer, &send->buffer) ||
+                                   (!thread_shares_its_core() && !is_in_a_burst(peer)));
 }
 
 static bool push_eagerly(struct peer *peer, const struct envelope *envelope, const struct buffer *buffer)

@@ -6,7 +6,7 @@
 
 enum {
     SCATTERED_PIECE = 2 * KIB, /* gathering is slow enough for a near receiver to keep pace with small pieces */
-    SMALLEST_BY_MEMORY = 2 * KIB,
+    LARGEST_PIECE = 32 * KIB,
 };
 
 /* Fills the packet's first line, so that the data starts on one. */
@@ -20,23 +20,23 @@ struct piece_header {
 
 size_t piece_bytes(const struct peer *peer, const struct buffer *buffer)
 {
-    bool stays_in_caches = peer->has_wide_lane && !peer_is_streamed_to(peer);
+    bool stays_in_caches = peer->has_wide_lane && !peer_is_far(peer);
     return stays_in_caches && !buffer_is_contiguous(buffer) ? SCATTERED_PIECE : packet_data_limit(peer);
 }
 
-void piece_pack(const struct peer *peer, const struct buffer *buffer, size_t offset, char *packed, size_t bytes)
+void piece_pack(struct peer *peer, const struct buffer *buffer, size_t offset, char *packed, size_t bytes)
 {
-    if (!peer_is_streamed_to(peer) || thread_shares_its_core() || bytes < SMALLEST_BY_MEMORY) {
+    if (!peer_is_far(peer) || thread_shares_its_core() || bytes < SMALLEST_FAR_COPY) {
         buffer_pack(buffer, offset, packed, bytes);
         return;
     }
     __builtin_prefetch(packed + bytes + CACHE_LINE - 1); /* the line that lane_publish() will check */
     if (buffer_is_contiguous(buffer)) {
-        copy_by_way_of_memory(packed, buffer_start(buffer) + offset, bytes, CLEAR_REST_OF_LINE);
+        way_copy_to_far_ring(peer, packed, buffer_start(buffer) + offset, bytes);
     } else {
         alignas(CACHE_LINE) char gathered[RING_BODY_LIMIT];
         buffer_pack(buffer, offset, gathered, bytes);
-        copy_by_way_of_memory(packed, gathered, bytes, CLEAR_REST_OF_LINE);
+        way_copy_to_far_ring(peer, packed, gathered, bytes);
     }
 }
 
@@ -55,6 +55,10 @@ static bool push_pieces(struct outgoing *outgoing, struct peer *peer)
     struct request *send = CONTAINER_OF(outgoing, struct request, outgoing);
     struct packet_stream stream = {PACKET_PIECE, sizeof(struct piece_header), piece_bytes(peer, &send->buffer),
                                    send->wanted, fill_piece};
+    /* Each piece costs a wait for its stores, but the receiver is idle during the first. */
+    if (peer->has_wide_lane && buffer_is_contiguous(&send->buffer) && send->wanted > RING_BODY_LIMIT)
+        stream.piece_bytes = min_size(LARGEST_PIECE, round_up(send->wanted / 4, stream.piece_bytes));
+
     if (!packets_stream(peer, stream, &send->moved, send))
         return false;
     request_complete(send);
@@ -116,14 +120,15 @@ static void piece_arrived(struct peer *from, const void *body, size_t body_bytes
     }
     struct request *receive = from->receiving;
     size_t fitting = offset < receive->wanted ? min_size(bytes, receive->wanted - offset) : 0; /* it may be truncated */
+    uint64_t began = way_begin_copy(receive);
     if (fitting && receive->class->absorb)
         receive->class->absorb(receive, offset, header + 1, fitting);
     else if (fitting)
         buffer_unpack(&receive->buffer, offset, header + 1, fitting);
-    if (is_last) {
-        way_note_end(receive);
+    if (began)
+        way_end_copy(receive, began, fitting);
+    if (is_last)
         request_complete(receive);
-    }
 }
 
 void pieces_register_handlers(void)

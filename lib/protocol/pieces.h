@@ -9,7 +9,7 @@
 size_t piece_bytes(const struct peer *peer, const struct buffer *buffer);
 
 /* Packs part of a buffer into the end of a reserved packet, in the way that suits the peer. */
-void piece_pack(const struct peer *peer, const struct buffer *buffer, size_t offset, char *packed, size_t bytes);
+void piece_pack(struct peer *peer, const struct buffer *buffer, size_t offset, char *packed, size_t bytes);
 
 /* Makes a send's outgoing one that sends its first `bytes` and completes it. `receive` is the token of the receive that
  * has matched it, or 0 if it has yet to match. */

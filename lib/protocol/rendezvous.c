@@ -143,10 +143,8 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
     } else if (both_contiguous && from->mate && from->mate->reachable && way_is_direct(receive) &&
                shared_copy_receive(receive, announcement->start, announcement->claim)) {
         release_sender(receive, receive->wanted);
-        if (receive->moved == receive->wanted) {
-            way_note_end(receive);
+        if (receive->moved == receive->wanted)
             request_complete(receive);
-        }
     } else if (both_contiguous && from->path == PATH_NETWORK && receive->wanted > packet_data_limit(from)) {
         stripes_receive(receive);
     } else {

@@ -37,14 +37,14 @@ static bool outgrows_caches(size_t bytes)
 }
 
 /* To a far core the ring is faster, since it goes by way of memory, unless a direct copy would too or the ranks must
- * take turns on their cores. Between processes the kernel pins each page, so the receiver finds out which is faster;
- * but on a shared core its clock would count the other ranks' turns against the ring. */
+ * take turns on their cores. Between processes the kernel pins each page, so the receiver finds out which is faster,
+ * but for a shared core, where the ring lets the sender go on. */
 bool shared_copy_pays(const struct peer *peer, const struct buffer *buffer)
 {
     if (peer->path == PATH_NETWORK || !peer->mate->reachable || !buffer_is_contiguous(buffer))
         return false;
     if (peer->path == PATH_THREAD)
-        return thread_shares_its_core() || !peer_is_streamed_to(peer) || outgrows_caches(buffer_bytes(buffer));
+        return thread_shares_its_core() || !peer_is_far(peer) || outgrows_caches(buffer_bytes(buffer));
     return !peer->has_wide_lane || (way_is_learnt(peer, buffer_bytes(buffer)) && !thread_shares_its_core());
 }
 
@@ -121,12 +121,16 @@ bool shared_copy_receive(struct request *receive, uintptr_t start, int claim)
         receive->class->absorb(receive, 0, (const void *)start, copy.bytes);
         return true;
     }
-    if (claim < 0)
-        return copy_part(&copy, 0, copy.bytes);
     struct copy_invitation invitation = {receive->partner, request_token(receive), (uintptr_t)copy.ours, copy.bytes};
-    packet_send(from, PACKET_SHARE_COPY, &invitation, sizeof invitation, NULL, 0);
-    size_t copied = copy_pieces(&copy, &from->slot->copy_claims[claim]);
+    if (claim >= 0)
+        packet_send(from, PACKET_SHARE_COPY, &invitation, sizeof invitation, NULL, 0);
+    uint64_t began = way_begin_copy(receive);
+    size_t copied = claim >= 0                        ? copy_pieces(&copy, &from->slot->copy_claims[claim])
+                    : copy_part(&copy, 0, copy.bytes) ? copy.bytes
+                                                      : refused;
     receive->moved = copied == refused ? 0 : copied;
+    if (began)
+        way_end_copy(receive, began, receive->moved);
     return copied != refused;
 }
 
@@ -154,10 +158,8 @@ static void sender_copied(struct peer *from, const void *body, size_t bytes)
     const struct copy_report *report = body;
     struct request *receive = request_of_token(report->receive_request);
     receive->moved += report->bytes;
-    if (receive->moved == receive->wanted) { /* or else we were shut out, and pieces will follow */
-        way_note_end(receive);
+    if (receive->moved == receive->wanted) /* or else we were shut out, and pieces will follow */
         request_complete(receive);
-    }
 }
 
 void shared_copy_register_handlers(void)

@@ -2,55 +2,101 @@
 
 #include "base/memory.h"
 
-enum { SIZE_STEPS = 8, FIRST_TRIALS = 8, TRIAL_PERIOD = 64, TRIAL_LENGTH = 2 };
+enum { SIZE_STEPS = 8, TIMINGS_EACH = 2, WARM_UP = 16, USUAL_PERIOD = 64, LONGEST_PERIOD = 1024 };
 
-/* One transfer is timed at a time, and those that begin meanwhile take its way. */
-struct way_record {
-    const struct request *timed;
-    uint64_t began;
-    bool is_direct;
-    struct way_costs {
-        float per_byte[2]; /* by `is_direct` */
-        unsigned transfers;
-    } sizes[SIZE_STEPS];
+/* A trial times the preferred way and then the other, so that both meet the machine in the same state. */
+struct rival_ways {
+    bool prefers_second;
+    uint8_t timings; /* so far in this trial */
+    unsigned uses, period;
+    float least_per_byte[2]; /* of the preferred and the other; noise only adds to a time */
 };
 
-static struct way_costs *costs_of(const struct request *receive)
+struct way_record {
+    const struct request *timed; /* one at a time */
+
+    struct rival_ways *on_trial, receiving[SIZE_STEPS], sending[SIZE_STEPS];
+};
+
+static struct way_record *record_of(struct peer *peer)
 {
-    size_t doublings = (size_t)(63 - __builtin_clzll(receive->wanted / EAGER_PIECES_LIMIT));
-    return &receive->peer->ways->sizes[min_size(doublings, SIZE_STEPS - 1)];
+    return peer->ways ? peer->ways : (peer->ways = allocate_zeroed(1, sizeof *peer->ways));
 }
 
+static size_t size_step(size_t bytes, size_t smallest)
+{
+    return min_size((size_t)(63 - __builtin_clzll(bytes / smallest)), SIZE_STEPS - 1);
+}
+
+static bool trial_is_due(struct rival_ways *ways)
+{
+    return ways->uses++ >= WARM_UP + ways->period;
+}
+
+static bool takes_second(const struct rival_ways *ways)
+{
+    return ways->prefers_second != (ways->timings >= TIMINGS_EACH);
+}
+
+/* A change of mind is soon checked, and trials are the rarer the more they lose. */
+static void note_timing(struct rival_ways *ways, uint64_t began, size_t bytes)
+{
+    float seen = (float)(clock_nanoseconds() - began + 1) / (float)bytes;
+    float *least = &ways->least_per_byte[ways->timings / TIMINGS_EACH];
+    if (ways->timings++ % TIMINGS_EACH == 0 || seen < *least)
+        *least = seen;
+    if (ways->timings < 2 * TIMINGS_EACH)
+        return;
+    float loss = ways->least_per_byte[1] / ways->least_per_byte[0];
+    bool changes = loss < 0.95F;
+    size_t period = min_size((size_t)(USUAL_PERIOD * loss * loss), 4 * ways->period + USUAL_PERIOD);
+    *ways = (struct rival_ways){.prefers_second = ways->prefers_second != changes,
+                                .period = changes ? 0 : (unsigned)min_size(period, LONGEST_PERIOD)};
+}
+
+/* One that reduces straight from the ring would cost more than its copy, and is not timed. */
 bool way_is_direct(const struct request *receive)
 {
-    struct peer *from = receive->peer;
-    if (!way_is_learnt(from, receive->wanted))
+    if (!way_is_learnt(receive->peer, receive->wanted))
         return true;
-    if (!from->ways)
-        from->ways = allocate_zeroed(1, sizeof *from->ways);
-    struct way_record *record = from->ways;
-    if (!record->timed) {
-        struct way_costs *costs = costs_of(receive);
-        unsigned number = costs->transfers++;
-        bool is_trial = number % TRIAL_PERIOD >= TRIAL_PERIOD - TRIAL_LENGTH;
-        record->is_direct = number < FIRST_TRIALS ? number / TRIAL_LENGTH % 2 == 0
-                                                  : (costs->per_byte[true] < costs->per_byte[false]) != is_trial;
-        record->timed = receive;
-        record->began = clock_nanoseconds();
-    }
-    return record->is_direct;
+    struct way_record *record = record_of(receive->peer);
+    struct rival_ways *ways = &record->receiving[size_step(receive->wanted, EAGER_PIECES_LIMIT)];
+    if (record->timed || receive->class->absorb || !trial_is_due(ways))
+        return ways->prefers_second;
+    record->timed = receive;
+    record->on_trial = ways;
+    return takes_second(ways);
 }
 
-/* Noise only adds to a time, so a cost falls quickly and rises slowly. */
-void way_note_end(const struct request *receive)
+uint64_t way_begin_copy(const struct request *receive)
+{
+    return receive->peer->ways && receive->peer->ways->timed == receive ? clock_nanoseconds() : 0;
+}
+
+/* The cost is the work, since the time until the end would count whatever else both sides do meanwhile. Through the
+ * ring, the sender has done as much again. */
+void way_end_copy(const struct request *receive, uint64_t began, size_t bytes)
 {
     struct way_record *record = receive->peer->ways;
-    if (!record || record->timed != receive)
-        return;
-    float *cost = &costs_of(receive)->per_byte[record->is_direct],
-          seen = (float)(clock_nanoseconds() - record->began) / (float)receive->wanted;
-    *cost = *cost == 0 || seen < *cost / 2 ? seen
-            : seen < *cost                 ? (*cost + seen) / 2
-                                           : *cost + (seen < 2 * *cost ? seen - *cost : *cost) / 8;
     record->timed = NULL;
+    if (bytes > 1)
+        note_timing(record->on_trial, began, takes_second(record->on_trial) ? bytes : bytes / 2);
+}
+
+/* The fences keep other stores out of the time, and ours in it. Streaming must win clearly, since it sends the reader
+ * to memory and cannot overlap with what follows. */
+void way_copy_to_far_ring(struct peer *peer, char *to, const char *from, size_t bytes)
+{
+    struct rival_ways *ways = &record_of(peer)->sending[size_step(bytes, SMALLEST_FAR_COPY)];
+    bool is_timed = trial_is_due(ways);
+    uint64_t began = is_timed ? (doorbell_fence(), clock_nanoseconds()) : 0;
+    bool streams = takes_second(ways) || settings.streaming_stores == STREAMING_ON;
+    if (streams)
+        copy_by_way_of_memory(to, from, bytes, CLEAR_REST_OF_LINE);
+    else
+        memcpy(to, from, bytes);
+    if (is_timed) {
+        doorbell_fence();
+        note_timing(ways, began, streams ? bytes - bytes / 3 : bytes);
+    }
 }
