@@ -86,13 +86,16 @@ void peer_note_bulk(struct peer *peer, size_t bytes)
 {
     if (peer->has_lane && peer->until_better_ring > 0)
         peer->until_better_ring -= (long)min_size(bytes, BYTES_FOR_A_WIDE_LANE);
-    if (peer->has_wide_lane && (bytes > RING_BODY_LIMIT || (peer->until_sample -= BULK_PACKET_WEIGHT) < 0))
+    if (peer->has_wide_lane &&
+        (bytes > BYTES_FOR_A_WIDE_LANE / 2 + KIB || (peer->until_sample -= BULK_PACKET_WEIGHT) < 0))
         peer_sample_distance(peer);
 }
 
 void peer_sample_distance(struct peer *peer)
 {
     peer->until_sample = SMALL_PACKETS_PER_SAMPLE;
+    /* What was read in asking for room is in our own cache. */
+    peer->distance.last_seen = max_size(peer->distance.last_seen, peer->writer.limit - peer->writer.at.capacity);
     distance_sample(&peer->distance, &peer->writer.at.ring->drained);
 }
 

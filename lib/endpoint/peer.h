@@ -24,7 +24,8 @@ struct peer {
 
     bool has_lane;
     bool has_wide_lane;
-    bool throttled; /* it has asked us to keep our payloads */
+    bool throttled;     /* it has asked us to keep our payloads */
+    bool was_expecting; /* our latest large message, and took it through the ring */
     enum path path;
     address_t address;
     struct endpoint *endpoint; /* ours */

@@ -56,7 +56,7 @@ static bool push_message(struct outgoing *outgoing, struct peer *peer)
     bool is_eager = goes_in_one_packet(peer, &request->buffer);
     request->synchronous |= is_checked(&request->envelope);
     if (!is_eager && !request->synchronous && goes_in_pieces(peer, request))
-        return pieces_aim(request, 0, buffer_bytes(&request->buffer))->push(outgoing, peer);
+        return pieces_aim(request, 0, 0, buffer_bytes(&request->buffer))->push(outgoing, peer);
     if (!is_eager || request->synchronous)
         return rendezvous_announce(request, is_eager);
     if (!push_eagerly(peer, &request->envelope, &request->buffer))
@@ -97,7 +97,7 @@ void receive_arrival(struct request *request, struct arrival *arrival)
 {
     request_set_state(request, REQUEST_ACTIVE);
     if (arrival->announced)
-        rendezvous_accept(request, arrival->from, (const struct announcement *)(const void *)arrival->body);
+        rendezvous_accept(request, arrival->from, (const struct announcement *)(const void *)arrival->body, false);
     else
         receive_data(request, &arrival->unexpected.envelope, arrival->body, arrival->bytes);
     arrival_free(arrival);

@@ -7,6 +7,7 @@
 enum {
     SCATTERED_PIECE = 2 * KIB, /* gathering is slow enough for a near receiver to keep pace with small pieces */
     LARGEST_PIECE = 32 * KIB,
+    SENT_AHEAD = 1, /* in place of a receive's token */
 };
 
 /* Fills the packet's first line, so that the data starts on one. */
@@ -50,37 +51,47 @@ static void fill_piece(void *state, void *body, size_t offset, size_t bytes)
         .envelope = send->envelope, .receive_request = send->partner, .offset = offset, .total = send->wanted};
 }
 
+/* Sends from `moved` up to `end`, while there is room. Returns whether it got there. */
+static bool send_pieces(struct request *send, size_t end)
+{
+    struct packet_stream stream = {PACKET_PIECE, sizeof(struct piece_header), piece_bytes(send->peer, &send->buffer),
+                                   end, fill_piece};
+    /* Each piece costs a wait for its stores, but the receiver is idle during the first. */
+    if (send->peer->has_wide_lane && buffer_is_contiguous(&send->buffer) && send->wanted > RING_BODY_LIMIT)
+        stream.piece_bytes = min_size(LARGEST_PIECE, round_up(send->wanted / 4, stream.piece_bytes));
+    return packets_stream(send->peer, stream, &send->moved, send);
+}
+
 static bool push_pieces(struct outgoing *outgoing, struct peer *peer)
 {
+    (void)peer;
     struct request *send = CONTAINER_OF(outgoing, struct request, outgoing);
-    struct packet_stream stream = {PACKET_PIECE, sizeof(struct piece_header), piece_bytes(peer, &send->buffer),
-                                   send->wanted, fill_piece};
-    /* Each piece costs a wait for its stores, but the receiver is idle during the first. */
-    if (peer->has_wide_lane && buffer_is_contiguous(&send->buffer) && send->wanted > RING_BODY_LIMIT)
-        stream.piece_bytes = min_size(LARGEST_PIECE, round_up(send->wanted / 4, stream.piece_bytes));
-
-    if (!packets_stream(peer, stream, &send->moved, send))
+    if (!send_pieces(send, send->wanted))
         return false;
     request_complete(send);
     return true;
 }
 
-struct outgoing *pieces_aim(struct request *send, uint64_t receive, size_t bytes)
+struct outgoing *pieces_aim(struct request *send, uint64_t receive, size_t first, size_t end)
 {
     send->partner = receive;
-    send->wanted = bytes;
-    send->moved = 0;
+    send->moved = first;
+    send->wanted = end;
     send->outgoing.push = push_pieces;
     return &send->outgoing;
+}
+
+void pieces_send_ahead(struct request *send)
+{
+    send->partner = SENT_AHEAD;
+    send->wanted = buffer_bytes(&send->buffer);
+    send_pieces(send, min_size(send->wanted, send->peer->writer.at.capacity));
+    send->stage = STAGE_ANNOUNCED;
 }
 
 /* A message that no receive wants yet is put together aside, and then delivered like one that came whole. */
 static void begin_message(struct peer *from, const struct piece_header *header)
 {
-    if (header->receive_request) {
-        from->receiving = request_of_token(header->receive_request);
-        return;
-    }
     struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &header->envelope);
     if (!posted) {
         from->assembling = arrival_create(from, &header->envelope, header->total, header->total);
@@ -110,7 +121,11 @@ static void piece_arrived(struct peer *from, const void *body, size_t body_bytes
     const struct piece_header *header = body;
     size_t offset = header->offset, bytes = body_bytes - sizeof *header;
     bool is_last = offset + bytes == header->total;
-    if (offset == 0)
+    if (header->receive_request == SENT_AHEAD && !from->receiving)
+        return;
+    if (header->receive_request > SENT_AHEAD)
+        from->receiving = request_of_token(header->receive_request);
+    else if (header->receive_request != SENT_AHEAD && offset == 0)
         begin_message(from, header);
     if (from->assembling) {
         memcpy(from->assembling->body + offset, header + 1, bytes);

@@ -15,6 +15,7 @@ struct clearance {
     uint64_t send_request;
     uint64_t receive_request;
     uint64_t bytes;
+    uint64_t keeps_what_follows; /* the announcement */
 };
 
 static struct announcement announcement_of(struct request *send, bool offers_address, bool with_data)
@@ -52,6 +53,7 @@ bool rendezvous_announce(struct request *send, bool with_data)
 {
     struct peer *peer = send->peer;
     size_t bytes = buffer_bytes(&send->buffer), carried = with_data ? bytes : 0;
+    send->moved = 0;
     bool is_for_network = !with_data && peer->path == PATH_NETWORK && buffer_is_contiguous(&send->buffer);
     if (is_for_network && announce_with_load(send))
         return true;
@@ -72,6 +74,8 @@ bool rendezvous_announce(struct request *send, bool with_data)
     packet_publish(peer, PACKET_ANNOUNCE, sizeof *announcement + carried);
     if (bytes > RING_BODY_LIMIT && !is_staged)
         peer_note_bulk(peer, bytes);
+    if (peer->was_expecting && peer->has_wide_lane && !with_data && !is_staged)
+        pieces_send_ahead(send);
     return true;
 }
 
@@ -86,8 +90,9 @@ static void announced(struct peer *from, const void *body, size_t bytes)
         announcement = &loaded;
     }
     struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &announcement->envelope);
+    from->receiving = NULL;
     if (posted)
-        rendezvous_accept(request_of_posted(posted), from, announcement);
+        rendezvous_accept(request_of_posted(posted), from, announcement, true);
     else
         arrival_keep(from, &announcement->envelope, announcement->bytes, true, announcement, bytes);
 }
@@ -110,7 +115,8 @@ static COLD int compare_types(const struct request *receive, const struct announ
                 announcement->envelope.tag, type_signature_name(receive->buffer.type));
 }
 
-void rendezvous_accept(struct request *receive, struct peer *from, const struct announcement *announcement)
+void rendezvous_accept(struct request *receive, struct peer *from, const struct announcement *announcement,
+                       bool has_just_come)
 {
     receive->stage = STAGE_MOVING;
     receive->peer = from;
@@ -148,7 +154,10 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
     } else if (both_contiguous && from->path == PATH_NETWORK && receive->wanted > packet_data_limit(from)) {
         stripes_receive(receive);
     } else {
-        struct clearance clearance = {receive->partner, request_token(receive), receive->wanted};
+        struct clearance clearance = {receive->partner, request_token(receive), receive->wanted,
+                                      has_just_come && receive->wanted == announcement->bytes};
+        if (clearance.keeps_what_follows)
+            from->receiving = receive;
         packet_send(from, PACKET_CLEAR, &clearance, sizeof clearance, NULL, 0);
     }
 }
@@ -160,9 +169,11 @@ static void received(struct peer *from, const void *body, size_t bytes)
     struct request *send = request_of_token(receipt->send_request);
     counter_add(&from->endpoint->slot->sent.bytes, receipt->bytes_copied);
     from->bytes_sent += receipt->bytes_copied;
+    if (receipt->bytes_copied && !rendezvous_is_staged(send))
+        from->was_expecting = false;
     shared_copy_withdraw(send);
     if (unlikely(send->stage == STAGE_SHUT_OUT))
-        outgoing_submit(from, pieces_aim(send, send->partner, send->wanted));
+        outgoing_submit(from, pieces_aim(send, send->partner, 0, send->wanted));
     else
         request_complete(send);
 }
@@ -174,7 +185,12 @@ static void cleared(struct peer *from, const void *body, size_t bytes)
     struct request *send = request_of_token(clearance->send_request);
     shared_copy_withdraw(send);
     send->stage = STAGE_MOVING;
-    outgoing_submit(from, pieces_aim(send, clearance->receive_request, clearance->bytes));
+    from->was_expecting = clearance->keeps_what_follows;
+    size_t first = clearance->keeps_what_follows ? send->moved : 0;
+    if (first == clearance->bytes)
+        request_complete(send);
+    else
+        outgoing_submit(from, pieces_aim(send, clearance->receive_request, first, clearance->bytes));
 }
 
 /* Cancelling. If the message has been matched meanwhile there is no answer, and the transfer goes on. */
