@@ -57,8 +57,10 @@ static bool send_pieces(struct request *send, size_t end)
     struct packet_stream stream = {PACKET_PIECE, sizeof(struct piece_header), piece_bytes(send->peer, &send->buffer),
                                    end, fill_piece};
     /* Each piece costs a wait for its stores, but the receiver is idle during the first. */
-    if (send->peer->has_wide_lane && buffer_is_contiguous(&send->buffer) && send->wanted > RING_BODY_LIMIT)
-        stream.piece_bytes = min_size(LARGEST_PIECE, round_up(send->wanted / 4, stream.piece_bytes));
+    if (send->peer->has_wide_lane && send->wanted > RING_BODY_LIMIT)
+        stream.piece_bytes =
+            min_size(buffer_is_contiguous(&send->buffer) ? LARGEST_PIECE : packet_data_limit(send->peer),
+                     round_up(send->wanted / 4, stream.piece_bytes));
     return packets_stream(send->peer, stream, &send->moved, send);
 }
 
