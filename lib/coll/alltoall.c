@@ -1,7 +1,8 @@
 /* All-to-all exchanges, and their sparse relatives on a process topology. */
 #include "coll/algorithms.h"
+#include "fifo/pool.h"
 
-enum { WINDOW_BYTES = MIB };
+enum { WINDOW_BYTES = STAGE_BYTES - WINDOW * CACHE_LINE };
 
 static struct region block_for(const struct collective *coll, int index)
 {
@@ -15,12 +16,31 @@ static bool travels(const struct collective *coll, struct region block)
     return !coll->varies || region_bytes(block) > 0;
 }
 
+/* A lane for each pair would take several times the memory, and the caches with it. */
+static bool suits_stage(const struct collective *coll, int partner)
+{
+    int process = address_process(coll->comm->local->addresses[partner]);
+    return region_bytes(block_for(coll, partner)) > RING_BODY_LIMIT &&
+           process != address_process(coll->comm->local->addresses[coll->rank]) && mate_of(process);
+}
+
+static bool needs_stage(const struct collective *coll)
+{
+    int suited = 0;
+    for (int partner = 0; !coll->across && partner < coll->size; partner++) {
+        if (region_bytes(block_for(coll, partner)) > WINDOW_BYTES)
+            return false;
+        suited += suits_stage(coll, partner);
+    }
+    return suited > 2;
+}
+
 static void exchange_with(struct plan *plan, const struct collective *coll, const int partners[], int count)
 {
     size_t scratch_used = plan->scratch_used;
     for (int i = 0; i < count; i++) {
         struct region block = block_for(coll, partners[i]);
-        if (coll->in_place) {
+        if (coll->in_place || (plan->takes_stage && suits_stage(coll, partners[i]))) {
             struct region saved = plan_scratch_bytes(plan, region_bytes(block));
             plan_copy(plan, block, saved);
             block = saved;
@@ -43,17 +63,20 @@ void alltoall_pairwise(struct plan *plan, const struct collective *coll)
     int turns = coll->size > coll->peers ? coll->size : coll->peers;
     int partners[WINDOW], count = 0;
     size_t bytes = 0;
+    if (needs_stage(coll))
+        plan_take_stage(plan);
     for (int turn = 0; turn < turns; turn++) {
         int partner = (turn - coll->rank + turns) % turns;
         if (partner >= coll->peers || (partner == coll->rank && !coll->across))
             continue;
-        if (count == WINDOW || bytes >= WINDOW_BYTES) {
+        struct region sent = block_for(coll, partner);
+        if (count == WINDOW || bytes + region_bytes(sent) > WINDOW_BYTES) {
             exchange_with(plan, coll, partners, count);
             plan_wait(plan);
             count = 0;
             bytes = 0;
         }
-        struct region sent = block_for(coll, partner);
+
         if (travels(coll, sent) || travels(coll, block_of(&coll->receive, partner)))
             partners[count++] = partner;
         bytes += region_bytes(sent);
