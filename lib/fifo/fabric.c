@@ -183,8 +183,8 @@ static void size_tcp_segments(struct proposals *made)
     const char *given = getenv("UCX_TCP_RX_SEG_SIZE");
     if (!given)
         given = getenv("UCX_TCP_TX_SEG_SIZE");
-    propose(made, "UCX_TCP_TX_SEG_SIZE", given ? given : "128K");
-    propose(made, "UCX_TCP_RX_SEG_SIZE", given ? given : "128K");
+    propose(made, "UCX_TCP_TX_SEG_SIZE", given ? given : "512K");
+    propose(made, "UCX_TCP_RX_SEG_SIZE", given ? given : "512K");
 }
 
 /* The FIFOs that the node has cores to drive share its budget, and the rest get the least. */
