@@ -266,6 +266,8 @@ static void halve_in_segments(struct plan *plan, const struct collective *coll, 
     struct reduction whole = reduction_of(coll);
     size_t players = (size_t)fold_of(&(struct team){.size = widest}).players;
     size_t pieces = players <= 4 ? players : max_size(4, players / 8);
+    if (hierarchy_node_count(coll->comm) > 1) /* a round costs more there than the cache gains */
+        pieces = max_size(pieces, 16);
     MPI_Count segment = elements_in(whole.partial, pieces * PIECE_BYTES), first = 0;
     bool is_for_all = coll->kind == COLL_ALLREDUCE;
     int among_equals = is_for_all && chain.reaches_top;
