@@ -27,6 +27,7 @@ static void evict(struct budget *budget, struct cached *cached)
     datatype_release(cached->types[1]);
     if (cached->op)
         op_release(cached->op);
+    free(cached->numbers);
     schedule_free(&cached->schedule);
 }
 
@@ -80,13 +81,41 @@ static bool may_replace(const void *base, const void *planned)
     return base == planned || (IS_PLAIN_ADDRESS(base) && IS_PLAIN_ADDRESS(planned));
 }
 
+static struct numbers list_in(const struct call *call, int list)
+{
+    const struct block_lists *lists = list / 2 ? call->receive.lists : call->send.lists;
+    return !lists || lists->typed ? INTS(NULL) : list % 2 ? lists->displacements : lists->counts;
+}
+
+static int length_of_list(const struct call *call, const struct collective *coll, int list)
+{
+    if (!list_in(call, list).values || (list / 2 ? !coll->receive.lists : coll->send.lists != call->send.lists))
+        return 0;
+    if (coll->neighbours)
+        return list / 2 ? coll->neighbours->source_count : coll->neighbours->destination_count;
+    return coll->kind == COLL_REDUCE_SCATTER ? coll->size : coll->peers;
+}
+
+static bool has_same_lists(const struct cached *cached, const struct call *call)
+{
+    const MPI_Count *kept = cached->numbers;
+    for (int list = 0; kept && list < LISTS_PER_CALL; list++) {
+        struct numbers given = list_in(call, list);
+        for (int i = 0; i < cached->list_lengths[list]; i++)
+            if (!given.values || number_at(given, i) != *kept++)
+                return false;
+    }
+    return true;
+}
+
 struct cached *cache_search(struct history *history, const struct call *call)
 {
     for (int place = 0; place < CACHED_PER_COMM && history->kept[place]; place++) {
         struct cached *cached = history->kept[place];
         if (cached_serves(cached, call) && may_replace(call->send.base, cached->call.send.base) &&
             may_replace(call->receive.base, cached->call.receive.base) &&
-            (uintptr_t)call->send.base - (uintptr_t)call->receive.base != cached->aliasing_distance) {
+            (uintptr_t)call->send.base - (uintptr_t)call->receive.base != cached->aliasing_distance &&
+            has_same_lists(cached, call)) {
             cached->schedule.areas[AREA_SEND] = (void *)call->send.base;
             cached->schedule.areas[AREA_RECEIVE] = (void *)call->receive.base;
             move_to_front(history, cached, place);
@@ -121,11 +150,19 @@ static bool make_room(struct budget *budget, struct history *history, size_t byt
 void cache_offer(struct history *history, struct cached *cached, const struct call *call, const struct collective *coll)
 {
     struct budget *budget = budget_of(coll->comm->endpoint);
-    size_t bytes = cached->schedule.footprint;
+    size_t numbers = 0;
+    for (int list = 0; list < LISTS_PER_CALL; list++)
+        numbers += (size_t)(cached->list_lengths[list] = length_of_list(call, coll, list));
+    size_t bytes = cached->schedule.footprint += numbers * sizeof(MPI_Count);
     cached->keeper = NULL;
     cached->lent = false;
-    if (coll->varies || bytes > LARGEST_KEPT || !make_room(budget, history, bytes))
+    bool is_typed = call->receive.lists && call->receive.lists->typed; /* the handles of its types may be reused */
+    if (is_typed || bytes > LARGEST_KEPT || !make_room(budget, history, bytes))
         return;
+    MPI_Count *copy = cached->numbers = numbers ? allocate(numbers * sizeof *copy) : NULL;
+    for (int list = 0; copy && list < LISTS_PER_CALL; list++)
+        for (int i = 0; i < cached->list_lengths[list]; i++)
+            *copy++ = number_at(list_in(call, list), i);
     cached->keeper = history;
     cached->call = *call;
     cached->aliasing_distance = coll->aliasing_distance;

@@ -10,6 +10,7 @@
 enum {
     CACHED_PER_COMM = 8,
     REMEMBERED_TAGS = 16,
+    LISTS_PER_CALL = 4,
     FIRST_UNSIGNED_PERSISTENT_TAG = 1 << 30, /* in SPACE_SCHEDULES, above the users' own */
 };
 
@@ -26,6 +27,8 @@ struct cached {
     struct list age_link;
     struct datatype *types[2]; /* held, as is `op`, so that no other object can get their handles */
     struct op *op;
+    MPI_Count *numbers; /* of a v form: the counts and displacements that this rank looked at, list after list */
+    int list_lengths[LISTS_PER_CALL];
 };
 
 struct history {
@@ -76,7 +79,8 @@ struct cached *cache_search(struct history *history, const struct call *call);
 static ALWAYS_INLINE struct cached *cache_find(struct history *history, const struct call *call)
 {
     struct cached *latest = history->kept[0];
-    if (likely(latest && cached_serves(latest, call) && latest->schedule.areas[AREA_SEND] == call->send.base &&
+    if (likely(latest && cached_serves(latest, call) && !(call->kind & VARYING) &&
+               latest->schedule.areas[AREA_SEND] == call->send.base &&
                latest->schedule.areas[AREA_RECEIVE] == call->receive.base))
         return latest;
     return cache_search(history, call);

@@ -56,11 +56,12 @@ static bool send_pieces(struct request *send, size_t end)
 {
     struct packet_stream stream = {PACKET_PIECE, sizeof(struct piece_header), piece_bytes(send->peer, &send->buffer),
                                    end, fill_piece};
-    /* Each piece costs a wait for its stores, but the receiver is idle during the first. */
+    /* Each piece costs a wait for its stores, but a receiver that is not sending too is idle during the first. */
+    bool is_exchange = !list_is_empty(&send->endpoint->matcher.posted) && buffer_is_contiguous(&send->buffer);
     if (send->peer->has_wide_lane && send->wanted > RING_BODY_LIMIT)
         stream.piece_bytes =
             min_size(buffer_is_contiguous(&send->buffer) ? LARGEST_PIECE : packet_data_limit(send->peer),
-                     round_up(send->wanted / 4, stream.piece_bytes));
+                     round_up(send->wanted / (is_exchange ? 1 : 4), stream.piece_bytes));
     return packets_stream(send->peer, stream, &send->moved, send);
 }
 
@@ -144,8 +145,10 @@ static void piece_arrived(struct peer *from, const void *body, size_t body_bytes
         buffer_unpack(&receive->buffer, offset, header + 1, fitting);
     if (began)
         way_end_copy(receive, began, fitting);
-    if (is_last)
+    if (is_last) {
+        from->receiving = NULL;
         request_complete(receive);
+    }
 }
 
 void pieces_register_handlers(void)

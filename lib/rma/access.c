@@ -95,6 +95,9 @@ static struct mate *mate_to_copy_with(struct window *window, const struct access
         (access->action != ACTION_PUT && access->action != ACTION_GET) || !buffer_is_contiguous(local) ||
         !buffer_is_contiguous(&access->target))
         return NULL;
+    bool is_fenced = window_epoch(window) == EPOCH_FENCED || window_epoch(window) == EPOCH_FENCE;
+    if (is_fenced && access->bytes <= RING_BODY_LIMIT)
+        return NULL; /* a packet costs far less, and the fence waits for the target anyway */
     if (target_is_behind(target_at(window, access->rank)))
         return NULL; /* it would overtake packets */
     struct mate *mate = mate_of(address_process(window->core.local->addresses[access->rank]));

@@ -48,6 +48,46 @@ static void odd_buffers_work_twice(MPI_Comm comm)
     MPI_Type_free(&absolute);
 }
 
+/* Programs rewrite their arrays of counts and displacements between calls, often in a single place. */
+static void rewritten_lists_are_noticed(MPI_Comm comm)
+{
+    enum { ROOM = 3 };
+    int rank = rank_in(comm), size = size_of(comm), last = size - 1;
+    int *counts = test_allocate(size, sizeof(int)), *starts = test_allocate(size, sizeof(int));
+    int *own_counts = test_allocate(size, sizeof(int)), *own_starts = test_allocate(size, sizeof(int));
+    int *out = test_allocate(ROOM * size, sizeof(int)), *in = test_allocate(ROOM * size, sizeof(int));
+    for (int call = 0; call < 96; call++) {
+        int last_count = 1 + call / 2 % 2, last_shift = call / 4 % 2, own_shift = call / 8 % 2, form = call / 32;
+        for (int i = 0; i < size; i++) {
+            counts[i] = i == last ? last_count : 1;
+            starts[i] = ROOM * i + (i == last ? last_shift : 0);
+            own_counts[i] = rank == last ? last_count : 1;
+            own_starts[i] = form == 0 ? own_shift : 0;
+        }
+        for (int i = 0; i < ROOM * size; i++) {
+            out[i] = 100 * rank + i;
+            in[i] = -1;
+        }
+        if (form == 2) {
+            MPI_Reduce_scatter(out, in, counts, MPI_INT, MPI_MAX, comm);
+            for (int i = 0; i < ROOM; i++)
+                CHECK_EQUAL(in[i], i < counts[rank] ? 100 * last + rank + i : -1);
+            continue;
+        }
+        if (form == 0)
+            MPI_Alltoallv(out, own_counts, own_starts, MPI_INT, in, counts, starts, MPI_INT, comm);
+        else
+            MPI_Allgatherv(out, counts[rank], MPI_INT, in, counts, starts, MPI_INT, comm);
+        for (int i = 0; i < ROOM * size; i++) {
+            int from = i / ROOM, place = i - starts[from];
+            CHECK_EQUAL(in[i], place >= 0 && place < counts[from] ? 100 * from + own_starts[0] + place : -1);
+        }
+    }
+    int *arrays[] = {counts, starts, own_counts, own_starts, out, in};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        free(arrays[i]);
+}
+
 /* Ranks that keep pace take messages straight from their lanes, past which others of the same size must not slip. */
 static void a_long_series_stays_right(MPI_Comm comm)
 {
@@ -95,6 +135,7 @@ void run_test(MPI_Comm comm)
 {
     a_new_type_is_not_taken_for_an_old_one(comm);
     odd_buffers_work_twice(comm);
+    rewritten_lists_are_noticed(comm);
     a_long_series_stays_right(comm);
     scratch_is_bounded(comm);
 }

@@ -36,6 +36,12 @@ static struct datatype byte = {.size = 1, .extent = 1, .contiguous = true};
 
 /* The launcher */
 
+struct mate *mate_of(int process)
+{
+    (void)process;
+    return NULL;
+}
+
 struct location job_location_of(int process)
 {
     int first = process * cluster.per_process % cluster.per_node, sizes[] = {cluster.per_cache, cluster.per_memory};

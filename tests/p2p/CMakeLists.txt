@@ -4,6 +4,8 @@ weft_test(sizes_and_layouts SHAPES threads AS small_caches
           ENVIRONMENT "HWLOC_SYNTHETIC=l3:1(size=128KB) l2:2(size=32KB) core:1 pu:1" HWLOC_THISSYSTEM=1)
 weft_test(send_modes)
 weft_test(send_modes RANKS 1 SHAPES processes)
+weft_test(large_messages_change_ways RANKS 2 SHAPES processes threads)
+weft_test(large_messages_change_ways RANKS 2 SHAPES processes threads AS streamed ENVIRONMENT WEFT_STREAMING_STORES=on)
 weft_test(completion)
 weft_test(mixed_endpoint_arrays RANKS 2 SHAPES processes ENVIRONMENT WEFT_HELP=off)
 weft_test(bad_arguments)
