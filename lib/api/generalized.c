@@ -2,7 +2,6 @@
 #include "p2p/generalized.h"
 #include "api/transfer.h"
 #include "comm/lifetime.h"
-#include "progress/turn.h"
 
 static int register_step(MPI_Request handle, MPI_Comm comm_handle, MPIX_Grequest_step_function *step, void *state)
 {

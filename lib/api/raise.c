@@ -6,7 +6,6 @@
 #include "base/error_codes.h"
 #include "base/source_line.h"
 #include "comm/lifetime.h"
-#include "runtime/job.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,6 @@
  * all agree on: sizes in bytes, the operation and the shape of the group. */
 #include "coll/algorithms.h"
 
-#include <string.h>
-
 typedef bool condition(const struct collective *coll);
 
 static bool is_uniform(const struct collective *coll)

@@ -3,9 +3,6 @@
 #include "base/memory.h"
 #include "runtime/job.h"
 
-#include <limits.h>
-#include <string.h>
-
 static struct peer *new_peer(struct endpoint *endpoint, address_t address)
 {
     struct peer *peer = allocate_lines(sizeof *peer);

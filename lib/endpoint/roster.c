@@ -1,6 +1,5 @@
 #include "endpoint/roster.h"
 
-#include "base/abi.h"
 #include "base/memory.h"
 #include "base/table.h"
 #include "runtime/job.h"

@@ -9,7 +9,6 @@
 #include "runtime/machine.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 /* These bound a process's lanes. The wide ones do not grow with the pool, or 512 ranks would take gigabytes. */

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/core_barrier.h"
 #include "base/descriptors.h"
-#include "base/memory.h"
 #include "endpoint/network.h"
 #include "fifo/pool.h"
 #include "fifo/worker.h"

@@ -10,11 +10,9 @@
 #include "runtime/kin.h"
 #include "runtime/machine.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 

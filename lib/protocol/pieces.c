@@ -1,6 +1,5 @@
 #include "protocol/pieces.h"
 
-#include "base/memory.h"
 #include "protocol/delivery.h"
 #include "protocol/way.h"
 

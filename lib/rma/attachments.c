@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <search.h>
-#include <string.h>
 
 struct attachment {
     uintptr_t start;

@@ -8,9 +8,7 @@
 #include "runtime/job.h"
 #include "runtime/machine.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -3,8 +3,6 @@
 
 #include "base/memory.h"
 
-#include <pthread.h>
-
 struct switchboard {
     struct extension extension;
     struct table windows;   /* by context */
