@@ -17,18 +17,9 @@ static pthread_mutex_t fortran_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct info *fortran_info;
 static struct booleans fortran_booleans[LARGEST_LOGICAL + 1]; /* by size */
 
-static int get_version(int *abi_major, int *abi_minor)
-{
-    REQUIRE_POINTER(abi_major);
-    REQUIRE_POINTER(abi_minor);
-    *abi_major = MPI_ABI_VERSION;
-    *abi_minor = MPI_ABI_SUBVERSION;
-    return MPI_SUCCESS;
-}
-
 int PMPI_Abi_get_version(int *abi_major, int *abi_minor)
 {
-    return ON_SELF(get_version(abi_major, abi_minor));
+    return ON_SELF(THEN(GIVE(abi_major, MPI_ABI_VERSION), GIVE(abi_minor, MPI_ABI_SUBVERSION)));
 }
 
 static int get_info(MPI_Info *info)

@@ -1,8 +1,7 @@
 /* Errors of calls that name no communicator, but a request or a message: they are raised on that one's communicator.
  * Completing a request may drop the communicator's last reference, so the blame holds one until the error is raised.
  *
- *     struct blame blame = {0};
- *     return ON_BLAMED(&blame, cancel(request, &blame));
+ *     return ON_BLAMED(cancel(request, &blame));
  */
 #pragma once
 
@@ -23,4 +22,9 @@ static ALWAYS_INLINE int finish_on_blamed(struct blame *blame, const char *call,
     return likely(code == MPI_SUCCESS) ? MPI_SUCCESS : raise_on_blamed(blame, call, code);
 }
 
-#define ON_BLAMED(blame, work) finish_on_blamed(blame, CALL_NAME, WATCHED(work))
+/* Declares `blame` for the work. */
+#define ON_BLAMED(work)                                                                                                \
+    __extension__({                                                                                                    \
+        struct blame blame = {0};                                                                                      \
+        finish_on_blamed(&blame, CALL_NAME, WATCHED(work));                                                            \
+    })

@@ -32,12 +32,6 @@ static int send_buffered(struct transfer_arguments given, MPI_Request *request)
     return code;
 }
 
-static int send_buffered_without_request(struct transfer_arguments given)
-{
-    MPI_Request finished;
-    return send_buffered(given, &finished);
-}
-
 static int prepare_buffered(struct transfer_arguments given, MPI_Request *request)
 {
     struct transfer send;
@@ -136,7 +130,8 @@ static int start_flush(struct holder holder, MPI_Request *request)
 
 int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
-    return ON_COMM(comm, send_buffered_without_request(TRANSFER(buf, count, datatype, dest, tag, comm)));
+    MPI_Request finished;
+    return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), &finished));
 }
 
 int PMPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,

@@ -6,32 +6,16 @@
 
 #include <string.h>
 
-static ALWAYS_INLINE int get_rank(MPI_Comm handle, int *rank)
-{
-    struct comm *comm;
-    TRY(comm_resolve(handle, &comm));
-    REQUIRE_POINTER(rank);
-    *rank = comm->core.rank;
-    return MPI_SUCCESS;
-}
-
 int PMPI_Comm_rank(MPI_Comm comm, int *rank)
 {
-    return ON_COMM(comm, get_rank(comm, rank));
-}
-
-static ALWAYS_INLINE int get_size(MPI_Comm handle, int *size)
-{
-    struct comm *comm;
-    TRY(comm_resolve(handle, &comm));
-    REQUIRE_POINTER(size);
-    *size = comm->core.size;
-    return MPI_SUCCESS;
+    struct comm *found;
+    return ON_COMM(comm, THEN(comm_resolve(comm, &found), GIVE(rank, found->core.rank)));
 }
 
 int PMPI_Comm_size(MPI_Comm comm, int *size)
 {
-    return ON_COMM(comm, get_size(comm, size));
+    struct comm *found;
+    return ON_COMM(comm, THEN(comm_resolve(comm, &found), GIVE(size, found->core.size)));
 }
 
 int PMPI_Comm_group(MPI_Comm comm, MPI_Group *group)

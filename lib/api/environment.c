@@ -7,18 +7,9 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
-static int get_version(int *version, int *subversion)
-{
-    REQUIRE_POINTER(version);
-    REQUIRE_POINTER(subversion);
-    *version = MPI_VERSION;
-    *subversion = MPI_SUBVERSION;
-    return MPI_SUCCESS;
-}
-
 int PMPI_Get_version(int *version, int *subversion)
 {
-    return ON_SELF(get_version(version, subversion));
+    return ON_SELF(THEN(GIVE(version, MPI_VERSION), GIVE(subversion, MPI_SUBVERSION)));
 }
 
 static int get_library_version(char *version, int *resultlen)

@@ -25,9 +25,7 @@ static int prepare(enum role role, int partitions, struct transfer_arguments giv
     struct request *made = NULL;
     endpoint_lock(transfer.comm->endpoint);
     int code =
-        role == SENDER
-            ? partitioned_prepare_send(transfer.comm, given.rank, given.tag, &transfer.buffer, partitions, &made)
-            : partitioned_prepare_receive(transfer.comm, given.rank, given.tag, &transfer.buffer, partitions, &made);
+        partitioned_prepare(transfer.comm, given.rank, given.tag, &transfer.buffer, partitions, role == SENDER, &made);
     endpoint_unlock(transfer.comm->endpoint);
     *request = made ? request_handle(made) : MPI_REQUEST_NULL;
     return code;
@@ -90,26 +88,22 @@ int PMPI_Precv_init(void *buf, int partitions, int count, MPI_Datatype datatype,
 
 int PMPI_Pready(int partition, MPI_Request request)
 {
-    struct blame blame = {0};
-    return ON_BLAMED(&blame, blame_request(&blame, request, mark_range(request, partition, partition)));
+    return ON_BLAMED(blame_request(&blame, request, mark_range(request, partition, partition)));
 }
 
 int PMPI_Pready_range(int partition_low, int partition_high, MPI_Request request)
 {
-    struct blame blame = {0};
-    return ON_BLAMED(&blame, blame_request(&blame, request, mark_range(request, partition_low, partition_high)));
+    return ON_BLAMED(blame_request(&blame, request, mark_range(request, partition_low, partition_high)));
 }
 
 int PMPI_Pready_list(int length, const int array_of_partitions[], MPI_Request request)
 {
-    struct blame blame = {0};
-    return ON_BLAMED(&blame, blame_request(&blame, request, mark_list(request, length, array_of_partitions)));
+    return ON_BLAMED(blame_request(&blame, request, mark_list(request, length, array_of_partitions)));
 }
 
 int PMPI_Parrived(MPI_Request request, int partition, int *flag)
 {
-    struct blame blame = {0};
-    return ON_BLAMED(&blame, blame_request(&blame, request, test_partition(request, partition, flag)));
+    return ON_BLAMED(blame_request(&blame, request, test_partition(request, partition, flag)));
 }
 
 #include "large_forms/partitioned.h"

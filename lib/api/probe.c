@@ -86,12 +86,6 @@ static int probe_and_return(int source, int tag, MPI_Comm comm, int *flag, MPI_M
     return MPI_SUCCESS;
 }
 
-static int match_and_wait(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
-{
-    REQUIRE_POINTER(message);
-    return probe_and_wait(source, tag, comm, message, status);
-}
-
 static int match_and_return(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
 {
     REQUIRE_POINTER(message);
@@ -121,19 +115,14 @@ static int message_resolve(const MPI_Message *message, struct arrival **arrival)
     return MPI_SUCCESS;
 }
 
-static int check_matched(struct matched_arguments given, const MPI_Request *request, struct buffer *buffer)
-{
-    REQUIRE_POINTER(request);
-    return buffer_resolve(given.buf, given.count, given.datatype, buffer);
-}
-
 static int receive_matched(struct matched_arguments given, MPI_Request *request, struct blame *blame)
 {
     struct arrival *arrival;
     TRY(message_resolve(given.message, &arrival));
     struct comm_core *comm = arrival ? arrival->comm : NULL;
     struct buffer buffer;
-    int code = check_matched(given, request, &buffer);
+    int code =
+        THEN(require_argument(request, "request"), buffer_resolve(given.buf, given.count, given.datatype, &buffer));
     if (code != MPI_SUCCESS)
         return error_never_success(blame_on(blame, comm, code));
 
@@ -176,7 +165,8 @@ int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *statu
 
 int PMPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
 {
-    return ON_COMM(comm, BLOCKING(match_and_wait(source, tag, comm, message, status)));
+    return ON_COMM(
+        comm, BLOCKING(THEN(require_argument(message, "message"), probe_and_wait(source, tag, comm, message, status))));
 }
 
 int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
@@ -186,15 +176,12 @@ int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *mes
 
 int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
 {
-    struct blame blame = {0};
-    return ON_BLAMED(&blame,
-                     BLOCKING(receive_matched_and_wait(MATCHED(buf, count, datatype, message), status, &blame)));
+    return ON_BLAMED(BLOCKING(receive_matched_and_wait(MATCHED(buf, count, datatype, message), status, &blame)));
 }
 
 int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
 {
-    struct blame blame = {0};
-    return ON_BLAMED(&blame, receive_matched(MATCHED(buf, count, datatype, message), request, &blame));
+    return ON_BLAMED(receive_matched(MATCHED(buf, count, datatype, message), request, &blame));
 }
 
 #include "large_forms/probe.h"

@@ -2,16 +2,13 @@
 #include "api/transfer.h"
 #include "coll/user_schedule.h"
 
-static COLD int raise_on_schedule(MPIX_Schedule handle, const char *call, int code)
-{
-    struct user_schedule *schedule;
-    return user_schedule_resolve(handle, &schedule) == MPI_SUCCESS ? raise_on_core(schedule->plan.comm, call, code)
-                                                                   : raise_on_self(call, code);
-}
-
 static int finish_on_schedule(MPIX_Schedule handle, const char *call, int code)
 {
-    return code == MPI_SUCCESS ? MPI_SUCCESS : raise_on_schedule(handle, call, code);
+    struct user_schedule *schedule;
+    if (code == MPI_SUCCESS)
+        return MPI_SUCCESS;
+    return user_schedule_resolve(handle, &schedule) == MPI_SUCCESS ? raise_on_core(schedule->plan.comm, call, code)
+                                                                   : raise_on_self(call, code);
 }
 
 #define ON_SCHEDULE(schedule, work) finish_on_schedule(schedule, CALL_NAME, WATCHED(work))

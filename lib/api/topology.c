@@ -187,18 +187,10 @@ static int find_neighbours(MPI_Comm handle, int rank, struct adjacency *neighbou
     return MPI_SUCCESS;
 }
 
-static int count_neighbours(MPI_Comm handle, int rank, int *nneighbors)
-{
-    struct adjacency neighbours;
-    TRY(find_neighbours(handle, rank, &neighbours));
-    REQUIRE_POINTER(nneighbors);
-    *nneighbors = neighbours.count;
-    return MPI_SUCCESS;
-}
-
 int PMPI_Graph_neighbors_count(MPI_Comm comm, int rank, int *nneighbors)
 {
-    return ON_COMM(comm, count_neighbours(comm, rank, nneighbors));
+    struct adjacency neighbours;
+    return ON_COMM(comm, THEN(find_neighbours(comm, rank, &neighbours), GIVE(nneighbors, neighbours.count)));
 }
 
 int PMPI_Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int neighbors[])

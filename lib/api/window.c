@@ -152,18 +152,12 @@ int PMPI_Win_get_group(MPI_Win win, MPI_Group *group)
                        GIVE(group, group_new(window->core.local, comm_core_home(&window->core), window->session))));
 }
 
-static int set_info(MPI_Win win, MPI_Info handle)
-{
-    struct window *window;
-    TRY(window_resolve(win, &window));
-    struct info *info;
-    TRY(info_resolve(handle, &info));
-    return window_set_info(window, info);
-}
-
 int PMPI_Win_set_info(MPI_Win win, MPI_Info info)
 {
-    return ON_WIN(win, set_info(win, info));
+    struct window *window;
+    struct info *hints;
+    return ON_WIN(win,
+                  THEN(THEN(window_resolve(win, &window), info_resolve(info, &hints)), window_set_info(window, hints)));
 }
 
 int PMPI_Win_get_info(MPI_Win win, MPI_Info *info_used)

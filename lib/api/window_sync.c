@@ -9,32 +9,24 @@ int PMPI_Win_fence(int assert, MPI_Win win)
     return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_fence(window, assert))));
 }
 
-static int post(MPI_Group handle, int assertions, MPI_Win win)
+static int open_epoch(int (*open)(struct window *, const struct roster *, int), MPI_Group handle, int assertions,
+                      MPI_Win win)
 {
     struct window *window;
     TRY(window_resolve(win, &window));
     struct group *group;
     TRY(group_resolve(handle, &group));
-    return epoch_post(window, group->roster, assertions);
+    return open(window, group->roster, assertions);
 }
 
 int PMPI_Win_post(MPI_Group group, int assert, MPI_Win win)
 {
-    return ON_WIN(win, post(group, assert, win));
-}
-
-static int start(MPI_Group handle, int assertions, MPI_Win win)
-{
-    struct window *window;
-    TRY(window_resolve(win, &window));
-    struct group *group;
-    TRY(group_resolve(handle, &group));
-    return epoch_start(window, group->roster, assertions);
+    return ON_WIN(win, open_epoch(epoch_post, group, assert, win));
 }
 
 int PMPI_Win_start(MPI_Group group, int assert, MPI_Win win)
 {
-    return ON_WIN(win, BLOCKING(start(group, assert, win)));
+    return ON_WIN(win, BLOCKING(open_epoch(epoch_start, group, assert, win)));
 }
 
 int PMPI_Win_complete(MPI_Win win)

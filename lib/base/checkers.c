@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/compiler.h"
+
 // NOLINTBEGIN(bugprone-reserved-identifier): the sanitizer's own entry point
 __attribute__((weak, visibility("default"))) void __asan_storeN(void *start, intptr_t bytes);
 // NOLINTEND(bugprone-reserved-identifier)
@@ -19,9 +21,8 @@ __attribute__((constructor)) static void find_checkers(void)
 #endif
 }
 
-void checkers_show_write(void *unused, char *start, size_t bytes)
+void checkers_show_write(void *unused UNUSED, char *start, size_t bytes)
 {
-    (void)unused;
     if (__asan_storeN)
         __asan_storeN(start, (intptr_t)bytes);
 }

@@ -16,6 +16,7 @@ enum { CACHE_LINE = 64, KIB = 1024, MIB = 1024 * 1024 };
 /* For the functions that a small message passes through, and for those that it must be kept clear of. */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define OUT_OF_LINE __attribute__((noinline))
+#define UNUSED __attribute__((unused))
 #define COLD __attribute__((cold, noinline))
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))

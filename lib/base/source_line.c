@@ -1,5 +1,6 @@
 #include "base/source_line.h"
 
+#include "base/compiler.h"
 #include "base/memory.h"
 
 #include <elfutils/libdwfl.h>
@@ -40,10 +41,10 @@ struct call_stack call_stack_here(void)
 }
 
 /* A debugging file is never fetched from a server. */
-static int find_no_debug_file(Dwfl_Module *module, void **state, const char *name, Dwarf_Addr base, const char *file,
-                              const char *link, GElf_Word checksum, char **found)
+static int find_no_debug_file(Dwfl_Module *module UNUSED, void **state UNUSED, const char *name UNUSED,
+                              Dwarf_Addr base UNUSED, const char *file UNUSED, const char *link UNUSED,
+                              GElf_Word checksum UNUSED, char **found UNUSED)
 {
-    (void)module, (void)state, (void)name, (void)base, (void)file, (void)link, (void)checksum, (void)found;
     return -1;
 }
 

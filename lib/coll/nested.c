@@ -73,9 +73,8 @@ static void run_errand(const struct errand *errand)
     }
 }
 
-static void handle_errand(struct peer *from, const void *body, size_t bytes)
+static void handle_errand(struct peer *from UNUSED, const void *body, size_t bytes UNUSED)
 {
-    (void)from, (void)bytes;
     struct errand errand = *(const struct errand *)body;
     run_errand(&errand);
 }

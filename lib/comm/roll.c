@@ -28,9 +28,8 @@ void roll_release(struct roll *roll)
     free(roll);
 }
 
-static void leave_on_stack(struct comm_core *core)
+static void leave_on_stack(struct comm_core *core UNUSED)
 {
-    (void)core;
 }
 
 /* A communicator for a few collectives of the library's, which comm_core_let_go() ends. */

@@ -38,9 +38,8 @@ void move_to_better_ring(struct peer *peer)
     peer_update_express(peer);
 }
 
-static void lane_opened(struct peer *from, const void *body, size_t bytes)
+static void lane_opened(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    (void)bytes;
     const struct lane_notice *notice = body;
     struct endpoint *endpoint = from->endpoint;
     if (!notice->offset)
@@ -86,8 +85,7 @@ void peer_note_bulk(struct peer *peer, size_t bytes)
 {
     if (peer->has_lane && peer->until_better_ring > 0)
         peer->until_better_ring -= (long)min_size(bytes, BYTES_FOR_A_WIDE_LANE);
-    if (peer->has_wide_lane &&
-        (bytes > BYTES_FOR_A_WIDE_LANE / 2 + KIB || (peer->until_sample -= BULK_PACKET_WEIGHT) < 0))
+    if (peer->has_wide_lane && (bytes >= BYTES_FOR_A_WIDE_LANE || (peer->until_sample -= BULK_PACKET_WEIGHT) < 0))
         peer_sample_distance(peer);
 }
 

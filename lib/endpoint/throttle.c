@@ -40,9 +40,8 @@ void peers_release(struct endpoint *endpoint)
     }
 }
 
-static void throttle_changed(struct peer *from, const void *body, size_t bytes)
+static void throttle_changed(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    (void)bytes;
     from->throttled = *(const bool *)body;
 }
 

@@ -104,14 +104,12 @@ void distance_calibrate(void)
 {
 }
 
-void distance_sample(struct distance *distance, const _Atomic uint64_t *word)
+void distance_sample(struct distance *distance UNUSED, const _Atomic uint64_t *word UNUSED)
 {
-    (void)distance, (void)word;
 }
 
-void copy_by_way_of_memory(char *to, const char *from, size_t bytes, enum last_line last_line)
+void copy_by_way_of_memory(char *to, const char *from, size_t bytes, enum last_line last_line UNUSED)
 {
-    (void)last_line;
     memcpy(to, from, bytes);
 }
 

@@ -70,9 +70,8 @@ static void check_transfer(ucs_status_t status)
         fabric_blame_memory_limit());
 }
 
-static void connection_failed(void *process, ucp_ep_h connection, ucs_status_t status)
+static void connection_failed(void *process, ucp_ep_h connection UNUSED, ucs_status_t status)
 {
-    (void)connection;
     /* Only TCP tells a peer that has left from one that cannot be reached. */
     if (is_expected(fabric.has_rdma ? UCS_ERR_CONNECTION_RESET : status) ||
         (!job_includes((int)(intptr_t)process) && !stranger_is_connected((int)(intptr_t)process)))
@@ -107,20 +106,18 @@ static void keep_parcel(struct worker *worker, const void *data, size_t bytes, s
     list_append(&worker->parcels, &parcel->link);
 }
 
-static ucs_status_t parcel_arrived(void *state, const void *header, size_t header_bytes, void *data, size_t bytes,
-                                   const ucp_am_recv_param_t *how)
+static ucs_status_t parcel_arrived(void *state, const void *header UNUSED, size_t header_bytes UNUSED, void *data,
+                                   size_t bytes, const ucp_am_recv_param_t *how UNUSED)
 {
-    (void)header, (void)header_bytes, (void)how;
     struct worker *worker = state;
     if (!worker->opener || (uintptr_t)data % sizeof(uint64_t) || !worker->opener(worker->opener_state, data, bytes))
         keep_parcel(worker, data, bytes, NULL);
     return UCS_OK;
 }
 
-static ucs_status_t offer_arrived(void *state, const void *header, size_t header_bytes, void *data, size_t bytes,
+static ucs_status_t offer_arrived(void *state, const void *header, size_t header_bytes, void *data, size_t bytes UNUSED,
                                   const ucp_am_recv_param_t *how)
 {
-    (void)bytes;
     struct worker *worker = state;
     bool waits = how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV;
     keep_parcel(worker, header, header_bytes, waits ? borrow(&worker->loads, data) : NULL);
@@ -157,10 +154,9 @@ void worker_decline_load(struct worker *worker, struct borrowed *load)
     ucp_am_data_release(worker->ucx, give_back(load));
 }
 
-static ucs_status_t stripe_announced(void *state, const void *header, size_t header_bytes, void *data, size_t bytes,
-                                     const ucp_am_recv_param_t *how)
+static ucs_status_t stripe_announced(void *state, const void *header, size_t header_bytes UNUSED, void *data,
+                                     size_t bytes, const ucp_am_recv_param_t *how)
 {
-    (void)header_bytes;
     struct worker *worker = state;
     struct stripe stripe;
     memcpy(&stripe, header, sizeof stripe);
@@ -473,9 +469,8 @@ struct errand *worker_take_errand(struct worker *worker)
     return (struct errand *)(void *)list_pop(&worker->finished);
 }
 
-static void flushed(void *request, ucs_status_t status, void *pending)
+static void flushed(void *request, ucs_status_t status UNUSED, void *pending)
 {
-    (void)status;
     sent(request, UCS_OK, pending);
 }
 

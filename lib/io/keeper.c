@@ -53,9 +53,8 @@ static void unlock(struct file *file, struct range_lock *freed)
     free(freed);
 }
 
-static void on_question(struct peer *from, const void *body, size_t bytes)
+static void on_question(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    (void)bytes;
     const struct question *question = body;
     struct file *file = (struct file *)(uintptr_t)question->file;
     if (question->kind == LOCK_TO_READ || question->kind == LOCK_TO_WRITE) {
@@ -75,9 +74,8 @@ static void on_question(struct peer *from, const void *body, size_t bytes)
     answer(from, question, before);
 }
 
-static void on_answer(struct peer *from, const void *body, size_t bytes)
+static void on_answer(struct peer *from UNUSED, const void *body, size_t bytes UNUSED)
 {
-    (void)from, (void)bytes;
     const struct answer *given = body;
     struct request *request = request_of_token(given->token);
     request->partner = (uint64_t)given->value;

@@ -151,9 +151,8 @@ int view_etypes_below(const struct view *view, MPI_Offset offset, MPI_Offset *et
     return MPI_SUCCESS;
 }
 
-static void note_offset(void *offset, char *start, size_t bytes)
+static void note_offset(void *offset, char *start, size_t bytes UNUSED)
 {
-    (void)bytes;
     *(MPI_Offset *)offset = (MPI_Offset)(uintptr_t)start;
 }
 

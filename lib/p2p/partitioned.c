@@ -195,9 +195,8 @@ static void flow(struct partitioned *send)
     }
 }
 
-static void on_go(struct peer *from, const void *body, size_t bytes)
+static void on_go(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    (void)bytes;
     const struct go *go = body;
     struct partitioned *send = find(from->endpoint, go->sender);
     if (!send)
@@ -419,9 +418,8 @@ static void visit_awaited(const struct request *request, awaited_visitor *visit,
         visit(state, request->peer, &request->envelope, sending);
 }
 
-static int refuse_cancel(struct request *request)
+static int refuse_cancel(struct request *request UNUSED)
 {
-    (void)request;
     return fail(MPI_ERR_REQUEST, "a partitioned request cannot be cancelled");
 }
 
@@ -455,8 +453,8 @@ static void greet(struct partitioned *transfer, bool sending)
     }
 }
 
-static int prepare(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions, bool sending,
-                   struct request **made)
+int partitioned_prepare(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions,
+                        bool sending, struct request **made)
 {
     /* A packet only ever answers a request of this process's, so it is not too late. */
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -485,16 +483,4 @@ static int prepare(struct comm_core *comm, int rank, int tag, const struct buffe
         greet(transfer, sending);
     }
     return MPI_SUCCESS;
-}
-
-int partitioned_prepare_send(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions,
-                             struct request **request)
-{
-    return prepare(comm, rank, tag, whole, partitions, true, request);
-}
-
-int partitioned_prepare_receive(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions,
-                                struct request **request)
-{
-    return prepare(comm, rank, tag, whole, partitions, false, request);
 }

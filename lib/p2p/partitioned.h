@@ -3,12 +3,10 @@
 
 #include "endpoint/request.h"
 
-/* With the lock. Each gives an inactive persistent request, which pairs with the other side's in the order made.
+/* With the lock. Gives an inactive persistent request, which pairs with the other side's in the order made.
  * `whole` is all the partitions, and `rank` may be MPI_PROC_NULL. */
-int partitioned_prepare_send(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions,
-                             struct request **request);
-int partitioned_prepare_receive(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions,
-                                struct request **request);
+int partitioned_prepare(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions,
+                        bool sending, struct request **made);
 
 /* `count` partitions: those in `list`, or if that is NULL, the ones from `first` on. */
 struct partition_choice {

@@ -169,9 +169,8 @@ static void await_events(uint64_t nanoseconds)
         pass_on(events[i].data.fd);
 }
 
-static void *run(void *unused)
+static void *run(void *unused UNUSED)
 {
-    (void)unused;
     machine_unpin_thread();
     helper.tick = shortest_tick;
     uint64_t next_tick = 0, next_safety_net = 0;

@@ -62,9 +62,8 @@ void endpoints_join_network(void)
     pthread_mutex_unlock(&making);
 }
 
-static bool discard(struct unexpected *message, void *state)
+static bool discard(struct unexpected *message, void *state UNUSED)
 {
-    (void)state;
     free(message);
     return true;
 }

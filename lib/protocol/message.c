@@ -135,36 +135,23 @@ void messages_register_handlers(void)
 
 /* The two classes */
 
-static int restart_send(struct request *request)
+static int restart(struct request *request)
 {
-    send_start(request);
+    if (request->class->is_send)
+        send_start(request);
+    else
+        receive_start(request);
     return MPI_SUCCESS;
 }
 
-static int restart_receive(struct request *request)
-{
-    receive_start(request);
-    return MPI_SUCCESS;
-}
-
-static int cancel_with(void (*cancel)(struct request *), struct request *request)
+static int cancel(struct request *request)
 {
     struct endpoint *endpoint = request->endpoint;
     endpoint_lock(endpoint);
-    cancel(request);
+    (request->class->is_send ? send_cancel : receive_cancel)(request);
     endpoint_unlock(endpoint);
     endpoint_wake(endpoint);
     return MPI_SUCCESS;
-}
-
-static int cancel_send(struct request *request)
-{
-    return cancel_with(send_cancel, request);
-}
-
-static int cancel_receive(struct request *request)
-{
-    return cancel_with(receive_cancel, request);
 }
 
 static void visit_send(const struct request *request, awaited_visitor *visit, void *state)
@@ -186,7 +173,6 @@ static void visit_receive(const struct request *request, awaited_visitor *visit,
 }
 
 const struct request_class send_class = {
-    .start = restart_send, .visit_awaited = visit_send, .cancel = cancel_send, .is_send = true};
+    .start = restart, .visit_awaited = visit_send, .cancel = cancel, .is_send = true};
 const struct request_class blocking_send_class = {.visit_awaited = visit_send};
-const struct request_class receive_class = {
-    .start = restart_receive, .visit_awaited = visit_receive, .cancel = cancel_receive};
+const struct request_class receive_class = {.start = restart, .visit_awaited = visit_receive, .cancel = cancel};

@@ -56,17 +56,15 @@ static bool send_pieces(struct request *send, size_t end)
     struct packet_stream stream = {PACKET_PIECE, sizeof(struct piece_header), piece_bytes(send->peer, &send->buffer),
                                    end, fill_piece};
     /* Each piece costs a wait for its stores, but a receiver that is not sending too is idle during the first. */
-    bool is_exchange = !list_is_empty(&send->endpoint->matcher.posted) && buffer_is_contiguous(&send->buffer);
+    bool is_plain = buffer_is_contiguous(&send->buffer), is_exchange = !list_is_empty(&send->endpoint->matcher.posted);
+    size_t wanted = round_up(send->wanted / (is_plain && is_exchange ? 1 : 4), stream.piece_bytes);
     if (send->peer->has_wide_lane && send->wanted > RING_BODY_LIMIT)
-        stream.piece_bytes =
-            min_size(buffer_is_contiguous(&send->buffer) ? LARGEST_PIECE : packet_data_limit(send->peer),
-                     round_up(send->wanted / (is_exchange ? 1 : 4), stream.piece_bytes));
+        stream.piece_bytes = min_size(wanted, is_plain ? LARGEST_PIECE : packet_data_limit(send->peer));
     return packets_stream(send->peer, stream, &send->moved, send);
 }
 
-static bool push_pieces(struct outgoing *outgoing, struct peer *peer)
+static bool push_pieces(struct outgoing *outgoing, struct peer *peer UNUSED)
 {
-    (void)peer;
     struct request *send = CONTAINER_OF(outgoing, struct request, outgoing);
     if (!send_pieces(send, send->wanted))
         return false;
@@ -85,9 +83,14 @@ struct outgoing *pieces_aim(struct request *send, uint64_t receive, size_t first
 
 void pieces_send_ahead(struct request *send)
 {
+    struct ring_writer *lane = &send->peer->writer;
+    ring_refresh_limit(lane);
+    size_t room = lane->limit - lane->at.position, spared = lane->at.capacity / 8; /* for small messages */
+    if (room <= spared)
+        return;
     send->partner = SENT_AHEAD;
     send->wanted = buffer_bytes(&send->buffer);
-    send_pieces(send, min_size(send->wanted, send->peer->writer.at.capacity));
+    send_pieces(send, min_size(send->wanted, room - spared));
     send->stage = STAGE_ANNOUNCED;
 }
 

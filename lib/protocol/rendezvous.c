@@ -35,12 +35,9 @@ static bool announce_with_load(struct request *send)
 {
     send->claim = -1;
     struct announcement announcement = announcement_of(send, true, false);
-    if (settings.stripes > 1 || announcement.bytes <= packet_data_limit(send->peer) ||
-        !connection_offer(connection_of(send->peer), PACKET_ANNOUNCE, &announcement, buffer_start(&send->buffer),
-                          announcement.bytes))
-        return false;
-    send->stage = STAGE_ANNOUNCED;
-    return true;
+    return settings.stripes <= 1 && announcement.bytes > packet_data_limit(send->peer) &&
+           connection_offer(connection_of(send->peer), PACKET_ANNOUNCE, &announcement, buffer_start(&send->buffer),
+                            announcement.bytes);
 }
 
 bool rendezvous_is_staged(const struct request *send)
@@ -55,8 +52,10 @@ bool rendezvous_announce(struct request *send, bool with_data)
     size_t bytes = buffer_bytes(&send->buffer), carried = with_data ? bytes : 0;
     send->moved = 0;
     bool is_for_network = !with_data && peer->path == PATH_NETWORK && buffer_is_contiguous(&send->buffer);
-    if (is_for_network && announce_with_load(send))
+    if (is_for_network && announce_with_load(send)) {
+        send->stage = STAGE_ANNOUNCED;
         return true;
+    }
     struct announcement *announcement = packet_reserve(peer, sizeof *announcement + carried);
     if (!announcement)
         return false;
@@ -162,13 +161,12 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
     }
 }
 
-static void received(struct peer *from, const void *body, size_t bytes)
+static void received(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    (void)bytes;
     const struct receipt *receipt = body;
     struct request *send = request_of_token(receipt->send_request);
     counter_add(&from->endpoint->slot->sent.bytes, receipt->bytes_copied);
-    from->bytes_sent += receipt->bytes_copied;
+    from->bytes_sent += receipt->bytes_copied - send->moved; /* what went ahead was dropped */
     if (receipt->bytes_copied && !rendezvous_is_staged(send))
         from->was_expecting = false;
     shared_copy_withdraw(send);
@@ -178,15 +176,15 @@ static void received(struct peer *from, const void *body, size_t bytes)
         request_complete(send);
 }
 
-static void cleared(struct peer *from, const void *body, size_t bytes)
+static void cleared(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    (void)bytes;
     const struct clearance *clearance = body;
     struct request *send = request_of_token(clearance->send_request);
     shared_copy_withdraw(send);
     send->stage = STAGE_MOVING;
     from->was_expecting = clearance->keeps_what_follows;
     size_t first = clearance->keeps_what_follows ? send->moved : 0;
+    from->bytes_sent -= send->moved - first;
     if (first == clearance->bytes)
         request_complete(send);
     else
@@ -201,9 +199,8 @@ void rendezvous_cancel(struct request *send)
     packet_send(send->peer, PACKET_CANCEL, &withdrawal, sizeof withdrawal, NULL, 0);
 }
 
-static void cancel_asked(struct peer *from, const void *body, size_t bytes)
+static void cancel_asked(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    (void)bytes;
     const struct receipt *withdrawal = body;
     struct arrival *arrival = arrival_announced_by(from, withdrawal->send_request);
     if (!arrival)
@@ -225,7 +222,6 @@ void rendezvous_register_handlers(void)
     packet_register(PACKET_ANNOUNCE, announced);
     packet_register(PACKET_RECEIVED, received);
     packet_register(PACKET_CLEAR, cleared);
-
     packet_register(PACKET_CANCEL, cancel_asked);
     packet_register(PACKET_CANCELLED, cancelled);
     shared_copy_register_handlers();

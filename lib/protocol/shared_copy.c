@@ -134,9 +134,8 @@ bool shared_copy_receive(struct request *receive, uintptr_t start, int claim)
     return copied != refused;
 }
 
-static void invited(struct peer *from, const void *body, size_t bytes)
+static void invited(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    (void)bytes;
     const struct copy_invitation *invitation = body;
     struct request *send = request_of_token(invitation->send_request);
     struct copy copy = {from, true, buffer_start(&send->buffer), invitation->start, invitation->bytes};
@@ -152,9 +151,8 @@ static void invited(struct peer *from, const void *body, size_t bytes)
     }
 }
 
-static void sender_copied(struct peer *from, const void *body, size_t bytes)
+static void sender_copied(struct peer *from UNUSED, const void *body, size_t bytes UNUSED)
 {
-    (void)from, (void)bytes;
     const struct copy_report *report = body;
     struct request *receive = request_of_token(report->receive_request);
     receive->moved += report->bytes;

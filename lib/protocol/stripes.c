@@ -79,9 +79,8 @@ void stripes_receive(struct request *request)
     endpoint_wake(request->endpoint); /* a sleeper has not armed the spares */
 }
 
-static void invited(struct peer *from, const void *body, size_t body_bytes)
+static void invited(struct peer *from, const void *body, size_t body_bytes UNUSED)
 {
-    (void)body_bytes;
     const struct invitation *invitation = body;
     struct request *request = request_of_token(invitation->send_request);
     size_t bytes = invitation->bytes, stripes = (size_t)invitation->fifos.count;
@@ -108,9 +107,8 @@ static void say_farewell(struct striped *striped)
     packet_send(striped->peer, PACKET_STRIPES_DONE, &farewell, sizeof farewell, NULL, 0);
 }
 
-static void partner_finished(struct peer *from, const void *body, size_t bytes)
+static void partner_finished(struct peer *from UNUSED, const void *body, size_t bytes UNUSED)
 {
-    (void)from, (void)bytes;
     const struct farewell *farewell = body;
     struct striped *striped = (struct striped *)(uintptr_t)farewell->yours;
     striped->partner = farewell->mine;

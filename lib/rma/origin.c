@@ -172,9 +172,8 @@ static void note_refusal(struct flight *flight)
         target_note_error(flight->target, error);
 }
 
-void origin_take_answer(struct peer *from, const void *body, size_t bytes)
+void origin_take_answer(struct peer *from UNUSED, const void *body, size_t bytes)
 {
-    (void)from;
     const struct answer_head *head = body;
     struct flight *flight = (struct flight *)(uintptr_t)head->token;
     struct target *target = flight->target;

@@ -134,9 +134,8 @@ static struct move *new_move(struct target *target, enum errand_step step)
     return move;
 }
 
-static void count_runs(void *runs, char *start, size_t bytes, size_t count, MPI_Count stride)
+static void count_runs(void *runs, char *start UNUSED, size_t bytes UNUSED, size_t count, MPI_Count stride UNUSED)
 {
-    (void)start, (void)bytes, (void)stride;
     *(size_t *)runs += count;
 }
 

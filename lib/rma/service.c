@@ -34,9 +34,8 @@ static void read_source(const struct answer *answer, char *packed, size_t bytes)
         buffer_pack(&answer->source.target, answer->sent, packed, bytes);
 }
 
-static void fill_answer(void *state, void *body, size_t offset, size_t bytes)
+static void fill_answer(void *state, void *body, size_t offset UNUSED, size_t bytes)
 {
-    (void)offset;
     const struct answer *answer = state;
     struct answer_head *head = body;
     *head = (struct answer_head){answer->token, VERDICT_DONE};
@@ -232,9 +231,8 @@ static void serve_operation(struct peer *from, const void *body, size_t bytes)
     take_piece(rma_peer, (const char *)(head + 1), bytes - sizeof *head);
 }
 
-static void handle_notice(struct peer *from, const void *body, size_t bytes)
+static void handle_notice(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    (void)bytes;
     const struct notice *notice = body;
     struct window *window = switchboard_find(from->endpoint, notice->context);
     if (!window)

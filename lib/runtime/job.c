@@ -88,12 +88,11 @@ int job_place_on_host(int process)
     return found ? (int)(found - job.host_processes) : -1;
 }
 
-static void launcher_is_gone(size_t handler, pmix_status_t status, const pmix_proc_t *source, pmix_info_t info[],
-                             size_t info_count, pmix_info_t results[], size_t result_count,
-                             pmix_event_notification_cbfunc_fn_t done, void *state)
+static void launcher_is_gone(size_t handler UNUSED, pmix_status_t status UNUSED, const pmix_proc_t *source UNUSED,
+                             pmix_info_t info[] UNUSED, size_t info_count UNUSED, pmix_info_t results[] UNUSED,
+                             size_t result_count UNUSED, pmix_event_notification_cbfunc_fn_t done UNUSED,
+                             void *state UNUSED)
 {
-    (void)handler, (void)status, (void)source, (void)info, (void)info_count, (void)results, (void)result_count,
-        (void)done, (void)state;
     die("the launcher is gone, so this process ends too");
 }
 
@@ -417,9 +416,8 @@ static struct {
     pmix_status_t status;
 } fence;
 
-static void fence_done(pmix_status_t status, void *unused)
+static void fence_done(pmix_status_t status, void *unused UNUSED)
 {
-    (void)unused;
     fence.status = status;
     atomic_store(&fence.is_done, true);
     futex_wake_all(&fence.is_done);
