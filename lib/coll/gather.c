@@ -1,11 +1,6 @@
 /* Gathers and scatters. The linear ones also serve intercommunicators. */
 #include "coll/algorithms.h"
 
-static bool is_self(const struct collective *coll, int rank)
-{
-    return !coll->across && rank == coll->rank;
-}
-
 /* An empty block is sent too, so that ranks which disagree about a count get an error and do not hang. */
 void gather_linear(struct plan *plan, const struct collective *coll)
 {
@@ -16,7 +11,7 @@ void gather_linear(struct plan *plan, const struct collective *coll)
     for (int rank = 0; rank < coll->peers; rank++) {
         if (plan->in_round == WINDOW)
             plan_wait(plan);
-        if (!is_self(coll, rank))
+        if (coll->across || rank != coll->rank)
             (coll->across ? plan_receive_across : plan_receive)(plan, block_of(&coll->receive, rank), rank);
     }
     if (!coll->across)
@@ -32,7 +27,7 @@ void scatter_linear(struct plan *plan, const struct collective *coll)
     for (int rank = 0; rank < coll->peers; rank++) {
         if (plan->in_round == WINDOW)
             plan_wait(plan);
-        if (!is_self(coll, rank))
+        if (coll->across || rank != coll->rank)
             (coll->across ? plan_send_across : plan_send)(plan, block_of(&coll->send, rank), rank);
     }
     if (!coll->across)

@@ -92,8 +92,8 @@ void peer_note_bulk(struct peer *peer, size_t bytes)
 void peer_sample_distance(struct peer *peer)
 {
     peer->until_sample = SMALL_PACKETS_PER_SAMPLE;
-    /* What was read in asking for room is in our own cache. */
-    peer->distance.last_seen = max_size(peer->distance.last_seen, peer->writer.limit - peer->writer.at.capacity);
+    if (peer->writer.limit > peer->distance.last_seen + peer->writer.at.capacity) /* asking for room has fetched it */
+        peer->distance.last_seen = peer->writer.limit - peer->writer.at.capacity;
     distance_sample(&peer->distance, &peer->writer.at.ring->drained);
 }
 

@@ -16,9 +16,9 @@ static ALWAYS_INLINE bool handle(struct endpoint *endpoint, struct peer *from, u
     count_received(from, bytes);
     if (likely(stamp_kind(stamp) == PACKET_MESSAGE))
         return !message_deliver(endpoint, from, body, bytes) || !list_is_empty(&endpoint->matcher.posted);
+    bool continues_message = stamp_kind(stamp) == PACKET_PIECE && from->receiving;
     packet_dispatch(from, stamp_kind(stamp), body, bytes);
-    return stamp_kind(stamp) != PACKET_PIECE || from->receiving || from->assembling ||
-           !list_is_empty(&endpoint->matcher.posted);
+    return !continues_message || from->receiving || !list_is_empty(&endpoint->matcher.posted);
 }
 
 static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lane *lane, uint32_t stamp)

@@ -125,6 +125,7 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
     if (unlikely(announcement->signature) && receive->outcome.error == MPI_SUCCESS)
         receive->outcome.error = compare_types(receive, announcement);
     bool both_contiguous = announcement->start && buffer_is_contiguous(&receive->buffer);
+    bool may_copy = both_contiguous && from->mate && from->mate->reachable;
 
     if (announcement->claim == HAS_LOAD && both_contiguous && receive->wanted == announcement->bytes) {
         stripes_fetch(receive, (struct borrowed *)announcement->start);
@@ -145,7 +146,7 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
         counter_add(&receive->endpoint->slot->received.bytes, receive->wanted);
         release_sender(receive, receive->wanted);
         request_complete(receive);
-    } else if (both_contiguous && from->mate && from->mate->reachable && way_is_direct(receive) &&
+    } else if (may_copy && way_is_direct(receive) &&
                shared_copy_receive(receive, announcement->start, announcement->claim)) {
         release_sender(receive, receive->wanted);
         if (receive->moved == receive->wanted)
@@ -153,8 +154,10 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
     } else if (both_contiguous && from->path == PATH_NETWORK && receive->wanted > packet_data_limit(from)) {
         stripes_receive(receive);
     } else {
+        bool was_refused =
+            may_copy && !from->mate->reachable; /* the sender may still write, so its pieces must be last */
         struct clearance clearance = {receive->partner, request_token(receive), receive->wanted,
-                                      has_just_come && receive->wanted == announcement->bytes};
+                                      has_just_come && !was_refused && receive->wanted == announcement->bytes};
         if (clearance.keeps_what_follows)
             from->receiving = receive;
         packet_send(from, PACKET_CLEAR, &clearance, sizeof clearance, NULL, 0);
