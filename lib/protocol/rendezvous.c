@@ -137,7 +137,7 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
         if (receive->wanted)
             buffer_unpack(&receive->buffer, 0, announcement + 1, receive->wanted);
         request_complete(receive);
-    } else if (announcement->claim == IS_STAGED) {
+    } else if (from->mate && announcement->claim == IS_STAGED) {
         const char *staged = from->mate->segment.base + announcement->start;
         if (receive->class->absorb)
             receive->class->absorb(receive, 0, staged, receive->wanted);
@@ -154,8 +154,8 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
     } else if (both_contiguous && from->path == PATH_NETWORK && receive->wanted > packet_data_limit(from)) {
         stripes_receive(receive);
     } else {
-        bool was_refused =
-            may_copy && !from->mate->reachable; /* the sender may still write, so its pieces must be last */
+        /* After a refusal the sender may still write, so its pieces must be last. */
+        bool was_refused = may_copy && !from->mate->reachable;
         struct clearance clearance = {receive->partner, request_token(receive), receive->wanted,
                                       has_just_come && !was_refused && receive->wanted == announcement->bytes};
         if (clearance.keeps_what_follows)

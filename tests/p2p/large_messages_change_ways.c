@@ -9,7 +9,7 @@ static int length_of(int round, int message)
     return round % 10 == 9 && message == 1 ? LONGEST : 66000 + (round * AT_ONCE + message) * 9973 % 60000;
 }
 
-static void post(struct circle circle, char *in, int round, int message, MPI_Request receives[])
+static void post(struct circle circle, char *in, int message, MPI_Request receives[])
 {
     MPI_Irecv(in + (size_t)message * LONGEST, LONGEST, MPI_BYTE, circle.left, message, circle.comm, &receives[message]);
 }
@@ -36,7 +36,7 @@ void run_test(MPI_Comm comm)
         int late = round % 2 ? round / 2 % (1 << AT_ONCE) : 0; /* a bit for each message that comes unexpected */
         for (int message = 0; message < AT_ONCE; message++)
             if (!(late >> message & 1))
-                post(circle, in, round, message, receives);
+                post(circle, in, message, receives);
         MPI_Barrier(comm);
         if (round % 7 == 1)
             cancel_an_unwanted_one(circle, out);
@@ -49,7 +49,7 @@ void run_test(MPI_Comm comm)
         for (int message = AT_ONCE - 1; message >= 0; message--) {
             if (late >> message & 1) {
                 MPI_Probe(circle.left, message, comm, MPI_STATUS_IGNORE);
-                post(circle, in, round, message, receives);
+                post(circle, in, message, receives);
             }
         }
         MPI_Waitall(AT_ONCE, receives, statuses);
