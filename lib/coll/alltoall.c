@@ -76,7 +76,6 @@ void alltoall_pairwise(struct plan *plan, const struct collective *coll)
             count = 0;
             bytes = 0;
         }
-
         if (travels(coll, sent) || travels(coll, block_of(&coll->receive, partner)))
             partners[count++] = partner;
         bytes += region_bytes(sent);

@@ -14,6 +14,7 @@ struct rival_ways {
 
 struct way_record {
     const struct request *timed; /* one at a time */
+    uint64_t nanoseconds_spent, bytes_copied;
 
     struct rival_ways *on_trial, receiving[SIZE_STEPS], sending[SIZE_STEPS];
 };
@@ -39,9 +40,9 @@ static bool takes_second(const struct rival_ways *ways)
 }
 
 /* A change of mind is soon checked, and trials are the rarer the more they lose. */
-static void note_timing(struct rival_ways *ways, uint64_t began, size_t bytes)
+static void note_timing(struct rival_ways *ways, uint64_t nanoseconds, size_t bytes)
 {
-    float seen = (float)(clock_nanoseconds() - began + 1) / (float)bytes;
+    float seen = (float)(nanoseconds + 1) / (float)bytes;
     float *least = &ways->least_per_byte[ways->timings / TIMINGS_EACH];
     if (ways->timings++ % TIMINGS_EACH == 0 || seen < *least)
         *least = seen;
@@ -65,6 +66,7 @@ bool way_is_direct(const struct request *receive)
         return ways->prefers_second;
     record->timed = receive;
     record->on_trial = ways;
+    record->nanoseconds_spent = record->bytes_copied = 0;
     return takes_second(ways);
 }
 
@@ -74,13 +76,17 @@ uint64_t way_begin_copy(const struct request *receive)
 }
 
 /* The cost is the work, since the time until the end would count whatever else both sides do meanwhile. Through the
- * ring, the sender has done as much again. */
+ * ring, the sender has done as much again. All pieces count, since one page fault outweighs a single piece. */
 void way_end_copy(const struct request *receive, uint64_t began, size_t bytes)
 {
     struct way_record *record = receive->peer->ways;
-    record->timed = NULL;
-    if (bytes > 1)
-        note_timing(record->on_trial, began, takes_second(record->on_trial) ? bytes : bytes / 2);
+    bool is_direct = takes_second(record->on_trial);
+    record->nanoseconds_spent += clock_nanoseconds() - began;
+    record->bytes_copied += bytes;
+    if (is_direct || record->bytes_copied == receive->wanted)
+        record->timed = NULL;
+    if (!record->timed && record->bytes_copied)
+        note_timing(record->on_trial, record->nanoseconds_spent, record->bytes_copied / (is_direct ? 1 : 2));
 }
 
 /* The fences keep other stores out of the time, and ours in it. Streaming must win clearly, since it sends the reader
@@ -97,6 +103,6 @@ void way_copy_to_far_ring(struct peer *peer, char *to, const char *from, size_t 
         memcpy(to, from, bytes);
     if (is_timed) {
         doorbell_fence();
-        note_timing(ways, began, streams ? bytes - bytes / 3 : bytes);
+        note_timing(ways, clock_nanoseconds() - began, streams ? bytes - bytes / 3 : bytes);
     }
 }
