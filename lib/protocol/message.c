@@ -20,7 +20,7 @@ static bool is_in_a_burst(struct peer *peer)
     return peer->sends_since_turn > 2;
 }
 
-/* Pieces spare a message the handshake. A direct copy is faster when many are under way. */
+/* Pieces spare a message the handshake. A direct copy is faster in a burst, and in a collective on shared cores. */
 static bool goes_in_pieces(struct peer *peer, const struct request *send)
 {
     size_t bytes = buffer_bytes(&send->buffer);
@@ -28,8 +28,9 @@ static bool goes_in_pieces(struct peer *peer, const struct request *send)
         return false;
     if (peer->path == PATH_NETWORK)
         return send->class == &blocking_send_class || bytes < RING_BODY_LIMIT || !buffer_is_contiguous(&send->buffer);
+    bool is_crowded = send->envelope.context % SPACE_COUNT != SPACE_MESSAGES && thread_shares_its_core();
     return peer->has_wide_lane && (send->class == &blocking_send_class || !shared_copy_pays(peer, &send->buffer) ||
-                                   (!thread_shares_its_core() && !is_in_a_burst(peer)));
+                                   (!is_crowded && !is_in_a_burst(peer)));
 }
 
 static bool push_eagerly(struct peer *peer, const struct envelope *envelope, const struct buffer *buffer)

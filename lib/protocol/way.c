@@ -15,7 +15,6 @@ struct rival_ways {
 struct way_record {
     const struct request *timed; /* one at a time */
     uint64_t nanoseconds_spent, bytes_copied;
-
     struct rival_ways *on_trial, receiving[SIZE_STEPS], sending[SIZE_STEPS];
 };
 
