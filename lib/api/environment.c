@@ -97,8 +97,7 @@ double PMPI_Wtick(void)
 }
 
 /* It exists for a profiler to replace. */
-int PMPI_Pcontrol(const int level, ...)
+int PMPI_Pcontrol(const int level UNUSED, ...)
 {
-    (void)level;
     return MPI_SUCCESS;
 }

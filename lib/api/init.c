@@ -19,9 +19,8 @@ static int init(const void *caller)
 
 static THREAD_LOCAL const char *outer_call; /* that has called MPI_Init, and that errors should name */
 
-int PMPI_Init(int *argc, char ***argv)
+int PMPI_Init(int *argc UNUSED, char ***argv UNUSED)
 {
-    (void)argc, (void)argv;
     const char *call = outer_call ? outer_call : CALL_NAME;
     return finish_on_self(call, may_block(call) ? init(__builtin_return_address(0)) : error_blocking_in_step());
 }
@@ -52,9 +51,8 @@ static int init_thread(const void *caller, int required, int *provided)
     return MPI_SUCCESS;
 }
 
-int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+int PMPI_Init_thread(int *argc UNUSED, char ***argv UNUSED, int required, int *provided)
 {
-    (void)argc, (void)argv;
     return ON_SELF(BLOCKING(init_thread(__builtin_return_address(0), required, provided)));
 }
 
@@ -84,9 +82,8 @@ int PMPI_Is_thread_main(int *flag)
 }
 
 /* The whole job ends, whatever the communicator. */
-int PMPI_Abort(MPI_Comm comm, int errorcode)
+int PMPI_Abort(MPI_Comm comm UNUSED, int errorcode)
 {
-    (void)comm;
     char reason[64];
     snprintf(reason, sizeof reason, "MPI_Abort was called with the code %d", errorcode);
     bool would_read_as_success = errorcode != 0 && errorcode % 256 == 0; /* an exit status has eight bits */

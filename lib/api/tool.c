@@ -32,9 +32,8 @@ bool tool_is_initialized(void)
     return initializations > 0;
 }
 
-int PMPI_T_init_thread(int required, int *provided)
+int PMPI_T_init_thread(int required UNUSED, int *provided)
 {
-    (void)required;
     tool_lock();
     int code = library_is_running() || initializations > 0 || settings_read(false) == MPI_SUCCESS
                    ? MPI_SUCCESS
@@ -174,9 +173,8 @@ static const struct setting *setting_of(MPI_T_cvar_handle handle)
     return NULL;
 }
 
-int PMPI_T_cvar_handle_alloc(int cvar_index, void *obj_handle, MPI_T_cvar_handle *handle, int *count)
+int PMPI_T_cvar_handle_alloc(int cvar_index, void *obj_handle UNUSED, MPI_T_cvar_handle *handle, int *count)
 {
-    (void)obj_handle;
     ENTER_TOOL();
     REQUIRE_INDEX(cvar_index, setting_count);
     REQUIRE(handle && count, MPI_T_ERR_INVALID);

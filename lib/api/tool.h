@@ -9,9 +9,8 @@ void tool_lock(void);
 void tool_unlock(void);
 bool tool_is_initialized(void);
 
-static inline void tool_unlock_on_return(const bool *is_initialized)
+static inline void tool_unlock_on_return(const bool *is_initialized UNUSED)
 {
-    (void)is_initialized;
     tool_unlock();
 }
 

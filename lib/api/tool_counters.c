@@ -127,10 +127,9 @@ int PMPI_T_pvar_session_free(MPI_T_pvar_session *session)
     return MPI_SUCCESS;
 }
 
-int PMPI_T_pvar_handle_alloc(MPI_T_pvar_session session, int pvar_index, void *obj_handle, MPI_T_pvar_handle *handle,
-                             int *count)
+int PMPI_T_pvar_handle_alloc(MPI_T_pvar_session session, int pvar_index, void *obj_handle UNUSED,
+                             MPI_T_pvar_handle *handle, int *count)
 {
-    (void)obj_handle;
     ENTER_TOOL();
     REQUIRE(handle_is_in(&sessions, session), MPI_T_ERR_INVALID_SESSION);
     REQUIRE_INDEX(pvar_index, COUNTERS);

@@ -162,10 +162,9 @@ int PMPI_T_event_get_info(int event_index, char *name, int *name_len, int *verbo
     return MPI_SUCCESS;
 }
 
-int PMPI_T_event_handle_alloc(int event_index, void *obj_handle, MPI_Info info,
+int PMPI_T_event_handle_alloc(int event_index, void *obj_handle UNUSED, MPI_Info info UNUSED,
                               MPI_T_event_registration *event_registration)
 {
-    (void)obj_handle, (void)info;
     ENTER_TOOL();
     REQUIRE_INDEX(event_index, EVENT_KINDS);
     REQUIRE(event_registration, MPI_T_ERR_INVALID);
@@ -187,9 +186,8 @@ static int find_level(MPI_T_event_registration handle, MPI_T_cb_safety safety, i
 }
 
 int PMPI_T_event_register_callback(MPI_T_event_registration event_registration, MPI_T_cb_safety cb_safety,
-                                   MPI_Info info, void *user_data, MPI_T_event_cb_function event_cb_function)
+                                   MPI_Info info UNUSED, void *user_data, MPI_T_event_cb_function event_cb_function)
 {
-    (void)info;
     ENTER_TOOL();
     int level;
     TRY(find_level(event_registration, cb_safety, &level));

@@ -14,11 +14,10 @@ int PMPI_Dims_create(int nnodes, int ndims, int dims[])
     return ON_SELF(dimensions_choose(nnodes, ndims, dims));
 }
 
-int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int periods[], int reorder,
+int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int periods[], int reorder UNUSED,
                      MPI_Comm *comm_cart)
 {
     struct comm *comm;
-    (void)reorder;
     return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
                                            grid_create(comm, ndims, dims, periods, comm_cart))));
 }
@@ -122,11 +121,10 @@ int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, in
     return ON_COMM(comm, shift(comm, direction, disp, rank_source, rank_dest));
 }
 
-int PMPI_Graph_create(MPI_Comm comm_old, int nnodes, const int indx[], const int edges[], int reorder,
+int PMPI_Graph_create(MPI_Comm comm_old, int nnodes, const int indx[], const int edges[], int reorder UNUSED,
                       MPI_Comm *comm_graph)
 {
     struct comm *comm;
-    (void)reorder;
     return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
                                            graph_create(comm, nnodes, indx, edges, comm_graph))));
 }
@@ -201,10 +199,9 @@ int PMPI_Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int neighbor
 }
 
 int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const int degrees[], const int destinations[],
-                           const int *weights, MPI_Info info, int reorder, MPI_Comm *comm_dist_graph)
+                           const int *weights, MPI_Info info, int reorder UNUSED, MPI_Comm *comm_dist_graph)
 {
     struct comm *comm;
-    (void)reorder;
     struct edge_list edges = {n, sources, degrees, destinations, weights};
     return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
                                            distributed_graph_create(comm, edges, info, comm_dist_graph))));
@@ -212,10 +209,9 @@ int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const 
 
 int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int sources[], const int *sourceweights,
                                     int outdegree, const int destinations[], const int *destweights, MPI_Info info,
-                                    int reorder, MPI_Comm *comm_dist_graph)
+                                    int reorder UNUSED, MPI_Comm *comm_dist_graph)
 {
     struct comm *comm;
-    (void)reorder;
     struct adjacency in = {indegree, sources, sourceweights}, out = {outdegree, destinations, destweights};
     return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
                                            distributed_graph_create_adjacent(comm, in, out, info, comm_dist_graph))));
