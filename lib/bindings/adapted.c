@@ -171,9 +171,9 @@ static int run_step(MPI_Request request, void *state)
     return CALL_FORTRAN(kept.functions[0], &(int){Request_out(request)}, &kept.state);
 }
 
-int adapted_Register_grequest(enum language language, MPI_Request request, MPI_Comm comm, void *step, void *state)
+int adapted_Register_grequest(enum language language UNUSED, MPI_Request request, MPI_Comm comm, void *step,
+                              void *state)
 {
-    (void)language;
     return MPIX_Register_grequest(request, comm, run_step, keep_once(step, state));
 }
 
@@ -183,9 +183,8 @@ static int run_call(void *state)
     return CALL_FORTRAN(kept.functions[0], &kept.state);
 }
 
-int adapted_Schedule_call(enum language language, MPIX_Schedule schedule, void *function, void *state)
+int adapted_Schedule_call(enum language language UNUSED, MPIX_Schedule schedule, void *function, void *state)
 {
-    (void)language;
     return MPIX_Schedule_call(schedule, run_call, keep_once(function, state));
 }
 
@@ -284,9 +283,9 @@ int get_upper_bound(MPI_Datatype type, MPI_Aint *bound)
 }
 
 /* Of MPICH's neighbourhoods, Weft knows those that share a folder. The ranks of a node surely do. */
-int adapted_Comm_split_type(enum language language, MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *made)
+int adapted_Comm_split_type(enum language language UNUSED, MPI_Comm comm, int type, int key, MPI_Info info,
+                            MPI_Comm *made)
 {
-    (void)language;
 #ifdef WEFT_MPICH_DIALECT
     char folder[MPI_MAX_INFO_VAL + 1] = "";
     if (type == SPLIT_BY_NEIGHBOURHOOD && info != MPI_INFO_NULL)
@@ -297,9 +296,8 @@ int adapted_Comm_split_type(enum language language, MPI_Comm comm, int type, int
     return MPI_Comm_split_type(comm, type, key, info, made);
 }
 
-int adapted_Type_get_name(enum language language, MPI_Datatype type, char *name, int *length)
+int adapted_Type_get_name(enum language language UNUSED, MPI_Datatype type, char *name, int *length)
 {
-    (void)language;
     if (type != MARKER_LB && type != MARKER_UB)
         return MPI_Type_get_name(type, name, length);
     *length = snprintf(name, MPI_MAX_OBJECT_NAME, type == MARKER_LB ? "MPI_LB" : "MPI_UB");

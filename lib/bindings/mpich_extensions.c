@@ -8,9 +8,8 @@ static int answer_no(void)
     return false;
 }
 
-static int deny_gpus(int kind, int *is_supported)
+static int deny_gpus(int kind UNUSED, int *is_supported)
 {
-    (void)kind;
     *is_supported = false;
     return MPI_SUCCESS;
 }
@@ -33,9 +32,8 @@ MPICH_extensions(REFUSE)
     /* clang-format on */
 
     /* Every C++ program that MPICH's wrapper has linked loads its C++ library, which needs these. */
-    static int create_op(void *function, void *destructor, int commutes, void *state, int *op)
+    static int create_op(void *function, void *destructor UNUSED, int commutes, void *state, int *op)
 {
-    (void)destructor;
     MPI_Op made = MPI_OP_NULL;
     int code = MPI_Op_create_c(callback_for(CALLS_REDUCTION_WITH_STATE, function, state), commutes, &made);
     *op = handle_out(made);

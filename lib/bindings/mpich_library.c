@@ -109,9 +109,8 @@ EXPORT_TWINS(copy_status, MPI_Status_f082c);
 EXPORT_TWINS(copy_status, MPI_Status_f2f08);
 EXPORT_TWINS(copy_status, MPI_Status_f082f);
 
-static int copy_attribute(int handle, int keyval, void *state, void *old, void **copy, int *flag)
+static int copy_attribute(int handle UNUSED, int keyval UNUSED, void *state UNUSED, void *old, void **copy, int *flag)
 {
-    (void)handle, (void)keyval, (void)state;
     *copy = old;
     *flag = true;
     return MPI_SUCCESS;

@@ -153,9 +153,11 @@ static ALWAYS_INLINE void finish(struct schedule *schedule)
 static OUT_OF_LINE void move_scratch(struct schedule *schedule, bool to_stage)
 {
     struct endpoint *endpoint = schedule->request.endpoint;
-    if (to_stage && !endpoint->stage_is_taken && (endpoint->stage || (endpoint->stage = pool_take_stage()))) {
+    size_t bytes = min_size(schedule->footprint, STAGE_BYTES); /* at least its scratch */
+    void *stage = to_stage && !endpoint->stage_is_taken ? pool_provide_stage(&endpoint->stage, bytes) : NULL;
+    if (stage) {
         schedule->own_scratch = schedule->areas[AREA_SCRATCH];
-        schedule->areas[AREA_SCRATCH] = endpoint->stage;
+        schedule->areas[AREA_SCRATCH] = stage;
         endpoint->stage_is_taken = true;
     } else if (!to_stage && schedule->own_scratch) {
         schedule->areas[AREA_SCRATCH] = schedule->own_scratch;

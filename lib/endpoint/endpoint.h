@@ -7,6 +7,7 @@
 #include "base/owner_lock.h"
 #include "endpoint/extension.h"
 #include "endpoint/matching.h"
+#include "fifo/pool.h"
 #include "fifo/segment.h"
 
 enum { MAX_LANES = 256, HOT_LANES = 4, MOST_ROUTES = 64 };
@@ -66,7 +67,7 @@ struct endpoint {
     int spare_arrival_count;
     struct context_set closed_contexts;
     uint32_t claims_in_use; /* a bit for each of slot->copy_claims */
-    void *stage;            /* scratch in shared memory for one collective at a time, or NULL */
+    struct stage stage;     /* scratch for one collective at a time */
     bool stage_is_taken;
     struct request_block *request_blocks;
     struct network *network; /* NULL in a job that needs none */

@@ -108,10 +108,23 @@ size_t pool_wide_lane(void)
     return capacity;
 }
 
+static size_t take_room(size_t capacity)
+{
+    bool is_granted = atomic_fetch_sub(capacity == NARROW_LANE ? &narrow_lanes_left : &wide_lanes_left, 1) > 0;
+    return is_granted ? atomic_fetch_add(&lanes_end, lane_bytes(capacity)) : 0;
+}
+
 size_t pool_take_lane(size_t capacity)
 {
-    if (atomic_fetch_sub(capacity == NARROW_LANE ? &narrow_lanes_left : &wide_lanes_left, 1) <= 0)
-        return 0;
-    size_t offset = atomic_fetch_add(&lanes_end, lane_bytes(capacity));
-    return shared_memory_reserve(&pool.segment, offset, lane_bytes(capacity)) == MPI_SUCCESS ? offset : 0;
+    size_t offset = take_room(capacity);
+    return offset && shared_memory_reserve(&pool.segment, offset, lane_bytes(capacity)) == MPI_SUCCESS ? offset : 0;
+}
+
+void *pool_provide_stage(struct stage *stage, size_t bytes)
+{
+    stage->offset = stage->offset ? stage->offset : take_room(STAGE_BYTES);
+    if (!stage->offset || (bytes > stage->reserved && shared_memory_reserve(&pool.segment, stage->offset, bytes)))
+        return NULL;
+    stage->reserved = max_size(stage->reserved, bytes);
+    return pool.segment.base + stage->offset;
 }

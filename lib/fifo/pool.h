@@ -38,12 +38,13 @@ size_t pool_take_lane(size_t capacity);
 /* The capacity of a lane for bulk data. */
 size_t pool_wide_lane(void);
 
-/* Memory from which mates can read in place, in exchange for a wide lane; or NULL. */
-static inline void *pool_take_stage(void)
-{
-    size_t offset = pool_take_lane(STAGE_BYTES);
-    return offset ? pool.segment.base + offset : NULL;
-}
+/* Memory from which mates can read in place, in exchange for a wide lane. */
+struct stage {
+    size_t offset, reserved;
+};
+
+/* Gives its start, with `bytes` usable, or NULL. Pages are reserved only as needed, since each takes microseconds. */
+void *pool_provide_stage(struct stage *stage, size_t bytes);
 
 static inline bool pool_holds(const void *address)
 {

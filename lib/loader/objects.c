@@ -52,9 +52,8 @@ uintptr_t object_address(const struct object *object, ElfW(Sxword) tag)
     return value && value < object->start ? value + object->base : value;
 }
 
-static int note_object(struct dl_phdr_info *info, size_t bytes, void *unused)
+static int note_object(struct dl_phdr_info *info, size_t bytes UNUSED, void *unused UNUSED)
 {
-    (void)bytes, (void)unused;
     struct object object = {.index = count,
                             .base = info->dlpi_addr,
                             .start = UINTPTR_MAX,
@@ -90,9 +89,8 @@ struct name_search {
     struct object *found;
 };
 
-static int match_name(struct dl_phdr_info *info, size_t bytes, void *state)
+static int match_name(struct dl_phdr_info *info, size_t bytes UNUSED, void *state)
 {
-    (void)bytes;
     struct name_search *search = state;
     struct object *object = object_around((uintptr_t)info->dlpi_phdr);
     uintptr_t soname = object ? object_number(object, DT_SONAME) : 0;

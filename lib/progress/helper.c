@@ -20,8 +20,7 @@ enum { TURNS_PER_VISIT = 64 };
 
 /* A tick interrupts a thread that may be spinning, so they thin out while nothing needs adopting. */
 static const uint64_t shortest_tick = 1 * MILLISECONDS, longest_tick = 4 * MILLISECONDS;
-static const uint64_t parked_tick =
-    250 * MICROSECONDS; /* a parked thread or a callback may be waiting for the adoption */
+static const uint64_t parked_tick = 250 * MICROSECONDS; /* a parked thread or a callback may await the adoption */
 static const uint64_t longest_farewell = 250 * MILLISECONDS;
 static const uint64_t progress_thread_tick = 25 * MICROSECONDS;
 
@@ -30,7 +29,6 @@ enum urgency { WHEN_RUNG, AT_NEXT_TICK, AT_ONCE };
 
 static struct {
     pthread_t thread;
-
     _Atomic bool stopping;
     _Atomic bool stands_in;
     _Atomic(void (*)(void)) chore;
