@@ -84,7 +84,7 @@ static int wait_and_look_for_strays(struct history *history, struct request *req
     int code = MPI_SUCCESS;
     while (!request_is_done(request)) {
         wait_turn(&wait);
-        if (unlikely(wait.stage == WAIT_ARMED)) {
+        if (unlikely(wait.mode == WAIT_ARMED)) {
             endpoint_lock(request->endpoint);
             if (code != MPI_SUCCESS && !request_is_done(request))
                 report_endless_wait(request->comm, history, code);

@@ -1,9 +1,9 @@
 #include "endpoint/network.h"
 
 #include "base/memory.h"
-#include "fifo/fabric.h"
 #include "fifo/mailbox.h"
-#include "fifo/worker.h"
+#include "net/fabric.h"
+#include "net/worker.h"
 
 #include <string.h>
 
@@ -50,8 +50,8 @@ struct connection {
     bool corked;
     uint32_t next_to_send;
     uint32_t next_to_open;
-    struct borrowed *load; /* of the parcel that is being opened */
-    struct table early;    /* parcels that overtook an earlier one, by number */
+    struct borrowed *payload; /* of the active_message that is being opened */
+    struct table early;       /* active_messages that overtook an earlier one, by number */
 };
 
 static size_t frame_bytes(size_t body_bytes)
@@ -99,8 +99,8 @@ struct connection *connection_create(struct peer *peer)
 void connection_destroy(struct connection *connection)
 {
     size_t cursor = 0;
-    for (struct parcel *parcel; (parcel = table_next(&connection->early, &cursor));)
-        free(parcel);
+    for (struct active_message *active_message; (active_message = table_next(&connection->early, &cursor));)
+        free(active_message);
     table_clear(&connection->early);
     free(connection->filling);
     free(connection);
@@ -190,8 +190,8 @@ void connection_publish(struct connection *connection, enum packet_kind kind, si
         endpoint_wake(network->endpoint); /* a sleeper must take a turn for it */
 }
 
-bool connection_offer(struct connection *connection, enum packet_kind kind, const void *body, const void *load,
-                      size_t load_bytes)
+bool connection_offer(struct connection *connection, enum packet_kind kind, const void *body, const void *payload,
+                      size_t payload_bytes)
 {
     struct network *network = connection->network;
     struct {
@@ -206,16 +206,16 @@ bool connection_offer(struct connection *connection, enum packet_kind kind, cons
     alone.stamp = stamp_of(kind, ONE_LINE_BODY);
     memcpy(alone.body, body, ONE_LINE_BODY);
     peer_show_sending(connection->peer);
-    worker_offer(network_worker(network), connection->peer->address, &alone, sizeof alone, load, load_bytes);
+    worker_offer(network_worker(network), connection->peer->address, &alone, sizeof alone, payload, payload_bytes);
     count_sent(connection->peer, ONE_LINE_BODY);
     note_partner(connection->peer);
     network_expect_events(network);
     return true;
 }
 
-struct borrowed *connection_load(const struct connection *connection)
+struct borrowed *connection_payload(const struct connection *connection)
 {
-    return connection->load;
+    return connection->payload;
 }
 
 void connection_cork(struct connection *connection)
@@ -261,11 +261,11 @@ static bool reclaim_batches(struct network *network)
 /* Receiving */
 
 /* The replies to one batch share a write, which leaves at the end of the turn. */
-static void open_batch(struct connection *connection, const char *data, size_t total, struct borrowed *load)
+static void open_batch(struct connection *connection, const char *data, size_t total, struct borrowed *payload)
 {
     bool was_corked = connection->corked;
     connection->corked = true;
-    connection->load = load;
+    connection->payload = payload;
     for (size_t at = sizeof(struct batch_header); at < total;) {
         const struct frame *frame = (const struct frame *)(const void *)(data + at);
         size_t bytes = stamp_bytes((uint32_t)frame->stamp);
@@ -294,28 +294,29 @@ static bool open_in_place(void *network, const void *data, size_t bytes)
     return true;
 }
 
-/* The parcel that is due next, if it came early, or NULL. */
-static struct parcel *take_due_parcel(struct connection *connection)
+/* The active message that is due next, if it came early, or NULL. */
+static struct active_message *take_due_active_message(struct connection *connection)
 {
-    struct parcel *due = table_get(&connection->early, table_key_of(connection->next_to_open));
+    struct active_message *due = table_get(&connection->early, table_key_of(connection->next_to_open));
     if (due)
         table_remove(&connection->early, table_key_of(connection->next_to_open));
     return due;
 }
 
-static bool open_parcels(struct network *network)
+static bool open_active_messages(struct network *network)
 {
     bool any = false;
-    for (struct parcel *parcel; (parcel = worker_take_parcel(network_worker(network))); any = true) {
-        const struct batch_header *header = (const void *)parcel->data;
+    for (struct active_message *active_message; (active_message = worker_take_active_message(network_worker(network)));
+         any = true) {
+        const struct batch_header *header = (const void *)active_message->data;
         struct connection *connection = sender_of(network, header);
         if (unlikely(header->number != connection->next_to_open)) {
-            table_set(&connection->early, table_key_of(header->number), parcel);
+            table_set(&connection->early, table_key_of(header->number), active_message);
             continue;
         }
-        for (; parcel; parcel = take_due_parcel(connection)) {
-            open_batch(connection, parcel->data, parcel->bytes, parcel->load);
-            free(parcel);
+        for (; active_message; active_message = take_due_active_message(connection)) {
+            open_batch(connection, active_message->data, active_message->bytes, active_message->payload);
+            free(active_message);
         }
     }
     return any;
@@ -347,10 +348,11 @@ bool network_turn(struct network *network, bool thorough)
     network->packets_since_poll = 0;
     network->has_opened = false;
     bool happened = worker_poll(network_worker(network), open_in_place, network) || network->has_opened;
-    happened |= open_parcels(network);
+    happened |= open_active_messages(network);
     happened |= reclaim_batches(network);
-    for (struct errand *errand; (errand = worker_take_errand(network_worker(network))); happened = true)
-        errand->finish(errand);
+    for (struct rdma_transfer *rdma_transfer; (rdma_transfer = worker_take_rdma_transfer(network_worker(network)));
+         happened = true)
+        rdma_transfer->finish(rdma_transfer);
 
     if (happened)
         network->quiet_turns = 0;

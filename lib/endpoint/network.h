@@ -3,7 +3,7 @@
 #pragma once
 
 #include "endpoint/dispatch.h"
-#include "fifo/worker.h"
+#include "net/worker.h"
 
 struct network {
     struct endpoint *endpoint;
@@ -63,8 +63,8 @@ void connection_cork(struct connection *connection);
 void connection_hurry(struct connection *connection); /* flushes, unless it is corked */
 void connection_flush(struct connection *connection);
 
-/* Sends a packet of one line with a load, as worker_offer() does, unless that cannot be done now. Its handler must take
- * the load from connection_load(). */
-bool connection_offer(struct connection *connection, enum packet_kind kind, const void *body, const void *load,
-                      size_t load_bytes);
-struct borrowed *connection_load(const struct connection *connection);
+/* Sends a packet of one line with a payload, as worker_offer() does, unless that cannot be done now. Its handler must
+ * take the payload from connection_payload(). */
+bool connection_offer(struct connection *connection, enum packet_kind kind, const void *body, const void *payload,
+                      size_t payload_bytes);
+struct borrowed *connection_payload(const struct connection *connection);

@@ -48,14 +48,14 @@ struct request_class {
     bool completes_without_lock; /* and so cannot alert a watcher */
 };
 
-enum transfer_stage { STAGE_POSTED, STAGE_QUEUED, STAGE_ANNOUNCED, STAGE_MOVING, STAGE_SHUT_OUT };
+enum message_state { MESSAGE_POSTED, MESSAGE_QUEUED, MESSAGE_ANNOUNCED, MESSAGE_MOVING, MESSAGE_SHUT_OUT };
 
 struct request {
     struct handle_number number;
     _Atomic uint8_t state;
     bool persistent;
     bool synchronous; /* a send that completes only once it is matched */
-    uint8_t stage;
+    uint8_t message_state;
     const struct request_class *class;
     struct endpoint *endpoint;
     struct comm_core *comm; /* may be NULL */
@@ -108,7 +108,7 @@ static ALWAYS_INLINE void request_init(struct request *request, struct endpoint 
     atomic_store_explicit(&request->state, REQUEST_INACTIVE, memory_order_relaxed); /* nobody else has it yet */
     request->persistent = false;
     request->synchronous = false;
-    request->stage = STAGE_POSTED;
+    request->message_state = MESSAGE_POSTED;
     request->references = 1;
     request->class = class;
     request->endpoint = endpoint;

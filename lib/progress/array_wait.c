@@ -55,7 +55,7 @@ void array_wait_turn(struct array_wait *waiting, struct endpoint *endpoint)
         array_wait_end(waiting);
         *wait = wait_on(endpoint, &waiting->awaited);
     }
-    if (!waiting->has_surveyed && (++waiting->turns > TURNS_BEFORE_SURVEY || wait->stage != WAIT_SPINNING)) {
+    if (!waiting->has_surveyed && (++waiting->turns > TURNS_BEFORE_SURVEY || wait->mode != WAIT_SPINNING)) {
         waiting->has_surveyed = true;
         survey(waiting->awaited.requests, waiting->awaited.request_count, &waiting->is_mixed, &waiting->endpoints);
     }

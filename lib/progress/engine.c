@@ -5,7 +5,7 @@
 #include "base/descriptors.h"
 #include "endpoint/network.h"
 #include "fifo/pool.h"
-#include "fifo/worker.h"
+#include "net/worker.h"
 #include "progress/dealer.h"
 #include "progress/helper.h"
 #include "progress/wait.h"

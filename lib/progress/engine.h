@@ -1,7 +1,7 @@
 /* Starting and stopping all that lies below communicators. */
 #pragma once
 
-#include "fifo/worker.h"
+#include "net/worker.h"
 
 /* Phase one: joins the job, opens the pool, makes endpoint 0 and starts the helper. All processes meet in it. */
 int engine_start(void);

@@ -1,9 +1,9 @@
 #include "progress/helper.h"
 
 #include "base/clock.h"
-#include "fifo/fabric.h"
 #include "fifo/mailbox.h"
 #include "fifo/pool.h"
+#include "net/fabric.h"
 #include "progress/turn.h"
 #include "progress/user_code.h"
 #include "runtime/job.h"

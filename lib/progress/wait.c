@@ -1,8 +1,8 @@
-/* Each call of wait_pause() moves one stage on, and anything that happens sends the waiter back to the first.
+/* Each call of wait_pause() moves one mode on, and anything that happens sends the waiter back to the first.
  *
  *     spin -> yield -> arm the doorbell -> nap -> barrier -> sleep
  *
- * The caller looks at its condition and takes a turn between any two stages: the last look that arming needs.
+ * The caller looks at its condition and takes a turn between any two modes: the last look that arming needs.
  *
  * The doorbell rings for every packet. So a thread that was woken in vain, on an endpoint that another thread uses too,
  * parks: it leaves the turns to the others and to the helper, and sleeps until what it awaits has happened. */
@@ -11,8 +11,8 @@
 #include "base/clock.h"
 #include "base/events.h"
 #include "endpoint/ledger.h"
-#include "fifo/fabric.h"
 #include "fifo/mailbox.h"
+#include "net/fabric.h"
 #include "progress/siblings.h"
 #include "progress/user_code.h"
 #include "progress/wait_report.h"
@@ -121,7 +121,7 @@ static void arm(struct wait *wait)
     if (!is_idle)
         return;
     wait->naps_taken = 0;
-    wait->stage = WAIT_ARMED;
+    wait->mode = WAIT_ARMED;
     wait->has_slept = true;
 }
 
@@ -157,7 +157,7 @@ static void sleep_once(struct wait *wait)
         longest = naps_before_barrier[wait->naps_taken];
     atomic_fetch_add(company, 1);
     if (doorbell_sleep(&endpoint->slot->doorbell, wait->ticket, naps ? nap_time(wait) : longest)) {
-        wait->stage = WAIT_SPINNING;
+        wait->mode = WAIT_SPINNING;
         wait->was_woken = true;
     } else if (wait->naps_taken < LENGTH_OF(naps_before_barrier) &&
                ++wait->naps_taken == LENGTH_OF(naps_before_barrier)) {
@@ -170,21 +170,21 @@ static void sleep_once(struct wait *wait)
 
 static OUT_OF_LINE void rest(struct wait *wait)
 {
-    if (wait->stage == WAIT_ARMED) {
+    if (wait->mode == WAIT_ARMED) {
         sleep_once(wait);
         return;
     }
     if (unlikely(current_thread->sleeps_owed > 0)) {
         current_thread->sleeps_owed--;
-        if (wait->stage == WAIT_SPINNING)
+        if (wait->mode == WAIT_SPINNING)
             wait->idle_since = clock_nanoseconds();
-        wait->stage = WAIT_YIELDING;
+        wait->mode = WAIT_YIELDING;
         arm(wait);
         return;
     }
     uint64_t now = yield_and_learn(current_thread);
-    if (wait->stage == WAIT_SPINNING) {
-        wait->stage = WAIT_YIELDING;
+    if (wait->mode == WAIT_SPINNING) {
+        wait->mode = WAIT_YIELDING;
         wait->idle_since = now;
     } else if (now - wait->idle_since > yielding_time) {
         arm(wait);
@@ -213,12 +213,12 @@ static OUT_OF_LINE bool look_around(const struct wait *wait)
 static ALWAYS_INLINE void pause_unless(bool progressed, struct wait *wait)
 {
     if (!progressed &&
-        unlikely(wait->idle_turns % TURNS_PER_LOOK_AROUND == TURNS_PER_LOOK_AROUND - 1 || wait->stage != WAIT_SPINNING))
+        unlikely(wait->idle_turns % TURNS_PER_LOOK_AROUND == TURNS_PER_LOOK_AROUND - 1 || wait->mode != WAIT_SPINNING))
         progressed = look_around(wait);
     if (progressed) {
-        wait->stage = WAIT_SPINNING;
+        wait->mode = WAIT_SPINNING;
         wait->idle_turns = 0;
-    } else if (unlikely(wait->stage != WAIT_SPINNING || wait->idle_turns >= thread_self()->spin_turns)) {
+    } else if (unlikely(wait->mode != WAIT_SPINNING || wait->idle_turns >= thread_self()->spin_turns)) {
         rest(wait);
     } else if (++wait->idle_turns > TURNS_BEFORE_RELAXING) {
         cpu_relax();
@@ -283,7 +283,7 @@ static COLD void park(struct wait *wait)
     } while (thread_alert_count(self) == alerts && !progress_turn(endpoint));
     list_remove(&parked.link);
     atomic_fetch_sub(&endpoint->parked_count, 1);
-    wait->stage = WAIT_SPINNING;
+    wait->mode = WAIT_SPINNING;
     wait->idle_turns = 0;
 }
 
@@ -291,7 +291,7 @@ __attribute__((flatten)) void wait_turn(struct wait *wait)
 {
     struct endpoint *endpoint = wait->endpoint;
     endpoint_lock(endpoint);
-    bool progressed = likely(wait->stage == WAIT_SPINNING) ? progress_quick_turn(endpoint) : progress_turn(endpoint);
+    bool progressed = likely(wait->mode == WAIT_SPINNING) ? progress_quick_turn(endpoint) : progress_turn(endpoint);
     if (unlikely(wait->was_woken) && endpoint->changed_hands)
         park(wait);
     endpoint_unlock(endpoint);

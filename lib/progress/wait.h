@@ -12,13 +12,13 @@
 #include "progress/turn.h"
 #include "progress/wait_report.h"
 
-enum wait_stage { WAIT_SPINNING, WAIT_YIELDING, WAIT_ARMED };
+enum wait_mode { WAIT_SPINNING, WAIT_YIELDING, WAIT_ARMED };
 
 struct wait {
     struct endpoint *endpoint;
     const struct awaited *awaited;
     unsigned idle_turns;
-    uint8_t stage;
+    uint8_t mode;
     uint8_t naps_taken; /* since it armed */
     bool naps;          /* set it if the condition can change without this endpoint's doorbell */
     bool has_slept;     /* wait_end() has something to undo */

@@ -54,8 +54,8 @@ static inline bool is_checked(const struct envelope *envelope)
 }
 
 enum {
-    HAS_LOAD = -2,  /* the receiver has put the load that came with it into `start` */
-    IS_STAGED = -3, /* `start` is an offset in the sender's segment */
+    HAS_PAYLOAD = -2, /* the receiver has put the payload that came with it into `start` */
+    IS_STAGED = -3,   /* `start` is an offset in the sender's segment */
 };
 
 struct announcement {

@@ -69,7 +69,7 @@ static bool push_message(struct outgoing *outgoing, struct peer *peer)
 void send_start(struct request *request)
 {
     request->outcome = EMPTY_OUTCOME;
-    request->stage = STAGE_QUEUED;
+    request->message_state = MESSAGE_QUEUED;
     request_set_state(request, REQUEST_ACTIVE);
     if (unlikely(!request->peer) ||
         (!request->synchronous && send_now(request->peer, request->envelope, &request->buffer))) {
@@ -85,9 +85,9 @@ static void send_cancel(struct request *request)
 {
     if (request_state(request) != REQUEST_ACTIVE)
         return;
-    if (request->stage == STAGE_ANNOUNCED) {
+    if (request->message_state == MESSAGE_ANNOUNCED) {
         rendezvous_cancel(request);
-    } else if (request->stage == STAGE_QUEUED) {
+    } else if (request->message_state == MESSAGE_QUEUED) {
         outgoing_withdraw(&request->outgoing);
         request->outcome.cancelled = true;
         request_complete(request);
@@ -112,7 +112,7 @@ void receive_from_nobody(struct request *request)
 
 static void receive_cancel(struct request *request)
 {
-    if (request_state(request) != REQUEST_ACTIVE || request->stage != STAGE_POSTED)
+    if (request_state(request) != REQUEST_ACTIVE || request->message_state != MESSAGE_POSTED)
         return;
     matcher_unpost(&request->endpoint->matcher, &request->posted);
     request->outcome = EMPTY_OUTCOME;
@@ -163,7 +163,7 @@ static void visit_send(const struct request *request, awaited_visitor *visit, vo
 static void visit_receive(const struct request *request, awaited_visitor *visit, void *state)
 {
     const struct envelope *pattern = &request->posted.pattern;
-    const struct peer *from = request->stage == STAGE_POSTED ? NULL : request->peer;
+    const struct peer *from = request->message_state == MESSAGE_POSTED ? NULL : request->peer;
     if (!from && request->comm && pattern->source >= 0) {
         const struct roster *senders =
             pattern->context & SPACE_LOCAL_SIDE ? request->comm->local : request->comm->remote;

@@ -83,7 +83,7 @@ static ALWAYS_INLINE void receive_start(struct request *request)
         receive_arrival(request, arrival);
         return;
     }
-    request->stage = STAGE_POSTED;
+    request->message_state = MESSAGE_POSTED;
     request_set_state(request, REQUEST_ACTIVE);
     matcher_post(&endpoint->matcher, &request->posted);
 }

@@ -44,7 +44,7 @@ static void fill_piece(void *state, void *body, size_t offset, size_t bytes)
 {
     struct request *send = state;
     struct piece_header *header = body;
-    send->stage = STAGE_MOVING;
+    send->message_state = MESSAGE_MOVING;
     piece_pack(send->peer, &send->buffer, offset, (char *)(header + 1), bytes);
     *header = (struct piece_header){
         .envelope = send->envelope, .receive_request = send->partner, .offset = offset, .total = send->wanted};
@@ -91,7 +91,7 @@ void pieces_send_ahead(struct request *send)
     send->partner = SENT_AHEAD;
     send->wanted = buffer_bytes(&send->buffer);
     send_pieces(send, min_size(send->wanted, room - spared));
-    send->stage = STAGE_ANNOUNCED;
+    send->message_state = MESSAGE_ANNOUNCED;
 }
 
 /* A message that no receive wants yet is put together aside, and then delivered like one that came whole. */
@@ -103,7 +103,7 @@ static void begin_message(struct peer *from, const struct piece_header *header)
         return;
     }
     struct request *receive = from->receiving = request_of_posted(posted);
-    receive->stage = STAGE_MOVING;
+    receive->message_state = MESSAGE_MOVING;
     receive->peer = from;
     receive->wanted = receive_accept(receive, &header->envelope, header->total);
 }

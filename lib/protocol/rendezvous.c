@@ -31,7 +31,7 @@ static struct announcement announcement_of(struct request *send, bool offers_add
     return made;
 }
 
-static bool announce_with_load(struct request *send)
+static bool announce_with_payload(struct request *send)
 {
     send->claim = -1;
     struct announcement announcement = announcement_of(send, true, false);
@@ -52,14 +52,14 @@ bool rendezvous_announce(struct request *send, bool with_data)
     size_t bytes = buffer_bytes(&send->buffer), carried = with_data ? bytes : 0;
     send->moved = 0;
     bool is_for_network = !with_data && peer->path == PATH_NETWORK && buffer_is_contiguous(&send->buffer);
-    if (is_for_network && announce_with_load(send)) {
-        send->stage = STAGE_ANNOUNCED;
+    if (is_for_network && announce_with_payload(send)) {
+        send->message_state = MESSAGE_ANNOUNCED;
         return true;
     }
     struct announcement *announcement = packet_reserve(peer, sizeof *announcement + carried);
     if (!announcement)
         return false;
-    send->stage = STAGE_ANNOUNCED;
+    send->message_state = MESSAGE_ANNOUNCED;
     bool is_staged = !with_data && rendezvous_is_staged(send);
     bool shares_copy = !with_data && !is_staged && shared_copy_pays(peer, &send->buffer);
     send->claim = shares_copy ? shared_copy_offer(send) : -1;
@@ -82,10 +82,10 @@ static void announced(struct peer *from, const void *body, size_t bytes)
 {
     const struct announcement *announcement = body;
     struct announcement loaded;
-    if (from->path == PATH_NETWORK && connection_load(from->connection)) {
+    if (from->path == PATH_NETWORK && connection_payload(from->connection)) {
         loaded = *announcement;
-        loaded.start = (uintptr_t)connection_load(from->connection);
-        loaded.claim = HAS_LOAD;
+        loaded.start = (uintptr_t)connection_payload(from->connection);
+        loaded.claim = HAS_PAYLOAD;
         announcement = &loaded;
     }
     struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &announcement->envelope);
@@ -96,10 +96,10 @@ static void announced(struct peer *from, const void *body, size_t bytes)
         arrival_keep(from, &announcement->envelope, announcement->bytes, true, announcement, bytes);
 }
 
-static void decline_load(const struct peer *from, const struct announcement *announcement)
+static void decline_payload(const struct peer *from, const struct announcement *announcement)
 {
-    if (announcement->claim == HAS_LOAD)
-        worker_decline_load(network_worker(from->endpoint->network), (struct borrowed *)announcement->start);
+    if (announcement->claim == HAS_PAYLOAD)
+        worker_decline_payload(network_worker(from->endpoint->network), (struct borrowed *)announcement->start);
 }
 
 static COLD int compare_types(const struct request *receive, const struct announcement *announcement)
@@ -117,7 +117,7 @@ static COLD int compare_types(const struct request *receive, const struct announ
 void rendezvous_accept(struct request *receive, struct peer *from, const struct announcement *announcement,
                        bool has_just_come)
 {
-    receive->stage = STAGE_MOVING;
+    receive->message_state = MESSAGE_MOVING;
     receive->peer = from;
     receive->partner = announcement->send_request;
     receive->wanted = receive_accept(receive, &announcement->envelope, announcement->bytes);
@@ -127,11 +127,11 @@ void rendezvous_accept(struct request *receive, struct peer *from, const struct 
     bool both_contiguous = announcement->start && buffer_is_contiguous(&receive->buffer);
     bool may_copy = both_contiguous && from->mate && from->mate->reachable;
 
-    if (announcement->claim == HAS_LOAD && both_contiguous && receive->wanted == announcement->bytes) {
+    if (announcement->claim == HAS_PAYLOAD && both_contiguous && receive->wanted == announcement->bytes) {
         stripes_fetch(receive, (struct borrowed *)announcement->start);
         return;
     }
-    decline_load(from, announcement);
+    decline_payload(from, announcement);
     if (announcement->has_data || receive->wanted == 0) {
         release_sender(receive, 0);
         if (receive->wanted)
@@ -173,7 +173,7 @@ static void received(struct peer *from, const void *body, size_t bytes UNUSED)
     if (receipt->bytes_copied && !rendezvous_is_staged(send))
         from->was_expecting = false;
     shared_copy_withdraw(send);
-    if (unlikely(send->stage == STAGE_SHUT_OUT))
+    if (unlikely(send->message_state == MESSAGE_SHUT_OUT))
         outgoing_submit(from, pieces_aim(send, send->partner, 0, send->wanted));
     else
         request_complete(send);
@@ -184,7 +184,7 @@ static void cleared(struct peer *from, const void *body, size_t bytes UNUSED)
     const struct clearance *clearance = body;
     struct request *send = request_of_token(clearance->send_request);
     shared_copy_withdraw(send);
-    send->stage = STAGE_MOVING;
+    send->message_state = MESSAGE_MOVING;
     from->was_expecting = clearance->keeps_what_follows;
     size_t first = clearance->keeps_what_follows ? send->moved : 0;
     from->bytes_sent -= send->moved - first;
@@ -208,7 +208,7 @@ static void cancel_asked(struct peer *from, const void *body, size_t bytes UNUSE
     struct arrival *arrival = arrival_announced_by(from, withdrawal->send_request);
     if (!arrival)
         return;
-    decline_load(from, (const struct announcement *)(const void *)arrival->body);
+    decline_payload(from, (const struct announcement *)(const void *)arrival->body);
     arrival_take(from->endpoint, arrival);
     arrival_free(arrival);
     packet_send(from, PACKET_CANCELLED, withdrawal, sizeof *withdrawal, NULL, 0);

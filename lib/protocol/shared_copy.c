@@ -139,11 +139,11 @@ static void invited(struct peer *from, const void *body, size_t bytes UNUSED)
     const struct copy_invitation *invitation = body;
     struct request *send = request_of_token(invitation->send_request);
     struct copy copy = {from, true, buffer_start(&send->buffer), invitation->start, invitation->bytes};
-    send->stage = STAGE_MOVING;
+    send->message_state = MESSAGE_MOVING;
     struct copy_report report = {invitation->receive_request,
                                  copy_pieces(&copy, &send->endpoint->slot->copy_claims[send->claim])};
     if (report.bytes == refused) {
-        send->stage = STAGE_SHUT_OUT;
+        send->message_state = MESSAGE_SHUT_OUT;
         send->partner = invitation->receive_request;
         send->wanted = invitation->bytes;
     } else if (report.bytes) {

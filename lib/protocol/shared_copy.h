@@ -18,7 +18,7 @@ void shared_copy_withdraw(struct request *send);
 
 /* Copies the receiver's share from the sender's address `start`, and adds it to `moved`. If that is not all, the
  * request completes when the sender reports the rest. False if the kernel refused. A sender that it refuses is left
- * at STAGE_SHUT_OUT. Either way the whole message must then go in pieces. */
+ * at MESSAGE_SHUT_OUT. Either way the whole message must then go in pieces. */
 bool shared_copy_receive(struct request *receive, uintptr_t start, int claim);
 
 void shared_copy_register_handlers(void);

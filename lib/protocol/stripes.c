@@ -1,7 +1,7 @@
 #include "protocol/stripes.h"
 
 #include "base/memory.h"
-#include "fifo/worker.h"
+#include "net/worker.h"
 #include "protocol/delivery.h"
 
 enum { SMALLEST_STRIPE = 256 * KIB, LARGEST_PIECE = 1024 * MIB };
@@ -58,12 +58,12 @@ static struct striped *new_striped(struct request *request, size_t stripes, size
     return striped;
 }
 
-void stripes_fetch(struct request *request, struct borrowed *load)
+void stripes_fetch(struct request *request, struct borrowed *payload)
 {
     struct striped *striped = new_striped(request, 1, 0);
     striped->is_fetch = true;
     striped->landing = (struct landing){buffer_start(&request->buffer), request->wanted};
-    worker_fetch_load(network_worker(request->endpoint->network), load, &striped->landing);
+    worker_fetch_payload(network_worker(request->endpoint->network), payload, &striped->landing);
     network_expect_events(request->endpoint->network);
 }
 
@@ -86,7 +86,7 @@ static void invited(struct peer *from, const void *body, size_t body_bytes UNUSE
     size_t bytes = invitation->bytes, stripes = (size_t)invitation->fifos.count;
     size_t piece_bytes = min_size(round_up(bytes, stripes) / stripes, LARGEST_PIECE);
     size_t pieces = round_up(bytes, piece_bytes) / piece_bytes;
-    request->stage = STAGE_MOVING;
+    request->message_state = MESSAGE_MOVING;
     struct striped *striped = new_striped(request, stripes, pieces);
     striped->sending = true;
     striped->shakes_hands = stripes > 1;

@@ -1,5 +1,6 @@
 /* Large contiguous messages over the network go straight from buffer to buffer. Mostly the announcement has brought a
- * load, which the receiver fetches, and UCX spreads that over the cards. Else it goes in stripes, on one or more FIFOs:
+ * payload, which the receiver fetches, and UCX spreads that over the cards. Else it goes in stripes, on one or more
+ * FIFOs:
  *
  *     sender                                receiver
  *            <-- STRIPES: my FIFOs ---------
@@ -14,7 +15,7 @@
 #include "endpoint/request.h"
 
 /* For a receive that has its peer, its partner and `wanted`. */
-void stripes_fetch(struct request *request, struct borrowed *load);
+void stripes_fetch(struct request *request, struct borrowed *payload);
 void stripes_receive(struct request *request);
 
 bool stripes_turn(struct network *network);

@@ -6,7 +6,7 @@
 #include "coll/collective.h"
 #include "comm/quarantine.h"
 #include "comm/roll.h"
-#include "fifo/fabric.h"
+#include "net/fabric.h"
 #include "rma/attachments.h"
 #include "rma/epoch.h"
 #include "rma/rdma.h"

@@ -7,7 +7,7 @@
 #include "coll/collective.h"
 #include "comm/roll.h"
 #include "endpoint/network.h"
-#include "fifo/fabric.h"
+#include "net/fabric.h"
 
 #include <string.h>
 
@@ -19,11 +19,11 @@ struct published_key {
 };
 
 struct move {
-    struct errand errand;
+    struct rdma_transfer rdma_transfer;
     struct departure departure;
     struct target *target;
     uint64_t number;
-    enum errand_step step;
+    enum rdma_step step;
     struct buffer here, there; /* each holds a reference to its type, unless this only drains */
     size_t bytes;
     char *copy;              /* of data that UCX could not register, or NULL */
@@ -66,16 +66,16 @@ void rdma_close(struct window *window)
     roll_release(window->keys);
 }
 
-static void finish(struct errand *errand)
+static void finish(struct rdma_transfer *rdma_transfer)
 {
-    struct move *move = CONTAINER_OF(errand, struct move, errand);
+    struct move *move = CONTAINER_OF(rdma_transfer, struct move, rdma_transfer);
     struct target *target = move->target;
-    bool has_drained = move->step == ERRAND_DRAIN || move->departure.holds_up;
+    bool has_drained = move->step == RDMA_DRAIN || move->departure.holds_up;
     bool needs_no_drain =
-        move->step == ERRAND_GET && move->number == target->drained + 1 && target->draining < move->number;
+        move->step == RDMA_GET && move->number == target->drained + 1 && target->draining < move->number;
     if (has_drained ? move->number > target->drained : needs_no_drain)
         atomic_store_explicit(&target->drained, move->number, memory_order_release); /* hands over what was fetched */
-    if (move->step != ERRAND_DRAIN) {
+    if (move->step != RDMA_DRAIN) {
         target->moving--;
         datatype_release(move->here.type);
         datatype_release(move->there.type);
@@ -92,7 +92,7 @@ static void finish(struct errand *errand)
 static void move_block(void *state, char *here, size_t bytes)
 {
     struct move *move = state;
-    errand_add(&move->errand, move->step, here, move->address, bytes);
+    rdma_transfer_add(&move->rdma_transfer, move->step, here, move->address, bytes);
     move->address += bytes;
 }
 
@@ -108,25 +108,25 @@ static bool push_move(struct outgoing *outgoing, struct peer *peer)
 {
     struct move *move = CONTAINER_OF(outgoing, struct move, departure.outgoing);
     peer_show_sending(peer);
-    if (move->step != ERRAND_DRAIN)
+    if (move->step != RDMA_DRAIN)
         buffer_visit_runs(&move->there, 0, move->bytes, move_run, move);
-    if (move->step == ERRAND_DRAIN || move->departure.holds_up)
-        errand_add(&move->errand, ERRAND_DRAIN, NULL, 0, 0);
-    if (move->errand.pending > 0)
+    if (move->step == RDMA_DRAIN || move->departure.holds_up)
+        rdma_transfer_add(&move->rdma_transfer, RDMA_DRAIN, NULL, 0, 0);
+    if (move->rdma_transfer.pending > 0)
         network_expect_events(peer->endpoint->network);
     else
-        finish(&move->errand);
+        finish(&move->rdma_transfer);
     return true;
 }
 
-static struct move *new_move(struct target *target, enum errand_step step)
+static struct move *new_move(struct target *target, enum rdma_step step)
 {
     struct comm_core *core = &target->window->core;
     struct move *move = allocate(sizeof *move);
-    *move = (struct move){.errand = {.worker = network_worker(core->endpoint->network),
-                                     .key = target->key,
-                                     .to = comm_core_address(core, core->local, target->rank),
-                                     .finish = finish},
+    *move = (struct move){.rdma_transfer = {.worker = network_worker(core->endpoint->network),
+                                            .key = target->key,
+                                            .to = comm_core_address(core, core->local, target->rank),
+                                            .finish = finish},
                           .departure.outgoing.push = push_move,
                           .target = target,
                           .number = target->moved,
@@ -173,7 +173,7 @@ bool rdma_send(struct target *target, const struct access *access, MPI_Request *
         return false;
     target->moved++;
     target->moving++;
-    struct move *move = new_move(target, access->action == ACTION_PUT ? ERRAND_PUT : ERRAND_GET);
+    struct move *move = new_move(target, access->action == ACTION_PUT ? RDMA_PUT : RDMA_GET);
     move->here = *here;
     bool is_writable = true;
     if (access->action == ACTION_PUT)
@@ -199,5 +199,5 @@ void rdma_drain(struct target *target)
     if (target->draining == target->moved || target->drained == target->moved)
         return;
     target->draining = target->moved;
-    target_submit(target, &new_move(target, ERRAND_DRAIN)->departure);
+    target_submit(target, &new_move(target, RDMA_DRAIN)->departure);
 }

@@ -1,4 +1,4 @@
-#include "fifo/fabric.h"
+#include "net/fabric.h"
 
 #include "base/error.h"
 #include "base/memory.h"

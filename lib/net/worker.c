@@ -1,13 +1,13 @@
-#include "fifo/worker.h"
+#include "net/worker.h"
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/text.h"
-#include "fifo/fabric.h"
 #include "fifo/mailbox.h"
 #include "fifo/pool.h"
+#include "net/fabric.h"
 #include "runtime/job.h"
 
 #include <errno.h>
@@ -16,17 +16,17 @@
 #include <sys/epoll.h>
 #include <ucp/api/ucp.h>
 
-enum { HANDLER_PARCEL, HANDLER_STRIPE, HANDLER_OFFER };
+enum { HANDLER_ACTIVE_MESSAGE, HANDLER_STRIPE, HANDLER_OFFER };
 enum { MOST_OFFERS = 256 }; /* each takes a receive buffer at its peer until it is answered */
 
 struct worker {
     alignas(CACHE_LINE) ucp_worker_h ucx;
     struct table connections; /* UCX endpoints, by the address of the FIFO that they lead to */
     struct table sentinels;   /* by node; see post_sentinel() */
-    struct list parcels;
-    struct list finished;    /* errands */
-    struct list loads, keys; /* that are in use, since UCX wants them back before the worker ends */
-    parcel_opener *opener;   /* during a poll */
+    struct list active_messages;
+    struct list finished;          /* rdma_transfers */
+    struct list payloads, keys;    /* that are in use, since UCX wants them back before the worker ends */
+    active_message_opener *opener; /* during a poll */
     void *opener_state;
     unsigned offers;
     int fifo;
@@ -97,21 +97,21 @@ static void *give_back(struct borrowed *borrowed)
     return object;
 }
 
-static void keep_parcel(struct worker *worker, const void *data, size_t bytes, struct borrowed *load)
+static void keep_active_message(struct worker *worker, const void *data, size_t bytes, struct borrowed *payload)
 {
-    struct parcel *parcel = allocate(sizeof *parcel + bytes);
-    parcel->bytes = bytes;
-    parcel->load = load;
-    memcpy(parcel->data, data, bytes);
-    list_append(&worker->parcels, &parcel->link);
+    struct active_message *active_message = allocate(sizeof *active_message + bytes);
+    active_message->bytes = bytes;
+    active_message->payload = payload;
+    memcpy(active_message->data, data, bytes);
+    list_append(&worker->active_messages, &active_message->link);
 }
 
-static ucs_status_t parcel_arrived(void *state, const void *header UNUSED, size_t header_bytes UNUSED, void *data,
-                                   size_t bytes, const ucp_am_recv_param_t *how UNUSED)
+static ucs_status_t active_message_arrived(void *state, const void *header UNUSED, size_t header_bytes UNUSED,
+                                           void *data, size_t bytes, const ucp_am_recv_param_t *how UNUSED)
 {
     struct worker *worker = state;
     if (!worker->opener || (uintptr_t)data % sizeof(uint64_t) || !worker->opener(worker->opener_state, data, bytes))
-        keep_parcel(worker, data, bytes, NULL);
+        keep_active_message(worker, data, bytes, NULL);
     return UCS_OK;
 }
 
@@ -120,7 +120,7 @@ static ucs_status_t offer_arrived(void *state, const void *header, size_t header
 {
     struct worker *worker = state;
     bool waits = how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV;
-    keep_parcel(worker, header, header_bytes, waits ? borrow(&worker->loads, data) : NULL);
+    keep_active_message(worker, header, header_bytes, waits ? borrow(&worker->payloads, data) : NULL);
     return waits ? UCS_INPROGRESS : UCS_OK;
 }
 
@@ -143,15 +143,15 @@ static void fetch(struct worker *worker, void *descriptor, struct landing *landi
         check_transfer(UCS_PTR_STATUS(request));
 }
 
-void worker_fetch_load(struct worker *worker, struct borrowed *load, struct landing *landing)
+void worker_fetch_payload(struct worker *worker, struct borrowed *payload, struct landing *landing)
 {
     traffic_add_packet(&pool_slot(worker->fifo)->received, landing->missing);
-    fetch(worker, give_back(load), landing, 0, landing->missing);
+    fetch(worker, give_back(payload), landing, 0, landing->missing);
 }
 
-void worker_decline_load(struct worker *worker, struct borrowed *load)
+void worker_decline_payload(struct worker *worker, struct borrowed *payload)
 {
-    ucp_am_data_release(worker->ucx, give_back(load));
+    ucp_am_data_release(worker->ucx, give_back(payload));
 }
 
 static ucs_status_t stripe_announced(void *state, const void *header, size_t header_bytes UNUSED, void *data,
@@ -185,14 +185,14 @@ static ucs_status_t set_handler(struct worker *worker, unsigned id, ucp_am_recv_
 /* Appends the worker's address to `directory`, behind its length. */
 static int open_worker(struct worker *worker, FILE *directory)
 {
-    list_init(&worker->parcels);
+    list_init(&worker->active_messages);
     list_init(&worker->finished);
-    list_init(&worker->loads);
+    list_init(&worker->payloads);
     list_init(&worker->keys);
     TRY(fabric_make_worker(worker->fifo, &worker->ucx));
     ucp_worker_attr_t found = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS | UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER};
     ucs_status_t status;
-    if ((status = set_handler(worker, HANDLER_PARCEL, parcel_arrived)) != UCS_OK ||
+    if ((status = set_handler(worker, HANDLER_ACTIVE_MESSAGE, active_message_arrived)) != UCS_OK ||
         (status = set_handler(worker, HANDLER_STRIPE, stripe_announced)) != UCS_OK ||
         (status = set_handler(worker, HANDLER_OFFER, offer_arrived)) != UCS_OK ||
         (status = ucp_worker_get_efd(worker->ucx, &worker->descriptor)) != UCS_OK ||
@@ -254,15 +254,15 @@ static void disconnect(struct worker *worker, struct table *connections)
 
 static void close_worker(struct worker *worker)
 {
-    LIST_FOR_EACH (link, &worker->loads)
-        worker_decline_load(worker, (struct borrowed *)link);
+    LIST_FOR_EACH (link, &worker->payloads)
+        worker_decline_payload(worker, (struct borrowed *)link);
     LIST_FOR_EACH (link, &worker->keys)
         worker_drop_key((struct borrowed *)link);
     disconnect(worker, &worker->connections);
     disconnect(worker, &worker->sentinels);
     ucp_worker_destroy(worker->ucx);
-    for (struct parcel *parcel; (parcel = worker_take_parcel(worker));)
-        free(parcel);
+    for (struct active_message *active_message; (active_message = worker_take_active_message(worker));)
+        free(active_message);
 }
 
 void workers_close(void)
@@ -370,8 +370,9 @@ static void send_with(struct worker *worker, address_t to, const struct stripe *
                                    .flags = stripe ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER,
                                    .cb.send = sent,
                                    .user_data = pending};
-    ucs_status_ptr_t request = ucp_am_send_nbx(connection_to(worker, to), stripe ? HANDLER_STRIPE : HANDLER_PARCEL,
-                                               stripe, stripe ? sizeof *stripe : 0, data, bytes, &options);
+    ucs_status_ptr_t request =
+        ucp_am_send_nbx(connection_to(worker, to), stripe ? HANDLER_STRIPE : HANDLER_ACTIVE_MESSAGE, stripe,
+                        stripe ? sizeof *stripe : 0, data, bytes, &options);
     if (UCS_PTR_IS_ERR(request))
         check_transfer(UCS_PTR_STATUS(request));
     else if (request)
@@ -410,10 +411,10 @@ bool worker_may_offer(const struct worker *worker)
     return worker->offers < MOST_OFFERS;
 }
 
-void worker_offer(struct worker *worker, address_t to, const void *parcel, size_t parcel_bytes, const void *load,
-                  size_t load_bytes)
+void worker_offer(struct worker *worker, address_t to, const void *active_message, size_t active_message_bytes,
+                  const void *payload, size_t payload_bytes)
 {
-    struct offer *offer = allocate(sizeof *offer + parcel_bytes);
+    struct offer *offer = allocate(sizeof *offer + active_message_bytes);
     offer->worker = worker;
     worker->offers++;
     ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
@@ -421,9 +422,9 @@ void worker_offer(struct worker *worker, address_t to, const void *parcel, size_
                                    .flags = UCP_AM_SEND_FLAG_RNDV,
                                    .cb.send = offer_answered,
                                    .user_data = offer};
-    ucs_status_ptr_t request =
-        ucp_am_send_nbx(connection_to(worker, to), HANDLER_OFFER, memcpy(offer->header, parcel, parcel_bytes),
-                        parcel_bytes, load, load_bytes, &options);
+    ucs_status_ptr_t request = ucp_am_send_nbx(connection_to(worker, to), HANDLER_OFFER,
+                                               memcpy(offer->header, active_message, active_message_bytes),
+                                               active_message_bytes, payload, payload_bytes, &options);
     if (!UCS_PTR_IS_PTR(request))
         offer_answered(NULL, UCS_PTR_STATUS(request), offer);
 }
@@ -439,34 +440,35 @@ void worker_drop_key(struct borrowed *key)
     ucp_rkey_destroy(give_back(key));
 }
 
-static void errand_advanced(void *request, ucs_status_t status, void *state)
+static void rdma_transfer_advanced(void *request, ucs_status_t status, void *state)
 {
-    struct errand *errand = state;
-    sent(request, status, &errand->pending);
-    if (errand->pending == 0)
-        list_append(&errand->worker->finished, &errand->link);
+    struct rdma_transfer *rdma_transfer = state;
+    sent(request, status, &rdma_transfer->pending);
+    if (rdma_transfer->pending == 0)
+        list_append(&rdma_transfer->worker->finished, &rdma_transfer->link);
 }
 
-void errand_add(struct errand *errand, enum errand_step step, void *here, uint64_t there, size_t bytes)
+void rdma_transfer_add(struct rdma_transfer *rdma_transfer, enum rdma_step step, void *here, uint64_t there,
+                       size_t bytes)
 {
     ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
-                                   .cb.send = errand_advanced,
-                                   .user_data = errand};
-    ucp_ep_h connection = connection_to(errand->worker, errand->to);
-    ucp_rkey_h key = errand->key->object;
-    ucs_status_ptr_t request = step == ERRAND_PUT   ? ucp_put_nbx(connection, here, bytes, there, key, &options)
-                               : step == ERRAND_GET ? ucp_get_nbx(connection, here, bytes, there, key, &options)
-                                                    : ucp_ep_flush_nbx(connection, &options);
+                                   .cb.send = rdma_transfer_advanced,
+                                   .user_data = rdma_transfer};
+    ucp_ep_h connection = connection_to(rdma_transfer->worker, rdma_transfer->to);
+    ucp_rkey_h key = rdma_transfer->key->object;
+    ucs_status_ptr_t request = step == RDMA_PUT   ? ucp_put_nbx(connection, here, bytes, there, key, &options)
+                               : step == RDMA_GET ? ucp_get_nbx(connection, here, bytes, there, key, &options)
+                                                  : ucp_ep_flush_nbx(connection, &options);
     if (UCS_PTR_IS_ERR(request))
         check_transfer(UCS_PTR_STATUS(request));
-    errand->pending += UCS_PTR_IS_PTR(request);
-    struct fifo_slot *slot = pool_slot(errand->worker->fifo);
-    traffic_add_packet(step == ERRAND_GET ? &slot->received : &slot->sent, bytes);
+    rdma_transfer->pending += UCS_PTR_IS_PTR(request);
+    struct fifo_slot *slot = pool_slot(rdma_transfer->worker->fifo);
+    traffic_add_packet(step == RDMA_GET ? &slot->received : &slot->sent, bytes);
 }
 
-struct errand *worker_take_errand(struct worker *worker)
+struct rdma_transfer *worker_take_rdma_transfer(struct worker *worker)
 {
-    return (struct errand *)(void *)list_pop(&worker->finished);
+    return (struct rdma_transfer *)(void *)list_pop(&worker->finished);
 }
 
 static void flushed(void *request, ucs_status_t status UNUSED, void *pending)
@@ -498,7 +500,7 @@ bool worker_has_sent(const struct worker *worker)
     return worker->connections.count > 0;
 }
 
-bool worker_poll(struct worker *worker, parcel_opener *opener, void *state)
+bool worker_poll(struct worker *worker, active_message_opener *opener, void *state)
 {
     worker->opener = opener;
     worker->opener_state = state;
@@ -507,9 +509,9 @@ bool worker_poll(struct worker *worker, parcel_opener *opener, void *state)
     return happened;
 }
 
-struct parcel *worker_take_parcel(struct worker *worker)
+struct active_message *worker_take_active_message(struct worker *worker)
 {
-    return (struct parcel *)(void *)list_pop(&worker->parcels);
+    return (struct active_message *)(void *)list_pop(&worker->active_messages);
 }
 
 bool worker_arm(struct worker *worker)
