@@ -1,7 +1,7 @@
 #include "comm/endpoint_set.h"
 
 #include "coll/collective.h"
-#include "comm/census.h"
+#include "comm/endpoint_ranks.h"
 #include "comm/library_state.h"
 #include "comm/profile.h"
 #include "fifo/pool.h"
@@ -44,12 +44,12 @@ int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[])
                     "this process already has %d endpoints; call MPIX_Free_endpoints before creating others",
                     created.count);
     int binding = BIND_NONE, is_world = false;
-    struct census census;
-    TRY(census_take(comm_world, count, check_create(info, handles, &binding, &is_world), &census));
+    struct endpoint_ranks ranks;
+    TRY(endpoint_ranks_assign(comm_world, count, check_create(info, handles, &binding, &is_world), &ranks));
 
     for (int index = 0; index < count; index++) {
         struct endpoint *endpoint = endpoint_at(index);
-        struct comm *everyone = comm_new(endpoint, census.context, census.roster, NULL, comm_world);
+        struct comm *everyone = comm_new(endpoint, ranks.context, ranks.roster, NULL, comm_world);
         everyone->core.handle = is_world ? MPI_COMM_WORLD : MPIX_COMM_ENDPOINTS;
         comm_core_set_name(&everyone->core, is_world ? "MPI_COMM_WORLD" : "MPIX_COMM_ENDPOINTS");
         atomic_store(&endpoint->own_world_state, WORLD_UNBORN);
@@ -59,15 +59,15 @@ int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[])
         atomic_store(&endpoint->slot->ever_attached, false);
         handles[index] = (MPIX_Endpoint)endpoint;
     }
-    profile_note_ranks(census.roster);
-    roster_release(census.roster);
+    profile_note_ranks(ranks.roster);
+    roster_release(ranks.roster);
     thread_on_exit(endpoint_detach);
     created.count = count;
     created.binding = binding;
-    created.first_core = census.earlier_on_our_cores;
+    created.first_core = ranks.earlier_on_our_cores;
 
     fifos_deal();
-    atomic_store(&pool.header->first_rank, census.first_rank);
+    atomic_store(&pool.header->first_rank, ranks.first_rank);
     atomic_store(&pool.header->created_endpoints, count);
     atomic_store(&pool.header->phase, PHASE_TWO);
     world_is_endpoints = is_world;
@@ -134,8 +134,8 @@ int endpoint_set_free(int count, MPIX_Endpoint handles[])
     TRY(world_require());
     if (!created.count)
         return fail(MPI_ERR_OTHER, "this process has no endpoints to free; MPIX_Create_endpoints makes them");
-    TRY(census_agree(comm_world, check_free(count, handles)));
-    TRY(census_agree(comm_world, endpoint_set_delete_attributes()));
+    TRY(endpoint_ranks_agree(comm_world, check_free(count, handles)));
+    TRY(endpoint_ranks_agree(comm_world, endpoint_set_delete_attributes()));
     endpoint_set_dissolve();
     for (int index = 0; index < count; index++)
         handles[index] = MPIX_ENDPOINT_NULL;
@@ -150,11 +150,11 @@ int comm_create_endpoints(struct comm *parent, int count, MPI_Info info, MPI_Com
     if (parent->core.local->has_threads)
         return fail(MPI_ERR_COMM, "the parent already has threads as ranks; duplicate it with MPI_Comm_dup instead");
     int binding = BIND_NONE; /* checked, though without Attach there is no thread to pin */
-    struct census census;
-    TRY(census_take(parent, count, check_create(info, comms, &binding, &(int){false}), &census));
+    struct endpoint_ranks ranks;
+    TRY(endpoint_ranks_assign(parent, count, check_create(info, comms, &binding, &(int){false}), &ranks));
     for (int index = 0; index < count; index++)
-        comms[index] = comm_handle(comm_new(endpoint_at(index), census.context, census.roster, NULL, parent));
-    roster_release(census.roster);
+        comms[index] = comm_handle(comm_new(endpoint_at(index), ranks.context, ranks.roster, NULL, parent));
+    roster_release(ranks.roster);
     fifos_deal();
     return coll_barrier(&parent->core, BOTH_SIDES);
 }

@@ -4,7 +4,7 @@
 #include "coll/collective.h"
 #include "comm/endpoint_set.h"
 #include "comm/profile.h"
-#include "comm/roll.h"
+#include "comm/rank_table.h"
 #include "fifo/pool.h"
 #include "p2p/watched.h"
 #include "progress/engine.h"
@@ -53,7 +53,7 @@ static int start_library(void)
     free(addresses);
     workers_expect(PARTINGS_POSSIBLE); /* one that has only sessions may end while we are still in this */
     if (job.host_size < job.size && settings.transport != TRANSPORT_UCX)
-        TRY(roll_call_locations(all_processes));
+        TRY(bootstrap_gather_locations(all_processes));
     library_set_running(true);
     return MPI_SUCCESS;
 }
@@ -153,7 +153,7 @@ static int stop_rank(struct endpoint *rank)
 
 static int meet_in_band(void)
 {
-    return roll_call_last(all_processes);
+    return bootstrap_barrier(all_processes);
 }
 
 /* Delete callbacks may use all of MPI, so they run first, and those of MPI_COMM_SELF before any other. */

@@ -1,13 +1,13 @@
-/* One roll has the colors, the keys, the context and any error. Each process then sorts only its own ranks' parts. */
+/* One table has the colors, the keys, the context and any error. Each process then sorts only its own ranks' parts. */
 #include "comm/split.h"
 
 #include "base/memory.h"
 #include "coll/collective.h"
 
-static int read_entries(struct construction *construction, const struct roll *group, int size, bool is_remote)
+static int read_entries(struct construction *construction, const struct rank_table *group, int size, bool is_remote)
 {
     for (int rank = 0; rank < size; rank++) {
-        const struct split_entry *entry = roll_entry(group, rank);
+        const struct split_entry *entry = rank_table_entry(group, rank);
         if (entry->error_class != MPI_SUCCESS)
             return error_of_other_rank(entry->error_class, rank, is_remote);
         construction->route = route_votes_merge(construction->route, entry->route);
@@ -20,9 +20,9 @@ static int read_entries(struct construction *construction, const struct roll *gr
 static int exchange_entries(struct construction *construction, const struct split_entry *mine, struct split *split)
 {
     struct comm_core *core = &construction->parent->core;
-    TRY(roll_call(core, LOCAL_SIDE, mine, sizeof *mine, &split->local));
+    TRY(rank_table_gather(core, LOCAL_SIDE, mine, sizeof *mine, &split->local));
     if (core->is_inter)
-        TRY(roll_call(core, BOTH_SIDES, mine, sizeof *mine, &split->remote));
+        TRY(rank_table_gather(core, BOTH_SIDES, mine, sizeof *mine, &split->remote));
     TRY(construction->error);
     TRY(read_entries(construction, split->local, core->size, false));
     return core->is_inter ? read_entries(construction, split->remote, core->remote_size, true) : MPI_SUCCESS;
@@ -72,12 +72,12 @@ static struct roster *sort_out(const struct roster *whole, const struct split_en
     return members;
 }
 
-/* The roll keeps it. */
-static struct roster *members_of(const struct roster *whole, struct roll *group, struct part part)
+/* The table keeps it. */
+static struct roster *members_of(const struct roster *whole, struct rank_table *group, struct part part)
 {
     pthread_mutex_lock(&group->lock);
     struct roster *members = table_get(&group->rosters, table_key_of((uint64_t)part.color));
-    if (!members && (members = sort_out(whole, roll_entry(group, 0), part)))
+    if (!members && (members = sort_out(whole, rank_table_entry(group, 0), part)))
         table_set(&group->rosters, table_key_of((uint64_t)part.color), members);
     pthread_mutex_unlock(&group->lock);
     return members;
@@ -91,8 +91,8 @@ void split_finish(struct construction *construction, struct split split, struct 
         if (remote || !core->is_inter)
             construction_finish(construction, members_of(core->local, split.local, part), remote);
     }
-    roll_release(split.local);
-    roll_release(split.remote);
+    rank_table_release(split.local);
+    rank_table_release(split.remote);
 }
 
 int split_by_color(struct construction *construction, int64_t color, int key)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "comm/construction.h"
-#include "comm/roll.h"
+#include "comm/rank_table.h"
 
 enum { NO_COLOR = -1 };
 
@@ -17,7 +17,7 @@ struct split_entry {
 
 /* The entries of the local group and, in an intercommunicator, those of the remote one. */
 struct split {
-    struct roll *local, *remote;
+    struct rank_table *local, *remote;
 };
 
 /* Those of one color, unless `includes` says which colors. Ranks that end up together must name the same color. */

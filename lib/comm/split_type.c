@@ -120,10 +120,10 @@ static int choose_color(const struct construction *construction, int type, int64
     }
 }
 
-static bool all_lie_in(const struct roll *group, int size, int64_t own_color, hwloc_obj_t piece)
+static bool all_lie_in(const struct rank_table *group, int size, int64_t own_color, hwloc_obj_t piece)
 {
     for (int rank = 0; group && rank < size; rank++)
-        if (!color_lies_in(((const struct split_entry *)roll_entry(group, rank))->color, own_color, piece))
+        if (!color_lies_in(((const struct split_entry *)rank_table_entry(group, rank))->color, own_color, piece))
             return false;
     return true;
 }

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/quarantine.h"
-#include "comm/roll.h"
+#include "comm/rank_table.h"
 #include "net/fabric.h"
 #include "rma/attachments.h"
 #include "rma/epoch.h"
@@ -66,13 +66,13 @@ static int agree_on_placement(struct comm_core *comm, struct window_arguments gi
                         .noncontiguous = hints->noncontiguous,
                         .takes_rdma = fabric.reaches_memory,
                         .route = route_vote_of(comm, true)};
-    struct roll *offers;
-    TRY(roll_call(comm, BOTH_SIDES, &own, sizeof own, &offers));
-    const struct offer *first = roll_entry(offers, 0);
+    struct rank_table *offers;
+    TRY(rank_table_gather(comm, BOTH_SIDES, &own, sizeof own, &offers));
+    const struct offer *first = rank_table_entry(offers, 0);
     int error = own_error != MPI_SUCCESS ? own_error : check_offers(first, comm->local);
     if (error == MPI_SUCCESS)
         *placement = placement_share(first, comm->local, first->context);
-    roll_release(offers);
+    rank_table_release(offers);
     return error;
 }
 
@@ -80,11 +80,11 @@ static int map_segment(struct comm_core *comm, struct placement *placement)
 {
     int maker = placement->node_ranks[0];
     struct shared_memory_key own = {0};
-    struct roll *keys;
+    struct rank_table *keys;
     int own_error = comm->rank == maker ? placement_make_segment(placement, &own) : MPI_SUCCESS;
-    TRY(roll_call(comm, BOTH_SIDES, &own, sizeof own, &keys));
-    struct shared_memory_key key = *(const struct shared_memory_key *)roll_entry(keys, maker);
-    roll_release(keys);
+    TRY(rank_table_gather(comm, BOTH_SIDES, &own, sizeof own, &keys));
+    struct shared_memory_key key = *(const struct shared_memory_key *)rank_table_entry(keys, maker);
+    rank_table_release(keys);
     TRY(own_error);
     if (key.bytes == 0)
         return fail(MPI_ERR_NO_MEM,

@@ -5,7 +5,7 @@
 #include "base/futex.h"
 #include "base/memory.h"
 #include "coll/collective.h"
-#include "comm/roll.h"
+#include "comm/rank_table.h"
 #include "endpoint/network.h"
 #include "net/fabric.h"
 
@@ -50,7 +50,7 @@ int rdma_open(struct window *window, struct comm_core *parent)
         key->base = (uintptr_t)window->own.base;
         memcpy(key->packed, own->key, own->key_bytes);
     }
-    int error = roll_call(parent, BOTH_SIDES, key, bytes, &window->keys);
+    int error = rank_table_gather(parent, BOTH_SIDES, key, bytes, &window->keys);
     free(key);
     return error;
 }
@@ -63,7 +63,7 @@ void rdma_close(struct window *window)
             worker_drop_key(target->key);
     if (window->registration)
         fabric_deregister(window->registration);
-    roll_release(window->keys);
+    rank_table_release(window->keys);
 }
 
 static void finish(struct rdma_transfer *rdma_transfer)
@@ -162,7 +162,7 @@ bool rdma_send(struct target *target, const struct access *access, MPI_Request *
     if (!window->keys || window->sites[target->rank].control ||
         (access->action != ACTION_PUT && access->action != ACTION_GET) || (window->ordered && target_is_behind(target)))
         return false;
-    const struct published_key *key = roll_entry(window->keys, target->rank);
+    const struct published_key *key = rank_table_entry(window->keys, target->rank);
     if (!key->base || !has_large_blocks(here, access->bytes) || !has_large_blocks(&access->target, access->bytes))
         return false;
     if (!target->key)

@@ -48,7 +48,7 @@ struct window {
     } own;
 
     struct registration *registration; /* of our memory, or NULL */
-    struct roll *keys;                 /* of every rank's, or NULL if nothing goes by RDMA */
+    struct rank_table *keys;           /* of every rank's, or NULL if nothing goes by RDMA */
 
     /* As an origin. */
     struct table targets; /* by rank, and only those that have needed a record */

@@ -1,4 +1,4 @@
-#include "comm/census.h"
+#include "comm/endpoint_ranks.h"
 
 #include "base/memory.h"
 #include "coll/collective.h"
@@ -96,7 +96,7 @@ static int poll_ranks(struct comm *parent, struct answer ours, int own_error, st
     return own_error ? own_error : error ? error : find_refusal(parent, *answers);
 }
 
-static int count_up(const struct comm *parent, const struct answer answers[], struct census *census)
+static int count_up(const struct comm *parent, const struct answer answers[], struct endpoint_ranks *ranks)
 {
     long total = 0;
     for (int rank = 0; rank < parent->core.size; rank++)
@@ -105,36 +105,36 @@ static int count_up(const struct comm *parent, const struct answer answers[], st
         return fail(MPI_ERR_ARG, "%ld endpoints were asked for in all, and a communicator holds at most %d ranks",
                     total, INT_MAX);
     address_t *addresses = allocate_zeroed((size_t)total, sizeof *addresses);
-    *census = (struct census){.context = answers[0].context};
+    *ranks = (struct endpoint_ranks){.context = answers[0].context};
     const struct answer *ours = &answers[parent->core.rank];
     int next = 0;
     for (int rank = 0; rank < parent->core.size; rank++) {
         int process = address_process(parent->core.local->addresses[rank]);
         if (rank == parent->core.rank)
-            census->first_rank = next;
+            ranks->first_rank = next;
         if (rank < parent->core.rank && job_shares_host_with(process) && answers[rank].first_cpu == ours->first_cpu &&
             answers[rank].last_cpu == ours->last_cpu)
-            census->earlier_on_our_cores += answers[rank].count;
+            ranks->earlier_on_our_cores += answers[rank].count;
         for (int index = 0; index < answers[rank].count; index++)
             addresses[next++] = address_of(process, index);
     }
-    census->roster = roster_of(addresses, next);
+    ranks->roster = roster_of(addresses, next);
     free(addresses);
     warn_if_first_crowded(parent, answers);
     return MPI_SUCCESS;
 }
 
-int census_take(struct comm *parent, int count, int own_error, struct census *census)
+int endpoint_ranks_assign(struct comm *parent, int count, int own_error, struct endpoint_ranks *ranks)
 {
     struct answer ours = {.context = context_mint(), .count = count, .is_crowded = is_crowded(count)}, *answers;
     int error = poll_ranks(parent, ours, own_error ? own_error : prepare(count), &answers);
     if (!error)
-        error = count_up(parent, answers, census);
+        error = count_up(parent, answers, ranks);
     free(answers);
     return error;
 }
 
-int census_agree(struct comm *parent, int own_error)
+int endpoint_ranks_agree(struct comm *parent, int own_error)
 {
     struct answer *answers;
     int error = poll_ranks(parent, (struct answer){0}, own_error, &answers);

@@ -1,4 +1,4 @@
-/* A roll has an entry from every rank of a communicator. The ranks of a process share one copy, so that a job of a
+/* A table has an entry from every rank of a communicator. The ranks of a process share one copy, so that a job of a
  * million threads does not gather a million entries for each of them. */
 #pragma once
 
@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-struct roll {
+struct rank_table {
     _Atomic int references;
     size_t entry_bytes;
     pthread_mutex_t lock; /* of `rosters` */
@@ -16,16 +16,16 @@ struct roll {
 };
 
 /* An allgather. */
-int roll_call(struct comm_core *comm, enum side side, const void *own, size_t bytes, struct roll **roll);
-void roll_release(struct roll *roll); /* accepts NULL */
+int rank_table_gather(struct comm_core *comm, enum side side, const void *own, size_t bytes, struct rank_table **table);
+void rank_table_release(struct rank_table *table); /* accepts NULL */
 
-static inline const void *roll_entry(const struct roll *roll, int rank)
+static inline const void *rank_table_entry(const struct rank_table *table, int rank)
 {
-    return roll->entries + (size_t)rank * roll->entry_bytes;
+    return table->entries + (size_t)rank * table->entry_bytes;
 }
 
 /* Collective over the job, before it has any communicator: tells each process where the others run. */
-int roll_call_locations(struct roster *processes);
+int bootstrap_gather_locations(struct roster *processes);
 
 /* A barrier of the job, after its last communicator. */
-int roll_call_last(struct roster *processes);
+int bootstrap_barrier(struct roster *processes);

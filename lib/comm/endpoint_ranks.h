@@ -3,7 +3,7 @@
 
 #include "comm/comm.h"
 
-struct census {
+struct endpoint_ranks {
     struct roster *roster; /* by the parent's rank, then by endpoint index; the caller releases it */
     uint64_t context;
     int first_rank;           /* of our endpoint 0 */
@@ -11,7 +11,7 @@ struct census {
 };
 
 /* Collective, and makes endpoints 0 to count - 1. `own_error` is what the caller found wrong with its arguments. */
-int census_take(struct comm *parent, int count, int own_error, struct census *census);
+int endpoint_ranks_assign(struct comm *parent, int count, int own_error, struct endpoint_ranks *ranks);
 
 /* Collective. Fails on every process if `own_error` is one on any. */
-int census_agree(struct comm *parent, int own_error);
+int endpoint_ranks_agree(struct comm *parent, int own_error);

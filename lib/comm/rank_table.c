@@ -1,4 +1,4 @@
-#include "comm/roll.h"
+#include "comm/rank_table.h"
 
 #include "base/memory.h"
 #include "coll/forms.h"
@@ -7,25 +7,25 @@
 
 enum { FEWEST_TO_SHARE = 17 }; /* sharing takes two more collectives */
 
-static pthread_mutex_t open_rolls_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct table open_rolls; /* that ranks of this process are still entering, by context and roster */
+static pthread_mutex_t open_tables_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table open_tables; /* that ranks of this process are still entering, by context and roster */
 
-static struct roll *new_roll(int count, size_t bytes)
+static struct rank_table *new_table(int count, size_t bytes)
 {
-    struct roll *roll = allocate(sizeof *roll + (size_t)count * bytes);
-    *roll = (struct roll){.references = 1, .entry_bytes = bytes, .lock = PTHREAD_MUTEX_INITIALIZER};
-    return roll;
+    struct rank_table *table = allocate(sizeof *table + (size_t)count * bytes);
+    *table = (struct rank_table){.references = 1, .entry_bytes = bytes, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return table;
 }
 
-void roll_release(struct roll *roll)
+void rank_table_release(struct rank_table *table)
 {
-    if (!roll || atomic_fetch_sub(&roll->references, 1) > 1)
+    if (!table || atomic_fetch_sub(&table->references, 1) > 1)
         return;
     size_t cursor = 0;
-    for (struct roster *roster; (roster = table_next(&roll->rosters, &cursor));)
+    for (struct roster *roster; (roster = table_next(&table->rosters, &cursor));)
         roster_release(roster);
-    table_clear(&roll->rosters);
-    free(roll);
+    table_clear(&table->rosters);
+    free(table);
 }
 
 static void leave_on_stack(struct comm_core *core UNUSED)
@@ -40,10 +40,10 @@ static void convene(struct comm_core *core, struct endpoint *endpoint, uint64_t 
 }
 
 /* The first rank of each process gives the others its process's entries. They travel in the order of addresses. */
-static int exchange_between_processes(struct comm_core *comm, uint64_t context, struct roll *roll)
+static int exchange_between_processes(struct comm_core *comm, uint64_t context, struct rank_table *table)
 {
     const int *ranks = roster_by_address(comm->local);
-    size_t size = (size_t)comm->size, bytes = roll->entry_bytes;
+    size_t size = (size_t)comm->size, bytes = table->entry_bytes;
     address_t *leaders = allocate(size * sizeof *leaders);
     MPI_Count *counts = allocate(2 * size * sizeof *counts), *starts = counts + size;
     char *sorted = allocate(size * bytes);
@@ -57,7 +57,7 @@ static int exchange_between_processes(struct comm_core *comm, uint64_t context, 
         }
         counts[count - 1] += (MPI_Count)bytes;
         if (address_process(address) == job.process)
-            memcpy(sorted + i * bytes, roll_entry(roll, ranks[i]), bytes);
+            memcpy(sorted + i * bytes, rank_table_entry(table, ranks[i]), bytes);
     }
     struct roster *roster = roster_of(leaders, count);
     struct comm_core among;
@@ -69,7 +69,7 @@ static int exchange_between_processes(struct comm_core *comm, uint64_t context, 
     comm_core_let_go(&among);
     roster_release(roster);
     for (size_t i = 0; i < size; i++)
-        memcpy(roll->entries + (size_t)ranks[i] * bytes, sorted + i * bytes, bytes);
+        memcpy(table->entries + (size_t)ranks[i] * bytes, sorted + i * bytes, bytes);
     free(sorted);
     free(counts);
     free(leaders);
@@ -84,51 +84,51 @@ static bool leads_its_process(const struct comm_core *comm)
     return true;
 }
 
-/* The first collective shows that all have entered, and the second that the roll is complete. */
-static int call_shared(struct comm_core *comm, const void *own, size_t bytes, struct roll **shared)
+/* The first collective shows that all have entered, and the second that the table is complete. */
+static int call_shared(struct comm_core *comm, const void *own, size_t bytes, struct rank_table **shared)
 {
     struct table_key key = {comm->context, (uintptr_t)comm->local};
-    pthread_mutex_lock(&open_rolls_lock);
-    struct roll *roll = table_get(&open_rolls, key);
-    if (roll)
-        atomic_fetch_add(&roll->references, 1);
+    pthread_mutex_lock(&open_tables_lock);
+    struct rank_table *table = table_get(&open_tables, key);
+    if (table)
+        atomic_fetch_add(&table->references, 1);
     else
-        table_set(&open_rolls, key, roll = new_roll(comm->size, bytes));
-    pthread_mutex_unlock(&open_rolls_lock);
-    *shared = roll;
-    memcpy(roll->entries + (size_t)comm->rank * roll->entry_bytes, own, min_size(bytes, roll->entry_bytes));
+        table_set(&open_tables, key, table = new_table(comm->size, bytes));
+    pthread_mutex_unlock(&open_tables_lock);
+    *shared = table;
+    memcpy(table->entries + (size_t)comm->rank * table->entry_bytes, own, min_size(bytes, table->entry_bytes));
 
     uint64_t context = comm->rank == 0 ? context_mint() : 0;
     struct buffer agreed = {&context, 1, datatype_predefined(MPI_UINT64_T)};
     int error = coll_allreduce(comm, BOTH_SIDES, (struct buffer){.base = MPI_IN_PLACE}, agreed, op_predefined(MPI_MAX));
     if (error || leads_its_process(comm)) {
-        pthread_mutex_lock(&open_rolls_lock);
-        table_remove(&open_rolls, key);
-        pthread_mutex_unlock(&open_rolls_lock);
+        pthread_mutex_lock(&open_tables_lock);
+        table_remove(&open_tables, key);
+        pthread_mutex_unlock(&open_tables_lock);
         TRY(error);
-        error = exchange_between_processes(comm, context, roll);
+        error = exchange_between_processes(comm, context, table);
     }
     return first_error(error, coll_barrier(comm, BOTH_SIDES));
 }
 
-int roll_call(struct comm_core *comm, enum side side, const void *own, size_t bytes, struct roll **roll)
+int rank_table_gather(struct comm_core *comm, enum side side, const void *own, size_t bytes, struct rank_table **table)
 {
     int error;
     if (comm->local->has_threads && !comm->is_inter && comm->size >= FEWEST_TO_SHARE) {
-        error = call_shared(comm, own, bytes, roll);
+        error = call_shared(comm, own, bytes, table);
     } else {
-        *roll = new_roll(side == LOCAL_SIDE ? comm->size : comm->remote_size, bytes);
-        error = coll_allgather(comm, side, buffer_of_bytes(own, bytes), buffer_of_bytes((*roll)->entries, bytes));
+        *table = new_table(side == LOCAL_SIDE ? comm->size : comm->remote_size, bytes);
+        error = coll_allgather(comm, side, buffer_of_bytes(own, bytes), buffer_of_bytes((*table)->entries, bytes));
     }
     if (error) {
-        roll_release(*roll);
-        *roll = NULL;
+        rank_table_release(*table);
+        *table = NULL;
     }
     return error;
 }
 
 /* Up and down a tree, in which most processes meet one other. Until then each counts as a node of its own. */
-int roll_call_locations(struct roster *processes)
+int bootstrap_gather_locations(struct roster *processes)
 {
     struct location *all = allocate((size_t)job.size * sizeof *all);
     struct comm_core world;
@@ -146,7 +146,7 @@ int roll_call_locations(struct roster *processes)
     return error;
 }
 
-int roll_call_last(struct roster *processes)
+int bootstrap_barrier(struct roster *processes)
 {
     struct comm_core world;
     convene(&world, endpoint_at(0), CONTEXT_BOOTSTRAP, processes);
