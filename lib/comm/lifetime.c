@@ -8,6 +8,7 @@
 #include "fifo/pool.h"
 #include "p2p/watched.h"
 #include "progress/engine.h"
+#include "progress/parting.h"
 #include "progress/user_code.h"
 #include "runtime/job.h"
 #include "runtime/loader_hook.h"
@@ -186,8 +187,8 @@ int world_stop(void (*farewell)(void))
 
     if (!session_user)
         atomic_store(&pool.header->phase, PHASE_FINALIZING);
-    error = first_error(error, engine_meet_to_part(session_user ? PARTINGS_POSSIBLE : PARTINGS_UNDER_WAY,
-                                                   any_reattached ? meet_in_band : NULL));
+    error = first_error(error, parting_meet(session_user ? PARTINGS_POSSIBLE : PARTINGS_UNDER_WAY,
+                                            any_reattached ? meet_in_band : NULL));
     pthread_mutex_lock(&lifetime_lock);
     if (!session_user)
         stop_library();

@@ -1,6 +1,5 @@
 #include "progress/engine.h"
 
-#include "base/clock.h"
 #include "base/core_barrier.h"
 #include "base/descriptors.h"
 #include "endpoint/network.h"
@@ -8,6 +7,7 @@
 #include "net/worker.h"
 #include "progress/dealer.h"
 #include "progress/helper.h"
+#include "progress/parting.h"
 #include "progress/wait.h"
 #include "protocol/endpoints.h"
 #include "protocol/message.h"
@@ -109,79 +109,9 @@ void engine_forget(int process)
     stranger_drop(process);
 }
 
-static uint64_t idle_since;
-
-static bool turn_every_endpoint(void)
-{
-    bool happened = false;
-    for (int index = 0; index < atomic_load(&pool.header->dealt_endpoints); index++)
-        happened |= progress(endpoint_at(index));
-    return happened;
-}
-
-/* Others may still need answers, from endpoints whose threads are gone. */
-static void answer_while_parting(void)
-{
-    if (turn_every_endpoint()) {
-        idle_since = clock_nanoseconds();
-        return;
-    }
-    uint64_t nap = (clock_nanoseconds() - idle_since) / 8;
-    struct timespec span = clock_span(nap < 4 * MILLISECONDS ? nap : 4 * MILLISECONDS);
-    nanosleep(&span, NULL);
-}
-
-/* Whether it still has packets that others wait for, and that the end of the process would lose. */
-static bool owes_packets(struct endpoint *endpoint, const unsigned *flushes)
-{
-    endpoint_lock(endpoint);
-    bool owes =
-        endpoint->queued_packets > 0 || *flushes > 0 || (endpoint->network && !network_is_drained(endpoint->network));
-    endpoint_unlock(endpoint);
-    return owes;
-}
-
-static void pay_debts(struct endpoint *endpoint)
-{
-    unsigned flushes = 0;
-    while (owes_packets(endpoint, &flushes))
-        answer_while_parting();
-    endpoint_lock(endpoint);
-    if (endpoint->network && endpoint->network->fifo_count > 0)
-        worker_flush(worker_at(endpoint->index), &flushes);
-    endpoint_unlock(endpoint);
-    while (owes_packets(endpoint, &flushes))
-        answer_while_parting();
-}
-
-static void pay_all_debts(void)
-{
-    workers_expect(PARTINGS_UNDER_WAY);
-    idle_since = clock_nanoseconds();
-    for (int index = 0; index < atomic_load(&pool.header->dealt_endpoints); index++)
-        pay_debts(endpoint_at(index));
-}
-
-int engine_meet_to_part(enum partings afterwards, int (*meet_in_band)(void))
-{
-    while (turn_every_endpoint()) /* siblings may have left each other requests to release */
-        continue;
-    while (atomic_load(&unwatched_sends_to_strangers) > 0)
-        answer_while_parting();
-    if (strangers_were_met()) /* they are not in the fence */
-        pay_all_debts();
-    workers_expect(PARTINGS_UNDER_WAY);
-    idle_since = clock_nanoseconds();
-    int error = meet_in_band ? meet_in_band() : job_fence(answer_while_parting);
-    if (meet_in_band)
-        pay_all_debts();
-    workers_expect(afterwards);
-    return error;
-}
-
 void engine_suspend(void)
 {
-    pay_all_debts();
+    parting_flush();
     job_detach();
     helper_stand_in(true);
 }
