@@ -3,8 +3,9 @@
 #pragma once
 
 #include "api/raise.h"
+#include "base/hooks.h"
+#include "coll/call.h"
 #include "coll/forms.h"
-#include "comm/collective_check.h"
 #include "comm/topology.h"
 
 /* Gives NULL for all but a neighbourhood collective on a topology. */

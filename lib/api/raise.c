@@ -4,8 +4,8 @@
 #include "api/raise.h"
 
 #include "base/error_codes.h"
-#include "base/source_line.h"
 #include "comm/lifetime.h"
+#include "watch/source_line.h"
 
 #include <stdio.h>
 #include <stdlib.h>

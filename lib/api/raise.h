@@ -9,8 +9,8 @@
  * large_forms.cmake writes the _c forms that have the same body. */
 #pragma once
 
+#include "base/hooks.h"
 #include "comm/comm.h"
-#include "endpoint/ledger.h"
 
 /* The name that the user called: that of the enclosing PMPI_ function, less its P. */
 #define CALL_NAME (&__func__[1])
@@ -35,11 +35,11 @@ static ALWAYS_INLINE int finish_on_self(const char *call, int code)
 
 static ALWAYS_INLINE int leave_call(int code)
 {
-    return watching() ? ledger_leave(code) : code;
+    return watching() ? watch_leave_call(code) : code;
 }
 
 /* Goes around the work of every call, and records it for a profile. */
-#define WATCHED_AT(call, site, work) leave_call((watching() ? ledger_enter(call, site) : (void)0, (work)))
+#define WATCHED_AT(call, site, work) leave_call((watching() ? watch_enter_call(call, site) : (void)0, (work)))
 #define WATCHED(work) WATCHED_AT(CALL_NAME, __builtin_return_address(0), work)
 
 /* The second step runs only if the first succeeds. */

@@ -1,10 +1,10 @@
 /* Starting the tool interface, its enumerations and categories, and the settings as control variables. */
 #include "api/tool.h"
 
-#include "base/events.h"
 #include "base/settings.h"
 #include "comm/library_state.h"
 #include "fifo/counters.h"
+#include "watch/events.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -3,9 +3,9 @@
 #include "api/tool.h"
 
 #include "base/clock.h"
-#include "base/events.h"
 #include "base/info.h"
 #include "base/memory.h"
+#include "watch/events.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,10 +52,10 @@ static const struct callback *callback_for(const struct registration *registrati
     return level < SAFETY_LEVELS ? &registration->callbacks[level] : NULL;
 }
 
-static void hear(enum event_kind kind, const int64_t fields[EVENT_FIELDS])
+void watch_event(enum event_kind kind, struct event_fields fields)
 {
     struct instance instance = {.kind = kind};
-    memcpy(instance.fields, fields, sizeof instance.fields);
+    memcpy(instance.fields, fields.values, sizeof instance.fields);
     tool_lock();
     instance.time = clock_nanoseconds(); /* under the lock, so that the source is ordered */
     LIST_FOR_EACH (link, &registrations) {
@@ -81,7 +81,7 @@ static void unregister(struct registration *registration)
     LIST_FOR_EACH (link, &registrations)
         is_last &= ((struct registration *)link)->kind != registration->kind;
     if (is_last)
-        atomic_store(&event_listeners[registration->kind], NULL);
+        atomic_store(&event_has_listeners[registration->kind], false);
 }
 
 void tool_drop_registrations(void)
@@ -171,7 +171,7 @@ int PMPI_T_event_handle_alloc(int event_index, void *obj_handle UNUSED, MPI_Info
     struct registration *registration = allocate_zeroed(1, sizeof *registration);
     registration->kind = (enum event_kind)event_index;
     list_append(&registrations, &registration->link);
-    atomic_store(&event_listeners[event_index], hear);
+    atomic_store(&event_has_listeners[event_index], true);
     *event_registration = (MPI_T_event_registration)registration;
     return MPI_SUCCESS;
 }

@@ -3,7 +3,7 @@
 
 #include "api/raise.h"
 #include "api/status.h"
-#include "p2p/watched.h"
+#include "base/hooks.h"
 #include "progress/lane_watch.h"
 #include "progress/wait.h"
 

@@ -30,7 +30,7 @@ struct thread {
     bool started_user_code;              /* some bit of `started_on` is set */
     uint64_t started_on[MAX_FIFOS / 64]; /* endpoints where it started operations that need the user's code */
     uint64_t routes_used;              /* a bit for each of the first endpoints that it may have been the last to use */
-    struct ledger *ledger;             /* the latest that it wrote to; see ledger.h */
+    struct thread_profile *profile;    /* the latest that it wrote to */
     uint64_t polling_since, polled_at; /* of its latest run of polls in vain, by a coarse clock */
     int polling_on; /* one more than the index of the endpoint where that run has a wait record, or 0 */
     int spare_number_count;

@@ -1,9 +1,9 @@
 #include "comm/endpoint_set.h"
 
+#include "base/hooks.h"
 #include "coll/collective.h"
 #include "comm/endpoint_ranks.h"
 #include "comm/library_state.h"
-#include "comm/profile.h"
 #include "fifo/pool.h"
 #include "progress/dealer.h"
 #include "runtime/machine.h"
@@ -59,7 +59,7 @@ int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[])
         atomic_store(&endpoint->slot->ever_attached, false);
         handles[index] = (MPIX_Endpoint)endpoint;
     }
-    profile_note_ranks(ranks.roster);
+    watch_new_ranks(ranks.roster);
     roster_release(ranks.roster);
     thread_on_exit(endpoint_detach);
     created.count = count;

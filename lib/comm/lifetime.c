@@ -1,12 +1,11 @@
 #include "comm/lifetime.h"
 
+#include "base/hooks.h"
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/endpoint_set.h"
-#include "comm/profile.h"
 #include "comm/rank_table.h"
 #include "fifo/pool.h"
-#include "p2p/watched.h"
 #include "progress/engine.h"
 #include "progress/parting.h"
 #include "progress/user_code.h"
@@ -46,7 +45,7 @@ static int start_library(void)
     TRY(check_loader_was_not_missed());
     TRY(engine_start());
     TRY(coll_configure());
-    TRY(profile_begin());
+    TRY(watch_start());
     address_t *addresses = allocate_zeroed((size_t)job.size, sizeof *addresses);
     for (int rank = 0; rank < job.size; rank++)
         addresses[rank] = address_of(job.first + rank, 0);
@@ -61,7 +60,7 @@ static int start_library(void)
 
 static void stop_library(void)
 {
-    atomic_store(&is_watched, false);
+    watch_stop();
     user_code_forbid(true);
     library_set_running(false);
     comms_expire();
@@ -174,7 +173,7 @@ int world_stop(void (*farewell)(void))
     bool any_reattached = job.has_reattached;
     struct buffer vote = {&any_reattached, 1, datatype_predefined(MPI_C_BOOL)};
     TRY(coll_allreduce(&world->core, BOTH_SIDES, (struct buffer){.base = MPI_IN_PLACE}, vote, op_predefined(MPI_LOR)));
-    int error = profile_write(&world->core);
+    int error = watch_write_files(&world->core);
     if (settings.checks && open_sessions == 0)
         TRY(check_nothing_is_left(NULL));
     user_code_forbid(true);

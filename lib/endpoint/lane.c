@@ -1,6 +1,6 @@
 #include "endpoint/lane.h"
 
-#include "base/events.h"
+#include "base/hooks.h"
 #include "base/memory.h"
 #include "fifo/pool.h"
 
@@ -33,8 +33,10 @@ void move_to_better_ring(struct peer *peer)
         (struct ring_writer){.at = {mate_ring(mate_of(job.process), offset), 0, capacity}, .limit = capacity};
     peer->has_lane = true;
     peer->has_wide_lane = capacity != NARROW_LANE;
-    EVENT(EVENT_LANE, peer->endpoint->index, job_rank_of(address_process(peer->address)), address_index(peer->address),
-          (int64_t)capacity);
+    if (listening_for(EVENT_LANE))
+        watch_event(EVENT_LANE,
+                    (struct event_fields){{peer->endpoint->index, job_rank_of(address_process(peer->address)),
+                                           address_index(peer->address), (int64_t)capacity}});
     peer_update_express(peer);
 }
 

@@ -5,9 +5,15 @@
 #pragma once
 
 #include "base/clock.h"
-#include "base/source_line.h"
 #include "fifo/address.h"
 #include "fifo/doorbell.h"
+
+enum { CALL_FRAMES = 14 };
+
+/* Return addresses, innermost first, and zero past the last. */
+struct call_stack {
+    uint64_t frames[CALL_FRAMES];
+};
 
 enum {
     WAIT_RECORDS = 4, /* sleepers of one endpoint; more are only counted */

@@ -9,13 +9,11 @@
 #include "progress/wait.h"
 
 #include "base/clock.h"
-#include "base/events.h"
-#include "endpoint/ledger.h"
+#include "base/hooks.h"
 #include "fifo/mailbox.h"
 #include "net/fabric.h"
 #include "progress/siblings.h"
 #include "progress/user_code.h"
-#include "progress/wait_report.h"
 #include "protocol/delivery.h"
 
 enum {
@@ -62,7 +60,7 @@ bool progress(struct endpoint *endpoint)
     bool happened = progress_turn(endpoint);
     endpoint_unlock(endpoint);
     if (watching())
-        ledger_note_turn(endpoint, happened);
+        watch_turn(endpoint, happened);
     return user_code_run(endpoint) || happened;
 }
 
@@ -136,7 +134,8 @@ static void count_sleep(const struct endpoint *endpoint, uint64_t since)
     uint64_t nanoseconds = clock_nanoseconds() - since;
     atomic_fetch_add(&endpoint->slot->sleeps, 1);
     atomic_fetch_add(&endpoint->slot->sleep_time, nanoseconds);
-    EVENT(EVENT_SLEEP, endpoint->index, (int64_t)nanoseconds);
+    if (listening_for(EVENT_SLEEP))
+        watch_event(EVENT_SLEEP, (struct event_fields){{endpoint->index, (int64_t)nanoseconds}});
 }
 
 static void sleep_once(struct wait *wait)
@@ -224,7 +223,7 @@ static ALWAYS_INLINE void pause_unless(bool progressed, struct wait *wait)
         cpu_relax();
     }
     if (watching())
-        ledger_note_turn(wait->endpoint, progressed);
+        watch_turn(wait->endpoint, progressed);
 }
 
 void wait_pause(struct wait *wait, bool progressed)

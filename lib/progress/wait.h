@@ -8,9 +8,21 @@
  * The condition may be anything that changes in a turn of this endpoint, or before its doorbell rings. */
 #pragma once
 
+#include "base/hooks.h"
 #include "endpoint/request.h"
 #include "progress/turn.h"
-#include "progress/wait_report.h"
+
+/* What `weft why` reports: the requests if there are any, or else a peer of `comm`. Read only by one about to sleep. */
+struct awaited {
+    const MPI_Request *requests; /* may hold null and inactive ones */
+    int request_count;
+    bool any_will_do;
+    const char *polling_call; /* NULL in a wait */
+    bool is_probe;            /* for a message from `peer` with `tag` */
+    struct comm_core *comm;   /* may be NULL */
+    int peer;                 /* a rank, or MPI_ANY_SOURCE */
+    int tag;                  /* or MPI_ANY_TAG */
+};
 
 enum wait_mode { WAIT_SPINNING, WAIT_YIELDING, WAIT_ARMED };
 

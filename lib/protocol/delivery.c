@@ -1,6 +1,6 @@
 #include "protocol/delivery.h"
 
-#include "base/events.h"
+#include "base/hooks.h"
 #include "base/memory.h"
 #include "endpoint/throttle.h"
 
@@ -57,8 +57,9 @@ struct arrival *arrival_create(struct peer *from, const struct envelope *envelop
     counter_add(&endpoint->slot->unexpected_bytes, charge_for(arrival));
     counter_add(&endpoint->slot->unexpected_messages, 1);
     counter_add(&endpoint->slot->unexpected_arrivals, 1);
-    if (envelope->context % SPACE_COUNT == SPACE_MESSAGES)
-        EVENT(EVENT_UNEXPECTED_MESSAGE, endpoint->index, envelope->source, envelope->tag, (int64_t)bytes);
+    if (envelope->context % SPACE_COUNT == SPACE_MESSAGES && listening_for(EVENT_UNEXPECTED_MESSAGE))
+        watch_event(EVENT_UNEXPECTED_MESSAGE,
+                    (struct event_fields){{endpoint->index, envelope->source, envelope->tag, (int64_t)bytes}});
     if (unlikely(endpoint->slot->unexpected_bytes > UNEXPECTED_BUDGET))
         peers_throttle(from);
     return arrival;

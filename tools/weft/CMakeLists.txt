@@ -4,7 +4,8 @@ include(GNUInstallDirs)
 set(base ${PROJECT_SOURCE_DIR}/lib/base)
 add_executable(weft-command
     fifos.c grid.c jobs.c layout.c main.c picture.c plan.c segment_view.c settings_list.c snapshot.c text.c
-    topology.c wait_graph.c why.c why_hosts.c why_json.c why_text.c page.c profile.c report.c top.c ${base}/source_line.c
+    topology.c wait_graph.c why.c why_hosts.c why_json.c why_text.c page.c profile.c report.c top.c
+    ${PROJECT_SOURCE_DIR}/lib/watch/source_line.c
     ${base}/error.c ${base}/memory.c ${base}/settings.c ${base}/text.c ${PROJECT_SOURCE_DIR}/lib/coll/choices.c
     ${PROJECT_SOURCE_DIR}/lib/fifo/counters.c)
 set_target_properties(weft-command PROPERTIES OUTPUT_NAME weft)

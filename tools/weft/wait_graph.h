@@ -6,6 +6,7 @@
 #pragma once
 
 #include "snapshot.h"
+#include "watch/source_line.h"
 
 /* A list of endpoints, each by its place in the graph's `nodes`. */
 struct node_list {

@@ -1,6 +1,6 @@
-#include "comm/collective_check.h"
-
+#include "base/hooks.h"
 #include "base/memory.h"
+#include "coll/call.h"
 #include "coll/check.h"
 #include "coll/collective.h"
 #include "datatype/type_signature.h"

@@ -1,15 +1,12 @@
 /* Where in its source a program called MPI, by elfutils' libdw. Any thread may call. */
 #pragma once
 
+#include "fifo/wait_record.h"
+
 #include <stdint.h>
 #include <sys/types.h>
 
-enum { CALL_FRAMES = 14, SOURCE_LINE_BYTES = 160 };
-
-/* Return addresses, innermost first, and zero past the last. */
-struct call_stack {
-    uint64_t frames[CALL_FRAMES];
-};
+enum { SOURCE_LINE_BYTES = 160 };
 
 struct call_stack call_stack_here(void);
 

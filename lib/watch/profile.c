@@ -1,12 +1,12 @@
-#include "comm/profile.h"
-
 #include "base/memory.h"
 #include "comm/channel.h"
-#include "endpoint/ledger.h"
+#include "comm/comm.h"
 #include "fifo/pool.h"
-#include "progress/deadlock.h"
 #include "progress/helper.h"
 #include "runtime/job.h"
+#include "watch/deadlock.h"
+#include "watch/source_line.h"
+#include "watch/thread_profile.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,7 +33,12 @@ static void start_watching(void)
     atomic_store(&is_watched, true);
 }
 
-void profile_note_ranks(struct roster *ranks)
+void watch_stop(void)
+{
+    atomic_store(&is_watched, false);
+}
+
+void watch_new_ranks(struct roster *ranks)
 {
     pthread_mutex_lock(&profile_lock);
     if (thread_ranks)
@@ -85,10 +90,10 @@ static const char *line_of(const struct call_site *site, char line[SOURCE_LINE_B
     return line;
 }
 
-static void add_ledger(json_t *rank, struct ledger *ledger)
+static void add_profile(json_t *rank, struct thread_profile *profile)
 {
     char line[SOURCE_LINE_BYTES];
-    for (const struct call_site *site = ledger->sites; site < ledger->sites + LEDGER_SITES; site++) {
+    for (const struct call_site *site = profile->sites; site < profile->sites + PROFILED_SITES; site++) {
         if (!site->call || site->count == 0)
             continue;
         json_t *call = member(member(rank, "calls"), site->call),
@@ -100,19 +105,19 @@ static void add_ledger(json_t *rank, struct ledger *ledger)
         add_seconds(place, "seconds_before", (double)site->before * tick_seconds);
     }
     for (int size = 0; size < SIZE_CLASSES; size++)
-        if (ledger->sizes[size])
+        if (profile->sizes[size])
             add_count(numbered_member(member(rank, "sizes"), size ? 1LL << (size - 1) : 0), "count",
-                      ledger->sizes[size]);
-    add_seconds(rank, "seconds_without_core", (double)ledger->ready_nanoseconds / (double)SECONDS);
-    add_count(rank, "most_posted", ledger->deepest_posted);
-    add_count(rank, "most_unexpected", ledger->deepest_unexpected);
+                      profile->sizes[size]);
+    add_seconds(rank, "seconds_without_core", (double)profile->ready_nanoseconds / (double)SECONDS);
+    add_count(rank, "most_posted", profile->deepest_posted);
+    add_count(rank, "most_unexpected", profile->deepest_unexpected);
     size_t cursor = 0;
-    pthread_mutex_lock(&ledger->waits_lock);
-    for (const struct wait_sum *sum; (sum = table_next(&ledger->waits, &cursor));)
+    pthread_mutex_lock(&profile->waits_lock);
+    for (const struct wait_sum *sum; (sum = table_next(&profile->waits, &cursor));)
         if (rank_at(sum->peer) >= 0)
             add_seconds(numbered_member(member(rank, "peers"), rank_at(sum->peer)), "waited",
                         (double)sum->ticks * tick_seconds);
-    pthread_mutex_unlock(&ledger->waits_lock);
+    pthread_mutex_unlock(&profile->waits_lock);
 }
 
 static void add_endpoint(json_t *rank, struct endpoint *endpoint)
@@ -151,8 +156,8 @@ static void print_ranks(FILE *stream)
     const char *number;
     for (int index = 0; index < pool.size && endpoint_at(index); index++)
         add_endpoint(numbered_member(ranks, rank_at(endpoint_at(index)->address)), endpoint_at(index));
-    for (struct ledger *ledger = ledgers(); ledger; ledger = ledger->next)
-        add_ledger(numbered_member(ranks, rank_at(ledger->address)), ledger);
+    for (struct thread_profile *profile = thread_profiles(); profile; profile = profile->next)
+        add_profile(numbered_member(ranks, rank_at(profile->address)), profile);
     json_object_foreach(ranks, number, rank)
     {
         json_t *whole = json_pack("{sI si sf s{}}", "rank", (json_int_t)strtol(number, NULL, 10), "process", job.rank,
@@ -163,11 +168,11 @@ static void print_ranks(FILE *stream)
     json_decref(ranks);
 }
 
-static void print_track(FILE *stream, const struct ledger *ledger, int track)
+static void print_track(FILE *stream, const struct thread_profile *profile, int track)
 {
     char text[SOURCE_LINE_BYTES];
-    int rank = rank_at(ledger->address);
-    uint64_t count = ledger->event_count, dropped = count - min_size(count, TRACED_EVENTS);
+    int rank = rank_at(profile->address);
+    uint64_t count = profile->event_count, dropped = count - min_size(count, TRACED_EVENTS);
     snprintf(text, sizeof text, dropped ? "rank %d (its last %llu events were dropped)" : "rank %d", rank,
              (unsigned long long)dropped);
     emit(stream, json_pack("{ss ss si si s{ss}}", "ph", "M", "name", "thread_name", "pid", job.rank, "tid", track,
@@ -175,7 +180,7 @@ static void print_track(FILE *stream, const struct ledger *ledger, int track)
     if (dropped)
         warning("the trace lacks the last %llu events of rank %d; it holds %d for each thread",
                 (unsigned long long)dropped, rank, TRACED_EVENTS);
-    for (const struct trace_event *event = ledger->events; event < ledger->events + count - dropped; event++) {
+    for (const struct trace_event *event = profile->events; event < profile->events + count - dropped; event++) {
         double start = first_wall_microsecond + (double)(event->start - first_tick) * tick_seconds * 1e6;
         snprintf(text, sizeof text, "%#llx", (unsigned long long)event->detail);
         if (event->site)
@@ -194,8 +199,9 @@ static void print_tracks(FILE *stream)
 {
     int threads[MAX_FIFOS] = {0}, ranks = thread_ranks ? thread_ranks->size : job.size;
     seconds_watched();
-    for (const struct ledger *ledger = ledgers(); ledger; ledger = ledger->next)
-        print_track(stream, ledger, 1 + rank_at(ledger->address) + ranks * threads[address_index(ledger->address)]++);
+    for (const struct thread_profile *profile = thread_profiles(); profile; profile = profile->next)
+        print_track(stream, profile,
+                    1 + rank_at(profile->address) + ranks * threads[address_index(profile->address)]++);
 }
 
 /* The caller frees it. */
@@ -246,7 +252,7 @@ static void do_chores(void)
 }
 
 /* The files are opened now, so that a long run is not lost to a wrong name. A spawned job leaves them to its parent. */
-int profile_begin(void)
+int watch_start(void)
 {
     const char *paths[] = {settings.profile, settings.trace};
     if (job.parent_port)
@@ -290,7 +296,7 @@ static int gather_into(FILE *stream, struct comm_core *world, void (*print)(FILE
     return code;
 }
 
-int profile_write(struct comm_core *world)
+int watch_write_files(struct comm_core *world)
 {
     const char *paths[] = {settings.profile, settings.trace};
     int code = MPI_SUCCESS;

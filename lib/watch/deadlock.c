@@ -1,4 +1,4 @@
-#include "progress/deadlock.h"
+#include "watch/deadlock.h"
 
 #include "fifo/mate.h"
 #include "runtime/job.h"

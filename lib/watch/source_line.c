@@ -1,4 +1,4 @@
-#include "base/source_line.h"
+#include "watch/source_line.h"
 
 #include "base/compiler.h"
 #include "base/memory.h"

@@ -1,10 +1,9 @@
-#include "p2p/watched.h"
-
 #include "base/digest.h"
 #include "base/memory.h"
-#include "base/source_line.h"
 #include "progress/turn.h"
 #include "protocol/message.h"
+#include "watch/source_line.h"
+#include "watch/thread_profile.h"
 
 #include <unistd.h>
 
@@ -56,18 +55,19 @@ static int check_overlap(const struct endpoint *home, const struct buffer *buffe
 
 static void note_departure(const struct comm_core *comm, size_t bytes, int rank, int tag)
 {
-    struct ledger *ledger = ledger_of_call();
-    if (ledger)
-        counter_add(&ledger->sizes[bytes ? 64 - __builtin_clzll(bytes) : 0], 1);
-    if (ledger && ledger->events)
-        ledger_note_message((struct envelope){comm->context, comm->rank, tag}, rank, false);
+    struct thread_profile *profile = thread_profile_of_call();
+    if (profile)
+        counter_add(&profile->sizes[bytes ? 64 - __builtin_clzll(bytes) : 0], 1);
+    if (profile && profile->events)
+        thread_profile_note_message((struct envelope){comm->context, comm->rank, tag}, rank, false);
 }
 
 int watch_transfer(const struct comm_core *comm, struct buffer buffer, int rank, int tag, bool is_send)
 {
-    struct ledger *ledger = ledger_of_call();
-    const char *call = ledger ? atomic_load_explicit(&ledger->current->call, memory_order_relaxed) : NULL; /* our own */
-    if (!call || rank == MPI_PROC_NULL || ((ledger->events || settings.checks) && strstr(call, "_init")))
+    struct thread_profile *profile = thread_profile_of_call();
+    const char *call =
+        profile ? atomic_load_explicit(&profile->current->call, memory_order_relaxed) : NULL; /* our own */
+    if (!call || rank == MPI_PROC_NULL || ((profile->events || settings.checks) && strstr(call, "_init")))
         return MPI_SUCCESS;
     if (is_send)
         note_departure(comm, buffer_bytes(&buffer), rank, tag);
@@ -77,7 +77,7 @@ int watch_transfer(const struct comm_core *comm, struct buffer buffer, int rank,
 
 void watch_arrival(const struct comm_core *comm, struct outcome outcome)
 {
-    ledger_note_message((struct envelope){comm->context, outcome.source, outcome.tag}, comm->rank, true);
+    thread_profile_note_message((struct envelope){comm->context, outcome.source, outcome.tag}, comm->rank, true);
 }
 
 static uint64_t digest_of(const struct request *request)
@@ -99,8 +99,9 @@ static void take_buffer(const struct request *request)
         (request->class->is_send ? !request->peer : request->posted.pattern.source == MPI_PROC_NULL))
         return;
     struct owner *owner = allocate(sizeof *owner);
-    *owner = (struct owner){
-        .request = request, .site = ledger_of_call() ? ledger_of_call()->current : NULL, .digest = digest_of(request)};
+    *owner = (struct owner){.request = request,
+                            .site = thread_profile_of_call() ? thread_profile_of_call()->current : NULL,
+                            .digest = digest_of(request)};
     pthread_mutex_lock(&owners_lock);
     table_set(&owners_by_request, table_key_of((uintptr_t)request), owner);
     list_append(owners.next, &owner->link);

@@ -1,9 +1,10 @@
 /* Turns a wait into the note that `weft why` reads. Every walk here is bounded, so a refresh costs little beside the
  * sleep that follows it, however many requests and messages the endpoint has. */
-#include "progress/wait_report.h"
-
 #include "base/clock.h"
+#include "base/hooks.h"
+#include "progress/wait.h"
 #include "protocol/message.h"
+#include "watch/source_line.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

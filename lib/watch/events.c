@@ -1,4 +1,4 @@
-#include "base/events.h"
+#include "watch/events.h"
 
 const struct event_type event_table[EVENT_KINDS] = {
     [EVENT_UNEXPECTED_MESSAGE] = {"unexpected_message",
@@ -12,4 +12,4 @@ const struct event_type event_table[EVENT_KINDS] = {
     [EVENT_SLEEP] = {"woke_up", "waits", "A thread has slept in a wait", {"endpoint", "nanoseconds"}},
 };
 
-_Atomic(event_listener *) event_listeners[EVENT_KINDS];
+_Atomic bool event_has_listeners[EVENT_KINDS];
