@@ -103,7 +103,7 @@ static bool makes_a_level(const struct roster *roster, enum grouping grouping, c
     if (grouping >= BY_NODE)
         return grouping == ALL_TOGETHER ? members < roster->size : 1 < teams && teams < members;
     return largest_node > FLAT_LIMIT && nodes < teams && teams < members &&
-           (grouping == BY_PROCESS || (headcount->is_consecutive && !roster->has_strangers));
+           (grouping == BY_PROCESS || (headcount->is_consecutive && !roster->spans_jobs));
 }
 
 static struct hierarchy *build_hierarchy(const struct roster *roster)

@@ -20,7 +20,7 @@ int meeting_exchange(const struct meeting *meeting, struct buffer ours, struct b
 
 struct whereabouts whereabouts_of(const struct roster *roster)
 {
-    struct whereabouts where = {roster->has_strangers ? 0 : job_identity(), job_node_of(job.process),
+    struct whereabouts where = {roster->spans_jobs ? 0 : job_identity(), job_node_of(job.process),
                                 digest_add_text(SEGMENT_VERSION, WEFT_VERSION)};
     for (int rank = 0; where.node && rank < roster->size; rank++)
         if (!mate_of(address_process(roster->addresses[rank])))
@@ -67,11 +67,11 @@ static int gather_cards(const struct meeting *meeting, char **cards, MPI_Count *
     return code;
 }
 
-/* We map the memory of a stranger on this node, which is not freed while we do. */
-static void forget_ended_strangers(void)
+/* We map the memory of a contact on this node, which is not freed while we do. */
+static void forget_ended_contacts(void)
 {
     size_t count;
-    int *processes = strangers_unconnected(&count);
+    int *processes = contacts_unconnected(&count);
     for (size_t i = 0; i < count; i++)
         if (mate_of(processes[i]) && !mailbox_wake_helper(processes[i]))
             engine_forget(processes[i]);
@@ -81,17 +81,17 @@ static void forget_ended_strangers(void)
 static int take_card(const struct card *card)
 {
     int process = card->process;
-    uint64_t known = job_includes(process) ? job_identity() : stranger_job(process);
+    uint64_t known = job_includes(process) ? job_identity() : contact_job(process);
     if (known && known != card->job) {
-        if (job_includes(process) || stranger_is_connected(process))
+        if (job_includes(process) || contact_is_connected(process))
             return fail(MPI_ERR_OTHER, "two jobs have drawn the same process number, %d of %d; start one of them again",
                         process, MAX_PROCESSES);
         engine_forget(process);
     }
     if (job_includes(process))
         return MPI_SUCCESS;
-    stranger_note(card);
-    return job_node_of(process) == job_node_of(job.process) && !mate_of(process) ? mate_meet_stranger(process)
+    contact_note(card);
+    return job_node_of(process) == job_node_of(job.process) && !mate_of(process) ? mate_meet_contact(process)
                                                                                  : MPI_SUCCESS;
 }
 
@@ -99,7 +99,7 @@ static int take_cards(const char *cards, size_t bytes)
 {
     int code = MPI_SUCCESS;
     pthread_mutex_lock(&acquainting);
-    forget_ended_strangers();
+    forget_ended_contacts();
     for (const struct card *card; bytes > 0 && code == MPI_SUCCESS; cards += card->bytes, bytes -= card->bytes)
         code = take_card(card = (const void *)cards);
     pthread_mutex_unlock(&acquainting);

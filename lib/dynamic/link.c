@@ -68,7 +68,7 @@ static void attend_lifeline(struct post *post)
     ssize_t result = recv(post->socket, &(char){0}, 1, MSG_DONTWAIT);
     if (result < 0 && errno == EAGAIN)
         return;
-    if (result <= 0 && stranger_is_connected(process)) {
+    if (result <= 0 && contact_is_connected(process)) {
         nanosleep(&(struct timespec){.tv_sec = 1}, NULL); /* a launcher that we share may have more to say */
         die("process %d of a connected job has ended without MPI_Finalize, so this process ends too",
             job_rank_of(process));

@@ -11,6 +11,6 @@ bool link_await(struct comm_core *comm, int link, short events, uint64_t deadlin
 /* Sends and receives at once. False if the other end hangs up, or the time runs out. */
 bool link_swap(struct comm_core *comm, int link, struct buffer sent, struct buffer received, uint64_t deadline);
 
-/* Takes the link over. If the stranger at its other end dies while it is connected, this process ends too, since it
+/* Takes the link over. If the contact at its other end dies while it is connected, this process ends too, since it
  * would otherwise wait for ever. */
 void link_keep_as_lifeline(int link, int process);

@@ -71,7 +71,7 @@ static int find_children(struct comm_core *comm, void *state, int *link)
     TRY(describe_programs(spawning, &processes));
     TRY(port_open(port));
     snprintf(variable, sizeof variable, PARENT_VARIABLE "=%d %s",
-             strangers_find_room(processes, MAX_PROCESSES, job.first, job.size), port);
+             contacts_find_room(processes, MAX_PROCESSES, job.first, job.size), port);
     for (int i = 0; i < spawning->count; i++)
         words_add(&spawning->programs[i].environment, variable);
     int code = start_and_await(comm, spawning, port, link);

@@ -5,12 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
-_Atomic long unwatched_sends_to_strangers;
+_Atomic long unwatched_sends_to_other_jobs;
 
-static void count_strangers(const struct roster *roster, int change)
+static void count_contacts(const struct roster *roster, int change)
 {
-    for (int rank = 0; roster->has_strangers && rank < roster->size; rank++)
-        stranger_count_use(address_process(roster->addresses[rank]), change);
+    for (int rank = 0; roster->spans_jobs && rank < roster->size; rank++)
+        contact_count_use(address_process(roster->addresses[rank]), change);
 }
 
 void comm_core_init(struct comm_core *core, struct endpoint *endpoint, uint64_t context, struct roster *local,
@@ -31,10 +31,10 @@ void comm_core_init(struct comm_core *core, struct endpoint *endpoint, uint64_t 
         core->peer_cache[place].rank = MPI_UNDEFINED;
     errhandler_slot_init(&core->errhandler, MPI_ERRORS_ARE_FATAL);
     atomic_fetch_add(&endpoint->comm_count, 1);
-    count_strangers(core->local, 1);
-    count_strangers(core->remote, 1);
-    if (core->local->has_strangers || core->remote->has_strangers)
-        core->unwatched_sends = &unwatched_sends_to_strangers;
+    count_contacts(core->local, 1);
+    count_contacts(core->remote, 1);
+    if (core->local->spans_jobs || core->remote->spans_jobs)
+        core->unwatched_sends = &unwatched_sends_to_other_jobs;
 }
 
 /* With the lock. Finds its place among those that `weft` shows, or with NULL a free one. */
@@ -108,8 +108,8 @@ void comm_core_destroy(struct comm_core *core)
     }
     extensions_destroy(core->extensions);
     errhandler_slot_clear(&core->errhandler);
-    count_strangers(core->local, -1);
-    count_strangers(core->remote, -1);
+    count_contacts(core->local, -1);
+    count_contacts(core->remote, -1);
     roster_release(core->local);
     roster_release(core->remote);
     atomic_fetch_sub(&core->endpoint->comm_count, 1);

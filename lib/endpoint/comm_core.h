@@ -93,7 +93,7 @@ static ALWAYS_INLINE struct peer *comm_core_peer(struct comm_core *core, int ran
 }
 
 /* MPI_Finalize meets only its own job, so it waits for these. A session counts its own. */
-extern _Atomic long unwatched_sends_to_strangers;
+extern _Atomic long unwatched_sends_to_other_jobs;
 
 /* A send that the program cannot wait for, being freed or buffered, must still leave before its session ends. */
 static inline void comm_core_count_unwatched_send(const struct comm_core *comm, long change)

@@ -18,11 +18,11 @@ static struct table_key key_of(uint64_t hash, int size)
 struct roster *roster_of(const address_t addresses[], int size)
 {
     uint64_t hash = 0;
-    bool has_threads = false, has_strangers = false;
+    bool has_threads = false, spans_jobs = false;
     for (int rank = 0; rank < size; rank++) {
         hash = (hash << 7 | hash >> 57) * HASH_MULTIPLIER + addresses[rank] + 1;
         has_threads |= address_index(addresses[rank]) != 0;
-        has_strangers |= !job_includes(address_process(addresses[rank]));
+        spans_jobs |= !job_includes(address_process(addresses[rank]));
     }
     size_t bytes = (size_t)size * sizeof *addresses;
 
@@ -33,7 +33,7 @@ struct roster *roster_of(const address_t addresses[], int size)
     if (!roster) {
         roster = allocate(sizeof *roster + bytes);
         *roster = (struct roster){
-            .size = size, .has_strangers = has_strangers, .has_threads = has_threads, .hash = hash, .same_hash = first};
+            .size = size, .spans_jobs = spans_jobs, .has_threads = has_threads, .hash = hash, .same_hash = first};
         if (size > 0)
             memcpy(roster->addresses, addresses, bytes);
         table_set(&rosters, key_of(hash, size), roster);

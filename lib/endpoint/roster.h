@@ -5,7 +5,7 @@
 
 struct roster {
     int size;
-    bool has_strangers;        /* some member belongs to another job */
+    bool spans_jobs;           /* some member belongs to another job */
     bool has_threads;          /* some member is not its process's endpoint 0 */
     _Atomic(void *) hierarchy; /* one allocation that coll/ may hang here, by compare-and-swap; freed with the roster */
     _Atomic(int *) by_address; /* the ranks sorted by address, made on demand */

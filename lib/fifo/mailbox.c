@@ -136,7 +136,7 @@ static ssize_t receive_letter(int socket, int flags, struct letter *letter, stru
     return bytes;
 }
 
-/* To admit a stranger under Yama could be to admit every process of the user's. */
+/* To admit a contact under Yama could be to admit every process of the user's. */
 static void lend(struct letter letter, struct enclosure request)
 {
     if (settings.direct_copy == SWITCH_ON && letter.is_kin)

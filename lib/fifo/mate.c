@@ -192,7 +192,7 @@ int mates_meet(const struct shared_memory *own)
     return MPI_SUCCESS;
 }
 
-int mate_meet_stranger(int process)
+int mate_meet_contact(int process)
 {
     struct introduction theirs;
     TRY(fetch_introduction(process, &theirs));

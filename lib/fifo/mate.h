@@ -46,8 +46,8 @@ int mates_meet(const struct shared_memory *own);
 void mates_part(void);
 size_t mates_register_bytes(void); /* that the segment must have at `register_offset` */
 
-/* For a stranger on this node, whose card has been noted. */
-int mate_meet_stranger(int process);
+/* For a contact on this node, whose card has been noted. */
+int mate_meet_contact(int process);
 void mate_forget(struct mate *guest);
 
 /* What another process needs to map it. Plain data, to be sent in a message. */

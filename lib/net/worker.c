@@ -58,7 +58,7 @@ static bool is_expected(ucs_status_t failure)
     enum partings expected = atomic_load(&partings);
     bool has_hung_up =
         failure == UCS_ERR_CONNECTION_RESET || failure == UCS_ERR_ENDPOINT_TIMEOUT; /* on a read, a write */
-    return expected == PARTINGS_UNDER_WAY || ((expected == PARTINGS_POSSIBLE || strangers_were_met()) && has_hung_up);
+    return expected == PARTINGS_UNDER_WAY || ((expected == PARTINGS_POSSIBLE || contacts_were_met()) && has_hung_up);
 }
 
 static void check_transfer(ucs_status_t status)
@@ -74,7 +74,7 @@ static void connection_failed(void *process, ucp_ep_h connection UNUSED, ucs_sta
 {
     /* Only TCP tells a peer that has left from one that cannot be reached. */
     if (is_expected(fabric.has_rdma ? UCS_ERR_CONNECTION_RESET : status) ||
-        (!job_includes((int)(intptr_t)process) && !stranger_is_connected((int)(intptr_t)process)))
+        (!job_includes((int)(intptr_t)process) && !contact_is_connected((int)(intptr_t)process)))
         return;
     let_launcher_speak_first();
     die("the network connection to process %d failed: %s; it has died or the link is down",

@@ -106,7 +106,7 @@ void engine_forget(int process)
     }
     if (mate_of(process))
         mate_forget(mate_of(process));
-    stranger_drop(process);
+    contact_drop(process);
 }
 
 void engine_suspend(void)

@@ -6,7 +6,7 @@ int engine_start(void);
 
 /* For meeting other jobs; one thread at a time may call these. The first does nothing if there are workers already. */
 int engine_open_network(void);
-void engine_forget(int process); /* a stranger that is not connected */
+void engine_forget(int process); /* a contact that is not connected */
 
 /* Between these two the process may end in any way, at any time. Neither waits for a call of another process. */
 void engine_suspend(void);

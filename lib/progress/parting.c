@@ -65,9 +65,9 @@ int parting_meet(enum partings afterwards, int (*meet_in_band)(void))
 {
     while (turn_every_endpoint()) /* siblings may have left each other requests to release */
         continue;
-    while (atomic_load(&unwatched_sends_to_strangers) > 0)
+    while (atomic_load(&unwatched_sends_to_other_jobs) > 0)
         answer_while_parting();
-    if (strangers_were_met()) /* they are not in the fence */
+    if (contacts_were_met()) /* they are not in the fence */
         parting_flush();
     workers_expect(PARTINGS_UNDER_WAY);
     idle_since = clock_nanoseconds();

@@ -265,7 +265,7 @@ void job_leave(void)
     job.parent_port = NULL;
     free(own_card);
     own_card = NULL;
-    strangers_clear();
+    contacts_clear();
 }
 
 static uint64_t fetch_number(int process, const char *key)
@@ -296,7 +296,7 @@ struct location job_location_of(int process)
 
 int job_rank_of(int process)
 {
-    return job_includes(process) ? process - job.first : stranger_rank(process);
+    return job_includes(process) ? process - job.first : contact_rank(process);
 }
 
 uint64_t job_identity(void)
@@ -484,7 +484,7 @@ int job_fetch(int process, const char *key, void **data, size_t *bytes)
         pthread_mutex_unlock(&card_lock);
     } else {
         *data =
-            job_includes(process) ? ask_launcher(process - job.first, key, bytes) : stranger_read(process, key, bytes);
+            job_includes(process) ? ask_launcher(process - job.first, key, bytes) : contact_read(process, key, bytes);
     }
     if (!*data)
         return fail(MPI_ERR_OTHER, "process %d published no \"%s\" at start-up; all processes must run the same Weft",

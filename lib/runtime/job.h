@@ -3,7 +3,7 @@
 
 #include "base/abi.h"
 #include "base/settings.h"
-#include "runtime/strangers.h"
+#include "runtime/contacts.h"
 
 #define PARENT_VARIABLE "WEFT_PARENT" /* a spawned job's first number, a space, and its parent's port */
 
@@ -64,7 +64,7 @@ int job_rank_of(int process);
 /* A random number that tells this job from every other. Never zero. */
 uint64_t job_identity(void);
 
-/* What this process has published, for strangers. The caller frees it. */
+/* What this process has published, for contacts. The caller frees it. */
 struct card *job_card(void);
 
 /* WEFT_TRANSPORT=ucx gives each process a node of its own, and so does the start-up until it has set the locations.
@@ -77,7 +77,7 @@ static inline uint64_t job_node_of(int process)
     return job_location_of(process).node;
 }
 
-/* The exchange of start-up data: each process publishes, all fence, and then any thread may fetch, from strangers too.
+/* The exchange of start-up data: each process publishes, all fence, and then any thread may fetch, from contacts too.
  */
 int job_publish(const char *key, const void *data, size_t bytes);
 int job_fence(void (*meanwhile)(void)); /* collects the data; calls `meanwhile`, if given, while it waits */

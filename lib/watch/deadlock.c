@@ -73,7 +73,7 @@ void end_job_if_deadlocked(void)
 {
     static uint64_t packets, still_since;
     if (job.rank != 0 || job.host_size != job.size || (job.size > 1 && settings.transport == TRANSPORT_UCX) ||
-        strangers_were_met())
+        contacts_were_met())
         return;
     struct survey survey = {.all_wait = true};
     for (int rank = 0; rank < job.size; rank++)

@@ -29,7 +29,7 @@ struct draft {
     unsigned compared;
 };
 
-/* `weft` counts processes from rank 0 of the job, so a stranger's lies past the job's size. */
+/* `weft` counts processes from rank 0 of the job, so a contact's lies past the job's size. */
 static address_t within_job(address_t address)
 {
     return address - address_of(job.first, 0);
