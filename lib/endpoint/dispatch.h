@@ -37,5 +37,8 @@ typedef void packet_handler(struct peer *from, const void *body, size_t bytes);
 
 void packet_dispatch(struct peer *from, unsigned kind, const void *body, size_t bytes);
 
+/* Ends the job. `fault` completes "a packet that ...". */
+COLD _Noreturn void packet_reject(const struct peer *from, const char *fault);
+
 /* Register before the first packet of that kind can arrive. Registering again is harmless. */
 void packet_register(enum packet_kind kind, packet_handler *handler);

@@ -31,6 +31,13 @@ struct parked {
     struct envelope pattern; /* of a probe */
 };
 
+/* See token.h. */
+struct token_table {
+    struct token_entry *entries;
+    uint32_t capacity;
+    uint32_t first_free; /* one more than its place, or 0 */
+};
+
 struct endpoint {
     /* What a small message touches. */
     struct owner_lock lock;
@@ -62,6 +69,7 @@ struct endpoint {
     struct list tasks;
     size_t queued_packets; /* in the backlogs, with no request behind them */
 
+    struct token_table tokens;
     struct table announcements; /* the unexpected ones, by sender and request */
     struct list spare_arrivals;
     int spare_arrival_count;

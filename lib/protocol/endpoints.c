@@ -1,6 +1,7 @@
 #include "protocol/endpoints.h"
 
 #include "base/memory.h"
+#include "endpoint/token.h"
 #include "fifo/pool.h"
 #include "protocol/stripes.h"
 
@@ -74,6 +75,7 @@ static void destroy(struct endpoint *endpoint)
     matcher_visit_unexpected(&endpoint->matcher, discard, NULL);
     matcher_clear(&endpoint->matcher);
     table_clear(&endpoint->announcements);
+    tokens_destroy(&endpoint->tokens);
     free(endpoint->closed_contexts.runs);
     if (endpoint->network) {
         stripes_discard(endpoint->network);
