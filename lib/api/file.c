@@ -61,22 +61,40 @@ int PMPI_File_delete(const char *filename, MPI_Info info)
     return ON_FILE(MPI_FILE_NULL, delete_file(filename, info));
 }
 
-int PMPI_File_sync(MPI_File fh)
+static int sync_file(MPI_File handle)
 {
     struct file *file;
-    return ON_WRITTEN_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_sync(file))));
+    TRY(file_resolve(handle, &file));
+    return file_sync(file);
+}
+
+int PMPI_File_sync(MPI_File fh)
+{
+    return ON_WRITTEN_FILE(fh, BLOCKING(sync_file(fh)));
+}
+
+static int set_size(MPI_File handle, MPI_Offset size)
+{
+    struct file *file;
+    TRY(file_resolve(handle, &file));
+    return file_resize(file, size);
 }
 
 int PMPI_File_set_size(MPI_File fh, MPI_Offset size)
 {
+    return ON_FILE(fh, BLOCKING(set_size(fh, size)));
+}
+
+static int preallocate(MPI_File handle, MPI_Offset size)
+{
     struct file *file;
-    return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_resize(file, size))));
+    TRY(file_resolve(handle, &file));
+    return file_reserve(file, size);
 }
 
 int PMPI_File_preallocate(MPI_File fh, MPI_Offset size)
 {
-    struct file *file;
-    return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_reserve(file, size))));
+    return ON_FILE(fh, BLOCKING(preallocate(fh, size)));
 }
 
 static int get_size(MPI_File handle, MPI_Offset *size)
@@ -92,50 +110,98 @@ int PMPI_File_get_size(MPI_File fh, MPI_Offset *size)
     return ON_FILE(fh, get_size(fh, size));
 }
 
-int PMPI_File_get_amode(MPI_File fh, int *amode)
+static int get_amode(MPI_File handle, int *amode)
 {
     struct file *file;
-    return ON_FILE(fh, THEN(file_resolve(fh, &file), GIVE(amode, file->mode)));
+    TRY(file_resolve(handle, &file));
+    REQUIRE_POINTER(amode);
+    *amode = file->mode;
+    return MPI_SUCCESS;
+}
+
+int PMPI_File_get_amode(MPI_File fh, int *amode)
+{
+    return ON_FILE(fh, get_amode(fh, amode));
+}
+
+static int get_group(MPI_File handle, MPI_Group *group)
+{
+    struct file *file;
+    TRY(file_resolve(handle, &file));
+    REQUIRE_POINTER(group);
+    *group = group_new(file->core.local, file->core.endpoint, file->session);
+    return MPI_SUCCESS;
 }
 
 int PMPI_File_get_group(MPI_File fh, MPI_Group *group)
 {
+    return ON_FILE(fh, get_group(fh, group));
+}
+
+static int set_info(MPI_File handle, MPI_Info info)
+{
     struct file *file;
-    return ON_FILE(fh, THEN(file_resolve(fh, &file),
-                            GIVE(group, group_new(file->core.local, file->core.endpoint, file->session))));
+    TRY(file_resolve(handle, &file));
+    return file_set_hints(file, info);
 }
 
 int PMPI_File_set_info(MPI_File fh, MPI_Info info)
 {
+    return ON_FILE(fh, BLOCKING(set_info(fh, info)));
+}
+
+static int get_info(MPI_File handle, MPI_Info *info_used)
+{
     struct file *file;
-    return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_set_hints(file, info))));
+    TRY(file_resolve(handle, &file));
+    REQUIRE_POINTER(info_used);
+    *info_used = info_handle(file_hints_report(&file->hints, file->storage.path));
+    return MPI_SUCCESS;
 }
 
 int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used)
 {
+    return ON_FILE(fh, get_info(fh, info_used));
+}
+
+static int set_atomicity(MPI_File handle, int flag)
+{
     struct file *file;
-    return ON_FILE(fh, THEN(file_resolve(fh, &file),
-                            GIVE(info_used, info_handle(file_hints_report(&file->hints, file->storage.path)))));
+    TRY(file_resolve(handle, &file));
+    return file_set_atomicity(file, flag != 0);
 }
 
 int PMPI_File_set_atomicity(MPI_File fh, int flag)
 {
+    return ON_FILE(fh, BLOCKING(set_atomicity(fh, flag)));
+}
+
+static int get_atomicity(MPI_File handle, int *flag)
+{
     struct file *file;
-    return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_set_atomicity(file, flag))));
+    TRY(file_resolve(handle, &file));
+    REQUIRE_POINTER(flag);
+    *flag = file->is_atomic;
+    return MPI_SUCCESS;
 }
 
 int PMPI_File_get_atomicity(MPI_File fh, int *flag)
 {
+    return ON_FILE(fh, get_atomicity(fh, flag));
+}
+
+static int set_view(MPI_File handle, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep,
+                    MPI_Info info)
+{
     struct file *file;
-    return ON_FILE(fh, THEN(file_resolve(fh, &file), GIVE(flag, file->is_atomic)));
+    TRY(file_resolve(handle, &file));
+    return file_set_view(file, disp, etype, filetype, datarep, info);
 }
 
 int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep,
                        MPI_Info info)
 {
-    struct file *file;
-    return ON_FILE(fh,
-                   BLOCKING(THEN(file_resolve(fh, &file), file_set_view(file, disp, etype, filetype, datarep, info))));
+    return ON_FILE(fh, BLOCKING(set_view(fh, disp, etype, filetype, datarep, info)));
 }
 
 static int get_view(MPI_File handle, MPI_Offset *disp, MPI_Datatype *etype, MPI_Datatype *filetype, char *datarep)
@@ -176,16 +242,33 @@ int PMPI_File_get_type_extent(MPI_File fh, MPI_Datatype datatype, MPI_Aint *exte
     return ON_FILE(fh, get_type_extent(fh, datatype, extent));
 }
 
-int PMPI_File_seek(MPI_File fh, MPI_Offset offset, int whence)
+int PMPI_File_get_type_extent_c(MPI_File fh, MPI_Datatype datatype, MPI_Count *extent)
+{
+    return ON_FILE(fh, get_type_extent(fh, datatype, extent));
+}
+
+static int seek(MPI_File handle, MPI_Offset offset, int whence)
 {
     struct file *file;
-    return ON_FILE(fh, THEN(file_resolve(fh, &file), file_seek(file, offset, whence)));
+    TRY(file_resolve(handle, &file));
+    return file_seek(file, offset, whence);
+}
+
+int PMPI_File_seek(MPI_File fh, MPI_Offset offset, int whence)
+{
+    return ON_FILE(fh, seek(fh, offset, whence));
+}
+
+static int seek_shared(MPI_File handle, MPI_Offset offset, int whence)
+{
+    struct file *file;
+    TRY(file_resolve(handle, &file));
+    return file_seek_shared(file, offset, whence);
 }
 
 int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence)
 {
-    struct file *file;
-    return ON_FILE(fh, BLOCKING(THEN(file_resolve(fh, &file), file_seek_shared(file, offset, whence))));
+    return ON_FILE(fh, BLOCKING(seek_shared(fh, offset, whence)));
 }
 
 static int get_position(MPI_File handle, MPI_Offset *offset)
@@ -203,10 +286,18 @@ int PMPI_File_get_position(MPI_File fh, MPI_Offset *offset)
     return ON_FILE(fh, get_position(fh, offset));
 }
 
-int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset)
+static int get_position_shared(MPI_File handle, MPI_Offset *offset)
 {
     struct file *file;
-    return ON_FILE(fh, THEN(file_resolve(fh, &file), GIVE(offset, shared_pointer_advance(file, 0))));
+    TRY(file_resolve(handle, &file));
+    REQUIRE_POINTER(offset);
+    *offset = shared_pointer_advance(file, 0);
+    return MPI_SUCCESS;
+}
+
+int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset)
+{
+    return ON_FILE(fh, get_position_shared(fh, offset));
 }
 
 static int get_byte_offset(MPI_File handle, MPI_Offset offset, MPI_Offset *disp)
@@ -243,23 +334,40 @@ int PMPI_Register_datarep_c(const char *datarep, MPI_Datarep_conversion_function
 
 static int find_errhandler(MPI_File handle, struct errhandler_slot **slot)
 {
-    struct file *file = NULL;
-    if (handle != MPI_FILE_NULL)
-        TRY(file_resolve(handle, &file));
-    *slot = file ? &file->core.errhandler : default_file_errhandler();
+    if (handle == MPI_FILE_NULL) {
+        *slot = default_file_errhandler();
+        return MPI_SUCCESS;
+    }
+    struct file *file;
+    TRY(file_resolve(handle, &file));
+    *slot = &file->core.errhandler;
     return MPI_SUCCESS;
+}
+
+static int set_errhandler(MPI_File handle, MPI_Errhandler errhandler)
+{
+    struct errhandler_slot *slot;
+    TRY(find_errhandler(handle, &slot));
+    return errhandler_slot_set(slot, OBJECT_FILE, errhandler);
 }
 
 int PMPI_File_set_errhandler(MPI_File file, MPI_Errhandler errhandler)
 {
+    return ON_FILE(file, set_errhandler(file, errhandler));
+}
+
+static int get_errhandler(MPI_File handle, MPI_Errhandler *errhandler)
+{
     struct errhandler_slot *slot;
-    return ON_FILE(file, THEN(find_errhandler(file, &slot), errhandler_slot_set(slot, OBJECT_FILE, errhandler)));
+    TRY(find_errhandler(handle, &slot));
+    REQUIRE_POINTER(errhandler);
+    *errhandler = errhandler_slot_get(slot);
+    return MPI_SUCCESS;
 }
 
 int PMPI_File_get_errhandler(MPI_File file, MPI_Errhandler *errhandler)
 {
-    struct errhandler_slot *slot;
-    return ON_FILE(file, THEN(find_errhandler(file, &slot), GIVE(errhandler, errhandler_slot_get(slot))));
+    return ON_FILE(file, get_errhandler(file, errhandler));
 }
 
 int PMPI_File_call_errhandler(MPI_File fh, int errorcode)
@@ -269,5 +377,3 @@ int PMPI_File_call_errhandler(MPI_File fh, int errorcode)
     ON_FILE(fh, first_error(code, errorcode));
     return code;
 }
-
-#include "large_forms/file.h"

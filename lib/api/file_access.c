@@ -4,8 +4,6 @@
 #include "io/background.h"
 #include "progress/wait.h"
 
-#define ACCESS(form, offset) ((struct access_arguments){form, offset, buf, count, datatype, MPI_SUCCESS})
-
 static int check_no_split(const struct file *file)
 {
     if (file->split != MPI_REQUEST_NULL)
@@ -19,7 +17,7 @@ static int run(MPI_File handle, struct access_arguments given, MPI_Status *statu
     TRY(file_resolve(handle, &file));
     if (given.form & COLLECTIVELY)
         file_queue_drain(file, &file->collective);
-    struct access access = access_place(file, given);
+    struct access access = access_place(file, given, MPI_SUCCESS);
     struct outcome outcome = access_perform(&access);
     status_fill(status, &outcome);
     return outcome.error;
@@ -31,8 +29,7 @@ static int start(MPI_File handle, const char *call, struct access_arguments give
     if (request)
         *request = MPI_REQUEST_NULL;
     TRY(file_resolve(handle, &file));
-    given.error = require_argument(request, "request");
-    struct access access = access_place(file, given);
+    struct access access = access_place(file, given, require_argument(request, "request"));
     if (access.error != MPI_SUCCESS && access.is_collective)
         access_start(&access, call, NULL);
     TRY(access.error);
@@ -65,27 +62,62 @@ static int end(MPI_File handle, int form, const void *buf, MPI_Status *status)
 
 int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING, 0), status)));
+    struct access_arguments given = {READING, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    struct access_arguments given = {READING, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
-    return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING, 0), request));
+    struct access_arguments given = {READING, 0, buf, count, datatype};
+    return ON_FILE(fh, start(fh, CALL_NAME, given, request));
+}
+
+int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    struct access_arguments given = {READING, 0, buf, count, datatype};
+    return ON_FILE(fh, start(fh, CALL_NAME, given, request));
 }
 
 int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | COLLECTIVELY, 0), status)));
+    struct access_arguments given = {READING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    struct access_arguments given = {READING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
-    return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | COLLECTIVELY, 0), request));
+    struct access_arguments given = {READING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_FILE(fh, start(fh, CALL_NAME, given, request));
+}
+
+int PMPI_File_iread_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    struct access_arguments given = {READING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_FILE(fh, start(fh, CALL_NAME, given, request));
 }
 
 int PMPI_File_read_all_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype)
 {
-    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | COLLECTIVELY, 0))));
+    struct access_arguments given = {READING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
+}
+
+int PMPI_File_read_all_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype)
+{
+    struct access_arguments given = {READING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
 }
 
 int PMPI_File_read_all_end(MPI_File fh, void *buf, MPI_Status *status)
@@ -95,30 +127,69 @@ int PMPI_File_read_all_end(MPI_File fh, void *buf, MPI_Status *status)
 
 int PMPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_OFFSET, offset), status)));
+    struct access_arguments given = {READING | AT_OFFSET, offset, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
+                        MPI_Status *status)
+{
+    struct access_arguments given = {READING | AT_OFFSET, offset, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
                        MPI_Request *request)
 {
-    return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_OFFSET, offset), request));
+    struct access_arguments given = {READING | AT_OFFSET, offset, buf, count, datatype};
+    return ON_FILE(fh, start(fh, CALL_NAME, given, request));
+}
+
+int PMPI_File_iread_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
+                         MPI_Request *request)
+{
+    struct access_arguments given = {READING | AT_OFFSET, offset, buf, count, datatype};
+    return ON_FILE(fh, start(fh, CALL_NAME, given, request));
 }
 
 int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
                           MPI_Status *status)
 {
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset), status)));
+    struct access_arguments given = {READING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
+                            MPI_Status *status)
+{
+    struct access_arguments given = {READING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
                            MPI_Request *request)
 {
-    return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset), request));
+    struct access_arguments given = {READING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_FILE(fh, start(fh, CALL_NAME, given, request));
+}
+
+int PMPI_File_iread_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
+                             MPI_Request *request)
+{
+    struct access_arguments given = {READING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_FILE(fh, start(fh, CALL_NAME, given, request));
 }
 
 int PMPI_File_read_at_all_begin(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype)
 {
-    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | AT_OFFSET | COLLECTIVELY, offset))));
+    struct access_arguments given = {READING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
+}
+
+int PMPI_File_read_at_all_begin_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype)
+{
+    struct access_arguments given = {READING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
 }
 
 int PMPI_File_read_at_all_end(MPI_File fh, void *buf, MPI_Status *status)
@@ -128,12 +199,26 @@ int PMPI_File_read_at_all_end(MPI_File fh, void *buf, MPI_Status *status)
 
 int PMPI_File_read_ordered(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | IN_RANK_ORDER, 0), status)));
+    struct access_arguments given = {READING | IN_RANK_ORDER, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_read_ordered_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    struct access_arguments given = {READING | IN_RANK_ORDER, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_read_ordered_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype)
 {
-    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(READING | IN_RANK_ORDER, 0))));
+    struct access_arguments given = {READING | IN_RANK_ORDER, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
+}
+
+int PMPI_File_read_ordered_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype)
+{
+    struct access_arguments given = {READING | IN_RANK_ORDER, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
 }
 
 int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *status)
@@ -143,37 +228,86 @@ int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *status)
 
 int PMPI_File_read_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
-    return ON_FILE(fh, BLOCKING(run(fh, ACCESS(READING | AT_SHARED_POINTER, 0), status)));
+    struct access_arguments given = {READING | AT_SHARED_POINTER, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_read_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    struct access_arguments given = {READING | AT_SHARED_POINTER, 0, buf, count, datatype};
+    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_iread_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
-    return ON_FILE(fh, start(fh, CALL_NAME, ACCESS(READING | AT_SHARED_POINTER, 0), request));
+    struct access_arguments given = {READING | AT_SHARED_POINTER, 0, buf, count, datatype};
+    return ON_FILE(fh, start(fh, CALL_NAME, given, request));
+}
+
+int PMPI_File_iread_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    struct access_arguments given = {READING | AT_SHARED_POINTER, 0, buf, count, datatype};
+    return ON_FILE(fh, start(fh, CALL_NAME, given, request));
 }
 
 int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING, 0), status)));
+    struct access_arguments given = {WRITING, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    struct access_arguments given = {WRITING, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
-    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING, 0), request));
+    struct access_arguments given = {WRITING, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, given, request));
+}
+
+int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    struct access_arguments given = {WRITING, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, given, request));
 }
 
 int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | COLLECTIVELY, 0), status)));
+    struct access_arguments given = {WRITING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_write_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    struct access_arguments given = {WRITING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_iwrite_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
-    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | COLLECTIVELY, 0), request));
+    struct access_arguments given = {WRITING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, given, request));
+}
+
+int PMPI_File_iwrite_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    struct access_arguments given = {WRITING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, given, request));
 }
 
 int PMPI_File_write_all_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | COLLECTIVELY, 0))));
+    struct access_arguments given = {WRITING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
+}
+
+int PMPI_File_write_all_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype)
+{
+    struct access_arguments given = {WRITING | COLLECTIVELY, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
 }
 
 int PMPI_File_write_all_end(MPI_File fh, const void *buf, MPI_Status *status)
@@ -184,30 +318,70 @@ int PMPI_File_write_all_end(MPI_File fh, const void *buf, MPI_Status *status)
 int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                        MPI_Status *status)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_OFFSET, offset), status)));
+    struct access_arguments given = {WRITING | AT_OFFSET, offset, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
+                         MPI_Status *status)
+{
+    struct access_arguments given = {WRITING | AT_OFFSET, offset, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                         MPI_Request *request)
 {
-    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET, offset), request));
+    struct access_arguments given = {WRITING | AT_OFFSET, offset, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, given, request));
+}
+
+int PMPI_File_iwrite_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
+                          MPI_Request *request)
+{
+    struct access_arguments given = {WRITING | AT_OFFSET, offset, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, given, request));
 }
 
 int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                            MPI_Status *status)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset), status)));
+    struct access_arguments given = {WRITING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_write_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
+                             MPI_Status *status)
+{
+    struct access_arguments given = {WRITING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_iwrite_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                             MPI_Request *request)
 {
-    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset), request));
+    struct access_arguments given = {WRITING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, given, request));
+}
+
+int PMPI_File_iwrite_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
+                              MPI_Request *request)
+{
+    struct access_arguments given = {WRITING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, given, request));
 }
 
 int PMPI_File_write_at_all_begin(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | AT_OFFSET | COLLECTIVELY, offset))));
+    struct access_arguments given = {WRITING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
+}
+
+int PMPI_File_write_at_all_begin_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count,
+                                   MPI_Datatype datatype)
+{
+    struct access_arguments given = {WRITING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
 }
 
 int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Status *status)
@@ -217,12 +391,26 @@ int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Status *status)
 
 int PMPI_File_write_ordered(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | IN_RANK_ORDER, 0), status)));
+    struct access_arguments given = {WRITING | IN_RANK_ORDER, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_write_ordered_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    struct access_arguments given = {WRITING | IN_RANK_ORDER, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_write_ordered_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, ACCESS(WRITING | IN_RANK_ORDER, 0))));
+    struct access_arguments given = {WRITING | IN_RANK_ORDER, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
+}
+
+int PMPI_File_write_ordered_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype)
+{
+    struct access_arguments given = {WRITING | IN_RANK_ORDER, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(begin(fh, CALL_NAME, given)));
 }
 
 int PMPI_File_write_ordered_end(MPI_File fh, const void *buf, MPI_Status *status)
@@ -232,12 +420,25 @@ int PMPI_File_write_ordered_end(MPI_File fh, const void *buf, MPI_Status *status
 
 int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, ACCESS(WRITING | AT_SHARED_POINTER, 0), status)));
+    struct access_arguments given = {WRITING | AT_SHARED_POINTER, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+}
+
+int PMPI_File_write_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    struct access_arguments given = {WRITING | AT_SHARED_POINTER, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
 }
 
 int PMPI_File_iwrite_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
 {
-    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, ACCESS(WRITING | AT_SHARED_POINTER, 0), request));
+    struct access_arguments given = {WRITING | AT_SHARED_POINTER, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, given, request));
 }
 
-#include "large_forms/file_access.h"
+int PMPI_File_iwrite_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype,
+                              MPI_Request *request)
+{
+    struct access_arguments given = {WRITING | AT_SHARED_POINTER, 0, buf, count, datatype};
+    return ON_WRITTEN_FILE(fh, start(fh, CALL_NAME, given, request));
+}

@@ -31,7 +31,6 @@ static int check_mode(const struct file *file, int form)
 static int check_data(const struct file *file, struct access_arguments given, struct buffer *memory, MPI_Count *bytes)
 {
     const struct view *view = &file->view;
-    TRY(given.error);
     TRY(buffer_resolve(given.buf, given.count, given.datatype, memory));
     TRY(check_mode(file, given.form));
     *bytes = (MPI_Count)buffer_bytes(memory);
@@ -65,11 +64,13 @@ static int place_in_rank_order(struct file *file, MPI_Offset etypes, MPI_Offset 
     return MPI_SUCCESS;
 }
 
-static int place(struct passage *passage, struct access_arguments given)
+static int place(struct passage *passage, struct access_arguments given, int own_error)
 {
     struct file *file = passage->file;
     MPI_Count bytes = 0;
-    int code = check_data(file, given, &passage->memory, &bytes);
+    int code = own_error;
+    if (code == MPI_SUCCESS)
+        code = check_data(file, given, &passage->memory, &bytes);
     TRY(is_in_rank_order(given.form) ? agree(&file->core, code) : code);
 
     MPI_Offset etypes = bytes / file->view.etype_bytes, offset = given.offset;
@@ -85,10 +86,10 @@ static int place(struct passage *passage, struct access_arguments given)
     return code;
 }
 
-struct access access_place(struct file *file, struct access_arguments given)
+struct access access_place(struct file *file, struct access_arguments given, int own_error)
 {
     struct access access = {{.file = file, .direction = given.form & WRITING}, given.form & COLLECTIVELY, MPI_SUCCESS};
-    access.error = place(&access.passage, given);
+    access.error = place(&access.passage, given, own_error);
     if (access.error != MPI_SUCCESS) {
         access.passage.memory = buffer_of_bytes(NULL, 0);
         access.passage.stretch = (struct stretch){0};

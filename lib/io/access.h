@@ -17,7 +17,6 @@ struct access_arguments {
     const void *buf;
     MPI_Count count;
     MPI_Datatype datatype;
-    int error; /* what the caller has found wrong already */
 };
 
 struct access {
@@ -27,7 +26,7 @@ struct access {
 };
 
 /* Checks the arguments, and moves the pointer that the form names. In rank order it is collective. */
-struct access access_place(struct file *file, struct access_arguments given);
+struct access access_place(struct file *file, struct access_arguments given, int own_error);
 
 /* The outcome counts the bytes of memory that were read or written. */
 struct outcome access_perform(const struct access *access);
