@@ -1,7 +1,8 @@
 /* Errors of calls that name no communicator, but a request or a message: they are raised on that one's communicator.
  * Completing a request may drop the communicator's last reference, so the blame holds one until the error is raised.
  *
- *     return ON_BLAMED(cancel(request, &blame));
+ *     struct blame blame = {0};
+ *     return ON_BLAMED(&blame, cancel(request, &blame));
  */
 #pragma once
 
@@ -22,9 +23,4 @@ static ALWAYS_INLINE int finish_on_blamed(struct blame *blame, const char *call,
     return likely(code == MPI_SUCCESS) ? MPI_SUCCESS : raise_on_blamed(blame, call, code);
 }
 
-/* Declares `blame` for the work. */
-#define ON_BLAMED(work)                                                                                                \
-    __extension__({                                                                                                    \
-        struct blame blame = {0};                                                                                      \
-        finish_on_blamed(&blame, CALL_NAME, WATCHED(work));                                                            \
-    })
+#define ON_BLAMED(blame, work) finish_on_blamed(blame, CALL_NAME, WATCHED(work))

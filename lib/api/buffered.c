@@ -134,8 +134,20 @@ int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), &finished));
 }
 
+int PMPI_Bsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    MPI_Request finished;
+    return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), &finished));
+}
+
 int PMPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                 MPI_Request *request)
+{
+    return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
+}
+
+int PMPI_Ibsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                  MPI_Request *request)
 {
     return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
 }
@@ -146,7 +158,18 @@ int PMPI_Bsend_init(const void *buf, int count, MPI_Datatype datatype, int dest,
     return ON_COMM(comm, prepare_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
 }
 
+int PMPI_Bsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                      MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
+}
+
 int PMPI_Buffer_attach(void *buffer, int size)
+{
+    return ON_SELF(attach(of_caller(), buffer, size));
+}
+
+int PMPI_Buffer_attach_c(void *buffer, MPI_Count size)
 {
     return ON_SELF(attach(of_caller(), buffer, size));
 }
@@ -176,6 +199,11 @@ int PMPI_Comm_attach_buffer(MPI_Comm comm, void *buffer, int size)
     return ON_COMM(comm, attach(of_comm(comm), buffer, size));
 }
 
+int PMPI_Comm_attach_buffer_c(MPI_Comm comm, void *buffer, MPI_Count size)
+{
+    return ON_COMM(comm, attach(of_comm(comm), buffer, size));
+}
+
 int PMPI_Comm_detach_buffer(MPI_Comm comm, void *buffer_addr, int *size)
 {
     return ON_COMM(comm, BLOCKING(detach(of_comm(comm), buffer_addr, size)));
@@ -201,6 +229,11 @@ int PMPI_Session_attach_buffer(MPI_Session session, void *buffer, int size)
     return ON_SESSION(session, attach(of_session(session), buffer, size));
 }
 
+int PMPI_Session_attach_buffer_c(MPI_Session session, void *buffer, MPI_Count size)
+{
+    return ON_SESSION(session, attach(of_session(session), buffer, size));
+}
+
 int PMPI_Session_detach_buffer(MPI_Session session, void *buffer_addr, int *size)
 {
     return ON_SESSION(session, BLOCKING(detach(of_session(session), buffer_addr, size)));
@@ -220,5 +253,3 @@ int PMPI_Session_iflush_buffer(MPI_Session session, MPI_Request *request)
 {
     return ON_SESSION(session, start_flush(of_session(session), request));
 }
-
-#include "large_forms/buffered.h"

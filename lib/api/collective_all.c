@@ -1,121 +1,301 @@
 /* The collectives that move data from all ranks to all.
  *
- * Each has one description, in terms of the parameters that the standard gives all of its forms. */
+ * Each has one function that describes it for all of its forms. */
 #include "api/collective_forms.h"
 
-#define ALLGATHER_CALL                                                                                                 \
-    CALL(COLL_ALLGATHER, .send = UNIFORM(sendbuf, sendcount, sendtype),                                                \
-         .receive = UNIFORM(recvbuf, recvcount, recvtype))
+static ALWAYS_INLINE struct call describe_allgather(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+                                                    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype)
+{
+    return (struct call){.kind = COLL_ALLGATHER,
+                         .send = {sendbuf, sendcount, sendtype, NULL},
+                         .receive = {recvbuf, recvcount, recvtype, NULL}};
+}
 
 int PMPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                    MPI_Datatype recvtype, MPI_Comm comm)
 {
-    return ON_COMM(comm, BLOCKING(run(ALLGATHER_CALL, comm)));
+    struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, BLOCKING(run(call, comm)));
+}
+
+int PMPI_Allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                     MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+{
+    struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, BLOCKING(run(call, comm)));
 }
 
 int PMPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                     MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
-    return ON_COMM(comm, start(ALLGATHER_CALL, comm, request));
+    struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, start(call, comm, request));
+}
+
+int PMPI_Iallgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                      MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, start(call, comm, request));
 }
 
 int PMPI_Allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                         MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm, prepare(ALLGATHER_CALL, comm, info, request));
+    struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, prepare(call, comm, info, request));
 }
 
-#define ALLGATHERV_CALL                                                                                                \
-    CALL(COLL_ALLGATHER | VARYING, .send = UNIFORM(sendbuf, sendcount, sendtype),                                      \
-         .receive = DISPLACED(recvbuf, recvcounts, displs, recvtype))
+int PMPI_Allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                          MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+                          MPI_Request *request)
+{
+    struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, prepare(call, comm, info, request));
+}
+
+static ALWAYS_INLINE struct call describe_allgatherv(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+                                                     void *recvbuf, const struct block_lists *received,
+                                                     MPI_Datatype recvtype)
+{
+    return (struct call){.kind = COLL_ALLGATHER | VARYING,
+                         .send = {sendbuf, sendcount, sendtype, NULL},
+                         .receive = {recvbuf, 0, recvtype, received}};
+}
 
 int PMPI_Allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
                     const int displs[], MPI_Datatype recvtype, MPI_Comm comm)
 {
-    return ON_COMM(comm, BLOCKING(run(ALLGATHERV_CALL, comm)));
+    struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
+    struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, BLOCKING(run(call, comm)));
+}
+
+int PMPI_Allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                      const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm)
+{
+    struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
+    struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, BLOCKING(run(call, comm)));
 }
 
 int PMPI_Iallgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
                      const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
-    return ON_COMM(comm, start(ALLGATHERV_CALL, comm, request));
+    struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
+    struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, start(call, comm, request));
+}
+
+int PMPI_Iallgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                       const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm,
+                       MPI_Request *request)
+{
+    struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
+    struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, start(call, comm, request));
 }
 
 int PMPI_Allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                          const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
                          MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm, prepare(ALLGATHERV_CALL, comm, info, request));
+    struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
+    struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, prepare(call, comm, info, request));
 }
 
-#define ALLTOALL_CALL                                                                                                  \
-    CALL(COLL_ALLTOALL, .send = UNIFORM(sendbuf, sendcount, sendtype), .receive = UNIFORM(recvbuf, recvcount, recvtype))
+int PMPI_Allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                           const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm,
+                           MPI_Info info, MPI_Request *request)
+{
+    struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
+    struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, prepare(call, comm, info, request));
+}
+
+static ALWAYS_INLINE struct call describe_alltoall(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+                                                   void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype)
+{
+    return (struct call){.kind = COLL_ALLTOALL,
+                         .send = {sendbuf, sendcount, sendtype, NULL},
+                         .receive = {recvbuf, recvcount, recvtype, NULL}};
+}
 
 int PMPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                   MPI_Datatype recvtype, MPI_Comm comm)
 {
-    return ON_COMM(comm, BLOCKING(run(ALLTOALL_CALL, comm)));
+    struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, BLOCKING(run(call, comm)));
+}
+
+int PMPI_Alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
+                    MPI_Datatype recvtype, MPI_Comm comm)
+{
+    struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, BLOCKING(run(call, comm)));
 }
 
 int PMPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                    MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
-    return ON_COMM(comm, start(ALLTOALL_CALL, comm, request));
+    struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, start(call, comm, request));
+}
+
+int PMPI_Ialltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                     MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, start(call, comm, request));
 }
 
 int PMPI_Alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                        MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm, prepare(ALLTOALL_CALL, comm, info, request));
+    struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, prepare(call, comm, info, request));
 }
 
-#define ALLTOALLV_CALL                                                                                                 \
-    CALL(COLL_ALLTOALL | VARYING, .send = DISPLACED(sendbuf, sendcounts, sdispls, sendtype),                           \
-         .receive = DISPLACED(recvbuf, recvcounts, rdispls, recvtype))
+int PMPI_Alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                         MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
+    return ON_COMM(comm, prepare(call, comm, info, request));
+}
+
+static ALWAYS_INLINE struct call describe_alltoallv(const void *sendbuf, const struct block_lists *sent,
+                                                    MPI_Datatype sendtype, void *recvbuf,
+                                                    const struct block_lists *received, MPI_Datatype recvtype)
+{
+    return (struct call){.kind = COLL_ALLTOALL | VARYING,
+                         .send = {sendbuf, 0, sendtype, sent},
+                         .receive = {recvbuf, 0, recvtype, received}};
+}
 
 int PMPI_Alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
                    void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm)
 {
-    return ON_COMM(comm, BLOCKING(run(ALLTOALLV_CALL, comm)));
+    struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(sdispls)};
+    struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(rdispls)};
+    struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, BLOCKING(run(call, comm)));
+}
+
+int PMPI_Alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype,
+                     void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
+                     MPI_Comm comm)
+{
+    struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(sdispls)};
+    struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(rdispls)};
+    struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, BLOCKING(run(call, comm)));
 }
 
 int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
                     void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm,
                     MPI_Request *request)
 {
-    return ON_COMM(comm, start(ALLTOALLV_CALL, comm, request));
+    struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(sdispls)};
+    struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(rdispls)};
+    struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, start(call, comm, request));
+}
+
+int PMPI_Ialltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                      MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[],
+                      MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(sdispls)};
+    struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(rdispls)};
+    struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, start(call, comm, request));
 }
 
 int PMPI_Alltoallv_init(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
                         void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype,
                         MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm, prepare(ALLTOALLV_CALL, comm, info, request));
+    struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(sdispls)};
+    struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(rdispls)};
+    struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, prepare(call, comm, info, request));
 }
 
-#define ALLTOALLW_CALL                                                                                                 \
-    CALL(COLL_ALLTOALL | VARYING, .send = TYPED(sendbuf, sendcounts, sdispls, sendtypes),                              \
-         .receive = TYPED(recvbuf, recvcounts, rdispls, recvtypes))
+int PMPI_Alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                          MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[],
+                          MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(sdispls)};
+    struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(rdispls)};
+    struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
+    return ON_COMM(comm, prepare(call, comm, info, request));
+}
+
+static ALWAYS_INLINE struct call describe_alltoallw(const void *sendbuf, const struct block_lists *sent, void *recvbuf,
+                                                    const struct block_lists *received)
+{
+    return (struct call){
+        .kind = COLL_ALLTOALL | VARYING, .send = {sendbuf, 0, NULL, sent}, .receive = {recvbuf, 0, NULL, received}};
+}
 
 int PMPI_Alltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[],
                    void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[],
                    MPI_Comm comm)
 {
-    return ON_COMM(comm, BLOCKING(run(ALLTOALLW_CALL, comm)));
+    struct block_lists sent = {INTS(sendcounts), INTS(sdispls), sendtypes, .typed = true};
+    struct block_lists received = {INTS(recvcounts), INTS(rdispls), recvtypes, .typed = true};
+    struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
+    return ON_COMM(comm, BLOCKING(run(call, comm)));
+}
+
+int PMPI_Alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                     const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
+                     const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm)
+{
+    struct block_lists sent = {COUNTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
+    struct block_lists received = {COUNTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
+    struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
+    return ON_COMM(comm, BLOCKING(run(call, comm)));
 }
 
 int PMPI_Ialltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[],
                     void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[],
                     MPI_Comm comm, MPI_Request *request)
 {
-    return ON_COMM(comm, start(ALLTOALLW_CALL, comm, request));
+    struct block_lists sent = {INTS(sendcounts), INTS(sdispls), sendtypes, .typed = true};
+    struct block_lists received = {INTS(recvcounts), INTS(rdispls), recvtypes, .typed = true};
+    struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
+    return ON_COMM(comm, start(call, comm, request));
+}
+
+int PMPI_Ialltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                      const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
+                      const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request)
+{
+    struct block_lists sent = {COUNTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
+    struct block_lists received = {COUNTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
+    struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
+    return ON_COMM(comm, start(call, comm, request));
 }
 
 int PMPI_Alltoallw_init(const void *sendbuf, const int sendcounts[], const int sdispls[],
                         const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[],
                         const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm, prepare(ALLTOALLW_CALL, comm, info, request));
+    struct block_lists sent = {INTS(sendcounts), INTS(sdispls), sendtypes, .typed = true};
+    struct block_lists received = {INTS(recvcounts), INTS(rdispls), recvtypes, .typed = true};
+    struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
+    return ON_COMM(comm, prepare(call, comm, info, request));
 }
 
-#include "large_forms/collective_all.h"
+int PMPI_Alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                          const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
+                          const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info,
+                          MPI_Request *request)
+{
+    struct block_lists sent = {COUNTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
+    struct block_lists received = {COUNTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
+    struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
+    return ON_COMM(comm, prepare(call, comm, info, request));
+}

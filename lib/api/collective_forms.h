@@ -20,28 +20,28 @@ static ALWAYS_INLINE const struct neighbours *neighbours_for(int kind, const str
     return room;
 }
 
-static ALWAYS_INLINE int run(const struct call *call, MPI_Comm handle)
+static ALWAYS_INLINE int run(struct call call, MPI_Comm handle)
 {
-    int kind = call->kind; /* read before any function is called, so that it stays a constant */
+    int kind = call.kind; /* read before any function is called, so that it stays a constant */
     struct neighbours room;
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
     if (unlikely(settings.checks))
-        TRY(compare_collective(&comm->core, call, neighbours_for(kind, comm, &room)));
-    return call_run(&comm->core, call, neighbours_for(kind, comm, &room));
+        TRY(compare_collective(&comm->core, &call, neighbours_for(kind, comm, &room)));
+    return call_run(&comm->core, &call, neighbours_for(kind, comm, &room));
 }
 
-static ALWAYS_INLINE int start(const struct call *call, MPI_Comm handle, MPI_Request *request)
+static ALWAYS_INLINE int start(struct call call, MPI_Comm handle, MPI_Request *request)
 {
-    int kind = call->kind;
+    int kind = call.kind;
     struct neighbours room;
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
     REQUIRE_POINTER(request);
-    return call_start(&comm->core, call, neighbours_for(kind, comm, &room), request);
+    return call_start(&comm->core, &call, neighbours_for(kind, comm, &room), request);
 }
 
-static inline int prepare(const struct call *call, MPI_Comm handle, MPI_Info info, MPI_Request *request)
+static inline int prepare(struct call call, MPI_Comm handle, MPI_Info info, MPI_Request *request)
 {
     struct neighbours room;
     struct comm *comm;
@@ -49,5 +49,5 @@ static inline int prepare(const struct call *call, MPI_Comm handle, MPI_Info inf
     TRY(comm_resolve(handle, &comm));
     TRY(info_resolve(info, &hints));
     REQUIRE_POINTER(request);
-    return call_prepare(&comm->core, call, neighbours_for(call->kind, comm, &room), request);
+    return call_prepare(&comm->core, &call, neighbours_for(call.kind, comm, &room), request);
 }

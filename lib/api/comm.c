@@ -6,44 +6,88 @@
 
 #include <string.h>
 
+static int get_rank(MPI_Comm handle, int *rank)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    REQUIRE_POINTER(rank);
+    *rank = comm->core.rank;
+    return MPI_SUCCESS;
+}
+
 int PMPI_Comm_rank(MPI_Comm comm, int *rank)
 {
-    struct comm *found;
-    return ON_COMM(comm, THEN(comm_resolve(comm, &found), GIVE(rank, found->core.rank)));
+    return ON_COMM(comm, get_rank(comm, rank));
+}
+
+static int get_size(MPI_Comm handle, int *size)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    REQUIRE_POINTER(size);
+    *size = comm->core.size;
+    return MPI_SUCCESS;
 }
 
 int PMPI_Comm_size(MPI_Comm comm, int *size)
 {
-    struct comm *found;
-    return ON_COMM(comm, THEN(comm_resolve(comm, &found), GIVE(size, found->core.size)));
+    return ON_COMM(comm, get_size(comm, size));
+}
+
+static int get_group(MPI_Comm handle, MPI_Group *group)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    REQUIRE_POINTER(group);
+    *group = group_new(comm->core.local, comm_core_home(&comm->core), comm->session);
+    return MPI_SUCCESS;
 }
 
 int PMPI_Comm_group(MPI_Comm comm, MPI_Group *group)
 {
-    struct comm *resolved;
-    return ON_COMM(
-        comm, THEN(comm_resolve(comm, &resolved),
-                   GIVE(group, group_new(resolved->core.local, comm_core_home(&resolved->core), resolved->session))));
+    return ON_COMM(comm, get_group(comm, group));
+}
+
+static int test_inter(MPI_Comm handle, int *flag)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    REQUIRE_POINTER(flag);
+    *flag = comm->core.is_inter;
+    return MPI_SUCCESS;
 }
 
 int PMPI_Comm_test_inter(MPI_Comm comm, int *flag)
 {
-    struct comm *resolved;
-    return ON_COMM(comm, THEN(comm_resolve(comm, &resolved), GIVE(flag, resolved->core.is_inter)));
+    return ON_COMM(comm, test_inter(comm, flag));
+}
+
+static int get_remote_size(MPI_Comm handle, int *size)
+{
+    struct comm *comm;
+    TRY(comm_resolve_inter(handle, &comm));
+    REQUIRE_POINTER(size);
+    *size = comm->core.remote_size;
+    return MPI_SUCCESS;
 }
 
 int PMPI_Comm_remote_size(MPI_Comm comm, int *size)
 {
-    struct comm *resolved;
-    return ON_COMM(comm, THEN(comm_resolve_inter(comm, &resolved), GIVE(size, resolved->core.remote_size)));
+    return ON_COMM(comm, get_remote_size(comm, size));
+}
+
+static int get_remote_group(MPI_Comm handle, MPI_Group *group)
+{
+    struct comm *comm;
+    TRY(comm_resolve_inter(handle, &comm));
+    REQUIRE_POINTER(group);
+    *group = group_new(comm->core.remote, comm_core_home(&comm->core), comm->session);
+    return MPI_SUCCESS;
 }
 
 int PMPI_Comm_remote_group(MPI_Comm comm, MPI_Group *group)
 {
-    struct comm *resolved;
-    return ON_COMM(
-        comm, THEN(comm_resolve_inter(comm, &resolved),
-                   GIVE(group, group_new(resolved->core.remote, comm_core_home(&resolved->core), resolved->session))));
+    return ON_COMM(comm, get_remote_group(comm, group));
 }
 
 static int compare(MPI_Comm comm1, MPI_Comm comm2, int *result)
@@ -112,10 +156,18 @@ int PMPI_Comm_set_info(MPI_Comm comm, MPI_Info info)
     return ON_COMM(comm, set_info(comm, info));
 }
 
+static int get_info(MPI_Comm handle, MPI_Info *info_used)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    REQUIRE_POINTER(info_used);
+    *info_used = info_handle(hints_report(comm));
+    return MPI_SUCCESS;
+}
+
 int PMPI_Comm_get_info(MPI_Comm comm, MPI_Info *info_used)
 {
-    struct comm *resolved;
-    return ON_COMM(comm, THEN(comm_resolve(comm, &resolved), GIVE(info_used, info_handle(hints_report(resolved)))));
+    return ON_COMM(comm, get_info(comm, info_used));
 }
 
 static int resolve_to_free(const MPI_Comm *comm, struct comm **freed)

@@ -371,68 +371,80 @@ static int test_some(struct batch batch, int *outcount, int indices[], MPI_Statu
 
 int PMPI_Wait(MPI_Request *request, MPI_Status *status)
 {
-    return ON_BLAMED(BLOCKING(wait_one(request, status, &blame)));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, BLOCKING(wait_one(request, status, &blame)));
 }
 
 int PMPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
-    return ON_BLAMED(test_one(RETIRING(1, request, &blame), flag, status));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, test_one(RETIRING(1, request, &blame), flag, status));
 }
 
 int PMPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
 {
-    return ON_BLAMED(test_one(KEEPING(1, &request, &blame), flag, status));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, test_one(KEEPING(1, &request, &blame), flag, status));
 }
 
 int PMPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_of_statuses)
 {
-    return ON_BLAMED(BLOCKING(wait_all(RETIRING(count, array_of_requests, &blame), array_of_statuses)));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, BLOCKING(wait_all(RETIRING(count, array_of_requests, &blame), array_of_statuses)));
 }
 
 int PMPI_Testall(int count, MPI_Request array_of_requests[], int *flag, MPI_Status *array_of_statuses)
 {
-    return ON_BLAMED(test_all(RETIRING(count, array_of_requests, &blame), flag, array_of_statuses));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, test_all(RETIRING(count, array_of_requests, &blame), flag, array_of_statuses));
 }
 
 int PMPI_Request_get_status_all(int count, const MPI_Request array_of_requests[], int *flag,
                                 MPI_Status *array_of_statuses)
 {
-    return ON_BLAMED(test_all(KEEPING(count, array_of_requests, &blame), flag, array_of_statuses));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, test_all(KEEPING(count, array_of_requests, &blame), flag, array_of_statuses));
 }
 
 int PMPI_Waitany(int count, MPI_Request array_of_requests[], int *indx, MPI_Status *status)
 {
-    return ON_BLAMED(BLOCKING(wait_any(RETIRING(count, array_of_requests, &blame), indx, status)));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, BLOCKING(wait_any(RETIRING(count, array_of_requests, &blame), indx, status)));
 }
 
 int PMPI_Testany(int count, MPI_Request array_of_requests[], int *indx, int *flag, MPI_Status *status)
 {
-    return ON_BLAMED(test_any(RETIRING(count, array_of_requests, &blame), indx, flag, status));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, test_any(RETIRING(count, array_of_requests, &blame), indx, flag, status));
 }
 
 int PMPI_Request_get_status_any(int count, const MPI_Request array_of_requests[], int *indx, int *flag,
                                 MPI_Status *status)
 {
-    return ON_BLAMED(test_any(KEEPING(count, array_of_requests, &blame), indx, flag, status));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, test_any(KEEPING(count, array_of_requests, &blame), indx, flag, status));
 }
 
 int PMPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount, int array_of_indices[],
                   MPI_Status *array_of_statuses)
 {
-    return ON_BLAMED(BLOCKING(
-        wait_some(RETIRING(incount, array_of_requests, &blame), outcount, array_of_indices, array_of_statuses)));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, BLOCKING(wait_some(RETIRING(incount, array_of_requests, &blame), outcount,
+                                                array_of_indices, array_of_statuses)));
 }
 
 int PMPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount, int array_of_indices[],
                   MPI_Status *array_of_statuses)
 {
+    struct blame blame = {0};
     return ON_BLAMED(
-        test_some(RETIRING(incount, array_of_requests, &blame), outcount, array_of_indices, array_of_statuses));
+        &blame, test_some(RETIRING(incount, array_of_requests, &blame), outcount, array_of_indices, array_of_statuses));
 }
 
 int PMPI_Request_get_status_some(int incount, const MPI_Request array_of_requests[], int *outcount,
                                  int array_of_indices[], MPI_Status *array_of_statuses)
 {
+    struct blame blame = {0};
     return ON_BLAMED(
-        test_some(KEEPING(incount, array_of_requests, &blame), outcount, array_of_indices, array_of_statuses));
+        &blame, test_some(KEEPING(incount, array_of_requests, &blame), outcount, array_of_indices, array_of_statuses));
 }

@@ -62,9 +62,12 @@ int PMPI_Status_set_elements(MPI_Status *status, MPI_Datatype datatype, int coun
     return ON_SELF(set_elements(status, datatype, count));
 }
 
-int PMPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype datatype, MPI_Count count)
+int PMPI_Status_set_elements_c(MPI_Status *status, MPI_Datatype datatype, MPI_Count count)
 {
     return ON_SELF(set_elements(status, datatype, count));
 }
 
-#include "large_forms/element_counts.h"
+int PMPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype datatype, MPI_Count count)
+{
+    return ON_SELF(set_elements(status, datatype, count));
+}

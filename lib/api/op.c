@@ -63,4 +63,7 @@ int PMPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype
     return ON_SELF(reduce_local(inbuf, inoutbuf, count, datatype, op));
 }
 
-#include "large_forms/op.h"
+int PMPI_Reduce_local_c(const void *inbuf, void *inoutbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op)
+{
+    return ON_SELF(reduce_local(inbuf, inoutbuf, count, datatype, op));
+}

@@ -129,8 +129,22 @@ int PMPI_Pack_external(const char *datarep, const void *inbuf, int incount, MPI_
     return ON_SELF(move_external(PACKING, datarep, inbuf, incount, datatype, packed));
 }
 
+int PMPI_Pack_external_c(const char *datarep, const void *inbuf, MPI_Count incount, MPI_Datatype datatype, void *outbuf,
+                         MPI_Count outsize, MPI_Count *position)
+{
+    struct packed packed = {outbuf, outsize, AS_COUNT(position)};
+    return ON_SELF(move_external(PACKING, datarep, inbuf, incount, datatype, packed));
+}
+
 int PMPI_Unpack_external(const char datarep[], const void *inbuf, MPI_Aint insize, MPI_Aint *position, void *outbuf,
                          int outcount, MPI_Datatype datatype)
+{
+    struct packed packed = {inbuf, insize, AS_COUNT(position)};
+    return ON_SELF(move_external(UNPACKING, datarep, outbuf, outcount, datatype, packed));
+}
+
+int PMPI_Unpack_external_c(const char datarep[], const void *inbuf, MPI_Count insize, MPI_Count *position, void *outbuf,
+                           MPI_Count outcount, MPI_Datatype datatype)
 {
     struct packed packed = {inbuf, insize, AS_COUNT(position)};
     return ON_SELF(move_external(UNPACKING, datarep, outbuf, outcount, datatype, packed));
@@ -152,4 +166,7 @@ int PMPI_Pack_external_size(const char *datarep, int incount, MPI_Datatype datat
     return ON_SELF(external_size(datarep, incount, datatype, size));
 }
 
-#include "large_forms/pack.h"
+int PMPI_Pack_external_size_c(const char *datarep, MPI_Count incount, MPI_Datatype datatype, MPI_Count *size)
+{
+    return ON_SELF(external_size(datarep, incount, datatype, size));
+}

@@ -80,30 +80,44 @@ int PMPI_Psend_init(const void *buf, int partitions, int count, MPI_Datatype dat
     return ON_COMM(comm, prepare(SENDER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
 
+int PMPI_Psend_init_c(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
+                      MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(SENDER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
+}
+
 int PMPI_Precv_init(void *buf, int partitions, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Info info, MPI_Request *request)
 {
     return ON_COMM(comm, prepare(RECEIVER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
 }
 
+int PMPI_Precv_init_c(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
+                      MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return ON_COMM(comm, prepare(RECEIVER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
+}
+
 int PMPI_Pready(int partition, MPI_Request request)
 {
-    return ON_BLAMED(blame_request(&blame, request, mark_range(request, partition, partition)));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, blame_request(&blame, request, mark_range(request, partition, partition)));
 }
 
 int PMPI_Pready_range(int partition_low, int partition_high, MPI_Request request)
 {
-    return ON_BLAMED(blame_request(&blame, request, mark_range(request, partition_low, partition_high)));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, blame_request(&blame, request, mark_range(request, partition_low, partition_high)));
 }
 
 int PMPI_Pready_list(int length, const int array_of_partitions[], MPI_Request request)
 {
-    return ON_BLAMED(blame_request(&blame, request, mark_list(request, length, array_of_partitions)));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, blame_request(&blame, request, mark_list(request, length, array_of_partitions)));
 }
 
 int PMPI_Parrived(MPI_Request request, int partition, int *flag)
 {
-    return ON_BLAMED(blame_request(&blame, request, test_partition(request, partition, flag)));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, blame_request(&blame, request, test_partition(request, partition, flag)));
 }
-
-#include "large_forms/partitioned.h"

@@ -15,7 +15,8 @@ static int check_probe(int source, int tag, MPI_Comm handle, struct probe *probe
 {
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
-    if (!(probe->comm = comm_core_for_tag(comm, tag)))
+    probe->comm = comm_core_for_tag(comm, tag);
+    if (!probe->comm)
         return error_never_success(error_no_branch(tag));
     probe->pattern = (struct envelope){comm->core.context, source, tag};
     return check_source(probe->comm, source, tag);
@@ -86,6 +87,12 @@ static int probe_and_return(int source, int tag, MPI_Comm comm, int *flag, MPI_M
     return MPI_SUCCESS;
 }
 
+static int match_and_wait(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
+{
+    REQUIRE_POINTER(message);
+    return probe_and_wait(source, tag, comm, message, status);
+}
+
 static int match_and_return(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
 {
     REQUIRE_POINTER(message);
@@ -100,8 +107,6 @@ struct matched_arguments {
     MPI_Message *message;
 };
 
-#define MATCHED(...) ((struct matched_arguments){__VA_ARGS__})
-
 /* Gives NULL for MPI_MESSAGE_NO_PROC. */
 static int message_resolve(const MPI_Message *message, struct arrival **arrival)
 {
@@ -115,14 +120,19 @@ static int message_resolve(const MPI_Message *message, struct arrival **arrival)
     return MPI_SUCCESS;
 }
 
+static int check_matched(struct matched_arguments given, const MPI_Request *request, struct buffer *buffer)
+{
+    REQUIRE_POINTER(request);
+    return buffer_resolve(given.buf, given.count, given.datatype, buffer);
+}
+
 static int receive_matched(struct matched_arguments given, MPI_Request *request, struct blame *blame)
 {
     struct arrival *arrival;
     TRY(message_resolve(given.message, &arrival));
     struct comm_core *comm = arrival ? arrival->comm : NULL;
     struct buffer buffer;
-    int code =
-        THEN(require_argument(request, "request"), buffer_resolve(given.buf, given.count, given.datatype, &buffer));
+    int code = check_matched(given, request, &buffer);
     if (code != MPI_SUCCESS)
         return error_never_success(blame_on(blame, comm, code));
 
@@ -165,8 +175,7 @@ int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *statu
 
 int PMPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
 {
-    return ON_COMM(
-        comm, BLOCKING(THEN(require_argument(message, "message"), probe_and_wait(source, tag, comm, message, status))));
+    return ON_COMM(comm, BLOCKING(match_and_wait(source, tag, comm, message, status)));
 }
 
 int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
@@ -176,12 +185,28 @@ int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *mes
 
 int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
 {
-    return ON_BLAMED(BLOCKING(receive_matched_and_wait(MATCHED(buf, count, datatype, message), status, &blame)));
+    struct matched_arguments given = {buf, count, datatype, message};
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, BLOCKING(receive_matched_and_wait(given, status, &blame)));
+}
+
+int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
+{
+    struct matched_arguments given = {buf, count, datatype, message};
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, BLOCKING(receive_matched_and_wait(given, status, &blame)));
 }
 
 int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
 {
-    return ON_BLAMED(receive_matched(MATCHED(buf, count, datatype, message), request, &blame));
+    struct matched_arguments given = {buf, count, datatype, message};
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, receive_matched(given, request, &blame));
 }
 
-#include "large_forms/probe.h"
+int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
+{
+    struct matched_arguments given = {buf, count, datatype, message};
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, receive_matched(given, request, &blame));
+}

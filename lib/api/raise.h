@@ -5,8 +5,10 @@
  *         return ON_COMM(comm, BLOCKING(send_and_wait(buf, count, datatype, dest, tag, comm)));
  *     }
  *
+ * A plain function does the checks and the work, returns early on an error, and serves the call's _c form too.
  * Raising puts the call's name into the message, runs the object's error handler and returns the code.
- * large_forms.cmake writes the _c forms that have the same body. */
+ *
+ * ON_COMM, its like and BLOCKING are macros because they need the name and the caller of the enclosing function. */
 #pragma once
 
 #include "base/hooks.h"

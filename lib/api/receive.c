@@ -45,7 +45,19 @@ int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, 
     return ON_COMM(comm, BLOCKING(receive_and_wait(TRANSFER(buf, count, datatype, source, tag, comm), status)));
 }
 
+int PMPI_Recv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                MPI_Status *status)
+{
+    return ON_COMM(comm, BLOCKING(receive_and_wait(TRANSFER(buf, count, datatype, source, tag, comm), status)));
+}
+
 int PMPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request)
+{
+    return ON_COMM(comm, receive_and_return(TRANSFER(buf, count, datatype, source, tag, comm), request));
+}
+
+int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                 MPI_Request *request)
 {
     return ON_COMM(comm, receive_and_return(TRANSFER(buf, count, datatype, source, tag, comm), request));
 }
@@ -56,4 +68,8 @@ int PMPI_Recv_init(void *buf, int count, MPI_Datatype datatype, int source, int 
     return ON_COMM(comm, prepare_receive(TRANSFER(buf, count, datatype, source, tag, comm), request));
 }
 
-#include "large_forms/receive.h"
+int PMPI_Recv_init_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                     MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_receive(TRANSFER(buf, count, datatype, source, tag, comm), request));
+}

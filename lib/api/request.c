@@ -106,20 +106,24 @@ static int free_request(MPI_Request *handle, struct blame *blame)
 
 int PMPI_Start(MPI_Request *request)
 {
-    return ON_BLAMED(start_one(request, &blame));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, start_one(request, &blame));
 }
 
 int PMPI_Startall(int count, MPI_Request array_of_requests[])
 {
-    return ON_BLAMED(start_all(count, array_of_requests, &blame));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, start_all(count, array_of_requests, &blame));
 }
 
 int PMPI_Cancel(MPI_Request *request)
 {
-    return ON_BLAMED(cancel(request, &blame));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, cancel(request, &blame));
 }
 
 int PMPI_Request_free(MPI_Request *request)
 {
-    return ON_BLAMED(free_request(request, &blame));
+    struct blame blame = {0};
+    return ON_BLAMED(&blame, free_request(request, &blame));
 }

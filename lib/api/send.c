@@ -85,8 +85,19 @@ int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int t
     return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
 }
 
+int PMPI_Send_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
+}
+
 int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                MPI_Request *request)
+{
+    return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}
+
+int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                 MPI_Request *request)
 {
     return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
 }
@@ -97,7 +108,18 @@ int PMPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, 
     return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
 }
 
+int PMPI_Send_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                     MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}
+
 int PMPI_Ssend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS)));
+}
+
+int PMPI_Ssend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS)));
 }
@@ -108,13 +130,30 @@ int PMPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int
     return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
 }
 
+int PMPI_Issend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                  MPI_Request *request)
+{
+    return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
+}
+
 int PMPI_Ssend_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Request *request)
 {
     return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
 }
 
+int PMPI_Ssend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                      MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_SYNCHRONOUS, request));
+}
+
 int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
+}
+
+int PMPI_Rsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     return ON_COMM(comm, BLOCKING(send_and_wait(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD)));
 }
@@ -125,10 +164,20 @@ int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int
     return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
 }
 
+int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                  MPI_Request *request)
+{
+    return ON_COMM(comm, send_and_return(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}
+
 int PMPI_Rsend_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Request *request)
 {
     return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
 }
 
-#include "large_forms/send.h"
+int PMPI_Rsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                      MPI_Request *request)
+{
+    return ON_COMM(comm, prepare_send(TRANSFER(buf, count, datatype, dest, tag, comm), SEND_STANDARD, request));
+}

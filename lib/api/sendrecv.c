@@ -12,19 +12,18 @@ struct exchange_arguments {
     bool replaces;
 };
 
-/* The arguments of the enclosing call, by the standard's names. */
-#define EXCHANGE                                                                                                       \
-    ((struct exchange_arguments){{sendbuf, sendcount, sendtype, dest, sendtag, comm},                                  \
-                                 {recvbuf, recvcount, recvtype, source, recvtag, comm},                                \
-                                 false})
-#define REPLACEMENT                                                                                                    \
-    ((struct exchange_arguments){                                                                                      \
-        {buf, count, datatype, dest, sendtag, comm}, {buf, count, datatype, source, recvtag, comm}, true})
+/* For the calls that send from a buffer and receive into the same one. */
+static ALWAYS_INLINE struct exchange_arguments replacement(struct transfer_arguments send, int source, int recvtag)
+{
+    struct transfer_arguments receive = {send.buf, send.count, send.datatype, source, recvtag, send.comm};
+    return (struct exchange_arguments){send, receive, .replaces = true};
+}
 
 /* Both enter with the lock, and leave without it. */
 static int start_both(struct transfer send, struct transfer receive, bool replaces, struct request **both)
 {
-    int code = exchange_start(new_send(&send), new_receive(&receive), replaces && receive.rank != MPI_PROC_NULL, both);
+    bool overwrites = replaces && receive.rank != MPI_PROC_NULL;
+    int code = exchange_start(new_send(&send), new_receive(&receive), overwrites, both);
     endpoint_unlock(send.comm->endpoint);
     return code;
 }
@@ -59,9 +58,9 @@ static OUT_OF_LINE int send_apart(struct transfer *send, struct comm_core *recei
     pthread_once(&once, attach_boundless_buffer);
     endpoint_lock(send->comm->endpoint);
     struct peer *peer = peer_of_send(send);
-    int code = !peer || send_at_once(peer, send)
-                   ? MPI_SUCCESS
-                   : buffered_send(send->comm, &boundless_buffer, peer, send->tag, &send->buffer);
+    int code = MPI_SUCCESS;
+    if (peer && !send_at_once(peer, send))
+        code = buffered_send(send->comm, &boundless_buffer, peer, send->tag, &send->buffer);
     endpoint_unlock(send->comm->endpoint);
     send->comm = receiving;
     send->rank = MPI_PROC_NULL;
@@ -110,25 +109,61 @@ static int exchange_and_return(struct exchange_arguments given, MPI_Request *req
 int PMPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf,
                   int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Status *status)
 {
-    return ON_COMM(comm, BLOCKING(exchange_and_wait(EXCHANGE, status)));
+    struct exchange_arguments given = {.send = {sendbuf, sendcount, sendtype, dest, sendtag, comm},
+                                       .receive = {recvbuf, recvcount, recvtype, source, recvtag, comm}};
+    return ON_COMM(comm, BLOCKING(exchange_and_wait(given, status)));
+}
+
+int PMPI_Sendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag,
+                    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm,
+                    MPI_Status *status)
+{
+    struct exchange_arguments given = {.send = {sendbuf, sendcount, sendtype, dest, sendtag, comm},
+                                       .receive = {recvbuf, recvcount, recvtype, source, recvtag, comm}};
+    return ON_COMM(comm, BLOCKING(exchange_and_wait(given, status)));
 }
 
 int PMPI_Sendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag,
                           MPI_Comm comm, MPI_Status *status)
 {
-    return ON_COMM(comm, BLOCKING(exchange_and_wait(REPLACEMENT, status)));
+    struct exchange_arguments given = replacement(TRANSFER(buf, count, datatype, dest, sendtag, comm), source, recvtag);
+    return ON_COMM(comm, BLOCKING(exchange_and_wait(given, status)));
+}
+
+int PMPI_Sendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source,
+                            int recvtag, MPI_Comm comm, MPI_Status *status)
+{
+    struct exchange_arguments given = replacement(TRANSFER(buf, count, datatype, dest, sendtag, comm), source, recvtag);
+    return ON_COMM(comm, BLOCKING(exchange_and_wait(given, status)));
 }
 
 int PMPI_Isendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf,
                    int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Request *request)
 {
-    return ON_COMM(comm, exchange_and_return(EXCHANGE, request));
+    struct exchange_arguments given = {.send = {sendbuf, sendcount, sendtype, dest, sendtag, comm},
+                                       .receive = {recvbuf, recvcount, recvtype, source, recvtag, comm}};
+    return ON_COMM(comm, exchange_and_return(given, request));
+}
+
+int PMPI_Isendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag,
+                     void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm,
+                     MPI_Request *request)
+{
+    struct exchange_arguments given = {.send = {sendbuf, sendcount, sendtype, dest, sendtag, comm},
+                                       .receive = {recvbuf, recvcount, recvtype, source, recvtag, comm}};
+    return ON_COMM(comm, exchange_and_return(given, request));
 }
 
 int PMPI_Isendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag,
                            MPI_Comm comm, MPI_Request *request)
 {
-    return ON_COMM(comm, exchange_and_return(REPLACEMENT, request));
+    struct exchange_arguments given = replacement(TRANSFER(buf, count, datatype, dest, sendtag, comm), source, recvtag);
+    return ON_COMM(comm, exchange_and_return(given, request));
 }
 
-#include "large_forms/sendrecv.h"
+int PMPI_Isendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source,
+                             int recvtag, MPI_Comm comm, MPI_Request *request)
+{
+    struct exchange_arguments given = replacement(TRANSFER(buf, count, datatype, dest, sendtag, comm), source, recvtag);
+    return ON_COMM(comm, exchange_and_return(given, request));
+}

@@ -75,6 +75,11 @@ int PMPI_Type_get_extent(MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent)
     return ON_SELF(get_extent(datatype, lb, extent));
 }
 
+int PMPI_Type_get_extent_c(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent)
+{
+    return ON_SELF(get_extent(datatype, lb, extent));
+}
+
 int PMPI_Type_get_extent_x(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent)
 {
     return ON_SELF(get_extent(datatype, lb, extent));
@@ -92,6 +97,11 @@ static int get_true_extent(MPI_Datatype datatype, MPI_Count *true_lb, MPI_Count 
 }
 
 int PMPI_Type_get_true_extent(MPI_Datatype datatype, MPI_Aint *true_lb, MPI_Aint *true_extent)
+{
+    return ON_SELF(get_true_extent(datatype, true_lb, true_extent));
+}
+
+int PMPI_Type_get_true_extent_c(MPI_Datatype datatype, MPI_Count *true_lb, MPI_Count *true_extent)
 {
     return ON_SELF(get_true_extent(datatype, true_lb, true_extent));
 }
@@ -202,5 +212,3 @@ MPI_Aint PMPI_Aint_diff(MPI_Aint addr1, MPI_Aint addr2)
 {
     return (MPI_Aint)((uintptr_t)addr1 - (uintptr_t)addr2);
 }
-
-#include "large_forms/type.h"

@@ -43,13 +43,32 @@ int PMPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI
     return ON_COMM(comm, BLOCKING(create(given, comm, NULL, win)));
 }
 
+int PMPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win)
+{
+    struct window_arguments given = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, MPI_SUCCESS};
+    return ON_COMM(comm, BLOCKING(create(given, comm, NULL, win)));
+}
+
 int PMPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
 {
     struct window_arguments given = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, MPI_SUCCESS};
     return ON_COMM(comm, BLOCKING(create(given, comm, baseptr, win)));
 }
 
+int PMPI_Win_allocate_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
+{
+    struct window_arguments given = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, MPI_SUCCESS};
+    return ON_COMM(comm, BLOCKING(create(given, comm, baseptr, win)));
+}
+
 int PMPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
+{
+    struct window_arguments given = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, MPI_SUCCESS};
+    return ON_COMM(comm, BLOCKING(create(given, comm, baseptr, win)));
+}
+
+int PMPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr,
+                               MPI_Win *win)
 {
     struct window_arguments given = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, MPI_SUCCESS};
     return ON_COMM(comm, BLOCKING(create(given, comm, baseptr, win)));
@@ -275,5 +294,3 @@ int PMPI_Win_call_errhandler(MPI_Win win, int errorcode)
 {
     return ON_WIN(win, call_errhandler(win, CALL_NAME, errorcode));
 }
-
-#include "large_forms/window.h"
