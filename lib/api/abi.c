@@ -17,9 +17,18 @@ static pthread_mutex_t fortran_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct info *fortran_info;
 static struct booleans fortran_booleans[LARGEST_LOGICAL + 1]; /* by size */
 
+static int get_version(int *abi_major, int *abi_minor)
+{
+    REQUIRE_POINTER(abi_major);
+    REQUIRE_POINTER(abi_minor);
+    *abi_major = MPI_ABI_VERSION;
+    *abi_minor = MPI_ABI_SUBVERSION;
+    return MPI_SUCCESS;
+}
+
 int PMPI_Abi_get_version(int *abi_major, int *abi_minor)
 {
-    return ON_SELF(THEN(GIVE(abi_major, MPI_ABI_VERSION), GIVE(abi_minor, MPI_ABI_SUBVERSION)));
+    return ON_SELF(get_version(abi_major, abi_minor));
 }
 
 static int get_info(MPI_Info *info)
@@ -40,7 +49,8 @@ int PMPI_Abi_get_info(MPI_Info *info)
 
 static int check_size(const struct info *info, const char *key, MPI_Datatype datatype)
 {
-    size_t ours = (size_t)datatype_predefined(datatype)->size, theirs = ours;
+    size_t ours = (size_t)datatype_predefined(datatype)->size;
+    size_t theirs = ours;
     TRY(info_get_size(info, key, &theirs));
     if (theirs != ours)
         return fail(MPI_ERR_ABI, "%s is %zu, but only %zu is supported; use the compiler's default kinds", key, theirs,

@@ -142,23 +142,38 @@ int PMPI_Attr_delete(MPI_Comm comm, int keyval)
     return ON_COMM(comm, delete_on_comm(comm, keyval));
 }
 
-int PMPI_Type_set_attr(MPI_Datatype datatype, int type_keyval, void *attribute_val)
+static int set_on_type(MPI_Datatype datatype, int keyval, void *value)
 {
     struct datatype *type;
-    return ON_SELF(THEN(datatype_resolve(datatype, &type),
-                        attribute_set(datatype_attribute_holder(type), type_keyval, attribute_val)));
+    TRY(datatype_resolve(datatype, &type));
+    return attribute_set(datatype_attribute_holder(type), keyval, value);
+}
+
+int PMPI_Type_set_attr(MPI_Datatype datatype, int type_keyval, void *attribute_val)
+{
+    return ON_SELF(set_on_type(datatype, type_keyval, attribute_val));
+}
+
+static int get_on_type(MPI_Datatype datatype, int keyval, void *attribute_val, int *flag)
+{
+    struct datatype *type;
+    TRY(datatype_resolve(datatype, &type));
+    return attribute_get(datatype_attribute_holder(type), keyval, attribute_val, flag);
 }
 
 int PMPI_Type_get_attr(MPI_Datatype datatype, int type_keyval, void *attribute_val, int *flag)
 {
+    return ON_SELF(get_on_type(datatype, type_keyval, attribute_val, flag));
+}
+
+static int delete_on_type(MPI_Datatype datatype, int keyval)
+{
     struct datatype *type;
-    return ON_SELF(THEN(datatype_resolve(datatype, &type),
-                        attribute_get(datatype_attribute_holder(type), type_keyval, attribute_val, flag)));
+    TRY(datatype_resolve(datatype, &type));
+    return attribute_delete(datatype_attribute_holder(type), keyval);
 }
 
 int PMPI_Type_delete_attr(MPI_Datatype datatype, int type_keyval)
 {
-    struct datatype *type;
-    return ON_SELF(
-        THEN(datatype_resolve(datatype, &type), attribute_delete(datatype_attribute_holder(type), type_keyval)));
+    return ON_SELF(delete_on_type(datatype, type_keyval));
 }

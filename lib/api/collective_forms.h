@@ -22,7 +22,7 @@ static ALWAYS_INLINE const struct neighbours *neighbours_for(int kind, const str
 
 static ALWAYS_INLINE int run(struct call call, MPI_Comm handle)
 {
-    int kind = call.kind; /* read before any function is called, so that it stays a constant */
+    int kind = call.kind; /* read before any function sees the call, so that it stays a constant */
     struct neighbours room;
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));

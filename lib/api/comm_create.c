@@ -38,17 +38,28 @@ int PMPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm, MP
     return ON_COMM(comm, start_duplicate(comm, info, newcomm, request));
 }
 
+static int create(MPI_Comm handle, MPI_Group group, MPI_Comm *newcomm)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    return comm_create(comm, group, newcomm);
+}
+
 int PMPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm)
 {
-    struct comm *resolved;
-    return ON_COMM(comm, BLOCKING(THEN(comm_resolve(comm, &resolved), comm_create(resolved, group, newcomm))));
+    return ON_COMM(comm, BLOCKING(create(comm, group, newcomm)));
+}
+
+static int create_group(MPI_Comm handle, MPI_Group group, int tag, MPI_Comm *newcomm)
+{
+    struct comm *comm;
+    TRY(comm_resolve_intra(handle, &comm));
+    return comm_create_group(comm, group, tag, newcomm);
 }
 
 int PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm)
 {
-    struct comm *resolved;
-    return ON_COMM(
-        comm, BLOCKING(THEN(comm_resolve_intra(comm, &resolved), comm_create_group(resolved, group, tag, newcomm))));
+    return ON_COMM(comm, BLOCKING(create_group(comm, group, tag, newcomm)));
 }
 
 /* A call with no parent raises its errors through the handler that it was given, if that is one. */
@@ -66,44 +77,68 @@ static int finish_on_handler(MPI_Errhandler errhandler, const char *call, int co
 int PMPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler,
                                 MPI_Comm *newcomm)
 {
-    int code = BLOCKING(comm_create_from_group(group, stringtag, info, errhandler, newcomm));
+    int code = WATCHED(BLOCKING(comm_create_from_group(group, stringtag, info, errhandler, newcomm)));
     return finish_on_handler(errhandler, CALL_NAME, code);
+}
+
+static int split(MPI_Comm handle, int color, int key, MPI_Comm *newcomm)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    return comm_split(comm, color, key, newcomm);
 }
 
 int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
 {
-    struct comm *resolved;
-    return ON_COMM(comm, BLOCKING(THEN(comm_resolve(comm, &resolved), comm_split(resolved, color, key, newcomm))));
+    return ON_COMM(comm, BLOCKING(split(comm, color, key, newcomm)));
+}
+
+static int split_by_type(MPI_Comm handle, int split_type, int key, MPI_Info info, MPI_Comm *newcomm)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    return comm_split_type(comm, split_type, key, info, newcomm);
 }
 
 int PMPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm)
 {
-    struct comm *resolved;
-    return ON_COMM(
-        comm, BLOCKING(THEN(comm_resolve(comm, &resolved), comm_split_type(resolved, split_type, key, info, newcomm))));
+    return ON_COMM(comm, BLOCKING(split_by_type(comm, split_type, key, info, newcomm)));
+}
+
+static int create_inter(MPI_Comm handle, int local_leader, MPI_Comm peer_comm, int remote_leader, int tag,
+                        MPI_Comm *newintercomm)
+{
+    struct comm *comm;
+    TRY(comm_resolve_intra(handle, &comm));
+    return intercomm_create(comm, local_leader, peer_comm, remote_leader, tag, newintercomm);
 }
 
 int PMPI_Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm, int remote_leader, int tag,
                           MPI_Comm *newintercomm)
 {
-    struct comm *local;
     return ON_COMM(local_comm,
-                   BLOCKING(THEN(comm_resolve_intra(local_comm, &local),
-                                 intercomm_create(local, local_leader, peer_comm, remote_leader, tag, newintercomm))));
+                   BLOCKING(create_inter(local_comm, local_leader, peer_comm, remote_leader, tag, newintercomm)));
 }
 
 int PMPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_Group remote_group,
                                       int remote_leader, const char *stringtag, MPI_Info info,
                                       MPI_Errhandler errhandler, MPI_Comm *newintercomm)
 {
-    struct led_group local = {local_group, local_leader}, remote = {remote_group, remote_leader};
-    int code = BLOCKING(intercomm_create_from_groups(local, remote, stringtag, info, errhandler, newintercomm));
+    struct led_group local = {local_group, local_leader};
+    struct led_group remote = {remote_group, remote_leader};
+    int code =
+        WATCHED(BLOCKING(intercomm_create_from_groups(local, remote, stringtag, info, errhandler, newintercomm)));
     return finish_on_handler(errhandler, CALL_NAME, code);
+}
+
+static int merge(MPI_Comm handle, int high, MPI_Comm *newintracomm)
+{
+    struct comm *comm;
+    TRY(comm_resolve_inter(handle, &comm));
+    return intercomm_merge(comm, high != 0, newintracomm);
 }
 
 int PMPI_Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm *newintracomm)
 {
-    struct comm *comm;
-    return ON_COMM(intercomm, BLOCKING(THEN(comm_resolve_inter(intercomm, &comm),
-                                            intercomm_merge(comm, high != 0, newintracomm))));
+    return ON_COMM(intercomm, BLOCKING(merge(intercomm, high, newintracomm)));
 }

@@ -4,9 +4,17 @@
 #include "comm/lifetime.h"
 #include "fifo/pool.h"
 
+static int get_max(int *max)
+{
+    TRY(library_require());
+    REQUIRE_POINTER(max);
+    *max = pool.size;
+    return MPI_SUCCESS;
+}
+
 int PMPIX_Get_max_endpoints(int *max)
 {
-    return ON_SELF(THEN(library_require(), GIVE(max, pool.size)));
+    return ON_SELF(get_max(max));
 }
 
 int PMPIX_Create_endpoints(int count, MPI_Info info, MPIX_Endpoint endpoints[])
@@ -30,14 +38,26 @@ int PMPIX_Detach_endpoint(void)
     return MPI_SUCCESS;
 }
 
+static int get_attached(MPIX_Endpoint *endpoint)
+{
+    REQUIRE_POINTER(endpoint);
+    *endpoint = (MPIX_Endpoint)endpoint_attached();
+    return MPI_SUCCESS;
+}
+
 int PMPIX_Get_endpoint(MPIX_Endpoint *endpoint)
 {
-    return ON_SELF(GIVE(endpoint, (MPIX_Endpoint)endpoint_attached()));
+    return ON_SELF(get_attached(endpoint));
+}
+
+static int create_comms(MPI_Comm handle, int count, MPI_Info info, MPI_Comm comms[])
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    return comm_create_endpoints(comm, count, info, comms);
 }
 
 int PMPIX_Comm_create_endpoints(MPI_Comm parent, int count, MPI_Info info, MPI_Comm comms[])
 {
-    struct comm *resolved;
-    return ON_COMM(
-        parent, BLOCKING(THEN(comm_resolve(parent, &resolved), comm_create_endpoints(resolved, count, info, comms))));
+    return ON_COMM(parent, BLOCKING(create_comms(parent, count, info, comms)));
 }

@@ -7,9 +7,18 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
+static int get_version(int *version, int *subversion)
+{
+    REQUIRE_POINTER(version);
+    REQUIRE_POINTER(subversion);
+    *version = MPI_VERSION;
+    *subversion = MPI_SUBVERSION;
+    return MPI_SUCCESS;
+}
+
 int PMPI_Get_version(int *version, int *subversion)
 {
-    return ON_SELF(THEN(GIVE(version, MPI_VERSION), GIVE(subversion, MPI_SUBVERSION)));
+    return ON_SELF(get_version(version, subversion));
 }
 
 static int get_library_version(char *version, int *resultlen)
@@ -44,10 +53,10 @@ int PMPI_Get_processor_name(char *name, int *resultlen)
 
 static bool lies_within_one(hwloc_obj_type_t type, hwloc_const_cpuset_t cpus)
 {
-    for (hwloc_obj_t part = NULL; (part = hwloc_get_next_obj_by_type(machine.topology, type, part));)
-        if (hwloc_bitmap_isincluded(cpus, part->cpuset))
-            return true;
-    return false;
+    hwloc_obj_t part = hwloc_get_next_obj_by_type(machine.topology, type, NULL);
+    while (part && !hwloc_bitmap_isincluded(cpus, part->cpuset))
+        part = hwloc_get_next_obj_by_type(machine.topology, type, part);
+    return part != NULL;
 }
 
 /* Says of each kind of resource whether the calling thread is confined to one, as MPI_Comm_split_type sees it. */
@@ -79,9 +88,17 @@ int PMPI_Get_hw_resource_info(MPI_Info *hw_info)
     return ON_SELF(get_hardware(hw_info));
 }
 
+static int get_parent(MPI_Comm *parent)
+{
+    TRY(library_require());
+    REQUIRE_POINTER(parent);
+    *parent = comm_handle(comm_parent);
+    return MPI_SUCCESS;
+}
+
 int PMPI_Comm_get_parent(MPI_Comm *parent)
 {
-    return ON_SELF(THEN(library_require(), GIVE(parent, comm_handle(comm_parent))));
+    return ON_SELF(get_parent(parent));
 }
 
 double PMPI_Wtime(void)

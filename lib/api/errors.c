@@ -44,11 +44,18 @@ int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
     return ON_COMM(comm, set_errhandler(comm, errhandler));
 }
 
+static int get_errhandler(MPI_Comm handle, MPI_Errhandler *errhandler)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    REQUIRE_POINTER(errhandler);
+    *errhandler = errhandler_slot_get(&comm->core.errhandler);
+    return MPI_SUCCESS;
+}
+
 int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler)
 {
-    struct comm *resolved;
-    return ON_COMM(
-        comm, THEN(comm_resolve(comm, &resolved), GIVE(errhandler, errhandler_slot_get(&resolved->core.errhandler))));
+    return ON_COMM(comm, get_errhandler(comm, errhandler));
 }
 
 static int call_errhandler(MPI_Comm handle, const char *call, int errorcode)
@@ -64,9 +71,15 @@ int PMPI_Comm_call_errhandler(MPI_Comm comm, int errorcode)
     return ON_COMM(comm, call_errhandler(comm, CALL_NAME, errorcode));
 }
 
+static int get_class(int errorcode, int *errorclass)
+{
+    REQUIRE_POINTER(errorclass);
+    return error_code_class(errorcode, errorclass);
+}
+
 int PMPI_Error_class(int errorcode, int *errorclass)
 {
-    return ON_SELF(THEN(require_argument(errorclass, "errorclass"), error_code_class(errorcode, errorclass)));
+    return ON_SELF(get_class(errorcode, errorclass));
 }
 
 static int get_string(int errorcode, char *string, int *resultlen)
@@ -83,19 +96,38 @@ int PMPI_Error_string(int errorcode, char *string, int *resultlen)
     return ON_SELF(get_string(errorcode, string, resultlen));
 }
 
+static int add_class(int *errorclass)
+{
+    REQUIRE_POINTER(errorclass);
+    *errorclass = user_error_add_class();
+    return MPI_SUCCESS;
+}
+
 int PMPI_Add_error_class(int *errorclass)
 {
-    return ON_SELF(GIVE(errorclass, user_error_add_class()));
+    return ON_SELF(add_class(errorclass));
+}
+
+static int add_code(int errorclass, int *errorcode)
+{
+    REQUIRE_POINTER(errorcode);
+    return user_error_add_code(errorclass, errorcode);
 }
 
 int PMPI_Add_error_code(int errorclass, int *errorcode)
 {
-    return ON_SELF(THEN(require_argument(errorcode, "errorcode"), user_error_add_code(errorclass, errorcode)));
+    return ON_SELF(add_code(errorclass, errorcode));
+}
+
+static int add_string(int errorcode, const char *string)
+{
+    REQUIRE_POINTER(string);
+    return user_error_add_text(errorcode, string);
 }
 
 int PMPI_Add_error_string(int errorcode, const char *string)
 {
-    return ON_SELF(THEN(require_argument(string, "string"), user_error_add_text(errorcode, string)));
+    return ON_SELF(add_string(errorcode, string));
 }
 
 int PMPI_Remove_error_class(int errorclass)

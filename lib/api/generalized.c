@@ -22,18 +22,31 @@ static int take_turn(MPI_Comm handle)
     return MPI_SUCCESS;
 }
 
+static int start(struct generalized_callbacks callbacks, MPI_Request *request)
+{
+    TRY(library_require());
+    REQUIRE_POINTER(request);
+    *request = request_handle(generalized_start(endpoint_of_caller(), callbacks));
+    return MPI_SUCCESS;
+}
+
 int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn,
                         MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request)
 {
     struct generalized_callbacks callbacks = {query_fn, free_fn, cancel_fn, extra_state};
-    return ON_SELF(
-        THEN(library_require(), GIVE(request, request_handle(generalized_start(endpoint_of_caller(), callbacks)))));
+    return ON_SELF(start(callbacks, request));
+}
+
+static int complete(MPI_Request handle)
+{
+    struct request *request;
+    TRY(request_resolve(handle, &request));
+    return generalized_complete(request);
 }
 
 int PMPI_Grequest_complete(MPI_Request request)
 {
-    struct request *resolved;
-    return ON_SELF(THEN(request_resolve(request, &resolved), generalized_complete(resolved)));
+    return ON_SELF(complete(request));
 }
 
 int PMPIX_Register_grequest(MPI_Request request, MPI_Comm comm, MPIX_Grequest_step_function *step, void *state)

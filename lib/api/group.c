@@ -2,16 +2,32 @@
 #include "comm/group.h"
 #include "api/raise.h"
 
+static int get_size(MPI_Group handle, int *size)
+{
+    struct group *group;
+    TRY(group_resolve(handle, &group));
+    REQUIRE_POINTER(size);
+    *size = group->roster->size;
+    return MPI_SUCCESS;
+}
+
 int PMPI_Group_size(MPI_Group group, int *size)
 {
-    struct group *resolved;
-    return ON_SELF(THEN(group_resolve(group, &resolved), GIVE(size, resolved->roster->size)));
+    return ON_SELF(get_size(group, size));
+}
+
+static int get_rank(MPI_Group handle, int *rank)
+{
+    struct group *group;
+    TRY(group_resolve(handle, &group));
+    REQUIRE_POINTER(rank);
+    *rank = group_rank(group);
+    return MPI_SUCCESS;
 }
 
 int PMPI_Group_rank(MPI_Group group, int *rank)
 {
-    struct group *resolved;
-    return ON_SELF(THEN(group_resolve(group, &resolved), GIVE(rank, group_rank(resolved))));
+    return ON_SELF(get_rank(group, rank));
 }
 
 static int translate(MPI_Group from_handle, int count, const int ranks[], MPI_Group to_handle, int translated[])

@@ -31,9 +31,16 @@ static int resolve(MPI_Info handle, struct info **info)
     return info_resolve(handle, info);
 }
 
+static int create(MPI_Info *info)
+{
+    REQUIRE_POINTER(info);
+    *info = info_handle(info_create());
+    return MPI_SUCCESS;
+}
+
 int PMPI_Info_create(MPI_Info *info)
 {
-    return ON_SELF(GIVE(info, info_handle(info_create())));
+    return ON_SELF(create(info));
 }
 
 static int create_env(int argc, char *argv[], MPI_Info *info)
@@ -53,10 +60,18 @@ int PMPI_Info_create_env(int argc, char *argv[], MPI_Info *info)
     return ON_SELF(create_env(argc, argv, info));
 }
 
+static int duplicate(MPI_Info handle, MPI_Info *newinfo)
+{
+    struct info *info;
+    TRY(resolve(handle, &info));
+    REQUIRE_POINTER(newinfo);
+    *newinfo = info_handle(info_duplicate(info));
+    return MPI_SUCCESS;
+}
+
 int PMPI_Info_dup(MPI_Info info, MPI_Info *newinfo)
 {
-    struct info *resolved;
-    return ON_SELF(THEN(resolve(info, &resolved), GIVE(newinfo, info_handle(info_duplicate(resolved)))));
+    return ON_SELF(duplicate(info, newinfo));
 }
 
 static int free_handle(MPI_Info *info)
@@ -76,16 +91,28 @@ int PMPI_Info_free(MPI_Info *info)
     return ON_SELF(free_handle(info));
 }
 
+static int set_value(MPI_Info handle, const char *key, const char *value)
+{
+    struct info *info;
+    TRY(resolve(handle, &info));
+    return info_set(info, key, value);
+}
+
 int PMPI_Info_set(MPI_Info info, const char *key, const char *value)
 {
-    struct info *resolved;
-    return ON_SELF(THEN(resolve(info, &resolved), info_set(resolved, key, value)));
+    return ON_SELF(set_value(info, key, value));
+}
+
+static int delete_key(MPI_Info handle, const char *key)
+{
+    struct info *info;
+    TRY(resolve(handle, &info));
+    return info_delete(info, key);
 }
 
 int PMPI_Info_delete(MPI_Info info, const char *key)
 {
-    struct info *resolved;
-    return ON_SELF(THEN(resolve(info, &resolved), info_delete(resolved, key)));
+    return ON_SELF(delete_key(info, key));
 }
 
 /* If the key is there, gives its value's length and as much of it as fits in `capacity` bytes with the final NUL. */
@@ -99,9 +126,10 @@ static int read_value(MPI_Info handle, const char *key, size_t capacity, char *v
         REQUIRE_POINTER(value);
     char whole[MPI_MAX_INFO_VAL + 1];
     *flag = info_get(info, key, whole);
-    if (*flag)
-        *length = (int)strlen(whole);
-    if (*flag && capacity > 0) {
+    if (!*flag)
+        return MPI_SUCCESS;
+    *length = (int)strlen(whole);
+    if (capacity > 0) {
         size_t kept = min_size(strlen(whole), capacity - 1);
         memcpy(value, whole, kept);
         value[kept] = '\0';
@@ -139,15 +167,29 @@ int PMPI_Info_get(MPI_Info info, const char *key, int valuelen, char *value, int
     return ON_SELF(get_value(info, key, valuelen, value, flag));
 }
 
+static int get_length(MPI_Info info, const char *key, int *valuelen, int *flag)
+{
+    REQUIRE_POINTER(valuelen);
+    return read_value(info, key, 0, NULL, valuelen, flag);
+}
+
 int PMPI_Info_get_valuelen(MPI_Info info, const char *key, int *valuelen, int *flag)
 {
-    return ON_SELF(THEN(require_argument(valuelen, "valuelen"), read_value(info, key, 0, NULL, valuelen, flag)));
+    return ON_SELF(get_length(info, key, valuelen, flag));
+}
+
+static int count_keys(MPI_Info handle, int *nkeys)
+{
+    struct info *info;
+    TRY(resolve(handle, &info));
+    REQUIRE_POINTER(nkeys);
+    *nkeys = info_key_count(info);
+    return MPI_SUCCESS;
 }
 
 int PMPI_Info_get_nkeys(MPI_Info info, int *nkeys)
 {
-    struct info *resolved;
-    return ON_SELF(THEN(resolve(info, &resolved), GIVE(nkeys, info_key_count(resolved))));
+    return ON_SELF(count_keys(info, nkeys));
 }
 
 static int get_key(MPI_Info handle, int n, char *key)

@@ -38,10 +38,18 @@ int PMPI_Op_free(MPI_Op *op)
     return ON_SELF(free_op(op));
 }
 
+static int test_commutative(MPI_Op handle, int *commute)
+{
+    struct op *op;
+    TRY(op_resolve(handle, &op));
+    REQUIRE_POINTER(commute);
+    *commute = op->commutes;
+    return MPI_SUCCESS;
+}
+
 int PMPI_Op_commutative(MPI_Op op, int *commute)
 {
-    struct op *resolved;
-    return ON_SELF(THEN(op_resolve(op, &resolved), GIVE(commute, resolved->commutes)));
+    return ON_SELF(test_commutative(op, commute));
 }
 
 static int reduce_local(const void *inbuf, void *inoutbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op)

@@ -4,6 +4,7 @@
 #include "api/raise.h"
 
 #include "base/error_codes.h"
+#include "base/text.h"
 #include "comm/lifetime.h"
 #include "watch/source_line.h"
 
@@ -14,28 +15,48 @@
 
 enum { PLACE_BYTES = MPI_MAX_OBJECT_NAME + 64 };
 
+/* A bare class or a code of the user's has no message that could hold the call's name, so it is put in front. */
+static void append_message(char *line, size_t capacity, const char *call, int code)
+{
+    char text[MPI_MAX_ERROR_STRING] = "";
+    if (error_code_text(code, text) != MPI_SUCCESS || !*text)
+        snprintf(text, sizeof text, "error code %d", code);
+    bool names_call = strncmp(text, call, strlen(call)) == 0 && text[strlen(call)] == ':';
+    if (!names_call)
+        text_append(line, capacity, "", call);
+    text_append(line, capacity, ": ", text);
+}
+
+static void append_class(char *line, size_t capacity, int error_class)
+{
+    char number[sizeof "error class -2147483648"];
+    snprintf(number, sizeof number, "error class %d", error_class);
+    const char *name = error_class_name(error_class);
+    text_append(line, capacity, " (", name ? name : number);
+}
+
 /* `place` follows the name of the class. The job's exit status is the class, if that is one of the standard's. */
 static _Noreturn void end_job(const char *call, int code, const char *place)
 {
-    char text[MPI_MAX_ERROR_STRING] = "";
-    int error_class = MPI_ERR_UNKNOWN;
-    if (error_code_class(code, &error_class) != MPI_SUCCESS || error_code_text(code, text) != MPI_SUCCESS || !*text)
-        snprintf(text, sizeof text, "error code %d", code);
-
-    const char *class_name = error_class_name(error_class);
-    char class_number[sizeof "error class -2147483648"];
-    snprintf(class_number, sizeof class_number, "error class %d", error_class);
-
-    /* A bare class or a code of the user's has no message that could hold the call's name. */
-    bool names_call = strncmp(text, call, strlen(call)) == 0 && text[strlen(call)] == ':';
-    char line[2 * MPI_MAX_ERROR_STRING], source[SOURCE_LINE_BYTES] = "";
+    int error_class;
+    if (error_code_class(code, &error_class) != MPI_SUCCESS)
+        error_class = MPI_ERR_UNKNOWN;
+    char source[SOURCE_LINE_BYTES] = "";
     if (settings.checks) {
         struct call_stack stack = call_stack_here();
         source_line(getpid(), program_frame(getpid(), &stack), source);
     }
-    snprintf(line, sizeof line, "%s%s%s (%s%s%s%s)", names_call ? "" : call, names_call ? "" : ": ", text,
-             class_name ? class_name : class_number, place, *source ? ", at " : "", source);
-    job_abort(class_name && error_class != MPI_SUCCESS ? error_class : EXIT_FAILURE, line);
+
+    char line[2 * MPI_MAX_ERROR_STRING] = "";
+    append_message(line, sizeof line, call, code);
+    append_class(line, sizeof line, error_class);
+    text_append(line, sizeof line, "", place);
+    if (*source)
+        text_append(line, sizeof line, ", at ", source);
+    text_append(line, sizeof line, "", ")");
+
+    bool is_standard = error_class != MPI_SUCCESS && error_class_name(error_class);
+    job_abort(is_standard ? error_class : EXIT_FAILURE, line);
 }
 
 int raise_on_slot(const struct errhandler_slot *slot, enum object_kind kind, void *handle, const char *call, int code)
@@ -87,7 +108,9 @@ int raise_on_self(const char *call, int code)
 int raise_on_comm(MPI_Comm comm, const char *call, int code)
 {
     struct comm *found;
-    return raise_on_core(comm_resolve(comm, &found) == MPI_SUCCESS ? &found->core : NULL, call, code);
+    if (comm_resolve(comm, &found) != MPI_SUCCESS)
+        return raise_on_self(call, code);
+    return raise_on_core(&found->core, call, code);
 }
 
 int error_blocking_in_step(void)

@@ -41,8 +41,12 @@ static ALWAYS_INLINE int leave_call(int code)
 }
 
 /* Goes around the work of every call, and records it for a profile. */
-#define WATCHED_AT(call, site, work) leave_call((watching() ? watch_enter_call(call, site) : (void)0, (work)))
-#define WATCHED(work) WATCHED_AT(CALL_NAME, __builtin_return_address(0), work)
+#define WATCHED(work)                                                                                                  \
+    __extension__({                                                                                                    \
+        if (watching())                                                                                                \
+            watch_enter_call(CALL_NAME, __builtin_return_address(0));                                                  \
+        leave_call(work);                                                                                              \
+    })
 
 /* The second step runs only if the first succeeds. */
 #define THEN(first, second) (__extension__((first) ?: (second)))

@@ -7,8 +7,9 @@ static int finish_on_schedule(MPIX_Schedule handle, const char *call, int code)
     struct user_schedule *schedule;
     if (code == MPI_SUCCESS)
         return MPI_SUCCESS;
-    return user_schedule_resolve(handle, &schedule) == MPI_SUCCESS ? raise_on_core(schedule->plan.comm, call, code)
-                                                                   : raise_on_self(call, code);
+    if (user_schedule_resolve(handle, &schedule) != MPI_SUCCESS)
+        return raise_on_self(call, code);
+    return raise_on_core(schedule->plan.comm, call, code);
 }
 
 #define ON_SCHEDULE(schedule, work) finish_on_schedule(schedule, CALL_NAME, WATCHED(work))
@@ -21,36 +22,60 @@ static int resolve_region(const void *base, MPI_Count count, MPI_Datatype type, 
     return MPI_SUCCESS;
 }
 
-int PMPIX_Schedule_create(MPI_Comm comm, MPIX_Schedule *schedule)
+static int create(MPI_Comm handle, MPIX_Schedule *schedule)
 {
-    struct comm *resolved;
-    return ON_COMM(comm, THEN(comm_resolve(comm, &resolved),
-                              GIVE(schedule, (MPIX_Schedule)user_schedule_create(&resolved->core))));
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    REQUIRE_POINTER(schedule);
+    *schedule = (MPIX_Schedule)user_schedule_create(&comm->core);
+    return MPI_SUCCESS;
 }
 
-static int add_transfer(MPIX_Schedule handle, bool sends, const void *buf, MPI_Count count, MPI_Datatype type, int rank)
+int PMPIX_Schedule_create(MPI_Comm comm, MPIX_Schedule *schedule)
+{
+    return ON_COMM(comm, create(comm, schedule));
+}
+
+static int check_rank(const struct comm_core *comm, const char *role, int rank)
+{
+    if ((rank < 0 || rank >= comm->remote_size) && rank != MPI_PROC_NULL)
+        return error_bad_rank(comm, role, rank);
+    return MPI_SUCCESS;
+}
+
+static int add_send(MPIX_Schedule handle, const void *buf, MPI_Count count, MPI_Datatype type, int dest)
 {
     struct user_schedule *schedule;
     struct region data;
     TRY(user_schedule_resolve(handle, &schedule));
     TRY(resolve_region(buf, count, type, &data));
-    int size = schedule->plan.comm->remote_size;
-    if (rank == MPI_ANY_SOURCE && !sends)
-        return fail(MPI_ERR_RANK, "a schedule cannot receive from MPI_ANY_SOURCE; name a source in 0..%d", size - 1);
-    if ((rank < 0 || rank >= size) && rank != MPI_PROC_NULL)
-        return error_bad_rank(schedule->plan.comm, sends ? "destination" : "source", rank);
-    (sends ? plan_send_across : plan_receive_across)(&schedule->plan, data, rank);
+    TRY(check_rank(schedule->plan.comm, "destination", dest));
+    plan_send_across(&schedule->plan, data, dest);
     return MPI_SUCCESS;
 }
 
 int PMPIX_Schedule_send(MPIX_Schedule schedule, const void *buf, MPI_Count count, MPI_Datatype type, int dest)
 {
-    return ON_SCHEDULE(schedule, add_transfer(schedule, true, buf, count, type, dest));
+    return ON_SCHEDULE(schedule, add_send(schedule, buf, count, type, dest));
+}
+
+static int add_receive(MPIX_Schedule handle, const void *buf, MPI_Count count, MPI_Datatype type, int source)
+{
+    struct user_schedule *schedule;
+    struct region data;
+    TRY(user_schedule_resolve(handle, &schedule));
+    TRY(resolve_region(buf, count, type, &data));
+    if (source == MPI_ANY_SOURCE)
+        return fail(MPI_ERR_RANK, "a schedule cannot receive from MPI_ANY_SOURCE; name a source in 0..%d",
+                    schedule->plan.comm->remote_size - 1);
+    TRY(check_rank(schedule->plan.comm, "source", source));
+    plan_receive_across(&schedule->plan, data, source);
+    return MPI_SUCCESS;
 }
 
 int PMPIX_Schedule_recv(MPIX_Schedule schedule, void *buf, MPI_Count count, MPI_Datatype type, int source)
 {
-    return ON_SCHEDULE(schedule, add_transfer(schedule, false, buf, count, type, source));
+    return ON_SCHEDULE(schedule, add_receive(schedule, buf, count, type, source));
 }
 
 static int add_reduce(MPIX_Schedule handle, const void *in, void *inout, MPI_Count count, MPI_Datatype type, MPI_Op op)

@@ -2,11 +2,18 @@
 #include "comm/topology.h"
 #include "api/raise.h"
 
+static int get_kind(MPI_Comm handle, int *status)
+{
+    struct comm *comm;
+    TRY(comm_resolve(handle, &comm));
+    REQUIRE_POINTER(status);
+    *status = comm->topology ? comm->topology->kind : MPI_UNDEFINED;
+    return MPI_SUCCESS;
+}
+
 int PMPI_Topo_test(MPI_Comm comm, int *status)
 {
-    struct comm *resolved;
-    return ON_COMM(comm, THEN(comm_resolve(comm, &resolved),
-                              GIVE(status, resolved->topology ? resolved->topology->kind : MPI_UNDEFINED)));
+    return ON_COMM(comm, get_kind(comm, status));
 }
 
 int PMPI_Dims_create(int nnodes, int ndims, int dims[])
@@ -14,19 +21,29 @@ int PMPI_Dims_create(int nnodes, int ndims, int dims[])
     return ON_SELF(dimensions_choose(nnodes, ndims, dims));
 }
 
+static int create_grid(MPI_Comm handle, int ndims, const int dims[], const int periods[], MPI_Comm *comm_cart)
+{
+    struct comm *comm;
+    TRY(comm_resolve_intra(handle, &comm));
+    return grid_create(comm, ndims, dims, periods, comm_cart);
+}
+
 int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int periods[], int reorder UNUSED,
                      MPI_Comm *comm_cart)
 {
+    return ON_COMM(comm_old, BLOCKING(create_grid(comm_old, ndims, dims, periods, comm_cart)));
+}
+
+static int create_slice(MPI_Comm handle, const int remain_dims[], MPI_Comm *newcomm)
+{
     struct comm *comm;
-    return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
-                                           grid_create(comm, ndims, dims, periods, comm_cart))));
+    TRY(comm_resolve_topology(handle, MPI_CART, &comm));
+    return grid_create_slice(comm, remain_dims, newcomm);
 }
 
 int PMPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm)
 {
-    struct comm *resolved;
-    return ON_COMM(comm, BLOCKING(THEN(comm_resolve_topology(comm, MPI_CART, &resolved),
-                                       grid_create_slice(resolved, remain_dims, newcomm))));
+    return ON_COMM(comm, BLOCKING(create_slice(comm, remain_dims, newcomm)));
 }
 
 static int map_grid(MPI_Comm handle, int ndims, const int dims[], const int periods[], int *newrank)
@@ -42,11 +59,18 @@ int PMPI_Cart_map(MPI_Comm comm, int ndims, const int dims[], const int periods[
     return ON_COMM(comm, map_grid(comm, ndims, dims, periods, newrank));
 }
 
+static int count_dimensions(MPI_Comm handle, int *ndims)
+{
+    struct comm *comm;
+    TRY(comm_resolve_topology(handle, MPI_CART, &comm));
+    REQUIRE_POINTER(ndims);
+    *ndims = comm->topology->grid.dimension_count;
+    return MPI_SUCCESS;
+}
+
 int PMPI_Cartdim_get(MPI_Comm comm, int *ndims)
 {
-    struct comm *resolved;
-    return ON_COMM(comm, THEN(comm_resolve_topology(comm, MPI_CART, &resolved),
-                              GIVE(ndims, resolved->topology->grid.dimension_count)));
+    return ON_COMM(comm, count_dimensions(comm, ndims));
 }
 
 static int write_coordinates(const struct comm *comm, int rank, int maxdims, int coords[])
@@ -121,12 +145,17 @@ int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, in
     return ON_COMM(comm, shift(comm, direction, disp, rank_source, rank_dest));
 }
 
+static int create_graph(MPI_Comm handle, int nnodes, const int indx[], const int edges[], MPI_Comm *comm_graph)
+{
+    struct comm *comm;
+    TRY(comm_resolve_intra(handle, &comm));
+    return graph_create(comm, nnodes, indx, edges, comm_graph);
+}
+
 int PMPI_Graph_create(MPI_Comm comm_old, int nnodes, const int indx[], const int edges[], int reorder UNUSED,
                       MPI_Comm *comm_graph)
 {
-    struct comm *comm;
-    return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
-                                           graph_create(comm, nnodes, indx, edges, comm_graph))));
+    return ON_COMM(comm_old, BLOCKING(create_graph(comm_old, nnodes, indx, edges, comm_graph)));
 }
 
 static int map_graph(MPI_Comm handle, int nnodes, const int indx[], const int edges[], int *newrank)
@@ -185,36 +214,61 @@ static int find_neighbours(MPI_Comm handle, int rank, struct adjacency *neighbou
     return MPI_SUCCESS;
 }
 
+static int count_neighbours(MPI_Comm comm, int rank, int *nneighbors)
+{
+    struct adjacency found;
+    TRY(find_neighbours(comm, rank, &found));
+    REQUIRE_POINTER(nneighbors);
+    *nneighbors = found.count;
+    return MPI_SUCCESS;
+}
+
 int PMPI_Graph_neighbors_count(MPI_Comm comm, int rank, int *nneighbors)
 {
-    struct adjacency neighbours;
-    return ON_COMM(comm, THEN(find_neighbours(comm, rank, &neighbours), GIVE(nneighbors, neighbours.count)));
+    return ON_COMM(comm, count_neighbours(comm, rank, nneighbors));
+}
+
+static int get_neighbours(MPI_Comm comm, int rank, int maxneighbors, int neighbors[])
+{
+    struct adjacency found;
+    TRY(find_neighbours(comm, rank, &found));
+    return copy_out(neighbors, maxneighbors, "neighbors", found.ranks, found.count);
 }
 
 int PMPI_Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int neighbors[])
 {
-    struct adjacency neighbours;
-    return ON_COMM(comm, THEN(find_neighbours(comm, rank, &neighbours),
-                              copy_out(neighbors, maxneighbors, "neighbors", neighbours.ranks, neighbours.count)));
+    return ON_COMM(comm, get_neighbours(comm, rank, maxneighbors, neighbors));
+}
+
+static int create_distributed(MPI_Comm handle, struct edge_list edges, MPI_Info info, MPI_Comm *comm_dist_graph)
+{
+    struct comm *comm;
+    TRY(comm_resolve_intra(handle, &comm));
+    return distributed_graph_create(comm, edges, info, comm_dist_graph);
 }
 
 int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const int degrees[], const int destinations[],
                            const int *weights, MPI_Info info, int reorder UNUSED, MPI_Comm *comm_dist_graph)
 {
-    struct comm *comm;
     struct edge_list edges = {n, sources, degrees, destinations, weights};
-    return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
-                                           distributed_graph_create(comm, edges, info, comm_dist_graph))));
+    return ON_COMM(comm_old, BLOCKING(create_distributed(comm_old, edges, info, comm_dist_graph)));
+}
+
+static int create_adjacent(MPI_Comm handle, struct adjacency in, struct adjacency out, MPI_Info info,
+                           MPI_Comm *comm_dist_graph)
+{
+    struct comm *comm;
+    TRY(comm_resolve_intra(handle, &comm));
+    return distributed_graph_create_adjacent(comm, in, out, info, comm_dist_graph);
 }
 
 int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int sources[], const int *sourceweights,
                                     int outdegree, const int destinations[], const int *destweights, MPI_Info info,
                                     int reorder UNUSED, MPI_Comm *comm_dist_graph)
 {
-    struct comm *comm;
-    struct adjacency in = {indegree, sources, sourceweights}, out = {outdegree, destinations, destweights};
-    return ON_COMM(comm_old, BLOCKING(THEN(comm_resolve_intra(comm_old, &comm),
-                                           distributed_graph_create_adjacent(comm, in, out, info, comm_dist_graph))));
+    struct adjacency in = {indegree, sources, sourceweights};
+    struct adjacency out = {outdegree, destinations, destweights};
+    return ON_COMM(comm_old, BLOCKING(create_adjacent(comm_old, in, out, info, comm_dist_graph)));
 }
 
 static int get_degrees(MPI_Comm handle, int *indegree, int *outdegree, int *weighted)
@@ -241,7 +295,8 @@ static int get_own_neighbours(MPI_Comm handle, int maxindegree, int sources[], i
     struct comm *comm;
     TRY(comm_resolve_topology(handle, MPI_DIST_GRAPH, &comm));
     const struct topology *graph = comm->topology;
-    int in = graph->source_count, out = graph->destination_count;
+    int in = graph->source_count;
+    int out = graph->destination_count;
     TRY(copy_out(sources, maxindegree, "sources", graph->sources, in));
     TRY(copy_out(destinations, maxoutdegree, "destinations", graph->destinations, out));
     if (graph->distributed.weighted && sourceweights != MPI_UNWEIGHTED)

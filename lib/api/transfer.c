@@ -36,7 +36,7 @@ int request_resolve(MPI_Request handle, struct request **request)
 
 int error_no_branch(int tag)
 {
-    return tag != MPI_ANY_TAG
-               ? error_bad_tag(tag)
-               : fail(MPI_ERR_TAG, "the tag is MPI_ANY_TAG, but the communicator has mpi_assert_no_any_tag");
+    if (tag != MPI_ANY_TAG)
+        return error_bad_tag(tag);
+    return fail(MPI_ERR_TAG, "the tag is MPI_ANY_TAG, but the communicator has mpi_assert_no_any_tag");
 }

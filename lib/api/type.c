@@ -198,9 +198,16 @@ int PMPI_Type_get_value_index(MPI_Datatype value_type, MPI_Datatype index_type, 
     return ON_SELF(get_value_index(value_type, index_type, pair_type));
 }
 
+static int get_address(const void *location, MPI_Aint *address)
+{
+    REQUIRE_POINTER(address);
+    *address = (MPI_Aint)location;
+    return MPI_SUCCESS;
+}
+
 int PMPI_Get_address(const void *location, MPI_Aint *address)
 {
-    return ON_SELF(GIVE(address, (MPI_Aint)location));
+    return ON_SELF(get_address(location, address));
 }
 
 MPI_Aint PMPI_Aint_add(MPI_Aint base, MPI_Aint disp)

@@ -120,10 +120,16 @@ int PMPI_Win_attach(MPI_Win win, void *base, MPI_Aint size)
     return ON_WIN(win, attach(win, base, size));
 }
 
-int PMPI_Win_detach(MPI_Win win, const void *base)
+static int detach(MPI_Win win, const void *base)
 {
     struct window *window;
-    return ON_WIN(win, THEN(resolve_dynamic(win, &window), attachments_detach(window->control, (uintptr_t)base)));
+    TRY(resolve_dynamic(win, &window));
+    return attachments_detach(window->control, (uintptr_t)base);
+}
+
+int PMPI_Win_detach(MPI_Win win, const void *base)
+{
+    return ON_WIN(win, detach(win, base));
 }
 
 static int query(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *disp_unit, void *baseptr)
@@ -163,26 +169,46 @@ int PMPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *dis
     return ON_WIN(win, query(win, rank, size, disp_unit, baseptr));
 }
 
-int PMPI_Win_get_group(MPI_Win win, MPI_Group *group)
+static int get_group(MPI_Win win, MPI_Group *group)
 {
     struct window *window;
-    return ON_WIN(win,
-                  THEN(window_resolve(win, &window),
-                       GIVE(group, group_new(window->core.local, comm_core_home(&window->core), window->session))));
+    TRY(window_resolve(win, &window));
+    REQUIRE_POINTER(group);
+    *group = group_new(window->core.local, comm_core_home(&window->core), window->session);
+    return MPI_SUCCESS;
+}
+
+int PMPI_Win_get_group(MPI_Win win, MPI_Group *group)
+{
+    return ON_WIN(win, get_group(win, group));
+}
+
+static int set_info(MPI_Win win, MPI_Info info)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    struct info *hints;
+    TRY(info_resolve(info, &hints));
+    return window_set_info(window, hints);
 }
 
 int PMPI_Win_set_info(MPI_Win win, MPI_Info info)
 {
+    return ON_WIN(win, set_info(win, info));
+}
+
+static int get_info(MPI_Win win, MPI_Info *info_used)
+{
     struct window *window;
-    struct info *hints;
-    return ON_WIN(win,
-                  THEN(THEN(window_resolve(win, &window), info_resolve(info, &hints)), window_set_info(window, hints)));
+    TRY(window_resolve(win, &window));
+    REQUIRE_POINTER(info_used);
+    *info_used = info_handle(window_get_info(window));
+    return MPI_SUCCESS;
 }
 
 int PMPI_Win_get_info(MPI_Win win, MPI_Info *info_used)
 {
-    struct window *window;
-    return ON_WIN(win, THEN(window_resolve(win, &window), GIVE(info_used, info_handle(window_get_info(window)))));
+    return ON_WIN(win, get_info(win, info_used));
 }
 
 static int set_name(MPI_Win win, const char *win_name)
@@ -218,11 +244,16 @@ int PMPI_Win_get_name(MPI_Win win, char *win_name, int *resultlen)
     return ON_WIN(win, get_name(win, win_name, resultlen));
 }
 
-int PMPI_Win_set_attr(MPI_Win win, int win_keyval, void *attribute_val)
+static int set_attr(MPI_Win win, int keyval, void *value)
 {
     struct window *window;
-    return ON_WIN(win, THEN(window_resolve(win, &window),
-                            attribute_set(window_attribute_holder(window), win_keyval, attribute_val)));
+    TRY(window_resolve(win, &window));
+    return attribute_set(window_attribute_holder(window), keyval, value);
+}
+
+int PMPI_Win_set_attr(MPI_Win win, int win_keyval, void *attribute_val)
+{
+    return ON_WIN(win, set_attr(win, win_keyval, attribute_val));
 }
 
 static int get_attr(MPI_Win win, int keyval, void *attribute_val, int *flag)
@@ -261,25 +292,42 @@ int PMPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *fla
     return ON_WIN(win, get_attr(win, win_keyval, attribute_val, flag));
 }
 
-int PMPI_Win_delete_attr(MPI_Win win, int win_keyval)
+static int delete_attr(MPI_Win win, int keyval)
 {
     struct window *window;
-    return ON_WIN(win,
-                  THEN(window_resolve(win, &window), attribute_delete(window_attribute_holder(window), win_keyval)));
+    TRY(window_resolve(win, &window));
+    return attribute_delete(window_attribute_holder(window), keyval);
+}
+
+int PMPI_Win_delete_attr(MPI_Win win, int win_keyval)
+{
+    return ON_WIN(win, delete_attr(win, win_keyval));
+}
+
+static int set_errhandler(MPI_Win win, MPI_Errhandler errhandler)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return errhandler_slot_set(&window->core.errhandler, OBJECT_WIN, errhandler);
 }
 
 int PMPI_Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler)
 {
+    return ON_WIN(win, set_errhandler(win, errhandler));
+}
+
+static int get_errhandler(MPI_Win win, MPI_Errhandler *errhandler)
+{
     struct window *window;
-    return ON_WIN(
-        win, THEN(window_resolve(win, &window), errhandler_slot_set(&window->core.errhandler, OBJECT_WIN, errhandler)));
+    TRY(window_resolve(win, &window));
+    REQUIRE_POINTER(errhandler);
+    *errhandler = errhandler_slot_get(&window->core.errhandler);
+    return MPI_SUCCESS;
 }
 
 int PMPI_Win_get_errhandler(MPI_Win win, MPI_Errhandler *errhandler)
 {
-    struct window *window;
-    return ON_WIN(win,
-                  THEN(window_resolve(win, &window), GIVE(errhandler, errhandler_slot_get(&window->core.errhandler))));
+    return ON_WIN(win, get_errhandler(win, errhandler));
 }
 
 static int call_errhandler(MPI_Win win, const char *call, int errorcode)

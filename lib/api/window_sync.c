@@ -3,10 +3,16 @@
 #include "comm/group.h"
 #include "rma/shortcut.h"
 
-int PMPI_Win_fence(int assert, MPI_Win win)
+static int fence(int assertions, MPI_Win win)
 {
     struct window *window;
-    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_fence(window, assert))));
+    TRY(window_resolve(win, &window));
+    return epoch_fence(window, assertions);
+}
+
+int PMPI_Win_fence(int assert, MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(fence(assert, win)));
 }
 
 static int open_epoch(int (*open)(struct window *, const struct roster *, int), MPI_Group handle, int assertions,
@@ -29,16 +35,28 @@ int PMPI_Win_start(MPI_Group group, int assert, MPI_Win win)
     return ON_WIN(win, BLOCKING(open_epoch(epoch_start, group, assert, win)));
 }
 
-int PMPI_Win_complete(MPI_Win win)
+static int end_access(MPI_Win win)
 {
     struct window *window;
-    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_complete(window))));
+    TRY(window_resolve(win, &window));
+    return epoch_complete(window);
+}
+
+int PMPI_Win_complete(MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(end_access(win)));
+}
+
+static int end_exposure(MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return epoch_wait(window);
 }
 
 int PMPI_Win_wait(MPI_Win win)
 {
-    struct window *window;
-    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_wait(window))));
+    return ON_WIN(win, BLOCKING(end_exposure(win)));
 }
 
 static int test(MPI_Win win, int *flag)
@@ -54,28 +72,52 @@ int PMPI_Win_test(MPI_Win win, int *flag)
     return ON_WIN(win, test(win, flag));
 }
 
-int PMPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win)
+static int lock(int lock_type, int rank, int assertions, MPI_Win win)
 {
     struct window *window;
-    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_lock(window, lock_type, rank, assert))));
+    TRY(window_resolve(win, &window));
+    return epoch_lock(window, lock_type, rank, assertions);
+}
+
+int PMPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win)
+{
+    return ON_WIN(win, BLOCKING(lock(lock_type, rank, assert, win)));
+}
+
+static int unlock(int rank, MPI_Win win)
+{
+    struct window *window;
+    TRY(window_resolve(win, &window));
+    return epoch_unlock(window, rank);
 }
 
 int PMPI_Win_unlock(int rank, MPI_Win win)
 {
+    return ON_WIN(win, BLOCKING(unlock(rank, win)));
+}
+
+static int lock_all(int assertions, MPI_Win win)
+{
     struct window *window;
-    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_unlock(window, rank))));
+    TRY(window_resolve(win, &window));
+    return epoch_lock_all(window, assertions);
 }
 
 int PMPI_Win_lock_all(int assert, MPI_Win win)
 {
+    return ON_WIN(win, BLOCKING(lock_all(assert, win)));
+}
+
+static int unlock_all(MPI_Win win)
+{
     struct window *window;
-    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_lock_all(window, assert))));
+    TRY(window_resolve(win, &window));
+    return epoch_unlock_all(window);
 }
 
 int PMPI_Win_unlock_all(MPI_Win win)
 {
-    struct window *window;
-    return ON_WIN(win, BLOCKING(THEN(window_resolve(win, &window), epoch_unlock_all(window))));
+    return ON_WIN(win, BLOCKING(unlock_all(win)));
 }
 
 static int flush(int rank, MPI_Win win, enum completion completion)
@@ -88,8 +130,10 @@ static int flush(int rank, MPI_Win win, enum completion completion)
 /* Apart, so that a flush that takes the shortcut saves no registers. */
 static OUT_OF_LINE int flush_and_raise(int rank, MPI_Win win, enum completion completion, const char *call, void *site)
 {
-    return finish_on_window(
-        win, call, WATCHED_AT(call, site, may_block(call) ? flush(rank, win, completion) : error_blocking_in_step()));
+    if (watching())
+        watch_enter_call(call, site);
+    int code = may_block(call) ? flush(rank, win, completion) : error_blocking_in_step();
+    return finish_on_window(win, call, leave_call(code));
 }
 
 int PMPI_Win_flush(int rank, MPI_Win win)
