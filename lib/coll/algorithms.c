@@ -153,21 +153,34 @@ static bool holds(condition *test, const struct collective *coll)
     return !test || test(coll);
 }
 
-void algorithm_plan(struct plan *plan, const struct collective *coll)
+static int choose(const struct collective *coll)
 {
-    /* Where each block is a message of its own, spare room does no harm, and programs do leave some. */
-    plan->exact_lengths = !coll->neighbours && (!coll->varies || coll->kind == COLL_ALLGATHER || coll->op);
+    int row = forced[coll->kind];
+    if (row != NO_ALGORITHM && holds(choices[row].precondition, coll))
+        return row;
+    for (row = 0;; row++) {
+        const struct choice *choice = &choices[row];
+        if (choice->kind == coll->kind && holds(choice->precondition, coll) && holds(choice->preference, coll))
+            return row;
+    }
+}
+
+/* Where each block is a message of its own, spare room does no harm, and programs do leave some. */
+static bool allows_spare_room(const struct collective *coll)
+{
+    return coll->neighbours || (coll->varies && coll->kind != COLL_ALLGATHER && !coll->op);
+}
+
+int algorithm_plan(struct plan *plan, const struct collective *coll)
+{
+    plan->exact_lengths = !allows_spare_room(coll);
     if (coll->across) {
         between_groups(plan, coll);
-        return;
+        return NO_ALGORITHM;
     }
-    const struct choice *choice = forced[coll->kind] == NOT_FORCED ? NULL : &choices[forced[coll->kind]];
-    if (!choice || !holds(choice->precondition, coll)) {
-        choice = choices;
-        while (choice->kind != coll->kind || !holds(choice->precondition, coll) || !holds(choice->preference, coll))
-            choice++;
-    }
-    choice->plan(plan, coll);
+    int row = choose(coll);
+    choices[row].plan(plan, coll);
+    return row;
 }
 
 int algorithms_force(const char *list)

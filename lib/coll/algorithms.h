@@ -1,6 +1,6 @@
-/* The algorithms, and the stages that several of them share. algorithms.c says when each is used.
+/* The algorithms, and the parts that several of them share. algorithms.c says when each is used.
  *
- * A stage starts from data that is ready, and may leave its last round open, so that the next stage's transfers can
+ * A part starts from data that is ready, and may leave its last round open, so that the next part's transfers can
  * join it. One that gives a result ends with that result in place. */
 #pragma once
 
@@ -17,8 +17,9 @@ enum {
 /* Reads a list such as "allreduce=ring,bcast=binomial". */
 int algorithms_force(const char *list);
 
-/* Chooses an algorithm, and adds its steps. */
-void algorithm_plan(struct plan *plan, const struct collective *coll);
+/* Chooses an algorithm, and adds its instructions. Returns its row in FOR_EACH_ALGORITHM, or NO_ALGORITHM on an
+ * intercommunicator, which has no choice. */
+int algorithm_plan(struct plan *plan, const struct collective *coll);
 
 typedef void algorithm(struct plan *plan, const struct collective *coll);
 
@@ -28,10 +29,10 @@ algorithm gather_linear, gather_binomial, scatter_linear, scatter_binomial;
 algorithm allgather_hierarchical, allgather_bruck, allgather_ring;
 algorithm alltoall_pairwise, alltoall_bruck, alltoall_by_nodes, neighbourhood_direct;
 algorithm reduce_hierarchical, reduce_binomial, reduce_halving, reduce_tiered;
-algorithm allreduce_hierarchical, allreduce_doubling, allreduce_ring;
+algorithm allreduce_hierarchical, allreduce_doubling, allreduce_halving, allreduce_tiered, allreduce_ring;
 algorithm reduce_scatter_hierarchical, reduce_scatter_halving, reduce_scatter_pairwise;
-algorithm scan_doubling, scan_pipeline;
-algorithm bcast_direct, allgather_direct, reduce_direct, reduce_scatter_direct;
+algorithm scan_doubling, scan_pipeline, exscan_doubling, exscan_pipeline;
+algorithm bcast_direct, allgather_direct, reduce_direct, allreduce_direct, reduce_scatter_direct;
 algorithm between_groups;
 
 /* Few ranks that share memory may well share cores too, and then each round costs a context switch for every rank. A
@@ -41,9 +42,36 @@ static inline bool suits_one_leader(const struct team *team, size_t bytes)
     return team->on_one_node && team->size > 2 && team->size <= FLAT_LIMIT && bytes <= SHORT_BYTES;
 }
 
+/* How many of the chain's teams use a tree: all, unless the members of the top one do better as equals. */
+static inline int levels_with_trees(const struct team_chain *chain, size_t bytes)
+{
+    if (chain->reaches_top && !suits_one_leader(chain_last(chain), bytes))
+        return chain->count - 1;
+    return chain->count;
+}
+
 static inline int radix_for(const struct team *team, size_t bytes)
 {
-    return bytes > SHORT_BYTES ? 2 : team->on_one_node ? FLAT_LIMIT : 4;
+    if (bytes > SHORT_BYTES)
+        return 2;
+    return team->on_one_node ? FLAT_LIMIT : 4;
+}
+
+/* With a rank of the other group if the collective involves two, and else with one of ours. */
+static inline void send_to_peer(struct plan *plan, const struct collective *coll, struct region data, int rank)
+{
+    if (coll->across)
+        plan_send_across(plan, data, rank);
+    else
+        plan_send(plan, data, rank);
+}
+
+static inline void receive_from_peer(struct plan *plan, const struct collective *coll, struct region data, int rank)
+{
+    if (coll->across)
+        plan_receive_across(plan, data, rank);
+    else
+        plan_receive(plan, data, rank);
 }
 
 /* How many elements of `region` make about `bytes`; at least one. */
@@ -56,6 +84,12 @@ static inline MPI_Count elements_in(struct region region, size_t bytes)
 static inline struct region region_piece(struct region region, MPI_Count first, MPI_Count most)
 {
     return region_slice(region, first, region.count - first < most ? region.count - first : most);
+}
+
+/* An empty region has one empty piece, so that a rank which expects data gets an error and does not hang. */
+static inline bool has_piece_at(struct region region, MPI_Count first)
+{
+    return first == 0 || first < region.count;
 }
 
 /* The roots of the lowest `levels` teams of a chain give `data` to the others. */
@@ -81,7 +115,7 @@ void scatter_down(struct plan *plan, const struct team_chain *chain, int levels,
 struct reduction {
     struct op *op;
     struct region partial; /* what it has so far, at first its input */
-    struct region total;   /* where results go; a NULL type asks for scratch when the first one comes */
+    struct region total;   /* where results go; no_region() asks for scratch when the first one comes */
 };
 
 enum operand_order { THEIRS_FIRST, OURS_FIRST };

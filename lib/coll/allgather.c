@@ -6,7 +6,8 @@
 
 void circulate(struct plan *plan, const struct team *team, const struct blocks *blocks, int shift, bool root_has_all)
 {
-    int next = team_shifted(team, team->me, 1), previous = team_shifted(team, team->me, -1);
+    int next = team_shifted(team, team->me, 1);
+    int previous = team_shifted(team, team->me, -1);
     for (int round = 0; round < team->size - 1; round++) {
         if (round > 0)
             plan_wait(plan);
@@ -30,17 +31,23 @@ void allgather_ring(struct plan *plan, const struct collective *coll)
 static void transfer_members(struct plan *plan, void (*transfer)(struct plan *, struct region, int),
                              const struct team *team, const struct blocks *blocks, int first, int count, int partner)
 {
-    int beyond = first + count - team->size, end = beyond > 0 ? team->size : first + count;
-    transfer(plan, blocks_range(blocks, team_start(team, first), team_start(team, end)), team_rank(team, partner));
-    if (beyond > 0)
-        transfer(plan, blocks_range(blocks, team_start(team, 0), team_start(team, beyond)), team_rank(team, partner));
+    int rank = team_rank(team, partner);
+    int beyond = first + count - team->size;
+    if (beyond <= 0) {
+        transfer(plan, blocks_range(blocks, team_start(team, first), team_start(team, first + count)), rank);
+    } else {
+        transfer(plan, blocks_range(blocks, team_start(team, first), team_start(team, team->size)), rank);
+        transfer(plan, blocks_range(blocks, team_start(team, 0), team_start(team, beyond)), rank);
+    }
 }
 
 /* Bruck's algorithm: a member that has the blocks of 2^k members from itself on gets the next 2^k, in log n rounds. */
 static void double_up(struct plan *plan, const struct team *team, const struct blocks *blocks)
 {
     for (int have = 1; have < team->size;) {
-        int count = have < team->size - have ? have : team->size - have, source = team_shifted(team, team->me, have);
+        int lacking = team->size - have;
+        int count = have < lacking ? have : lacking;
+        int source = team_shifted(team, team->me, have);
         transfer_members(plan, plan_send, team, blocks, team->me, count, team_shifted(team, team->me, -have));
         transfer_members(plan, plan_receive, team, blocks, source, count, source);
         plan_wait(plan);
@@ -57,29 +64,35 @@ static bool are_adjacent(const struct block_lists *lists, int count)
     return true;
 }
 
+/* The blocks of a v form, one after another from `first` on, where each of their elements takes `unit` of its. */
+static struct blocks strip_from(const struct collective *coll, struct region first, MPI_Count unit)
+{
+    MPI_Count *starts = allocate_zeroed((size_t)coll->size + 1, sizeof *starts);
+    for (int i = 0; i < coll->size; i++)
+        starts[i + 1] = starts[i] + number_at(coll->receive.lists->counts, i) * unit;
+    return (struct blocks){.first = first, .starts = starts};
+}
+
 /* Where the blocks collect, one after another, with this rank's in place. */
 static struct blocks open_strip(struct plan *plan, const struct collective *coll)
 {
-    struct blocks strip = coll->receive;
-    const struct block_lists *lists = strip.lists;
-    if (lists) {
-        bool adjacent = are_adjacent(lists, coll->size);
-        MPI_Count unit = adjacent ? 1 : strip.first.type->size;
-        strip.first = adjacent ? region_slice(strip.first, number_at(lists->displacements, 0), 0)
-                               : plan_scratch_bytes(plan, coll->bytes);
-        strip.lists = NULL;
-        strip.starts = allocate_zeroed((size_t)coll->size + 1, sizeof *strip.starts);
-        for (int i = 0; i < coll->size; i++)
-            strip.starts[i + 1] = strip.starts[i] + number_at(lists->counts, i) * unit;
-    }
+    const struct block_lists *lists = coll->receive.lists;
+    struct blocks strip;
+    if (!lists)
+        strip = coll->receive;
+    else if (are_adjacent(lists, coll->size))
+        strip = strip_from(coll, region_slice(coll->receive.first, number_at(lists->displacements, 0), 0), 1);
+    else
+        strip = strip_from(coll, plan_scratch_bytes(plan, coll->bytes), coll->receive.first.type->size);
     plan_copy(plan, coll->send.first, block_of(&strip, coll->rank));
     return strip;
 }
 
 static void close_strip(struct plan *plan, const struct collective *coll, struct blocks *strip)
 {
-    for (int i = 0; strip->first.at.area == AREA_SCRATCH && i < coll->size; i++)
-        plan_copy(plan, block_of(strip, i), block_of(&coll->receive, i));
+    if (strip->first.at.area == AREA_SCRATCH)
+        for (int i = 0; i < coll->size; i++)
+            plan_copy(plan, block_of(strip, i), block_of(&coll->receive, i));
     free(strip->starts);
 }
 
@@ -94,14 +107,12 @@ void allgather_bruck(struct plan *plan, const struct collective *coll)
 void allgather_hierarchical(struct plan *plan, const struct collective *coll)
 {
     struct team_chain chain = chain_of(coll->comm, 0);
-    const struct team *last = &chain.teams[chain.count - 1];
-    bool among_equals = chain.reaches_top && !suits_one_leader(last, coll->bytes);
-    int levels = chain.count - among_equals;
+    int levels = levels_with_trees(&chain, coll->bytes);
     struct blocks strip = open_strip(plan, coll);
     gather_up(plan, &chain, levels, FLAT_LIMIT, &strip);
     plan_wait(plan); /* what was sent up is about to be overwritten */
-    if (among_equals)
-        double_up(plan, last, &strip);
+    if (levels < chain.count)
+        double_up(plan, chain_last(&chain), &strip);
     spread_down(plan, &chain, levels, blocks_range(&strip, 0, coll->size));
     close_strip(plan, coll, &strip);
 }

@@ -26,11 +26,14 @@ static bool suits_stage(const struct collective *coll, int partner)
 
 static bool needs_stage(const struct collective *coll)
 {
+    if (coll->across)
+        return false;
     int suited = 0;
-    for (int partner = 0; !coll->across && partner < coll->size; partner++) {
+    for (int partner = 0; partner < coll->size; partner++) {
         if (region_bytes(block_for(coll, partner)) > WINDOW_BYTES)
             return false;
-        suited += suits_stage(coll, partner);
+        if (suits_stage(coll, partner))
+            suited++;
     }
     return suited > 2;
 }
@@ -46,12 +49,12 @@ static void exchange_with(struct plan *plan, const struct collective *coll, cons
             block = saved;
         }
         if (travels(coll, block))
-            (coll->across ? plan_send_across : plan_send)(plan, block, partners[i]);
+            send_to_peer(plan, coll, block, partners[i]);
     }
     for (int i = 0; i < count; i++) {
         struct region block = block_of(&coll->receive, partners[i]);
         if (travels(coll, block))
-            (coll->across ? plan_receive_across : plan_receive)(plan, block, partners[i]);
+            receive_from_peer(plan, coll, block, partners[i]);
     }
     plan->scratch_used = scratch_used;
 }
@@ -61,7 +64,8 @@ static void exchange_with(struct plan *plan, const struct collective *coll, cons
 void alltoall_pairwise(struct plan *plan, const struct collective *coll)
 {
     int turns = coll->size > coll->peers ? coll->size : coll->peers;
-    int partners[WINDOW], count = 0;
+    int partners[WINDOW];
+    int count = 0;
     size_t bytes = 0;
     if (needs_stage(coll))
         plan_take_stage(plan);
@@ -85,19 +89,34 @@ void alltoall_pairwise(struct plan *plan, const struct collective *coll)
         plan_copy(plan, block_of(&coll->send, coll->rank), block_of(&coll->receive, coll->rank));
 }
 
-/* Copies between the blocks whose number has `bit` set and a message that holds just those. Gives their count. */
-static int move_blocks_with_bit(struct plan *plan, const struct blocks *held, const struct blocks *message, int size,
-                                int bit, bool outward)
+/* The blocks whose number has `bit` set lie in runs of `bit`. This gives the length of the one from `first` on. */
+static int run_length(int first, int size, int bit)
 {
-    int moved = 0;
+    return size - first < bit ? size - first : bit;
+}
+
+/* Copies those blocks into a message that holds just them, and gives their count. */
+static int pack_blocks_with_bit(struct plan *plan, const struct blocks *held, const struct blocks *message, int size,
+                                int bit)
+{
+    int packed = 0;
     for (int first = bit; first < size; first += 2 * bit) {
-        int count = size - first < bit ? size - first : bit;
-        struct region here = blocks_range(held, first, first + count),
-                      there = blocks_range(message, moved, moved + count);
-        plan_copy(plan, outward ? here : there, outward ? there : here);
-        moved += count;
+        int count = run_length(first, size, bit);
+        plan_copy(plan, blocks_range(held, first, first + count), blocks_range(message, packed, packed + count));
+        packed += count;
     }
-    return moved;
+    return packed;
+}
+
+static void unpack_blocks_with_bit(struct plan *plan, const struct blocks *message, const struct blocks *held, int size,
+                                   int bit)
+{
+    int unpacked = 0;
+    for (int first = bit; first < size; first += 2 * bit) {
+        int count = run_length(first, size, bit);
+        plan_copy(plan, blocks_range(message, unpacked, unpacked + count), blocks_range(held, first, first + count));
+        unpacked += count;
+    }
 }
 
 static struct blocks scratch_blocks(struct plan *plan, int count, size_t bytes)
@@ -110,18 +129,19 @@ static struct blocks scratch_blocks(struct plan *plan, int count, size_t bytes)
 void alltoall_bruck(struct plan *plan, const struct collective *coll)
 {
     struct team everyone = team_of_everyone(coll->comm, 0);
-    int size = coll->size, rank = coll->rank;
+    int size = coll->size;
+    int rank = coll->rank;
     struct blocks held = scratch_blocks(plan, size, coll->bytes);
     struct blocks outgoing = scratch_blocks(plan, size / 2, coll->bytes);
     struct blocks incoming = scratch_blocks(plan, size / 2, coll->bytes);
     plan_copy(plan, blocks_range(&coll->send, rank, size), blocks_range(&held, 0, size - rank));
     plan_copy(plan, blocks_range(&coll->send, 0, rank), blocks_range(&held, size - rank, size));
     for (int bit = 1; bit < size; bit *= 2) {
-        int count = move_blocks_with_bit(plan, &held, &outgoing, size, bit, true);
+        int count = pack_blocks_with_bit(plan, &held, &outgoing, size, bit);
         plan_send(plan, blocks_range(&outgoing, 0, count), team_shifted(&everyone, rank, bit));
         plan_receive(plan, blocks_range(&incoming, 0, count), team_shifted(&everyone, rank, -bit));
         plan_wait(plan);
-        move_blocks_with_bit(plan, &held, &incoming, size, bit, false);
+        unpack_blocks_with_bit(plan, &incoming, &held, size, bit);
     }
     for (int distance = 0; distance < size; distance++)
         plan_copy(plan, block_of(&held, distance), block_of(&coll->receive, team_shifted(&everyone, rank, -distance)));
@@ -134,7 +154,8 @@ static void exchange_along(struct plan *plan, const struct blocks *from, const s
 {
     plan_copy(plan, block_of(from, own), block_of(to, own));
     for (int distance = 1; distance < count; distance++) {
-        int after = (own + distance) % count, before = (own + count - distance) % count;
+        int after = (own + distance) % count;
+        int before = (own + count - distance) % count;
         plan_send(plan, block_of(from, after), first + after * step);
         plan_receive(plan, block_of(to, before), first + before * step);
         if (distance % WINDOW == 0)
@@ -159,13 +180,19 @@ static struct blocks in_rows_of(struct blocks blocks, int length)
  * each byte crosses the network once, in one message for each node instead of one for each rank. */
 void alltoall_by_nodes(struct plan *plan, const struct collective *coll)
 {
-    int mates = hierarchy_ranks_per_node(coll->comm), nodes = coll->size / mates, seat = coll->rank % mates;
-    struct blocks out = scratch_blocks(plan, coll->size, coll->bytes),
-                  in = scratch_blocks(plan, coll->size, coll->bytes);
-    struct blocks for_seats = in_rows_of(out, nodes), from_mates = in_rows_of(in, nodes);
-    struct blocks for_nodes = in_rows_of(out, mates), from_nodes = in_rows_of(coll->receive, mates);
+    int mates = hierarchy_ranks_per_node(coll->comm);
+    int nodes = coll->size / mates;
+    int seat = coll->rank % mates;
+    struct blocks out = scratch_blocks(plan, coll->size, coll->bytes);
+    struct blocks in = scratch_blocks(plan, coll->size, coll->bytes);
+
+    struct blocks for_seats = in_rows_of(out, nodes);
+    struct blocks from_mates = in_rows_of(in, nodes);
     transpose(plan, &coll->send, &out, nodes, mates);
     exchange_along(plan, &for_seats, &from_mates, coll->rank - seat, 1, mates, seat);
+
+    struct blocks for_nodes = in_rows_of(out, mates);
+    struct blocks from_nodes = in_rows_of(coll->receive, mates);
     transpose(plan, &in, &out, mates, nodes);
     exchange_along(plan, &for_nodes, &from_nodes, seat, mates, nodes, coll->rank / mates);
 }

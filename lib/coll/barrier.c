@@ -33,10 +33,9 @@ void barrier_dissemination(struct plan *plan, const struct collective *coll)
 void barrier_hierarchical(struct plan *plan, const struct collective *coll)
 {
     struct team_chain chain = chain_of(coll->comm, 0);
-    const struct team *last = &chain.teams[chain.count - 1];
-    bool among_equals = chain.reaches_top && !suits_one_leader(last, 0);
-    arrive_up(plan, &chain, chain.count - among_equals);
-    if (among_equals)
-        disseminate(plan, last);
-    spread_down(plan, &chain, chain.count - among_equals, no_data());
+    int levels = levels_with_trees(&chain, 0);
+    arrive_up(plan, &chain, levels);
+    if (levels < chain.count)
+        disseminate(plan, chain_last(&chain));
+    spread_down(plan, &chain, levels, no_data());
 }

@@ -56,26 +56,40 @@ void broadcast_from_bytes(struct plan *plan, const struct collective *coll, stru
         plan_copy(plan, bytes, coll->receive.first);
 }
 
+/* A rank's place in one tree that joins a binary tree of each team. */
+struct pipeline {
+    int parent; /* a rank, or MPI_PROC_NULL */
+    int children[2 * MAX_LEVELS];
+    int child_count;
+};
+
+/* Counted from the root, member i has the children 2i + 1 and 2i + 2. */
+static void add_binary_tree(struct pipeline *pipeline, const struct team *team)
+{
+    int place = team_shifted(team, team->me, -team->root);
+    if (place > 0)
+        pipeline->parent = team_rank(team, team_shifted(team, team->root, (place - 1) / 2));
+    int64_t first_child = 2 * (int64_t)place + 1;
+    for (int64_t child = first_child; child < first_child + 2 && child < team->size; child++)
+        pipeline->children[pipeline->child_count++] = team_rank(team, team_shifted(team, team->root, (int)child));
+}
+
 /* Each team is a binary tree, so that no link carries the data more than twice. A rank passes one piece on while it
  * receives the next. */
 void spread_in_pieces(struct plan *plan, const struct team_chain *chain, int levels, struct region data)
 {
     enum { MOST_PIECES = 1024 };
-    int parent = MPI_PROC_NULL, children[2 * MAX_LEVELS], child_count = 0;
-    for (const struct team *team = chain->teams + levels; team-- > chain->teams;) {
-        int place = team_shifted(team, team->me, -team->root);
-        if (place > 0)
-            parent = team_rank(team, team_shifted(team, team->root, (place - 1) / 2));
-        for (int64_t child = 2 * (int64_t)place + 1; child <= 2 * (int64_t)place + 2 && child < team->size; child++)
-            children[child_count++] = team_rank(team, team_shifted(team, team->root, (int)child));
-    }
-    MPI_Count piece = elements_in(data, max_size(PIECE_BYTES, region_bytes(data) / MOST_PIECES)), first = 0;
-    do {
-        plan_receive(plan, region_piece(data, first, piece), parent);
+    struct pipeline pipeline = {.parent = MPI_PROC_NULL};
+    for (int level = levels - 1; level >= 0; level--)
+        add_binary_tree(&pipeline, &chain->teams[level]);
+    MPI_Count length = elements_in(data, max_size(PIECE_BYTES, region_bytes(data) / MOST_PIECES));
+    for (MPI_Count first = 0; has_piece_at(data, first); first += length) {
+        struct region piece = region_piece(data, first, length);
+        plan_receive(plan, piece, pipeline.parent);
         plan_wait(plan);
-        for (int i = 0; i < child_count; i++)
-            plan_send(plan, region_piece(data, first, piece), children[i]);
-    } while ((first += piece) < data.count);
+        for (int i = 0; i < pipeline.child_count; i++)
+            plan_send(plan, piece, pipeline.children[i]);
+    }
 }
 
 void bcast_pipeline(struct plan *plan, const struct collective *coll)
@@ -91,17 +105,17 @@ void bcast_pipeline(struct plan *plan, const struct collective *coll)
 void bcast_scatter_ring(struct plan *plan, const struct collective *coll)
 {
     struct team everyone = team_of_everyone(coll->comm, coll->root);
-    bool is_root = coll->rank == coll->root;
     struct region bytes = broadcast_as_bytes(plan, coll);
     struct blocks shares = blocks_split(bytes, coll->size);
 
-    for (int distance = 1; is_root && distance < coll->size; distance++) {
-        int rank = team_shifted(&everyone, everyone.me, distance);
-        plan_send(plan, block_of(&shares, rank), rank);
-        if (distance % WINDOW == 0)
-            plan_wait(plan);
-    }
-    if (!is_root) {
+    if (coll->rank == coll->root) {
+        for (int distance = 1; distance < coll->size; distance++) {
+            int rank = team_shifted(&everyone, everyone.me, distance);
+            plan_send(plan, block_of(&shares, rank), rank);
+            if (distance % WINDOW == 0)
+                plan_wait(plan);
+        }
+    } else {
         plan_receive(plan, block_of(&shares, coll->rank), coll->root);
         plan_wait(plan);
     }

@@ -25,7 +25,8 @@ static void bcast(struct plan *plan, const struct collective *coll)
     if (coll->root == MPI_ROOT) {
         plan_send_across(plan, data, 0);
     } else if (coll->root != MPI_PROC_NULL) {
-        plan_receive_across(plan, data, coll->rank == 0 ? coll->root : MPI_PROC_NULL);
+        if (coll->rank == 0)
+            plan_receive_across(plan, data, coll->root);
         plan_wait(plan);
         spread_by_hierarchy(plan, data, 0);
     }
@@ -33,10 +34,13 @@ static void bcast(struct plan *plan, const struct collective *coll)
 
 static void reduce(struct plan *plan, const struct collective *coll)
 {
-    if (coll->root == MPI_ROOT)
+    if (coll->root == MPI_ROOT) {
         plan_receive_across(plan, coll->receive.first, 0);
-    else if (coll->root != MPI_PROC_NULL)
-        plan_send_across(plan, reduce_to_first(plan, coll), coll->rank == 0 ? coll->root : MPI_PROC_NULL);
+    } else if (coll->root != MPI_PROC_NULL) {
+        struct region result = reduce_to_first(plan, coll);
+        if (coll->rank == 0)
+            plan_send_across(plan, result, coll->root);
+    }
 }
 
 static void allreduce(struct plan *plan, const struct collective *coll)

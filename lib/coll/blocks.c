@@ -6,8 +6,8 @@ struct region blocks_range(const struct blocks *blocks, int first, int end)
 {
     if (blocks->starts)
         return region_slice(blocks->first, blocks->starts[first], blocks->starts[end] - blocks->starts[first]);
-    return region_slice(blocks->first, first * (blocks->stride ? blocks->stride : blocks->first.count),
-                        (end - first) * blocks->first.count);
+    MPI_Count stride = blocks->stride ? blocks->stride : blocks->first.count;
+    return region_slice(blocks->first, first * stride, (end - first) * blocks->first.count);
 }
 
 struct region block_of(const struct blocks *blocks, int index)
@@ -29,7 +29,8 @@ struct region block_of(const struct blocks *blocks, int index)
 struct blocks blocks_split(struct region whole, int parts)
 {
     MPI_Count *starts = reallocate(NULL, (size_t)parts + 1, sizeof *starts);
-    MPI_Count each = whole.count / parts, spare = whole.count % parts;
+    MPI_Count each = whole.count / parts;
+    MPI_Count spare = whole.count % parts; /* one for each of the first blocks */
     for (int i = 0; i <= parts; i++)
         starts[i] = i * each + (i < spare ? i : spare);
     return (struct blocks){.first = whole, .starts = starts};

@@ -32,11 +32,14 @@ static int check_lists(const struct call_buffer *given, enum area area, int bloc
         MPI_Count count = number_at(lists->counts, i);
         struct buffer block;
         TRY(check_count_of_block(count, area, i));
+        if (count == 0)
+            continue;
+        /* A displacement from MPI_BOTTOM is an address, and any address that is not NULL checks alike. */
         bool is_absolute = given->base == MPI_BOTTOM && number_at(lists->displacements, i) != 0 &&
                            (lists->typed || lists->displacements.kind != NUMBER_INT);
-        if (count > 0)
-            TRY(buffer_resolve(is_absolute ? &block : given->base, count, lists->typed ? lists->types[i] : given->type,
-                               &block));
+        const void *base = is_absolute ? &block : given->base;
+        MPI_Datatype type = lists->typed ? lists->types[i] : given->type;
+        TRY(buffer_resolve(base, count, type, &block));
     }
     return MPI_SUCCESS;
 }
@@ -114,25 +117,38 @@ static int check_bcast(const struct call *call, struct collective *coll)
     return MPI_SUCCESS;
 }
 
-/* The root's side, of many blocks, and everyone's, of one. */
-static int check_gather_or_scatter(const struct call *call, struct collective *coll)
+static int check_gather(const struct call *call, struct collective *coll)
 {
-    bool gathers = coll->kind == COLL_GATHER;
-    struct blocks *many = gathers ? &coll->receive : &coll->send;
-    struct blocks *one = gathers ? &coll->send : &coll->receive;
     TRY(check_root(coll));
-    if (collective_is_root(coll))
-        TRY((gathers ? check_receive : check_send)(call, coll->peers, coll));
-    if (collective_is_root(coll) && takes_in_place(gathers ? &call->send : &call->receive, coll))
-        one->first = block_of(many, coll->rank);
+    bool is_root = collective_is_root(coll);
+    if (is_root)
+        TRY(check_receive(call, coll->peers, coll));
+    if (is_root && takes_in_place(&call->send, coll))
+        coll->send.first = block_of(&coll->receive, coll->rank);
     else if (is_served(coll))
-        TRY((gathers ? check_send : check_receive)(call, 1, coll));
+        TRY(check_send(call, 1, coll));
     if (!coll->varies)
-        coll->bytes = region_bytes(collective_is_root(coll) ? many->first : one->first);
-    if (!collective_is_root(coll) || coll->across)
+        coll->bytes = region_bytes(is_root ? coll->receive.first : coll->send.first);
+    if (!is_root || coll->across)
         return MPI_SUCCESS;
-    struct region own = block_of(many, coll->rank);
-    return check_apart(call, gathers ? one->first : own, gathers ? own : one->first, coll);
+    return check_apart(call, coll->send.first, block_of(&coll->receive, coll->rank), coll);
+}
+
+static int check_scatter(const struct call *call, struct collective *coll)
+{
+    TRY(check_root(coll));
+    bool is_root = collective_is_root(coll);
+    if (is_root)
+        TRY(check_send(call, coll->peers, coll));
+    if (is_root && takes_in_place(&call->receive, coll))
+        coll->receive.first = block_of(&coll->send, coll->rank);
+    else if (is_served(coll))
+        TRY(check_receive(call, 1, coll));
+    if (!coll->varies)
+        coll->bytes = region_bytes(is_root ? coll->send.first : coll->receive.first);
+    if (!is_root || coll->across)
+        return MPI_SUCCESS;
+    return check_apart(call, block_of(&coll->send, coll->rank), coll->receive.first, coll);
 }
 
 static int check_allgather(const struct call *call, struct collective *coll)
@@ -184,11 +200,20 @@ static int check_reduction(const struct call *call, const struct call_buffer *in
     return check_apart(call, coll->send.first, coll->receive.first, coll);
 }
 
+static int check_reduce(const struct call *call, struct collective *coll)
+{
+    TRY(check_root(coll));
+    const struct call_buffer *input = is_served(coll) ? &call->send : NULL;
+    const struct call_buffer *output = collective_is_root(coll) ? &call->receive : NULL;
+    return check_reduction(call, input, output, coll);
+}
+
 /* Leaves `send` as the whole vector and `receive` as this rank's block, with the counts of all in its `lists`. */
 static int check_reduce_scatter(const struct call *call, struct collective *coll)
 {
     const struct block_lists *lists = call->receive.lists;
-    struct call_buffer input = call->send, output = {call->receive.base, 0, call->receive.type, NULL};
+    struct call_buffer input = call->send;
+    struct call_buffer output = {call->receive.base, 0, call->receive.type, NULL};
     if (lists)
         TRY(require_list(lists->counts.values, AREA_RECEIVE, "counts"));
     input.count = 0;
@@ -220,8 +245,10 @@ static int check_neighbourhood(const struct call *call, struct collective *coll)
     const struct neighbours *neighbours = coll->neighbours;
     if (!neighbours)
         return fail(MPI_ERR_TOPOLOGY, "the communicator has no Cartesian, graph or distributed graph topology");
-    int sent = neighbours->destination_count;
-    TRY(check_send(call, coll->kind == COLL_NEIGHBOR_ALLGATHER && sent > 0 ? 1 : sent, coll));
+    int blocks_sent = neighbours->destination_count;
+    if (coll->kind == COLL_NEIGHBOR_ALLGATHER && blocks_sent > 0)
+        blocks_sent = 1;
+    TRY(check_send(call, blocks_sent, coll));
     return check_receive(call, neighbours->source_count, coll);
 }
 
@@ -247,16 +274,15 @@ int collective_check(struct comm_core *comm, const struct call *call, const stru
     case COLL_BCAST:
         return check_bcast(call, coll);
     case COLL_GATHER:
+        return check_gather(call, coll);
     case COLL_SCATTER:
-        return check_gather_or_scatter(call, coll);
+        return check_scatter(call, coll);
     case COLL_ALLGATHER:
         return check_allgather(call, coll);
     case COLL_ALLTOALL:
         return check_alltoall(call, coll);
     case COLL_REDUCE:
-        TRY(check_root(coll));
-        return check_reduction(call, is_served(coll) ? &call->send : NULL,
-                               collective_is_root(coll) ? &call->receive : NULL, coll);
+        return check_reduce(call, coll);
     case COLL_ALLREDUCE:
         return check_reduction(call, &call->send, &call->receive, coll);
     case COLL_REDUCE_SCATTER:

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <assert.h>
 #include <string.h>
 
 const char *const collective_names[COLLECTIVE_COUNT] = {
@@ -22,10 +23,8 @@ const char *const collective_names[COLLECTIVE_COUNT] = {
 };
 
 #define AS_NAME(kind, name, ...) {COLL_##kind, name},
-static const struct {
-    enum collective_kind kind;
-    const char *name;
-} choices[] = {FOR_EACH_ALGORITHM(AS_NAME)};
+const struct algorithm_name algorithm_names[] = {FOR_EACH_ALGORITHM(AS_NAME)};
+static_assert(LENGTH_OF(algorithm_names) == ALGORITHM_COUNT, "ALGORITHM_COUNT counts the rows");
 
 static bool is_word(const char *text, size_t length, const char *word)
 {
@@ -35,15 +34,15 @@ static bool is_word(const char *text, size_t length, const char *word)
 static int force_algorithm(enum collective_kind kind, const char *name, size_t length, int forced[])
 {
     char valid[MPI_MAX_ERROR_STRING] = "auto";
-    forced[kind] = NOT_FORCED;
-    for (size_t i = 0; i < LENGTH_OF(choices); i++) {
-        if (choices[i].kind != kind)
+    forced[kind] = NO_ALGORITHM;
+    for (int row = 0; row < ALGORITHM_COUNT; row++) {
+        if (algorithm_names[row].kind != kind)
             continue;
-        if (is_word(name, length, choices[i].name))
-            forced[kind] = (int)i;
-        text_append(valid, sizeof valid, ", ", choices[i].name);
+        if (is_word(name, length, algorithm_names[row].name))
+            forced[kind] = row;
+        text_append(valid, sizeof valid, ", ", algorithm_names[row].name);
     }
-    if (forced[kind] != NOT_FORCED || is_word(name, length, "auto"))
+    if (forced[kind] != NO_ALGORITHM || is_word(name, length, "auto"))
         return MPI_SUCCESS;
     return fail(MPI_ERR_ARG, "WEFT_ALGORITHMS has \"%.*s\" for %s; it accepts %s", (int)min_size(length, 64), name,
                 collective_names[kind], valid);
@@ -66,12 +65,14 @@ static int force_item(const char *item, size_t length, int forced[])
 int algorithms_parse(const char *list, int rows[COLLECTIVE_COUNT])
 {
     for (int kind = 0; kind < COLLECTIVE_COUNT; kind++)
-        rows[kind] = NOT_FORCED;
+        rows[kind] = NO_ALGORITHM;
     while (list && *list) {
         size_t length = strcspn(list, ",");
         if (length > 0 && !is_word(list, length, "auto"))
             TRY(force_item(list, length, rows));
-        list += length + (list[length] == ',');
+        list += length;
+        if (*list == ',')
+            list++;
     }
     return MPI_SUCCESS;
 }

@@ -46,10 +46,10 @@ extern const char *const collective_names[COLLECTIVE_COUNT];
     ROW(REDUCE, "halving", reduce_halving, NULL, is_long_vector_among_several)                                         \
     ROW(REDUCE, "hierarchical", reduce_hierarchical, keeps_operand_order, NULL)                                        \
     ROW(REDUCE, "binomial", reduce_binomial, NULL, NULL)                                                               \
-    ROW(ALLREDUCE, "direct", reduce_direct, NULL, has_whole_packets_on_a_node)                                         \
-    ROW(ALLREDUCE, "tiered", reduce_tiered, keeps_operand_order, is_long_across_shared_nodes)                          \
+    ROW(ALLREDUCE, "direct", allreduce_direct, NULL, has_whole_packets_on_a_node)                                      \
+    ROW(ALLREDUCE, "tiered", allreduce_tiered, keeps_operand_order, is_long_across_shared_nodes)                       \
     ROW(ALLREDUCE, "ring", allreduce_ring, op_commutes, is_long_and_uneven)                                            \
-    ROW(ALLREDUCE, "halving", reduce_halving, NULL, is_long_vector_unless_on_a_node)                                   \
+    ROW(ALLREDUCE, "halving", allreduce_halving, NULL, is_long_vector_unless_on_a_node)                                \
     ROW(ALLREDUCE, "hierarchical", allreduce_hierarchical, keeps_operand_order, NULL)                                  \
     ROW(ALLREDUCE, "doubling", allreduce_doubling, NULL, NULL)                                                         \
     ROW(REDUCE_SCATTER, "halving", reduce_scatter_halving, NULL, has_modest_shares_among_many)                         \
@@ -58,12 +58,20 @@ extern const char *const collective_names[COLLECTIVE_COUNT];
     ROW(REDUCE_SCATTER, "pairwise", reduce_scatter_pairwise, NULL, NULL)                                               \
     ROW(SCAN, "pipeline", scan_pipeline, NULL, fills_a_pipeline)                                                       \
     ROW(SCAN, "doubling", scan_doubling, NULL, NULL)                                                                   \
-    ROW(EXSCAN, "pipeline", scan_pipeline, NULL, fills_a_pipeline)                                                     \
-    ROW(EXSCAN, "doubling", scan_doubling, NULL, NULL)                                                                 \
+    ROW(EXSCAN, "pipeline", exscan_pipeline, NULL, fills_a_pipeline)                                                   \
+    ROW(EXSCAN, "doubling", exscan_doubling, NULL, NULL)                                                               \
     ROW(NEIGHBOR_ALLGATHER, "direct", neighbourhood_direct, NULL, NULL)                                                \
     ROW(NEIGHBOR_ALLTOALL, "direct", neighbourhood_direct, NULL, NULL)
 
-enum { NOT_FORCED = -1 };
+enum { ALGORITHM_COUNT = 39, NO_ALGORITHM = -1 };
 
-/* Reads a list such as "allreduce=ring,bcast=binomial", and gives a row for each collective. */
+struct algorithm_name {
+    enum collective_kind kind;
+    const char *name;
+};
+
+/* By row. */
+extern const struct algorithm_name algorithm_names[];
+
+/* Reads a list such as "allreduce=ring,bcast=binomial", and gives each collective a row or NO_ALGORITHM. */
 int algorithms_parse(const char *list, int rows[COLLECTIVE_COUNT]);

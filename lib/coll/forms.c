@@ -4,6 +4,7 @@
 #include "coll/algorithms.h"
 #include "coll/cache.h"
 #include "coll/mistakes.h"
+#include "coll/plan_counts.h"
 #include "coll/shortcut.h"
 #include "progress/wait.h"
 
@@ -33,12 +34,14 @@ static int build(const struct call *call, const struct collective *coll, size_t 
                  const struct request_class *class, struct schedule **schedule)
 {
     struct plan plan = {.comm = coll->comm};
-    algorithm_plan(&plan, coll);
+    int row = algorithm_plan(&plan, coll);
     int code = plan_finish(&plan, object_bytes, class, schedule);
     if (code != MPI_SUCCESS) {
         plan_discard(&plan);
         return code;
     }
+    if (row != NO_ALGORITHM)
+        plan_count_add(coll->comm->endpoint->index, row);
     (*schedule)->areas[AREA_SEND] = (void *)call->send.base;
     (*schedule)->areas[AREA_RECEIVE] = (void *)call->receive.base;
     return MPI_SUCCESS;

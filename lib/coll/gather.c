@@ -5,14 +5,14 @@
 void gather_linear(struct plan *plan, const struct collective *coll)
 {
     if (!collective_is_root(coll)) {
-        (coll->across ? plan_send_across : plan_send)(plan, coll->send.first, coll->root);
+        send_to_peer(plan, coll, coll->send.first, coll->root);
         return;
     }
     for (int rank = 0; rank < coll->peers; rank++) {
         if (plan->in_round == WINDOW)
             plan_wait(plan);
         if (coll->across || rank != coll->rank)
-            (coll->across ? plan_receive_across : plan_receive)(plan, block_of(&coll->receive, rank), rank);
+            receive_from_peer(plan, coll, block_of(&coll->receive, rank), rank);
     }
     if (!coll->across)
         plan_copy(plan, coll->send.first, block_of(&coll->receive, coll->rank));
@@ -21,22 +21,22 @@ void gather_linear(struct plan *plan, const struct collective *coll)
 void scatter_linear(struct plan *plan, const struct collective *coll)
 {
     if (!collective_is_root(coll)) {
-        (coll->across ? plan_receive_across : plan_receive)(plan, coll->receive.first, coll->root);
+        receive_from_peer(plan, coll, coll->receive.first, coll->root);
         return;
     }
     for (int rank = 0; rank < coll->peers; rank++) {
         if (plan->in_round == WINDOW)
             plan_wait(plan);
         if (coll->across || rank != coll->rank)
-            (coll->across ? plan_send_across : plan_send)(plan, block_of(&coll->send, rank), rank);
+            send_to_peer(plan, coll, block_of(&coll->send, rank), rank);
     }
     if (!coll->across)
         plan_copy(plan, block_of(&coll->send, coll->rank), coll->receive.first);
 }
 
-static struct region blocks_of_branch(const struct team *team, const struct blocks *blocks, struct branch branch)
+static struct region blocks_of_subtree(const struct team *team, const struct blocks *blocks, struct subtree subtree)
 {
-    return blocks_range(blocks, team_start(team, branch.first), team_start(team, branch.end));
+    return blocks_range(blocks, team_start(team, subtree.first), team_start(team, subtree.end));
 }
 
 void gather_up(struct plan *plan, const struct team_chain *chain, int levels, int radix, const struct blocks *blocks)
@@ -45,11 +45,11 @@ void gather_up(struct plan *plan, const struct team_chain *chain, int levels, in
         struct tree tree;
         tree_of(team, radix, &tree);
         for (int i = 0; i < tree.child_count; i++)
-            plan_receive(plan, blocks_of_branch(team, blocks, tree.children[i]),
+            plan_receive(plan, blocks_of_subtree(team, blocks, tree.children[i]),
                          team_rank(team, tree.children[i].head));
         plan_wait(plan);
         if (tree.parent >= 0)
-            plan_send(plan, blocks_of_branch(team, blocks, tree.own), team_rank(team, tree.parent));
+            plan_send(plan, blocks_of_subtree(team, blocks, tree.own), team_rank(team, tree.parent));
     }
 }
 
@@ -59,10 +59,11 @@ static struct blocks room_for_subtree(struct plan *plan, const struct collective
 {
     if (collective_is_root(coll))
         return given;
-    const struct team *last = &chain->teams[chain->count - 1];
+    const struct team *last = chain_last(chain);
     struct tree tree;
     tree_of(last, 2, &tree);
-    int first = team_start(last, tree.own.first), count = team_start(last, tree.own.end) - first;
+    int first = team_start(last, tree.own.first);
+    int count = team_start(last, tree.own.end) - first;
     struct region block = count == 1 ? own : plan_scratch_bytes(plan, (size_t)count * coll->bytes);
     MPI_Count each = block.count / count;
     return (struct blocks){.first = region_slice(block, -first * each, each)};
@@ -78,15 +79,16 @@ void gather_binomial(struct plan *plan, const struct collective *coll)
 
 void scatter_down(struct plan *plan, const struct team_chain *chain, int levels, const struct blocks *blocks)
 {
-    for (const struct team *team = chain->teams + levels; team-- > chain->teams;) {
+    for (int level = levels - 1; level >= 0; level--) {
+        const struct team *team = &chain->teams[level];
         struct tree tree;
         tree_of(team, 2, &tree);
         if (tree.parent >= 0) {
-            plan_receive(plan, blocks_of_branch(team, blocks, tree.own), team_rank(team, tree.parent));
+            plan_receive(plan, blocks_of_subtree(team, blocks, tree.own), team_rank(team, tree.parent));
             plan_wait(plan);
         }
         for (int i = tree.child_count - 1; i >= 0; i--)
-            plan_send(plan, blocks_of_branch(team, blocks, tree.children[i]), team_rank(team, tree.children[i].head));
+            plan_send(plan, blocks_of_subtree(team, blocks, tree.children[i]), team_rank(team, tree.children[i].head));
     }
 }
 

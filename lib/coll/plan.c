@@ -15,8 +15,10 @@ struct instruction *plan_instruction(struct plan *plan, enum instruction_kind ki
         plan->capacity = max_size(2 * plan->capacity, FIRST_CAPACITY);
         plan->instructions = reallocate(plan->instructions, plan->capacity, sizeof *plan->instructions);
     }
-    plan->runs_user_code |= kind == DO_USER_REDUCE || kind == DO_USER_CALL || kind == DO_NESTED;
-    plan->round_is_open |= instruction_is_transfer(kind) || kind == DO_NESTED;
+    if (kind == DO_USER_REDUCE || kind == DO_USER_CALL || kind == DO_NESTED)
+        plan->runs_user_code = true;
+    if (instruction_is_transfer(kind) || kind == DO_NESTED)
+        plan->round_is_open = true;
     struct instruction *instruction = &plan->instructions[plan->instruction_count++];
     instruction->kind = kind;
     return instruction;
@@ -40,7 +42,10 @@ struct region plan_scratch_bytes(struct plan *plan, size_t bytes)
     return plan_scratch_like(plan, region_of_buffer(buffer_of_bytes(NULL, bytes), AREA_SCRATCH));
 }
 
-static void add_transfer(struct plan *plan, enum instruction_kind kind, struct region data, int rank, bool across)
+enum whose_rank { OUR_GROUP, OTHER_GROUP };
+
+static void add_transfer(struct plan *plan, enum instruction_kind kind, struct region data, int rank,
+                         enum whose_rank whose)
 {
     if (rank == MPI_PROC_NULL)
         return;
@@ -50,10 +55,10 @@ static void add_transfer(struct plan *plan, enum instruction_kind kind, struct r
         kind = DO_RECEIVE_BYTES;
     struct instruction *instruction = plan_instruction(plan, kind);
     instruction->transfer.data = region_simplified(data);
-    instruction->transfer.space = plan->comm->is_inter && !across ? SPACE_LOCAL_SIDE : 0;
+    instruction->transfer.space = plan->comm->is_inter && whose == OUR_GROUP ? SPACE_LOCAL_SIDE : 0;
     instruction->transfer.rank = rank;
     instruction->transfer.address =
-        comm_core_address(plan->comm, across ? plan->comm->remote : plan->comm->local, rank);
+        comm_core_address(plan->comm, whose == OUR_GROUP ? plan->comm->local : plan->comm->remote, rank);
     instruction->transfer.peer = NULL;
     instruction->transfer.place_in_round = plan->in_round++;
     plan->widest_round = max_size(plan->widest_round, plan->in_round);
@@ -62,22 +67,22 @@ static void add_transfer(struct plan *plan, enum instruction_kind kind, struct r
 
 void plan_send(struct plan *plan, struct region data, int rank)
 {
-    add_transfer(plan, DO_SEND, data, rank, false);
+    add_transfer(plan, DO_SEND, data, rank, OUR_GROUP);
 }
 
 void plan_receive(struct plan *plan, struct region data, int rank)
 {
-    add_transfer(plan, DO_RECEIVE, data, rank, false);
+    add_transfer(plan, DO_RECEIVE, data, rank, OUR_GROUP);
 }
 
 void plan_send_across(struct plan *plan, struct region data, int rank)
 {
-    add_transfer(plan, DO_SEND, data, rank, true);
+    add_transfer(plan, DO_SEND, data, rank, OTHER_GROUP);
 }
 
 void plan_receive_across(struct plan *plan, struct region data, int rank)
 {
-    add_transfer(plan, DO_RECEIVE, data, rank, true);
+    add_transfer(plan, DO_RECEIVE, data, rank, OTHER_GROUP);
 }
 
 void plan_wait(struct plan *plan)
@@ -107,15 +112,20 @@ void plan_take_stage(struct plan *plan)
     plan->takes_stage = true;
 }
 
+static enum instruction_kind kind_of_reduction(const struct op *op, op_kernel *kernel)
+{
+    if (kernel)
+        return DO_KERNEL;
+    return op->predefined ? DO_REDUCE : DO_USER_REDUCE;
+}
+
 void plan_reduce(struct plan *plan, struct op *op, struct region left, struct region right, struct region result)
 {
     if (region_bytes(result) == 0)
         return;
     plan->reduces = true;
     op_kernel *kernel = op_kernel_for(op, result.type);
-    struct instruction *instruction = plan_instruction(plan, kernel           ? DO_KERNEL
-                                                             : op->predefined ? DO_REDUCE
-                                                                              : DO_USER_REDUCE);
+    struct instruction *instruction = plan_instruction(plan, kind_of_reduction(op, kernel));
     instruction->reduce.left = left.at;
     instruction->reduce.right = right.at;
     instruction->reduce.result = result;
@@ -131,7 +141,8 @@ void plan_reduce_on_arrival(struct plan *plan)
 {
     if (plan->instruction_count < 3)
         return;
-    struct instruction *reduction = &plan->instructions[plan->instruction_count - 1], *receive = reduction - 2;
+    struct instruction *reduction = &plan->instructions[plan->instruction_count - 1];
+    struct instruction *receive = reduction - 2;
     if (reduction->kind != DO_KERNEL || receive->kind != DO_RECEIVE)
         return;
     const struct datatype *type = reduction->reduce.result.type;
@@ -183,12 +194,15 @@ int plan_finish(struct plan *plan, size_t object_bytes, const struct request_cla
     struct comm_core *comm = plan->comm;
     struct schedule *made = memory;
     request_init(&made->request, comm->endpoint, comm, class);
-    made->instructions = made->next = (struct instruction *)(void *)((char *)memory + object_bytes);
+    made->instructions = (struct instruction *)(void *)((char *)memory + object_bytes);
+    made->next = made->instructions;
     made->runs_user_code = plan->runs_user_code;
     made->computes = plan->reduces || plan->runs_user_code;
     made->exact_lengths = plan->exact_lengths;
     made->envelope = (struct envelope){comm->context + SPACE_SCHEDULES, comm->rank, 0};
-    made->areas[AREA_ABSOLUTE] = made->areas[AREA_SEND] = made->areas[AREA_RECEIVE] = NULL;
+    made->areas[AREA_ABSOLUTE] = NULL;
+    made->areas[AREA_SEND] = NULL;
+    made->areas[AREA_RECEIVE] = NULL;
     made->areas[AREA_SCRATCH] = (void *)round_up((uintptr_t)memory + scratch_at, CACHE_LINE);
     made->task = (struct user_task){.run = schedule_run_user_instructions};
     made->footprint = footprint;

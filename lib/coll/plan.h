@@ -33,6 +33,17 @@ static inline struct region no_data(void)
     return region_of_buffer(buffer_of_bytes(NULL, 0), AREA_ABSOLUTE);
 }
 
+/* Stands for a region that a rank does not have, or not yet. */
+static inline struct region no_region(void)
+{
+    return (struct region){.type = NULL};
+}
+
+static inline bool region_exists(struct region region)
+{
+    return region.type != NULL;
+}
+
 // NOLINTBEGIN(clang-analyzer-core.NullDereference): only a reduction's total may lack a type, and not once it is used
 static inline struct region region_slice(struct region region, MPI_Count first, MPI_Count count)
 {

@@ -15,7 +15,7 @@ static enum operand_order order_for(bool theirs_is_lower)
 
 static void provide_total(struct plan *plan, struct reduction *reduction)
 {
-    if (!reduction->total.type)
+    if (!region_exists(reduction->total))
         reduction->total = plan_scratch_like(plan, reduction->partial);
 }
 
@@ -42,28 +42,39 @@ void receive_and_reduce(struct plan *plan, struct reduction *reduction, int rank
     plan->scratch_used = scratch_used;
 }
 
-/* Short operands all come in one round. Long ones take turns, and so share their scratch. */
+/* Short operands all come in one round. */
+static void reduce_children_together(struct plan *plan, const struct team *team, const struct tree *tree,
+                                     struct reduction *reduction)
+{
+    struct region theirs[MAX_CHILDREN];
+    provide_total(plan, reduction);
+    for (int i = 0; i < tree->child_count; i++) {
+        theirs[i] = plan_scratch_like(plan, reduction->total);
+        plan_receive(plan, theirs[i], team_rank(team, tree->children[i].head));
+    }
+    plan_wait(plan);
+    for (int i = 0; i < tree->child_count; i++)
+        combine(plan, reduction, theirs[i], order_for(tree->children[i].head < team->me));
+}
+
+/* Long ones take turns, and so share their scratch. */
+static void reduce_children_in_turn(struct plan *plan, const struct team *team, const struct tree *tree,
+                                    struct reduction *reduction)
+{
+    for (int i = 0; i < tree->child_count; i++) {
+        int child = tree->children[i].head;
+        receive_and_reduce(plan, reduction, team_rank(team, child), order_for(child < team->me));
+    }
+}
+
 static void reduce_in_team(struct plan *plan, const struct team *team, int radix, struct reduction *reduction)
 {
     struct tree tree;
     tree_of(team, radix, &tree);
-    bool together = tree.child_count > 1 && region_bytes(reduction->partial) <= SHORT_BYTES;
-    struct region theirs[MAX_CHILDREN];
-    if (together) {
-        provide_total(plan, reduction);
-        for (int i = 0; i < tree.child_count; i++) {
-            theirs[i] = plan_scratch_like(plan, reduction->total);
-            plan_receive(plan, theirs[i], team_rank(team, tree.children[i].head));
-        }
-        plan_wait(plan);
-    }
-    for (int i = 0; i < tree.child_count; i++) {
-        enum operand_order order = order_for(tree.children[i].head < team->me);
-        if (together)
-            combine(plan, reduction, theirs[i], order);
-        else
-            receive_and_reduce(plan, reduction, team_rank(team, tree.children[i].head), order);
-    }
+    if (tree.child_count > 1 && region_bytes(reduction->partial) <= SHORT_BYTES)
+        reduce_children_together(plan, team, &tree, reduction);
+    else
+        reduce_children_in_turn(plan, team, &tree, reduction);
     if (tree.parent >= 0)
         plan_send(plan, reduction->partial, team_rank(team, tree.parent));
 }
@@ -77,7 +88,7 @@ static void reduce_up(struct plan *plan, const struct team_chain *chain, int lev
 
 struct region reduce_to_first(struct plan *plan, const struct collective *coll)
 {
-    struct team_chain chain = (coll->op->commutes ? chain_of : chain_in_rank_order)(coll->comm, 0);
+    struct team_chain chain = coll->op->commutes ? chain_of(coll->comm, 0) : chain_in_rank_order(coll->comm, 0);
     struct reduction reduction = {.op = coll->op, .partial = coll->send.first};
     reduce_up(plan, &chain, chain.count, &reduction);
     return reduction.partial;
@@ -133,17 +144,31 @@ static int player_of(const struct fold *fold, int member)
     return member < 2 * fold->pairs ? member / 2 : member - fold->pairs;
 }
 
+/* The lower of the members that a player stands for. */
+static int first_member_of(const struct fold *fold, int player)
+{
+    return player < fold->pairs ? 2 * player : player + fold->pairs;
+}
+
+/* The root plays for its pair, and in any other the lower member does. */
 static int rank_of_player(const struct fold *fold, int player)
 {
-    int member = player < fold->pairs ? 2 * player : player + fold->pairs;
-    return team_rank(fold->team, player == player_of(fold, fold->team->root) ? fold->team->root : member);
+    if (player == player_of(fold, fold->team->root))
+        return team_rank(fold->team, fold->team->root);
+    return team_rank(fold->team, first_member_of(fold, player));
+}
+
+static int players_among(int members)
+{
+    int players = 1;
+    while (players <= members / 2)
+        players *= 2;
+    return players;
 }
 
 static struct fold fold_of(const struct team *team)
 {
-    struct fold fold = {.team = team, .players = 1};
-    while (fold.players <= team->size / 2)
-        fold.players *= 2;
+    struct fold fold = {.team = team, .players = players_among(team->size)};
     fold.pairs = team->size - fold.players;
     fold.me = player_of(&fold, team->me);
     fold.twin = fold.me < fold.pairs ? team_rank(team, team->me ^ 1) : MPI_PROC_NULL;
@@ -166,7 +191,10 @@ static void fold_out(struct plan *plan, const struct fold *fold, struct region r
     if (fold->twin == MPI_PROC_NULL)
         return;
     plan_wait(plan);
-    (fold->plays ? plan_send : plan_receive)(plan, result, fold->twin);
+    if (fold->plays)
+        plan_send(plan, result, fold->twin);
+    else
+        plan_receive(plan, result, fold->twin);
     plan_wait(plan);
 }
 
@@ -194,149 +222,230 @@ void allreduce_doubling(struct plan *plan, const struct collective *coll)
 void allreduce_hierarchical(struct plan *plan, const struct collective *coll)
 {
     struct team_chain chain = chain_of(coll->comm, 0);
-    const struct team *last = &chain.teams[chain.count - 1];
-    bool among_equals = chain.reaches_top && !suits_one_leader(last, coll->bytes);
+    int levels = levels_with_trees(&chain, coll->bytes);
     struct reduction reduction = reduction_of(coll);
-    reduce_up(plan, &chain, chain.count - among_equals, &reduction);
+    reduce_up(plan, &chain, levels, &reduction);
     if (same_place(reduction.partial, reduction.total))
         plan_wait(plan); /* what was sent up is about to be overwritten */
-    if (among_equals)
-        reduce_by_doubling(plan, last, &reduction);
-    spread_down(plan, &chain, chain.count - among_equals, reduction.total);
+    if (levels < chain.count)
+        reduce_by_doubling(plan, chain_last(&chain), &reduction);
+    spread_down(plan, &chain, levels, reduction.total);
     deliver(plan, coll);
 }
 
 static struct reduction reduction_piece(const struct reduction *whole, MPI_Count first, MPI_Count most)
 {
     struct reduction piece = {.op = whole->op, .partial = region_piece(whole->partial, first, most)};
-    if (whole->total.type)
+    if (region_exists(whole->total))
         piece.total = region_piece(whole->total, first, most);
     return piece;
 }
 
 /* Rabenseifner's algorithm. In round k, players 2^k apart each reduce one half of what they share, until each has the
  * result for 1/n of the vector; then the rounds are undone to collect it. A rank moves twice the vector, whatever n. */
-static void reduce_by_halving(struct plan *plan, const struct team *team, struct reduction *whole, bool for_all)
+struct halving {
+    struct fold fold;
+    int round_count;
+    struct {
+        int partner;
+        struct region kept, given; /* the halves of the total */
+    } rounds[sizeof(int) * CHAR_BIT];
+};
+
+/* Afterwards the whole's partial result is its total, of which each player has filled a part. */
+static void halve(struct plan *plan, const struct team *team, struct reduction *whole, struct halving *halving)
+{
+    halving->fold = fold_of(team);
+    halving->round_count = 0;
+    const struct fold *fold = &halving->fold;
+    fold_in(plan, fold, whole);
+    if (fold->plays)
+        provide_total(plan, whole);
+    struct reduction kept = *whole;
+    for (int bit = 1; fold->plays && bit < fold->players; bit *= 2) {
+        bool keeps_upper = fold->me & bit;
+        MPI_Count half = kept.partial.count / 2;
+        struct reduction lower = reduction_piece(&kept, 0, half);
+        struct reduction upper = reduction_piece(&kept, half, kept.partial.count - half);
+        struct reduction given = keeps_upper ? lower : upper;
+        kept = keeps_upper ? upper : lower;
+        int partner = rank_of_player(fold, fold->me ^ bit);
+        plan_send(plan, given.partial, partner);
+        receive_and_reduce(plan, &kept, partner, order_for(keeps_upper));
+        plan_reduce_on_arrival(plan);
+        int round = halving->round_count++;
+        halving->rounds[round].partner = partner;
+        halving->rounds[round].kept = kept.total;
+        halving->rounds[round].given = given.total;
+    }
+    whole->partial = whole->total;
+}
+
+/* The team's root gets the result. Of two partners, the one who is further from it hands over, and is done. */
+static void halve_and_gather(struct plan *plan, const struct team *team, struct reduction *whole)
 {
     if (team->size == 1)
         return;
-    const struct fold folded = fold_of(team), *fold = &folded;
-    struct reduction reduction = *whole;
-    struct {
-        struct region kept, given;
-    } halves[sizeof(int) * CHAR_BIT];
-    int round = 0;
-    fold_in(plan, fold, &reduction);
-    if (fold->plays)
-        provide_total(plan, &reduction);
-    struct region result = whole->partial = whole->total = reduction.total;
-    for (; fold->plays && 1 << round < fold->players; round++) {
-        bool upper = fold->me >> round & 1;
-        MPI_Count half = reduction.partial.count / 2, rest = reduction.partial.count - half;
-        struct reduction low = reduction_piece(&reduction, 0, half), high = reduction_piece(&reduction, half, rest);
-        struct reduction given = upper ? low : high;
-        int partner = rank_of_player(fold, fold->me ^ 1 << round);
-        reduction = upper ? high : low;
-        plan_send(plan, given.partial, partner);
-        receive_and_reduce(plan, &reduction, partner, order_for(upper));
-        plan_reduce_on_arrival(plan);
-        halves[round].kept = reduction.total;
-        halves[round].given = given.total;
-    }
-    int from_root = fold->me ^ player_of(fold, fold->team->root);
-    while (round-- > 0) {
-        int partner = rank_of_player(fold, fold->me ^ 1 << round);
-        bool hands_over = !for_all && from_root >> round & 1;
+    struct halving halving;
+    halve(plan, team, whole, &halving);
+    int bits_unlike_root = halving.fold.me ^ player_of(&halving.fold, team->root);
+    for (int round = halving.round_count - 1; round >= 0; round--) {
         plan_wait(plan);
-        if (for_all || hands_over)
-            plan_send(plan, halves[round].kept, partner);
-        if (hands_over)
+        if (bits_unlike_root & (1 << round)) {
+            plan_send(plan, halving.rounds[round].kept, halving.rounds[round].partner);
             break;
-        plan_receive(plan, halves[round].given, partner);
+        }
+        plan_receive(plan, halving.rounds[round].given, halving.rounds[round].partner);
     }
-    if (for_all)
-        fold_out(plan, fold, result);
-    else
-        plan_wait(plan); /* the next segment takes over the scratch */
+    plan_wait(plan); /* the next segment takes over the scratch */
 }
 
-/* The vector goes through in segments, so that a result is sent on while it is still in the cache. */
-static void halve_in_segments(struct plan *plan, const struct collective *coll, struct team_chain chain, int widest)
+/* Every member gets the result. */
+static void halve_and_double(struct plan *plan, const struct team *team, struct reduction *whole)
 {
-    struct reduction whole = reduction_of(coll);
-    size_t players = (size_t)fold_of(&(struct team){.size = widest}).players;
+    if (team->size == 1)
+        return;
+    struct halving halving;
+    halve(plan, team, whole, &halving);
+    for (int round = halving.round_count - 1; round >= 0; round--) {
+        plan_wait(plan);
+        plan_send(plan, halving.rounds[round].kept, halving.rounds[round].partner);
+        plan_receive(plan, halving.rounds[round].given, halving.rounds[round].partner);
+    }
+    fold_out(plan, &halving.fold, whole->total);
+}
+
+typedef void segment_reducer(struct plan *plan, const struct team_chain *chain, struct reduction segment);
+
+static void reduce_segment_for_root(struct plan *plan, const struct team_chain *chain, struct reduction segment)
+{
+    for (int level = 0; level < chain->count; level++)
+        halve_and_gather(plan, &chain->teams[level], &segment);
+}
+
+static void reduce_segment_for_all(struct plan *plan, const struct team_chain *chain, struct reduction segment)
+{
+    int levels = chain_levels_below_top(chain);
+    for (int level = 0; level < levels; level++)
+        halve_and_gather(plan, &chain->teams[level], &segment);
+    if (chain->reaches_top)
+        halve_and_double(plan, chain_last(chain), &segment);
+    if (levels > 0) {
+        plan_wait(plan);
+        spread_in_pieces(plan, chain, levels, segment.total);
+    }
+}
+
+/* `members` are those of the widest team. */
+static size_t segment_bytes(const struct collective *coll, int members)
+{
+    size_t players = (size_t)players_among(members);
     size_t pieces = players <= 4 ? players : max_size(4, players / 8);
     if (hierarchy_node_count(coll->comm) > 1) /* a round costs more there than the cache gains */
         pieces = max_size(pieces, 16);
-    MPI_Count segment = elements_in(whole.partial, pieces * PIECE_BYTES), first = 0;
-    bool is_for_all = coll->kind == COLL_ALLREDUCE;
-    int among_equals = is_for_all && chain.reaches_top;
-    do {
-        size_t scratch_used = plan->scratch_used;
-        struct reduction piece = reduction_piece(&whole, first, segment);
-        for (int level = 0; level < chain.count; level++)
-            reduce_by_halving(plan, &chain.teams[level], &piece, level == chain.count - among_equals);
-        if (is_for_all && chain.count > among_equals) {
-            plan_wait(plan);
-            spread_in_pieces(plan, &chain, chain.count - among_equals, region_piece(whole.total, first, segment));
-        }
-        plan->scratch_used = scratch_used;
-    } while ((first += segment) < whole.partial.count);
-    deliver(plan, coll);
+    return pieces * PIECE_BYTES;
 }
 
-static int root_of(const struct collective *coll)
+/* The vector goes through in segments, so that a result is sent on while it is still in the cache. */
+static void halve_in_segments(struct plan *plan, const struct collective *coll, const struct team_chain *chain,
+                              size_t bytes, segment_reducer *reduce_segment)
 {
-    return coll->kind == COLL_REDUCE ? coll->root : 0;
+    struct reduction whole = reduction_of(coll);
+    MPI_Count length = elements_in(whole.partial, bytes);
+    for (MPI_Count first = 0; has_piece_at(whole.partial, first); first += length) {
+        size_t scratch_used = plan->scratch_used;
+        reduce_segment(plan, chain, reduction_piece(&whole, first, length));
+        plan->scratch_used = scratch_used;
+    }
+    deliver(plan, coll);
 }
 
 void reduce_halving(struct plan *plan, const struct collective *coll)
 {
-    halve_in_segments(plan, coll, chain_of_one_team(coll->comm, root_of(coll)), coll->size);
+    struct team_chain chain = chain_of_one_team(coll->comm, coll->root);
+    halve_in_segments(plan, coll, &chain, segment_bytes(coll, coll->size), reduce_segment_for_root);
+}
+
+void allreduce_halving(struct plan *plan, const struct collective *coll)
+{
+    struct team_chain chain = chain_of_one_team(coll->comm, 0);
+    halve_in_segments(plan, coll, &chain, segment_bytes(coll, coll->size), reduce_segment_for_all);
+}
+
+static size_t tiered_segment_bytes(const struct collective *coll)
+{
+    int nodes = hierarchy_node_count(coll->comm);
+    return segment_bytes(coll, nodes > 4 ? nodes : 4);
 }
 
 /* Only a node's result crosses the network. */
 void reduce_tiered(struct plan *plan, const struct collective *coll)
 {
-    int nodes = hierarchy_node_count(coll->comm);
-    halve_in_segments(plan, coll, chain_of(coll->comm, root_of(coll)), nodes > 4 ? nodes : 4);
+    struct team_chain chain = chain_of(coll->comm, coll->root);
+    halve_in_segments(plan, coll, &chain, tiered_segment_bytes(coll), reduce_segment_for_root);
 }
 
-/* The first rank that a player stands for. */
-static int start_of_player(const struct fold *fold, int player)
+void allreduce_tiered(struct plan *plan, const struct collective *coll)
 {
-    return team_start(fold->team, player < fold->pairs ? 2 * player : player + fold->pairs);
+    struct team_chain chain = chain_of(coll->comm, 0);
+    halve_in_segments(plan, coll, &chain, tiered_segment_bytes(coll), reduce_segment_for_all);
+}
+
+/* The shares of all the ranks that `count` players from `first` on stand for. */
+static struct region shares_of_players(const struct fold *fold, const struct blocks *shares, int first, int count)
+{
+    return blocks_range(shares, team_start(fold->team, first_member_of(fold, first)),
+                        team_start(fold->team, first_member_of(fold, first + count)));
 }
 
 /* Halving that cuts between the players' shares. Neighbours meet first, which keeps the order of the operands and
  * leaves each with the shares of the player whose number is its own backwards, so those two then swap. */
-static void halve_into_shares(struct plan *plan, const struct team *team, struct reduction *whole, struct blocks shares)
+static void halve_among_players(struct plan *plan, const struct fold *fold, struct op *op, const struct blocks *inputs,
+                                const struct blocks *totals)
+{
+    const struct blocks *partials = inputs;
+    int first_kept = 0;
+    for (int bit = 1; bit < fold->players; bit *= 2) {
+        int count = fold->players / bit / 2;
+        bool keeps_upper = fold->me & bit;
+        int first_given = first_kept;
+        if (keeps_upper)
+            first_kept += count;
+        else
+            first_given += count;
+        int partner = rank_of_player(fold, fold->me ^ bit);
+        struct reduction kept = {
+            .op = op,
+            .partial = shares_of_players(fold, partials, first_kept, count),
+            .total = shares_of_players(fold, totals, first_kept, count),
+        };
+        plan_send(plan, shares_of_players(fold, partials, first_given, count), partner);
+        receive_and_reduce(plan, &kept, partner, order_for(keeps_upper));
+        partials = totals;
+    }
+    if (first_kept != fold->me) {
+        int partner = rank_of_player(fold, first_kept);
+        plan_send(plan, shares_of_players(fold, totals, first_kept, 1), partner);
+        plan_receive(plan, shares_of_players(fold, totals, fold->me, 1), partner);
+    }
+}
+
+/* `layout` says how the vector is cut into the ranks' shares. */
+static void halve_into_shares(struct plan *plan, const struct team *team, struct reduction *whole, struct blocks layout)
 {
     struct fold fold = fold_of(team);
     fold_in(plan, &fold, whole);
     provide_total(plan, whole);
-    struct blocks totals = shares;
-    shares.first.at = whole->partial.at;
+    struct blocks inputs = layout;
+    inputs.first.at = whole->partial.at;
+    struct blocks totals = layout;
     totals.first.at = whole->total.at;
-    for (int bit = 1, first = 0, count = fold.players / 2; fold.plays && count > 0; bit *= 2, count /= 2) {
-        int given = fold.me & bit ? first : first + count, partner = rank_of_player(&fold, fold.me ^ bit);
-        first += fold.me & bit ? count : 0;
-        int from = start_of_player(&fold, first), to = start_of_player(&fold, first + count);
-        struct reduction kept = {whole->op, blocks_range(&shares, from, to), blocks_range(&totals, from, to)};
-        plan_send(plan, blocks_range(&shares, start_of_player(&fold, given), start_of_player(&fold, given + count)),
-                  partner);
-        receive_and_reduce(plan, &kept, partner, order_for(fold.me & bit));
-        shares = totals;
-        if (count == 1 && first != fold.me) {
-            plan_send(plan, kept.total, rank_of_player(&fold, first));
-            plan_receive(plan,
-                         blocks_range(&totals, start_of_player(&fold, fold.me), start_of_player(&fold, fold.me + 1)),
-                         rank_of_player(&fold, first));
-        }
-    }
-    int idle = fold.plays ? team->me ^ 1 : team->me;
-    if (fold.twin != MPI_PROC_NULL)
+    if (fold.plays)
+        halve_among_players(plan, &fold, whole->op, &inputs, &totals);
+    if (fold.twin != MPI_PROC_NULL) {
+        int idle = fold.plays ? team->me ^ 1 : team->me;
         fold_out(plan, &fold, blocks_range(&totals, team_start(team, idle), team_start(team, idle + 1)));
+    }
     plan_wait(plan);
     whole->partial = whole->total;
 }
@@ -345,11 +454,11 @@ void reduce_into_shares(struct plan *plan, const struct collective *coll, const 
                         struct blocks *shares)
 {
     struct reduction whole = {.op = coll->op, .partial = coll->send.first};
-    for (int level = 0; level < chain->count - chain->reaches_top; level++)
-        reduce_by_halving(plan, &chain->teams[level], &whole, false);
+    for (int level = 0; level < chain_levels_below_top(chain); level++)
+        halve_and_gather(plan, &chain->teams[level], &whole);
     if (chain->reaches_top && coll->size > 1)
-        halve_into_shares(plan, &chain->teams[chain->count - 1], &whole, *shares);
-    if (!whole.partial.type)
+        halve_into_shares(plan, chain_last(chain), &whole, *shares);
+    if (!region_exists(whole.partial))
         whole.partial = plan_scratch_like(plan, coll->send.first);
     shares->first.at = whole.partial.at;
 }
@@ -360,9 +469,10 @@ void allreduce_ring(struct plan *plan, const struct collective *coll)
 {
     struct team ring = team_of_everyone(coll->comm, 0);
     struct reduction whole = reduction_of(coll);
-    int next = team_shifted(&ring, ring.me, 1), previous = team_shifted(&ring, ring.me, -1);
-    MPI_Count segment = elements_in(whole.partial, PIECE_BYTES) * ring.size, first = 0;
-    do {
+    int next = team_shifted(&ring, ring.me, 1);
+    int previous = team_shifted(&ring, ring.me, -1);
+    MPI_Count segment = elements_in(whole.partial, PIECE_BYTES) * ring.size;
+    for (MPI_Count first = 0; has_piece_at(whole.partial, first); first += segment) {
         struct blocks inputs = blocks_split(region_piece(whole.partial, first, segment), ring.size);
         struct blocks totals = {.first = region_piece(whole.total, first, segment), .starts = inputs.starts};
         struct reduction piece = {.partial = block_of(&inputs, ring.me)};
@@ -375,6 +485,6 @@ void allreduce_ring(struct plan *plan, const struct collective *coll)
         }
         circulate(plan, &ring, &totals, 1, false);
         free(inputs.starts);
-    } while ((first += segment) < whole.partial.count);
+    }
     deliver(plan, coll);
 }

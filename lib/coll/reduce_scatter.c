@@ -41,7 +41,7 @@ void reduce_scatter_halving(struct plan *plan, const struct collective *coll)
     struct team_chain chain = chain_in_rank_order(coll->comm, 0);
     struct blocks shares = shares_of(coll, coll->send.first);
     reduce_into_shares(plan, coll, &chain, &shares);
-    scatter_down(plan, &chain, chain.count - chain.reaches_top, &shares);
+    scatter_down(plan, &chain, chain_levels_below_top(&chain), &shares);
     plan_copy(plan, block_of(&shares, coll->rank), coll->receive.first);
     free(shares.starts);
 }
@@ -53,7 +53,8 @@ void reduce_scatter_pairwise(struct plan *plan, const struct collective *coll)
     struct team everyone = team_of_everyone(coll->comm, 0);
     struct blocks shares = shares_of(coll, coll->send.first);
     struct region output = coll->receive.first;
-    struct reduction below = {.op = coll->op, .partial = block_of(&shares, coll->rank)}, above = {0};
+    struct reduction below = {.op = coll->op, .partial = block_of(&shares, coll->rank)};
+    struct reduction above = {.total = no_region()};
     if (!coll->in_place) /* or else the output holds blocks that have yet to be sent */
         below.total = output;
     for (int distance = 1; distance < coll->size; distance++) {
@@ -62,7 +63,7 @@ void reduce_scatter_pairwise(struct plan *plan, const struct collective *coll)
         plan_send(plan, block_of(&shares, destination), destination);
         if (coll->op->commutes || source < coll->rank) {
             receive_and_reduce(plan, &below, source, THEIRS_FIRST);
-        } else if (above.op) {
+        } else if (region_exists(above.total)) {
             receive_and_reduce(plan, &above, source, THEIRS_FIRST);
         } else {
             struct region highest = plan_scratch_like(plan, output);
@@ -71,8 +72,11 @@ void reduce_scatter_pairwise(struct plan *plan, const struct collective *coll)
             plan_wait(plan);
         }
     }
-    if (above.op)
+    if (region_exists(above.total)) {
         plan_reduce(plan, coll->op, below.partial, above.total, above.total);
-    plan_copy(plan, above.op ? above.total : below.partial, output);
+        plan_copy(plan, above.total, output);
+    } else {
+        plan_copy(plan, below.partial, output);
+    }
     free(shares.starts);
 }

@@ -33,13 +33,18 @@ enum grouping { BY_PROCESS = DOMAIN_LEVELS, BY_NODE, ALL_TOGETHER };
 static struct table_key team_key(address_t address, enum grouping grouping)
 {
     int process = address_process(address);
-    if (grouping == BY_PROCESS || grouping == ALL_TOGETHER)
-        return table_key_of(grouping == BY_PROCESS ? (uint64_t)process : 0);
+    if (grouping == ALL_TOGETHER)
+        return table_key_of(0);
+    if (grouping == BY_PROCESS)
+        return table_key_of((uint64_t)process);
     struct location location = job_location_of(process);
-    int32_t domain = grouping == BY_NODE ? 0 : location.domains[grouping];
+    if (grouping == BY_NODE)
+        return (struct table_key){location.node, 0};
+    int32_t domain = location.domains[grouping];
     if (domain >= 0)
         return (struct table_key){location.node, (uint64_t)domain};
-    return (struct table_key){(uint64_t)process, ~(uint64_t)(address_index(address) / -domain)};
+    int cores_per_domain = -domain;
+    return (struct table_key){(uint64_t)process, ~(uint64_t)(address_index(address) / cores_per_domain)};
 }
 
 /* Ranks sorted into teams, which are numbered in the order of their first members. */
@@ -55,7 +60,8 @@ static void take_headcount(const struct roster *roster, const int ranks[], int c
                            struct headcount *headcount)
 {
     struct table teams = {0};
-    headcount->team_count = headcount->largest = 0;
+    headcount->team_count = 0;
+    headcount->largest = 0;
     headcount->is_consecutive = true;
     for (int i = 0; i < count; i++) {
         struct table_key key = team_key(roster->addresses[ranks[i]], grouping);
@@ -66,8 +72,10 @@ static void take_headcount(const struct roster *roster, const int ranks[], int c
             table_set(&teams, key, size);
         }
         headcount->team_of[i] = (int)(size - headcount->sizes);
-        headcount->is_consecutive &= headcount->team_of[i] == headcount->team_count - 1;
-        if (++*size > headcount->largest)
+        if (headcount->team_of[i] != headcount->team_count - 1)
+            headcount->is_consecutive = false;
+        *size += 1;
+        if (*size > headcount->largest)
             headcount->largest = *size;
     }
     table_clear(&teams);
@@ -77,12 +85,16 @@ static void take_headcount(const struct roster *roster, const int ranks[], int c
 static void fill_level(int members[], struct seat seats[], int ranks[], int count, const struct headcount *headcount)
 {
     struct seat *next = allocate_zeroed((size_t)headcount->team_count, sizeof *next);
-    for (int team = 0, first = 0; team < headcount->team_count; first += headcount->sizes[team++])
-        next[team] = (struct seat){first, headcount->sizes[team], 0};
+    int first = 0;
+    for (int team = 0; team < headcount->team_count; team++) {
+        next[team] = (struct seat){.first = first, .size = headcount->sizes[team]};
+        first += headcount->sizes[team];
+    }
     for (int i = 0; i < count; i++) {
         struct seat *seat = &next[headcount->team_of[i]];
         seats[ranks[i]] = *seat;
-        members[seat->first + seat->member++] = ranks[i];
+        members[seat->first + seat->member] = ranks[i];
+        seat->member++;
     }
     for (int team = 0; team < headcount->team_count; team++)
         ranks[team] = members[next[team].first];
@@ -109,16 +121,19 @@ static bool makes_a_level(const struct roster *roster, enum grouping grouping, c
 static struct hierarchy *build_hierarchy(const struct roster *roster)
 {
     size_t size = (size_t)roster->size;
-    int count = roster->size, *ranks = allocate_zeroed(3 * size, sizeof(int));
+    int count = roster->size;
+    int *ranks = allocate_zeroed(3 * size, sizeof(int));
     struct headcount headcount = {.team_of = ranks + size, .sizes = ranks + 2 * size};
     for (int rank = 0; rank < count; rank++)
         ranks[rank] = rank;
     take_headcount(roster, ranks, count, BY_NODE, &headcount);
-    int nodes = headcount.team_count, largest_node = headcount.largest;
+    int nodes = headcount.team_count;
+    int largest_node = headcount.largest;
     struct hierarchy *hierarchy = allocate_zeroed(1, sizeof *hierarchy);
     hierarchy->node_count = nodes;
     hierarchy->in_rank_order = true;
-    hierarchy->ranks_per_node = headcount.is_consecutive && nodes * largest_node == count ? largest_node : 0;
+    if (headcount.is_consecutive && nodes * largest_node == count)
+        hierarchy->ranks_per_node = largest_node;
 
     for (enum grouping grouping = 0; grouping <= ALL_TOGETHER; grouping++) {
         take_headcount(roster, ranks, count, grouping, &headcount);
@@ -131,7 +146,8 @@ static struct hierarchy *build_hierarchy(const struct roster *roster)
         fill_level(members, (struct seat *)(members + size + 1), ranks, count, &headcount);
         members[count] = roster->size;
         for (int place = 1; place < count; place++)
-            hierarchy->in_rank_order &= members[place - 1] < members[place];
+            if (members[place - 1] > members[place])
+                hierarchy->in_rank_order = false;
         count = headcount.team_count;
     }
     free(ranks);
@@ -169,12 +185,18 @@ int hierarchy_ranks_per_node(const struct comm_core *comm)
 
 struct team team_of_everyone(const struct comm_core *comm, int root)
 {
-    return (struct team){comm->size, comm->rank, root, root, NULL, hierarchy_node_count(comm) == 1};
+    return (struct team){
+        .size = comm->size,
+        .me = comm->rank,
+        .root = root,
+        .root_rank = root,
+        .on_one_node = hierarchy_node_count(comm) == 1,
+    };
 }
 
 struct team_chain chain_of_one_team(const struct comm_core *comm, int root)
 {
-    return (struct team_chain){{team_of_everyone(comm, root)}, 1, true};
+    return (struct team_chain){.teams = {team_of_everyone(comm, root)}, .count = 1, .reaches_top = true};
 }
 
 struct team_chain chain_of(const struct comm_core *comm, int root)
@@ -183,26 +205,33 @@ struct team_chain chain_of(const struct comm_core *comm, int root)
     if (hierarchy->level_count == 0)
         return chain_of_one_team(comm, root);
     struct team_chain chain = {0};
-    int ours = comm->rank, roots = root; /* the leaders whose seats this rank and the root take */
-    for (bool leads = true; leads && !chain.reaches_top;) {
+    int our_leader = comm->rank; /* whose seat this rank takes on the next level */
+    int roots_leader = root;
+    while (chain.count < hierarchy->level_count) {
         const struct level *level = &hierarchy->levels[chain.count];
         const int *members = hierarchy->storage + level->start;
         const struct seat *seats = (const struct seat *)(members + comm->size + 1);
-        struct seat seat = seats[ours], root_seat = seats[roots];
-        struct team *team = &chain.teams[chain.count++];
-        ours = members[seat.first];
-        roots = members[root_seat.first];
-        chain.reaches_top = chain.count == hierarchy->level_count;
-        *team = (struct team){
+        struct seat seat = seats[our_leader];
+        struct seat root_seat = seats[roots_leader];
+        our_leader = members[seat.first];
+        roots_leader = members[root_seat.first];
+        struct team team = {
             .size = seat.size,
             .me = seat.member,
-            .root = ours == roots ? root_seat.member : 0,
-            .root_rank = ours == roots ? root : ours,
+            .root = 0,
+            .root_rank = our_leader,
             .members = members + seat.first,
             .on_one_node = level->on_one_node,
         };
-        leads = team->me == team->root;
+        if (our_leader == roots_leader) {
+            team.root = root_seat.member;
+            team.root_rank = root;
+        }
+        chain.teams[chain.count++] = team;
+        if (team.me != team.root)
+            break;
     }
+    chain.reaches_top = chain.count == hierarchy->level_count;
     return chain;
 }
 
@@ -211,27 +240,29 @@ struct team_chain chain_in_rank_order(const struct comm_core *comm, int root)
     return hierarchy_is_in_rank_order(comm) ? chain_of(comm, root) : chain_of_one_team(comm, root);
 }
 
-static struct branch branch_around(const struct team *team, int64_t member, int64_t width)
+static struct subtree subtree_around(const struct team *team, int64_t member, int64_t width)
 {
-    int64_t first = member - member % width, end = first + width < team->size ? first + width : team->size;
-    return (struct branch){first <= team->root && team->root < end ? team->root : (int)first, (int)first, (int)end};
+    int64_t first = member - member % width;
+    int64_t end = first + width < team->size ? first + width : team->size;
+    bool has_root = first <= team->root && team->root < end;
+    return (struct subtree){.head = has_root ? team->root : (int)first, .first = (int)first, .end = (int)end};
 }
 
 void tree_of(const struct team *team, int radix, struct tree *tree)
 {
     tree->parent = -1;
-    tree->own = branch_around(team, team->me, 1);
+    tree->own = subtree_around(team, team->me, 1);
     tree->child_count = 0;
     for (int64_t width = 1; width < team->size; width *= radix) {
-        struct branch wider = branch_around(team, team->me, width * radix);
+        struct subtree wider = subtree_around(team, team->me, width * radix);
         if (wider.head != team->me) {
             tree->parent = wider.head;
             return;
         }
         for (int64_t first = tree->own.first - width; first >= wider.first; first -= width)
-            tree->children[tree->child_count++] = branch_around(team, first, width);
+            tree->children[tree->child_count++] = subtree_around(team, first, width);
         for (int64_t first = tree->own.end; first < wider.end; first += width)
-            tree->children[tree->child_count++] = branch_around(team, first, width);
+            tree->children[tree->child_count++] = subtree_around(team, first, width);
         tree->own = wider;
     }
 }

@@ -1,4 +1,4 @@
-/* Who talks to whom. A team is the ranks among which one stage of an algorithm runs: all of a group, or one level of
+/* Who talks to whom. A team is the ranks among which one part of an algorithm runs: all of a group, or one level of
  * its hierarchy, whose levels are a last cache, a memory node, a process, a node, and last one leader for each node. */
 #pragma once
 
@@ -20,7 +20,9 @@ struct team {
 
 static inline int team_rank(const struct team *team, int member)
 {
-    return member == team->root ? team->root_rank : team->members ? team->members[member] : member;
+    if (member == team->root)
+        return team->root_rank;
+    return team->members ? team->members[member] : member;
 }
 
 /* In a hierarchy that is in rank order, a member stands for the ranks from its own start up to the next one's. */
@@ -44,11 +46,22 @@ struct team_chain {
     bool reaches_top; /* the last is the team of the highest level */
 };
 
+static inline const struct team *chain_last(const struct team_chain *chain)
+{
+    return &chain->teams[chain->count - 1];
+}
+
+/* How many of its teams lie below the highest level. */
+static inline int chain_levels_below_top(const struct team_chain *chain)
+{
+    return chain->reaches_top ? chain->count - 1 : chain->count;
+}
+
 struct team_chain chain_of(const struct comm_core *comm, int root);
 struct team_chain chain_of_one_team(const struct comm_core *comm, int root);
 
-struct team_chain chain_in_rank_order(const struct comm_core *comm,
-                                      int root); /* the first if it is, or else the second */
+/* The hierarchy's if that is in rank order, and else that of one team. */
+struct team_chain chain_in_rank_order(const struct comm_core *comm, int root);
 
 /* Whether each team stands for consecutive ranks. */
 bool hierarchy_is_in_rank_order(const struct comm_core *comm);
@@ -60,7 +73,7 @@ bool hierarchy_is_in_rank_order(const struct comm_core *comm);
  *     0---'     5-'
  *     '---------5 root
  */
-struct branch {
+struct subtree {
     int head;
     int first, end;
 };
@@ -69,9 +82,9 @@ enum { MAX_CHILDREN = (FLAT_LIMIT - 1) * 8 };
 
 struct tree {
     int parent; /* a member, or -1 */
-    struct branch own;
+    struct subtree own;
     int child_count;
-    struct branch children[MAX_CHILDREN]; /* each adjoins what this member and the earlier ones cover */
+    struct subtree children[MAX_CHILDREN]; /* each adjoins what this member and the earlier ones cover */
 };
 
 /* The radix is 2 to FLAT_LIMIT. */

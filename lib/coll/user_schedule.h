@@ -6,7 +6,7 @@
 struct user_schedule {
     uint32_t magic;
     int tag;            /* its number among the communicator's, which makes its matching space */
-    size_t round_start; /* the first step of the round being written */
+    size_t round_start; /* the first instruction of the round being written */
     struct plan plan;   /* holds a reference to the communicator */
 };
 
