@@ -1,6 +1,7 @@
 # Every C sample in the manual is compiled and run. The nth of PAGE.md becomes PAGE_n.inc in the build tree. A whole
 # program runs as it is, and a fragment must be included by fragments_do_what_they_say.c.
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/spec/*.md)
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/spec/*.md)
+list(APPEND pages ${PROJECT_SOURCE_DIR}/README.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} fragments_do_what_they_say.c)
 file(READ fragments_do_what_they_say.c host_of_fragments)
 

@@ -10,7 +10,7 @@ complain() {
     status=1
 }
 
-for page in README.md spec/*.md; do
+for page in README.md spec/*.md spec/*/*.md; do
     while read -r target; do
         [[ -e $(dirname "$page")/$target ]] || complain "$page links to $target, which does not exist"
     done < <(grep -oP '\]\(\K[^)#:]+(?=[)#])' "$page")
@@ -18,6 +18,6 @@ for page in README.md spec/*.md; do
 done
 names=$("$build/bin/weft" settings --json | jq -er '.settings[].name')
 for name in $names; do
-    grep -qF "\`$name\`" spec/settings.md || complain "spec/settings.md does not list $name"
+    grep -qF "\`$name\`" spec/reference/settings.md || complain "spec/reference/settings.md does not list $name"
 done
 exit $status

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Follows spec/tutorial.md in a fresh clone: saves its programs, types its commands, and looks for the output it shows.
+# Follows spec/guide/tutorial.md in a fresh clone: saves its programs, types its commands, and looks for the output it shows.
 set -euo pipefail
 checkout=$(realpath -- "$(dirname "$0")/../..")
 if ! git -C "$checkout" rev-parse --git-dir &>/dev/null; then
@@ -21,7 +21,7 @@ awk -v expected="$work/expected" '
         next
     }
     kind == "c" || kind == "sh" { print }
-    kind == "text" { print >expected }' spec/tutorial.md >"$work/commands"
+    kind == "text" { print >expected }' spec/guide/tutorial.md >"$work/commands"
 
 bash -e "$work/commands" | tee "$work/output"
 while IFS= read -r line; do

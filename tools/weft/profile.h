@@ -1,4 +1,4 @@
-/* A profile, checked and summed up. spec/profiling.md has the format. */
+/* A profile, checked and summed up. spec/guide/profiling.md has the format. */
 #pragma once
 
 #include "text.h"
