@@ -1,7 +1,7 @@
 /* Buffered sends, and the calls on the buffer of an endpoint, a communicator or a session. */
 #include "p2p/buffered.h"
+#include "api/p2p_call.h"
 #include "api/session.h"
-#include "api/transfer.h"
 #include "comm/lifetime.h"
 
 #include <limits.h>
@@ -16,9 +16,9 @@ static struct extension **session_slot_of(struct comm_core *comm)
 }
 
 /* The send is complete as soon as it is buffered. */
-static int send_buffered(struct transfer_arguments given, MPI_Request *request)
+static int send_buffered(struct p2p_arguments given, MPI_Request *request)
 {
-    struct transfer send;
+    struct p2p_call send;
     TRY(check_send(given, &send));
     REQUIRE_POINTER(request);
     struct endpoint *endpoint = send.comm->endpoint;
@@ -32,9 +32,9 @@ static int send_buffered(struct transfer_arguments given, MPI_Request *request)
     return code;
 }
 
-static int prepare_buffered(struct transfer_arguments given, MPI_Request *request)
+static int prepare_buffered(struct p2p_arguments given, MPI_Request *request)
 {
-    struct transfer send;
+    struct p2p_call send;
     TRY(check_send(given, &send));
     REQUIRE_POINTER(request);
     endpoint_lock(send.comm->endpoint);
@@ -131,37 +131,37 @@ static int start_flush(struct holder holder, MPI_Request *request)
 int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     MPI_Request finished;
-    return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), &finished));
+    return ON_COMM(comm, send_buffered(P2P(buf, count, datatype, dest, tag, comm), &finished));
 }
 
 int PMPI_Bsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     MPI_Request finished;
-    return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), &finished));
+    return ON_COMM(comm, send_buffered(P2P(buf, count, datatype, dest, tag, comm), &finished));
 }
 
 int PMPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                 MPI_Request *request)
 {
-    return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
+    return ON_COMM(comm, send_buffered(P2P(buf, count, datatype, dest, tag, comm), request));
 }
 
 int PMPI_Ibsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                   MPI_Request *request)
 {
-    return ON_COMM(comm, send_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
+    return ON_COMM(comm, send_buffered(P2P(buf, count, datatype, dest, tag, comm), request));
 }
 
 int PMPI_Bsend_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Request *request)
 {
-    return ON_COMM(comm, prepare_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
+    return ON_COMM(comm, prepare_buffered(P2P(buf, count, datatype, dest, tag, comm), request));
 }
 
 int PMPI_Bsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                       MPI_Request *request)
 {
-    return ON_COMM(comm, prepare_buffered(TRANSFER(buf, count, datatype, dest, tag, comm), request));
+    return ON_COMM(comm, prepare_buffered(P2P(buf, count, datatype, dest, tag, comm), request));
 }
 
 int PMPI_Buffer_attach(void *buffer, int size)

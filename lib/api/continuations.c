@@ -1,7 +1,7 @@
 /* Completion callbacks. The last of a continuation's requests to complete queues it, as a user task of its own endpoint
  * or for the set's next poll. Running it retires the requests, as a Wait would, and then calls back. */
+#include "api/p2p_call.h"
 #include "api/retire.h"
-#include "api/transfer.h"
 #include "base/memory.h"
 #include "comm/library_state.h"
 #include "endpoint/network.h"

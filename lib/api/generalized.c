@@ -1,6 +1,6 @@
 /* Generalized requests, their steps, and progress by hand. */
 #include "p2p/generalized.h"
-#include "api/transfer.h"
+#include "api/p2p_call.h"
 #include "comm/lifetime.h"
 
 static int register_step(MPI_Request handle, MPI_Comm comm_handle, MPIX_Grequest_step_function *step, void *state)

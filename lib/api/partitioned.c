@@ -1,32 +1,31 @@
 /* Partitioned communication. */
 #include "p2p/partitioned.h"
 #include "api/blame.h"
-#include "api/transfer.h"
+#include "api/p2p_call.h"
 
 enum role { SENDER, RECEIVER };
 
 /* `given.count` is that of one partition. Neither side may use a wildcard. */
-static int prepare(enum role role, int partitions, struct transfer_arguments given, MPI_Info info, MPI_Request *request)
+static int prepare(enum role role, int partitions, struct p2p_arguments given, MPI_Info info, MPI_Request *request)
 {
-    struct transfer transfer;
+    struct p2p_call call;
     struct info *hints;
     if (partitions < 0)
         return fail(MPI_ERR_ARG, "the number of partitions is %d, but cannot be negative", partitions);
     MPI_Count each = given.count;
     if (each > 0 && __builtin_mul_overflow(each, partitions, &given.count))
         return fail(MPI_ERR_COUNT, "%d partitions of %lld elements overflow a count", partitions, (long long)each);
-    TRY(resolve_transfer(given, &transfer));
-    if (role == RECEIVER && (given.rank < 0 || given.rank >= transfer.comm->remote_size) && given.rank != MPI_PROC_NULL)
-        return error_bad_rank(transfer.comm, "source", given.rank);
-    TRY(check_destination(transfer.comm, given.rank, given.tag));
+    TRY(resolve_p2p_call(given, &call));
+    if (role == RECEIVER && (given.rank < 0 || given.rank >= call.comm->remote_size) && given.rank != MPI_PROC_NULL)
+        return error_bad_rank(call.comm, "source", given.rank);
+    TRY(check_destination(call.comm, given.rank, given.tag));
     TRY(info_resolve(info, &hints));
     REQUIRE_POINTER(request);
 
     struct request *made = NULL;
-    endpoint_lock(transfer.comm->endpoint);
-    int code =
-        partitioned_prepare(transfer.comm, given.rank, given.tag, &transfer.buffer, partitions, role == SENDER, &made);
-    endpoint_unlock(transfer.comm->endpoint);
+    endpoint_lock(call.comm->endpoint);
+    int code = partitioned_prepare(call.comm, given.rank, given.tag, &call.buffer, partitions, role == SENDER, &made);
+    endpoint_unlock(call.comm->endpoint);
     *request = made ? request_handle(made) : MPI_REQUEST_NULL;
     return code;
 }
@@ -77,25 +76,25 @@ static int test_partition(MPI_Request handle, int partition, int *flag)
 int PMPI_Psend_init(const void *buf, int partitions, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm, prepare(SENDER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
+    return ON_COMM(comm, prepare(SENDER, partitions, P2P(buf, count, datatype, dest, tag, comm), info, request));
 }
 
 int PMPI_Psend_init_c(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
                       MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm, prepare(SENDER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
+    return ON_COMM(comm, prepare(SENDER, partitions, P2P(buf, count, datatype, dest, tag, comm), info, request));
 }
 
 int PMPI_Precv_init(void *buf, int partitions, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                     MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm, prepare(RECEIVER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
+    return ON_COMM(comm, prepare(RECEIVER, partitions, P2P(buf, count, datatype, dest, tag, comm), info, request));
 }
 
 int PMPI_Precv_init_c(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
                       MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
-    return ON_COMM(comm, prepare(RECEIVER, partitions, TRANSFER(buf, count, datatype, dest, tag, comm), info, request));
+    return ON_COMM(comm, prepare(RECEIVER, partitions, P2P(buf, count, datatype, dest, tag, comm), info, request));
 }
 
 int PMPI_Pready(int partition, MPI_Request request)

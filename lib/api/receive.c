@@ -1,17 +1,17 @@
 /* Receives. A blocking one keeps its request on the stack. */
-#include "api/transfer.h"
+#include "api/p2p_call.h"
 
-static ALWAYS_INLINE int receive_and_wait(struct transfer_arguments given, MPI_Status *status)
+static ALWAYS_INLINE int receive_and_wait(struct p2p_arguments given, MPI_Status *status)
 {
-    struct transfer receive;
+    struct p2p_call receive;
     TRY(check_receive(given, &receive));
     endpoint_lock(receive.comm->endpoint);
     return receive_on_stack(&receive, status);
 }
 
-static ALWAYS_INLINE int receive_and_return(struct transfer_arguments given, MPI_Request *request)
+static ALWAYS_INLINE int receive_and_return(struct p2p_arguments given, MPI_Request *request)
 {
-    struct transfer receive;
+    struct p2p_call receive;
     TRY(check_receive(given, &receive));
     REQUIRE_POINTER(request);
     struct endpoint *endpoint = receive.comm->endpoint;
@@ -25,9 +25,9 @@ static ALWAYS_INLINE int receive_and_return(struct transfer_arguments given, MPI
     return MPI_SUCCESS;
 }
 
-static int prepare_receive(struct transfer_arguments given, MPI_Request *request)
+static int prepare_receive(struct p2p_arguments given, MPI_Request *request)
 {
-    struct transfer receive;
+    struct p2p_call receive;
     TRY(check_receive(given, &receive));
     REQUIRE_POINTER(request);
     endpoint_lock(receive.comm->endpoint);
@@ -42,34 +42,34 @@ static int prepare_receive(struct transfer_arguments given, MPI_Request *request
 
 int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
-    return ON_COMM(comm, BLOCKING(receive_and_wait(TRANSFER(buf, count, datatype, source, tag, comm), status)));
+    return ON_COMM(comm, BLOCKING(receive_and_wait(P2P(buf, count, datatype, source, tag, comm), status)));
 }
 
 int PMPI_Recv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
                 MPI_Status *status)
 {
-    return ON_COMM(comm, BLOCKING(receive_and_wait(TRANSFER(buf, count, datatype, source, tag, comm), status)));
+    return ON_COMM(comm, BLOCKING(receive_and_wait(P2P(buf, count, datatype, source, tag, comm), status)));
 }
 
 int PMPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request)
 {
-    return ON_COMM(comm, receive_and_return(TRANSFER(buf, count, datatype, source, tag, comm), request));
+    return ON_COMM(comm, receive_and_return(P2P(buf, count, datatype, source, tag, comm), request));
 }
 
 int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
                  MPI_Request *request)
 {
-    return ON_COMM(comm, receive_and_return(TRANSFER(buf, count, datatype, source, tag, comm), request));
+    return ON_COMM(comm, receive_and_return(P2P(buf, count, datatype, source, tag, comm), request));
 }
 
 int PMPI_Recv_init(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
                    MPI_Request *request)
 {
-    return ON_COMM(comm, prepare_receive(TRANSFER(buf, count, datatype, source, tag, comm), request));
+    return ON_COMM(comm, prepare_receive(P2P(buf, count, datatype, source, tag, comm), request));
 }
 
 int PMPI_Recv_init_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
                      MPI_Request *request)
 {
-    return ON_COMM(comm, prepare_receive(TRANSFER(buf, count, datatype, source, tag, comm), request));
+    return ON_COMM(comm, prepare_receive(P2P(buf, count, datatype, source, tag, comm), request));
 }

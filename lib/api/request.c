@@ -1,7 +1,7 @@
 /* Starting, cancelling and freeing requests of every class. */
 #include "api/blame.h"
+#include "api/p2p_call.h"
 #include "api/retire.h"
-#include "api/transfer.h"
 #include "p2p/buffered.h"
 
 static int resolve_in_place(const MPI_Request *handle, struct request **request)

@@ -1,5 +1,5 @@
 /* The MPIX_Schedule_ calls. Their errors are raised on the schedule's communicator. */
-#include "api/transfer.h"
+#include "api/p2p_call.h"
 #include "coll/user_schedule.h"
 
 static int finish_on_schedule(MPIX_Schedule handle, const char *call, int code)

@@ -1,26 +1,26 @@
 /* A send and a receive in one call. The send goes first, so that it travels while the receive is posted.
  * If it goes at once, what remains is a plain receive, and even the replace forms need no copy. */
-#include "api/transfer.h"
+#include "api/p2p_call.h"
 #include "p2p/buffered.h"
 #include "p2p/exchange.h"
 
 #include <pthread.h>
 
 struct exchange_arguments {
-    struct transfer_arguments send;
-    struct transfer_arguments receive;
+    struct p2p_arguments send;
+    struct p2p_arguments receive;
     bool replaces;
 };
 
 /* For the calls that send from a buffer and receive into the same one. */
-static ALWAYS_INLINE struct exchange_arguments replacement(struct transfer_arguments send, int source, int recvtag)
+static ALWAYS_INLINE struct exchange_arguments replacement(struct p2p_arguments send, int source, int recvtag)
 {
-    struct transfer_arguments receive = {send.buf, send.count, send.datatype, source, recvtag, send.comm};
+    struct p2p_arguments receive = {send.buf, send.count, send.datatype, source, recvtag, send.comm};
     return (struct exchange_arguments){send, receive, .replaces = true};
 }
 
 /* Both enter with the lock, and leave without it. */
-static int start_both(struct transfer send, struct transfer receive, bool replaces, struct request **both)
+static int start_both(struct p2p_call send, struct p2p_call receive, bool replaces, struct request **both)
 {
     bool overwrites = replaces && receive.rank != MPI_PROC_NULL;
     int code = exchange_start(new_send(&send), new_receive(&receive), overwrites, both);
@@ -28,7 +28,7 @@ static int start_both(struct transfer send, struct transfer receive, bool replac
     return code;
 }
 
-static OUT_OF_LINE int complete_both(struct transfer send, struct transfer receive, bool replaces, MPI_Status *status)
+static OUT_OF_LINE int complete_both(struct p2p_call send, struct p2p_call receive, bool replaces, MPI_Status *status)
 {
     struct endpoint *endpoint = send.comm->endpoint;
     struct request *both;
@@ -52,7 +52,7 @@ static void attach_boundless_buffer(void)
 
 /* Where the two tags have different branches, no lock covers both halves. So the send goes by itself, from a copy if it
  * must wait, and leaves nothing for the caller to send. */
-static OUT_OF_LINE int send_apart(struct transfer *send, struct comm_core *receiving)
+static OUT_OF_LINE int send_apart(struct p2p_call *send, struct comm_core *receiving)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, attach_boundless_buffer);
@@ -69,11 +69,11 @@ static OUT_OF_LINE int send_apart(struct transfer *send, struct comm_core *recei
 
 static ALWAYS_INLINE int exchange_and_wait(struct exchange_arguments given, MPI_Status *status)
 {
-    struct transfer send, receive;
+    struct p2p_call send, receive;
     TRY(check_send(given.send, &send));
     TRY(check_receive(given.receive, &receive));
     if (unlikely(send.comm != receive.comm)) {
-        struct transfer apart = send;
+        struct p2p_call apart = send;
         TRY(send_apart(&apart, receive.comm));
         send = apart;
     }
@@ -86,7 +86,7 @@ static ALWAYS_INLINE int exchange_and_wait(struct exchange_arguments given, MPI_
 
 static int exchange_and_return(struct exchange_arguments given, MPI_Request *request)
 {
-    struct transfer send, receive;
+    struct p2p_call send, receive;
     TRY(check_send(given.send, &send));
     TRY(check_receive(given.receive, &receive));
     REQUIRE_POINTER(request);
@@ -126,14 +126,14 @@ int PMPI_Sendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
 int PMPI_Sendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag,
                           MPI_Comm comm, MPI_Status *status)
 {
-    struct exchange_arguments given = replacement(TRANSFER(buf, count, datatype, dest, sendtag, comm), source, recvtag);
+    struct exchange_arguments given = replacement(P2P(buf, count, datatype, dest, sendtag, comm), source, recvtag);
     return ON_COMM(comm, BLOCKING(exchange_and_wait(given, status)));
 }
 
 int PMPI_Sendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source,
                             int recvtag, MPI_Comm comm, MPI_Status *status)
 {
-    struct exchange_arguments given = replacement(TRANSFER(buf, count, datatype, dest, sendtag, comm), source, recvtag);
+    struct exchange_arguments given = replacement(P2P(buf, count, datatype, dest, sendtag, comm), source, recvtag);
     return ON_COMM(comm, BLOCKING(exchange_and_wait(given, status)));
 }
 
@@ -157,13 +157,13 @@ int PMPI_Isendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype send
 int PMPI_Isendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag,
                            MPI_Comm comm, MPI_Request *request)
 {
-    struct exchange_arguments given = replacement(TRANSFER(buf, count, datatype, dest, sendtag, comm), source, recvtag);
+    struct exchange_arguments given = replacement(P2P(buf, count, datatype, dest, sendtag, comm), source, recvtag);
     return ON_COMM(comm, exchange_and_return(given, request));
 }
 
 int PMPI_Isendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source,
                              int recvtag, MPI_Comm comm, MPI_Request *request)
 {
-    struct exchange_arguments given = replacement(TRANSFER(buf, count, datatype, dest, sendtag, comm), source, recvtag);
+    struct exchange_arguments given = replacement(P2P(buf, count, datatype, dest, sendtag, comm), source, recvtag);
     return ON_COMM(comm, exchange_and_return(given, request));
 }

@@ -3,7 +3,7 @@
 
 #include "base/settings.h"
 #include "comm/library_state.h"
-#include "fifo/counters.h"
+#include "watch/counters.h"
 #include "watch/events.h"
 
 #include <pthread.h>
@@ -227,6 +227,7 @@ static const struct category {
     {"traffic", "What has been sent and received"},
     {"queues", "Receives and messages that wait for each other"},
     {"waits", "Threads that sleep in a call"},
+    {"ways", "How many transfers of bulk data have gone by each way"},
 };
 
 enum member_kind { CVARS, PVARS, EVENTS, CATEGORIES };

@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "comm/library_state.h"
 #include "endpoint/endpoint.h"
-#include "fifo/counters.h"
 #include "fifo/pool.h"
+#include "watch/counters.h"
 
 #include <stdlib.h>
 

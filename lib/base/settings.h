@@ -28,6 +28,7 @@ struct settings {
     int checks;
     char *profile, *trace; /* files, or empty */
     char *algorithms;      /* lower case, without spaces, and empty for auto; coll/ gives it its meaning */
+    char *ways;            /* likewise, for transfer/ */
 };
 
 extern struct settings settings;

@@ -76,6 +76,15 @@ static inline struct datatype *datatype_predefined(MPI_Datatype handle)
     return &predefined_types[(uintptr_t)handle - FIRST_PREDEFINED_TYPE];
 }
 
+/* For a number that may be anything. */
+static inline struct datatype *datatype_predefined_or_null(MPI_Datatype handle)
+{
+    uintptr_t slot = (uintptr_t)handle - FIRST_PREDEFINED_TYPE;
+    if (slot >= PREDEFINED_TYPE_SLOTS || !predefined_types[slot].committed)
+        return NULL;
+    return &predefined_types[slot];
+}
+
 struct attribute_holder datatype_attribute_holder(struct datatype *type);
 
 static inline int require_count(MPI_Count count)

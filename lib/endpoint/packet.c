@@ -175,7 +175,7 @@ void peers_destroy(struct endpoint *endpoint)
         if (peer->connection)
             connection_destroy(peer->connection);
         free(peer->assembling);
-        free(peer->ways);
+        free(peer->timings);
         free(peer);
     }
     table_clear(&endpoint->peers);

@@ -34,11 +34,11 @@ struct peer {
     long until_better_ring;    /* what it has yet to carry to earn one */
     struct fifo_slot *slot;    /* its inbox's, unless over the network */
     struct distance distance;
-    int until_sample;           /* traffic until the distance is measured again */
-    unsigned sends_since_turn;  /* that could have been copied directly */
-    struct request *receiving;  /* where its current message in pieces goes, unless */
-    struct arrival *assembling; /* no receive wants that yet */
-    struct way_record *ways;    /* or NULL; see way.h */
+    int until_sample;             /* traffic until the distance is measured again */
+    unsigned sends_since_turn;    /* that could have been copied directly */
+    struct request *receiving;    /* where its current message in pieces goes, unless */
+    struct arrival *assembling;   /* no receive wants that yet */
+    struct copy_timings *timings; /* or NULL; see transfer/timing.h */
     struct list backlog;
     struct list backlogged_link;   /* NULL unless it is in that list */
     struct list throttled_link;    /* NULL unless we have throttled it */

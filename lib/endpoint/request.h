@@ -7,6 +7,7 @@
 #include "base/handle_numbers.h"
 #include "datatype/buffer.h"
 #include "endpoint/comm_core.h"
+#include "endpoint/token.h"
 
 enum request_state { REQUEST_INACTIVE, REQUEST_ACTIVE, REQUEST_DONE };
 
@@ -79,8 +80,9 @@ struct request {
 
     /* The state of a transfer in several packets. */
     struct outgoing outgoing;
-    uint64_t partner; /* the other side's request */
-    size_t wanted;    /* the bytes that will move */
+    token_t token;   /* by which the other side names it */
+    token_t partner; /* the other side's request */
+    size_t wanted;   /* the bytes that will move */
     size_t moved;
 };
 

@@ -13,9 +13,10 @@
 #define SEGMENT_MAGIC UINT64_C(0x736f666974666577)
 
 enum {
-    SEGMENT_VERSION = 5, /* rises with every change of layout */
+    SEGMENT_VERSION = 6, /* rises with every change of layout */
     SEGMENT_PAGE = 4 * KIB,
     COPY_CLAIMS = 32,
+    COUNTED_WAYS = 8,
     SERVED_SHOWN = 4,
     CARRIERS_SHOWN = 96,
 };
@@ -68,9 +69,10 @@ struct fifo_slot {
     alignas(2 * CACHE_LINE) struct traffic sent;
     struct traffic received;
 
-    /* Of the endpoint whose inbox this is; see counters.c. Only its sleepers and its lock's holder write them. */
+    /* Of the endpoint whose inbox this is; see watch/counters.c. Only its sleepers and its lock's holder write them. */
     _Atomic uint64_t posted_receives, unexpected_messages, unexpected_bytes, unexpected_arrivals, sleeps, sleep_time,
         collisions;
+    _Atomic uint64_t transfers[COUNTED_WAYS]; /* by each way of transfer/ways.h */
 
     /* For `weft`. All but `owner` describe the endpoint whose inbox this is. */
     alignas(2 * CACHE_LINE) _Atomic int32_t owner;

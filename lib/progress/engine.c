@@ -13,6 +13,7 @@
 #include "protocol/message.h"
 #include "runtime/job.h"
 #include "runtime/machine.h"
+#include "transfer/choice.h"
 
 static int publish_setting(const struct setting *setting, const char *ours)
 {
@@ -53,6 +54,7 @@ static int start(void)
     core_barriers_register();
     TRY(job_join());
     TRY(settings_read(job.rank == 0));
+    TRY(ways_configure());
     TRY(machine_load());
     distance_calibrate();
     TRY(for_agreed_settings(publish_setting));

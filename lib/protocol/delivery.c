@@ -30,10 +30,40 @@ int check_fit(const struct request *request, size_t bytes)
     return MPI_SUCCESS;
 }
 
+void receive_begin_moving(struct request *receive, struct peer *from, const struct envelope *envelope, size_t bytes)
+{
+    receive->message_state = MESSAGE_MOVING;
+    receive->peer = from;
+    receive->token = NO_TOKEN;
+    receive->wanted = receive_accept(receive, envelope, bytes);
+    receive->moved = 0;
+}
+
+token_t receive_token(struct request *receive)
+{
+    if (receive->token == NO_TOKEN)
+        receive->token = token_issue(receive->peer, TOKEN_RECEIVE, receive);
+    return receive->token;
+}
+
+void receive_take_part(struct request *receive, size_t offset, const void *data, size_t bytes)
+{
+    if (receive->class->absorb)
+        receive->class->absorb(receive, offset, data, bytes);
+    else
+        buffer_unpack(&receive->buffer, offset, data, bytes);
+}
+
+void receive_finish_moving(struct request *receive)
+{
+    token_retire(receive->endpoint, &receive->token);
+    request_complete(receive);
+}
+
 /* The C library would give such blocks back to the kernel, and fault their pages in again for the next message. */
 static bool is_reusable(size_t body_bytes)
 {
-    return body_bytes > EAGER_PIECES_LIMIT / 4 && body_bytes <= EAGER_PIECES_LIMIT;
+    return body_bytes > EAGER_LIMIT / 4 && body_bytes <= EAGER_LIMIT;
 }
 
 static size_t charge_for(const struct arrival *arrival)
@@ -41,13 +71,21 @@ static size_t charge_for(const struct arrival *arrival)
     return ARRIVAL_OVERHEAD + arrival->body_bytes;
 }
 
+static struct arrival *allocate_arrival(struct endpoint *endpoint, size_t body_bytes)
+{
+    if (!is_reusable(body_bytes))
+        return allocate(sizeof(struct arrival) + body_bytes);
+    struct list *spare = list_pop(&endpoint->spare_arrivals);
+    if (!spare)
+        return allocate(sizeof(struct arrival) + EAGER_LIMIT);
+    endpoint->spare_arrival_count--;
+    return CONTAINER_OF(spare, struct arrival, unexpected.links[0]);
+}
+
 struct arrival *arrival_create(struct peer *from, const struct envelope *envelope, size_t bytes, size_t body_bytes)
 {
     struct endpoint *endpoint = from->endpoint;
-    struct list *spare = is_reusable(body_bytes) ? list_pop(&endpoint->spare_arrivals) : NULL;
-    endpoint->spare_arrival_count -= spare != NULL;
-    struct arrival *arrival =
-        spare ? (void *)spare : allocate(sizeof *arrival + (is_reusable(body_bytes) ? EAGER_PIECES_LIMIT : body_bytes));
+    struct arrival *arrival = allocate_arrival(endpoint, body_bytes);
     arrival->unexpected.envelope = *envelope;
     arrival->from = from;
     arrival->comm = NULL;
@@ -67,20 +105,20 @@ struct arrival *arrival_create(struct peer *from, const struct envelope *envelop
 
 static struct table_key announcement_key(const struct arrival *arrival)
 {
-    return (struct table_key){arrival->from->address,
-                              ((const struct announcement *)(const void *)arrival->body)->send_request};
+    return (struct table_key){arrival->from->address, arrival_announcement(arrival)->send};
 }
 
-struct arrival *arrival_announced_by(const struct peer *from, uint64_t send_request)
+struct arrival *arrival_announced_by(const struct peer *from, token_t send)
 {
-    return table_get(&from->endpoint->announcements, (struct table_key){from->address, send_request});
+    return table_get(&from->endpoint->announcements, (struct table_key){from->address, send});
 }
 
+/* Programs leave such messages on purpose too, as after a cancelled receive, so only the checker mentions them. */
 static COLD void drop_orphan(struct arrival *arrival)
 {
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
     const struct envelope *envelope = &arrival->unexpected.envelope;
-    if (!atomic_flag_test_and_set(&has_warned))
+    if (settings.checks && !atomic_flag_test_and_set(&has_warned))
         warning("a communicator was freed with a message unreceived (%zu bytes from rank %d with tag %d); such "
                 "messages are dropped",
                 arrival->bytes, envelope->source, envelope->tag);
@@ -118,21 +156,20 @@ void arrivals_close_context(struct endpoint *endpoint, uint64_t context)
     context_set_add(&endpoint->closed_contexts, context);
     struct list left;
     list_init(&left);
-    for (struct arrival *arrival;
-         (arrival = arrival_find(endpoint, &(struct envelope){context, MPI_ANY_SOURCE, MPI_ANY_TAG}));) {
+    const struct envelope anything = {context, MPI_ANY_SOURCE, MPI_ANY_TAG};
+    for (struct arrival *arrival = arrival_find(endpoint, &anything); arrival;
+         arrival = arrival_find(endpoint, &anything)) {
         arrival_take(endpoint, arrival);
         list_append(&left, &arrival->unexpected.links[0]);
     }
-    for (struct list *link; (link = list_pop(&left));)
-        arrival_queue(CONTAINER_OF(link, struct arrival, unexpected.links[0]));
+    while (!list_is_empty(&left))
+        arrival_queue(CONTAINER_OF(list_pop(&left), struct arrival, unexpected.links[0]));
 }
 
-void arrival_keep(struct peer *from, const struct envelope *envelope, size_t bytes, bool announced, const void *body,
-                  size_t body_bytes)
+void arrival_keep(struct peer *from, const struct envelope *envelope, const void *data, size_t bytes)
 {
-    struct arrival *arrival = arrival_create(from, envelope, bytes, body_bytes);
-    arrival->announced = announced;
-    memcpy(arrival->body, body, body_bytes);
+    struct arrival *arrival = arrival_create(from, envelope, bytes, bytes);
+    memcpy(arrival->body, data, bytes);
     arrival_queue(arrival);
 }
 

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/checkers.h"
-#include "endpoint/request.h"
+#include "protocol/announcement.h"
+#include "transfer/choice.h"
 
 #include <string.h>
 
@@ -44,40 +45,10 @@ static ALWAYS_INLINE void unpack_message(const struct buffer *buffer, const char
     }
 }
 
-/* The most data that goes without asking, in pieces. */
-enum { EAGER_PIECES_LIMIT = 64 * KIB };
-
 /* Under WEFT_CHECK, the program's messages wait for their receives, and tell their types. */
 static inline bool is_checked(const struct envelope *envelope)
 {
     return unlikely(settings.checks) && envelope->context % SPACE_COUNT == SPACE_MESSAGES;
-}
-
-enum {
-    HAS_PAYLOAD = -2, /* the receiver has put the payload that came with it into `start` */
-    IS_STAGED = -3,   /* `start` is an offset in the sender's segment */
-};
-
-struct announcement {
-    struct envelope envelope;
-    uint64_t bytes;
-    uint64_t send_request;
-    uint64_t start; /* of a contiguous buffer that may be moved directly, in the sender; otherwise 0 */
-    int32_t claim;  /* which of the sender's copy_claims, or -1, or one of the above */
-    int32_t has_data;
-    uint32_t signature;  /* of its types, if they are checked; or 0 */
-    uint32_t basic_type; /* the handle of the only one, or 0 */
-};
-
-struct receipt {
-    uint64_t send_request;
-    uint64_t bytes_copied; /* outside any packet */
-};
-
-static inline void release_sender(const struct request *receive, size_t bytes_copied)
-{
-    struct receipt receipt = {receive->partner, bytes_copied};
-    packet_send(receive->peer, PACKET_RECEIVED, &receipt, sizeof receipt, NULL, 0);
 }
 
 /* A message that came before its receive. */
@@ -87,10 +58,16 @@ struct arrival {
     struct comm_core *comm; /* for whoever takes it out of the queue to keep it as an MPI_Message */
     size_t bytes;           /* of the message */
     size_t body_bytes;
+    struct borrowed *payload;    /* that an announcement has brought over the network, or NULL */
     struct handle_number number; /* an MPI_Message points here */
     bool announced;
     alignas(8) char body[]; /* the data, or else the announcement */
 };
+
+static inline const struct announcement *arrival_announcement(const struct arrival *arrival)
+{
+    return (const void *)arrival->body;
+}
 
 /* The oldest message that fits, left in the queue, or NULL. */
 static ALWAYS_INLINE struct arrival *arrival_find(struct endpoint *endpoint, const struct envelope *pattern)
@@ -101,7 +78,7 @@ static ALWAYS_INLINE struct arrival *arrival_find(struct endpoint *endpoint, con
 void arrival_take(struct endpoint *endpoint, struct arrival *arrival);
 
 /* The queued announcement of that send, or NULL. */
-struct arrival *arrival_announced_by(const struct peer *from, uint64_t send_request);
+struct arrival *arrival_announced_by(const struct peer *from, token_t send);
 
 /* For a communicator's end: drops the messages that nobody can receive any more, now and when they come. */
 void arrivals_close_context(struct endpoint *endpoint, uint64_t context);
@@ -122,7 +99,8 @@ static ALWAYS_INLINE size_t receive_accept(struct request *request, const struct
     if (likely(bytes == capacity) || (bytes < capacity && buffer_is_contiguous(&request->buffer)))
         return bytes;
     request->outcome.error = check_fit(request, bytes);
-    return request->outcome.bytes = min_size(bytes, capacity);
+    request->outcome.bytes = min_size(bytes, capacity);
+    return request->outcome.bytes;
 }
 
 static ALWAYS_INLINE void receive_data(struct request *request, const struct envelope *envelope, const char *data,
@@ -132,14 +110,21 @@ static ALWAYS_INLINE void receive_data(struct request *request, const struct env
     request_complete(request);
 }
 
+/* A receive whose message comes in parts, by any way. Until it finishes, its peer may name it by its token. */
+void receive_begin_moving(struct request *receive, struct peer *from, const struct envelope *envelope, size_t bytes);
+token_t receive_token(struct request *receive);
+void receive_take_part(struct request *receive, size_t offset, const void *data, size_t bytes);
+void receive_finish_moving(struct request *receive);
+
 /* An arrival with room for a body, charged to the endpoint's budget but not yet in its queue. */
 __attribute__((returns_nonnull)) struct arrival *arrival_create(struct peer *from, const struct envelope *envelope,
                                                                 size_t bytes, size_t body_bytes);
 
 void arrival_queue(struct arrival *arrival);
-/* Both at once: queues a message, or its announcement, that no receive wants yet. */
-void arrival_keep(struct peer *from, const struct envelope *envelope, size_t bytes, bool announced, const void *body,
-                  size_t body_bytes);
+
+/* Both at once, for a whole message that no receive wants yet. */
+void arrival_keep(struct peer *from, const struct envelope *envelope, const void *data, size_t bytes);
+
 void arrival_free(struct arrival *arrival);
 
 /* Handles PACKET_MESSAGE. Returns whether a receive was waiting for it. */
@@ -153,6 +138,6 @@ static ALWAYS_INLINE bool message_deliver(struct endpoint *endpoint, struct peer
     if (likely(posted))
         receive_data(request_of_posted(posted), envelope, data, bytes);
     else
-        arrival_keep(from, envelope, bytes, false, data, bytes);
+        arrival_keep(from, envelope, data, bytes);
     return posted != NULL;
 }

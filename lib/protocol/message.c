@@ -1,10 +1,10 @@
-/* Eager messages, which leave without asking, and the choice between those and the others. */
+/* Messages that fit one packet, and the start of all others. */
 #include "protocol/message.h"
 
 #include "endpoint/throttle.h"
 #include "protocol/pieces.h"
 #include "protocol/rendezvous.h"
-#include "protocol/shared_copy.h"
+#include "transfer/packing.h"
 
 static ALWAYS_INLINE bool goes_in_one_packet(struct peer *peer, const struct buffer *buffer)
 {
@@ -12,28 +12,7 @@ static ALWAYS_INLINE bool goes_in_one_packet(struct peer *peer, const struct buf
     return (bytes <= KIB || bytes <= piece_bytes(peer, buffer)) && !peer_is_throttled(peer);
 }
 
-static bool is_in_a_burst(struct peer *peer)
-{
-    uint64_t turns = atomic_load_explicit(&peer->endpoint->turns, memory_order_relaxed); /* our own */
-    peer->sends_since_turn = turns == peer->turns_at_last_send ? peer->sends_since_turn + 1 : 1;
-    peer->turns_at_last_send = turns;
-    return peer->sends_since_turn > 2;
-}
-
-/* Pieces spare a message the handshake. A direct copy is faster in a burst, and in a collective on shared cores. */
-static bool goes_in_pieces(struct peer *peer, const struct request *send)
-{
-    size_t bytes = buffer_bytes(&send->buffer);
-    if (bytes > EAGER_PIECES_LIMIT || peer_is_throttled(peer) || rendezvous_is_staged(send))
-        return false;
-    if (peer->path == PATH_NETWORK)
-        return send->class == &blocking_send_class || bytes < RING_BODY_LIMIT || !buffer_is_contiguous(&send->buffer);
-    bool is_crowded = send->envelope.context % SPACE_COUNT != SPACE_MESSAGES && thread_shares_its_core();
-    return peer->has_wide_lane && (send->class == &blocking_send_class || !shared_copy_pays(peer, &send->buffer) ||
-                                   (!is_crowded && !is_in_a_burst(peer)));
-}
-
-static bool push_eagerly(struct peer *peer, const struct envelope *envelope, const struct buffer *buffer)
+static bool push_whole(struct peer *peer, const struct envelope *envelope, const struct buffer *buffer)
 {
     size_t bytes = buffer_bytes(buffer);
     struct envelope *body = packet_reserve(peer, sizeof *body + bytes);
@@ -48,21 +27,39 @@ static bool push_eagerly(struct peer *peer, const struct envelope *envelope, con
 bool send_in_one_packet(struct peer *peer, struct envelope envelope, struct buffer buffer)
 {
     return !peer_has_backlog(peer) && !is_checked(&envelope) && goes_in_one_packet(peer, &buffer) &&
-           push_eagerly(peer, &envelope, &buffer);
+           push_whole(peer, &envelope, &buffer);
+}
+
+static bool push_bulk(struct request *send)
+{
+    struct peer *peer = send->peer;
+    struct transfer transfer = {.use = USE_SEND,
+                                .reach = reach_of_buffer(peer, &send->buffer),
+                                .bytes = buffer_bytes(&send->buffer),
+                                .here = &send->buffer,
+                                .request = send,
+                                .may_precede_receive = !send->synchronous && !peer_is_throttled(peer),
+                                .is_blocking = send->class == &blocking_send_class};
+    enum way way = way_choose(&transfer);
+    if (way != WAY_EAGER)
+        return rendezvous_announce(send, way, transfer.reach);
+    way_count(send->endpoint, WAY_EAGER);
+    struct outgoing *pieces = pieces_aim(send, NO_TOKEN, 0, transfer.bytes);
+    return pieces->push(pieces, peer);
 }
 
 static bool push_message(struct outgoing *outgoing, struct peer *peer)
 {
-    struct request *request = CONTAINER_OF(outgoing, struct request, outgoing);
-    bool is_eager = goes_in_one_packet(peer, &request->buffer);
-    request->synchronous |= is_checked(&request->envelope);
-    if (!is_eager && !request->synchronous && goes_in_pieces(peer, request))
-        return pieces_aim(request, 0, 0, buffer_bytes(&request->buffer))->push(outgoing, peer);
-    if (!is_eager || request->synchronous)
-        return rendezvous_announce(request, is_eager);
-    if (!push_eagerly(peer, &request->envelope, &request->buffer))
+    struct request *send = CONTAINER_OF(outgoing, struct request, outgoing);
+    if (is_checked(&send->envelope))
+        send->synchronous = true;
+    if (!goes_in_one_packet(peer, &send->buffer))
+        return push_bulk(send);
+    if (send->synchronous)
+        return rendezvous_announce_with_data(send);
+    if (!push_whole(peer, &send->envelope, &send->buffer))
         return false;
-    request_complete(request);
+    request_complete(send);
     return true;
 }
 
@@ -98,7 +95,7 @@ void receive_arrival(struct request *request, struct arrival *arrival)
 {
     request_set_state(request, REQUEST_ACTIVE);
     if (arrival->announced)
-        rendezvous_accept(request, arrival->from, (const struct announcement *)(const void *)arrival->body, false);
+        rendezvous_accept_arrival(request, arrival);
     else
         receive_data(request, &arrival->unexpected.envelope, arrival->body, arrival->bytes);
     arrival_free(arrival);
@@ -149,7 +146,10 @@ static int cancel(struct request *request)
 {
     struct endpoint *endpoint = request->endpoint;
     endpoint_lock(endpoint);
-    (request->class->is_send ? send_cancel : receive_cancel)(request);
+    if (request->class->is_send)
+        send_cancel(request);
+    else
+        receive_cancel(request);
     endpoint_unlock(endpoint);
     endpoint_wake(endpoint);
     return MPI_SUCCESS;

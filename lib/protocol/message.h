@@ -13,7 +13,8 @@ extern const struct request_class send_class, blocking_send_class, receive_class
 static ALWAYS_INLINE void claim_line_ahead(struct peer *peer, struct ring_cursor at)
 {
     uint64_t turns = atomic_load_explicit(&peer->endpoint->turns, memory_order_relaxed); /* our own */
-    prefetch_for_write(ring_packet(&at, at.position + (turns == peer->turns_at_last_send ? 4U : 1U) * CACHE_LINE));
+    unsigned lines_ahead = turns == peer->turns_at_last_send ? 4 : 1;
+    prefetch_for_write(ring_packet(&at, at.position + lines_ahead * CACHE_LINE));
     peer->turns_at_last_send = turns;
 }
 

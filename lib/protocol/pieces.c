@@ -1,78 +1,83 @@
 #include "protocol/pieces.h"
 
 #include "protocol/delivery.h"
-#include "protocol/way.h"
+#include "transfer/packing.h"
+#include "transfer/timing.h"
 
-enum {
-    SCATTERED_PIECE = 2 * KIB, /* gathering is slow enough for a near receiver to keep pace with small pieces */
-    LARGEST_PIECE = 32 * KIB,
-    SENT_AHEAD = 1, /* in place of a receive's token */
+enum { LARGEST_PIECE = 32 * KIB };
+
+enum piece_kind {
+    PIECE_EAGER,   /* the first one is matched by its envelope */
+    PIECE_AHEAD,   /* of the message that was announced just before */
+    PIECE_CLEARED, /* for the receive that it names */
 };
 
 /* Fills the packet's first line, so that the data starts on one. */
 struct piece_header {
     struct envelope envelope;
-    uint64_t receive_request;
+    uint64_t kind;
+    token_t receive;
     uint64_t offset;
     uint64_t total;
-    char padding[ONE_LINE_BODY - sizeof(struct envelope) - 3 * sizeof(uint64_t)];
+    uint64_t padding;
 };
 
-size_t piece_bytes(const struct peer *peer, const struct buffer *buffer)
-{
-    bool stays_in_caches = peer->has_wide_lane && !peer_is_far(peer);
-    return stays_in_caches && !buffer_is_contiguous(buffer) ? SCATTERED_PIECE : packet_data_limit(peer);
-}
+static_assert(sizeof(struct piece_header) == ONE_LINE_BODY, "the data starts on a line");
 
-void piece_pack(struct peer *peer, const struct buffer *buffer, size_t offset, char *packed, size_t bytes)
-{
-    if (!peer_is_far(peer) || thread_shares_its_core() || bytes < SMALLEST_FAR_COPY) {
-        buffer_pack(buffer, offset, packed, bytes);
-        return;
-    }
-    __builtin_prefetch(packed + bytes + CACHE_LINE - 1); /* the line that lane_publish() will check */
-    if (buffer_is_contiguous(buffer)) {
-        way_copy_to_far_ring(peer, packed, buffer_start(buffer) + offset, bytes);
-    } else {
-        alignas(CACHE_LINE) char gathered[RING_BODY_LIMIT];
-        buffer_pack(buffer, offset, gathered, bytes);
-        way_copy_to_far_ring(peer, packed, gathered, bytes);
-    }
-}
+/* Sending */
+
+struct piece_source {
+    struct request *send;
+    enum piece_kind kind;
+};
 
 static void fill_piece(void *state, void *body, size_t offset, size_t bytes)
 {
-    struct request *send = state;
+    const struct piece_source *source = state;
+    struct request *send = source->send;
     struct piece_header *header = body;
-    send->message_state = MESSAGE_MOVING;
     piece_pack(send->peer, &send->buffer, offset, (char *)(header + 1), bytes);
-    *header = (struct piece_header){
-        .envelope = send->envelope, .receive_request = send->partner, .offset = offset, .total = send->wanted};
+    *header = (struct piece_header){send->envelope, source->kind, send->partner, offset, send->wanted, 0};
+}
+
+/* Each piece costs a wait for its stores, but a receiver that is not sending too is idle during the first. So a long
+ * message goes in about four, unless it is part of an exchange. */
+static size_t bytes_for_each_piece(const struct request *send)
+{
+    size_t usual = piece_bytes(send->peer, &send->buffer);
+    if (!send->peer->has_wide_lane || send->wanted <= RING_BODY_LIMIT)
+        return usual;
+    size_t quarter = round_up(send->wanted / 4, usual);
+    if (!buffer_is_contiguous(&send->buffer))
+        return min_size(quarter, packet_data_limit(send->peer));
+    bool is_exchange = !list_is_empty(&send->endpoint->matcher.posted);
+    return min_size(is_exchange ? round_up(send->wanted, usual) : quarter, LARGEST_PIECE);
 }
 
 /* Sends from `moved` up to `end`, while there is room. Returns whether it got there. */
-static bool send_pieces(struct request *send, size_t end)
+static bool send_pieces(struct request *send, enum piece_kind kind, size_t end)
 {
-    struct packet_stream stream = {PACKET_PIECE, sizeof(struct piece_header), piece_bytes(send->peer, &send->buffer),
-                                   end, fill_piece};
-    /* Each piece costs a wait for its stores, but a receiver that is not sending too is idle during the first. */
-    bool is_plain = buffer_is_contiguous(&send->buffer), is_exchange = !list_is_empty(&send->endpoint->matcher.posted);
-    size_t wanted = round_up(send->wanted / (is_plain && is_exchange ? 1 : 4), stream.piece_bytes);
-    if (send->peer->has_wide_lane && send->wanted > RING_BODY_LIMIT)
-        stream.piece_bytes = min_size(wanted, is_plain ? LARGEST_PIECE : packet_data_limit(send->peer));
-    return packets_stream(send->peer, stream, &send->moved, send);
+    struct packet_stream stream = {.kind = PACKET_PIECE,
+                                   .head_bytes = sizeof(struct piece_header),
+                                   .piece_bytes = bytes_for_each_piece(send),
+                                   .bytes = end,
+                                   .fill = fill_piece};
+    return packets_stream(send->peer, stream, &send->moved, &(struct piece_source){send, kind});
 }
 
 static bool push_pieces(struct outgoing *outgoing, struct peer *peer UNUSED)
 {
     struct request *send = CONTAINER_OF(outgoing, struct request, outgoing);
-    if (!send_pieces(send, send->wanted))
-        return false;
-    request_complete(send);
-    return true;
+    if (send_pieces(send, send->partner == NO_TOKEN ? PIECE_EAGER : PIECE_CLEARED, send->wanted)) {
+        request_complete(send);
+        return true;
+    }
+    if (send->moved > 0)
+        send->message_state = MESSAGE_MOVING; /* it can no longer be cancelled */
+    return false;
 }
 
-struct outgoing *pieces_aim(struct request *send, uint64_t receive, size_t first, size_t end)
+struct outgoing *pieces_aim(struct request *send, token_t receive, size_t first, size_t end)
 {
     send->partner = receive;
     send->moved = first;
@@ -85,32 +90,39 @@ void pieces_send_ahead(struct request *send)
 {
     struct ring_writer *lane = &send->peer->writer;
     ring_refresh_limit(lane);
-    size_t room = lane->limit - lane->at.position, spared = lane->at.capacity / 8; /* for small messages */
-    if (room <= spared)
+    size_t room = lane->limit - lane->at.position;
+    size_t for_small_messages = lane->at.capacity / 8;
+    if (room <= for_small_messages)
         return;
-    send->partner = SENT_AHEAD;
+    send->partner = NO_TOKEN;
     send->wanted = buffer_bytes(&send->buffer);
-    send_pieces(send, min_size(send->wanted, room - spared));
-    send->message_state = MESSAGE_ANNOUNCED;
+    send_pieces(send, PIECE_AHEAD, min_size(send->wanted, room - for_small_messages));
 }
 
+/* Receiving */
+
 /* A message that no receive wants yet is put together aside, and then delivered like one that came whole. */
-static void begin_message(struct peer *from, const struct piece_header *header)
+static void begin_eager_message(struct peer *from, const struct piece_header *header)
 {
+    if (unlikely(from->assembling || header->total > EAGER_LIMIT))
+        packet_reject(from, "begins a message that cannot be taken");
     struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &header->envelope);
     if (!posted) {
         from->assembling = arrival_create(from, &header->envelope, header->total, header->total);
         return;
     }
-    struct request *receive = from->receiving = request_of_posted(posted);
-    receive->message_state = MESSAGE_MOVING;
-    receive->peer = from;
-    receive->wanted = receive_accept(receive, &header->envelope, header->total);
+    from->receiving = request_of_posted(posted);
+    receive_begin_moving(from->receiving, from, &header->envelope, header->total);
 }
 
-static void deliver_assembled(struct peer *from)
+static void assemble(struct peer *from, size_t offset, const void *data, size_t bytes)
 {
     struct arrival *arrival = from->assembling;
+    if (unlikely(offset > arrival->bytes || bytes > arrival->bytes - offset))
+        packet_reject(from, "lies outside its message");
+    memcpy(arrival->body + offset, data, bytes);
+    if (offset + bytes < arrival->bytes)
+        return;
     from->assembling = NULL;
     struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &arrival->unexpected.envelope);
     if (!posted) {
@@ -121,35 +133,40 @@ static void deliver_assembled(struct peer *from)
     arrival_free(arrival);
 }
 
+/* What lies beyond a truncated receive is dropped. */
+static void unpack_piece(struct request *receive, size_t offset, const void *data, size_t bytes)
+{
+    if (offset >= receive->wanted || bytes == 0)
+        return;
+    size_t fitting = min_size(bytes, receive->wanted - offset);
+    uint64_t began = timing_begin_copy(receive);
+    receive_take_part(receive, offset, data, fitting);
+    if (began)
+        timing_end_copy(receive, began, fitting);
+}
+
 static void piece_arrived(struct peer *from, const void *body, size_t body_bytes)
 {
     const struct piece_header *header = body;
-    size_t offset = header->offset, bytes = body_bytes - sizeof *header;
-    bool is_last = offset + bytes == header->total;
-    if (header->receive_request == SENT_AHEAD && !from->receiving)
+    size_t bytes = body_bytes - sizeof *header;
+    if (header->kind == PIECE_AHEAD && !from->receiving)
         return;
-    if (header->receive_request > SENT_AHEAD)
-        from->receiving = request_of_token(header->receive_request);
-    else if (header->receive_request != SENT_AHEAD && offset == 0)
-        begin_message(from, header);
+    if (header->kind == PIECE_CLEARED)
+        from->receiving = token_object(from, TOKEN_RECEIVE, header->receive);
+    else if (header->kind == PIECE_EAGER && header->offset == 0)
+        begin_eager_message(from, header);
+
     if (from->assembling) {
-        memcpy(from->assembling->body + offset, header + 1, bytes);
-        if (is_last)
-            deliver_assembled(from);
+        assemble(from, header->offset, header + 1, bytes);
         return;
     }
     struct request *receive = from->receiving;
-    size_t fitting = offset < receive->wanted ? min_size(bytes, receive->wanted - offset) : 0; /* it may be truncated */
-    uint64_t began = way_begin_copy(receive);
-    if (fitting && receive->class->absorb)
-        receive->class->absorb(receive, offset, header + 1, fitting);
-    else if (fitting)
-        buffer_unpack(&receive->buffer, offset, header + 1, fitting);
-    if (began)
-        way_end_copy(receive, began, fitting);
-    if (is_last) {
+    if (unlikely(!receive))
+        packet_reject(from, "continues a message that has not begun");
+    unpack_piece(receive, header->offset, header + 1, bytes);
+    if (header->offset + bytes == header->total) {
         from->receiving = NULL;
-        request_complete(receive);
+        receive_finish_moving(receive);
     }
 }
 

@@ -1,105 +1,110 @@
 #include "protocol/rendezvous.h"
 
 #include "datatype/type_signature.h"
-#include "fifo/pool.h"
-#include "protocol/delivery.h"
 #include "protocol/pieces.h"
 #include "protocol/shared_copy.h"
 #include "protocol/stripes.h"
-#include "protocol/way.h"
-
-static_assert(sizeof(struct announcement) == ONE_LINE_BODY,
-              "an announcement is one line, and leaves room for eager data");
+#include "transfer/packing.h"
 
 struct clearance {
-    uint64_t send_request;
-    uint64_t receive_request;
+    token_t send;
+    token_t receive;
     uint64_t bytes;
     uint64_t keeps_what_follows; /* the announcement */
 };
 
-static struct announcement announcement_of(struct request *send, bool offers_address, bool with_data)
+/* The sender announces */
+
+static struct announcement announcement_of(const struct request *send, enum reach reach)
 {
-    uint64_t start = offers_address ? (uintptr_t)buffer_start(&send->buffer) : 0;
-    struct announcement made = {
-        send->envelope, buffer_bytes(&send->buffer), request_token(send), start, send->claim, with_data, 0, 0};
+    struct announcement made = {.envelope = send->envelope,
+                                .bytes = buffer_bytes(&send->buffer),
+                                .send = send->token,
+                                .exposure = expose_buffer(&send->buffer, reach),
+                                .claim = (int8_t)send->claim};
     if (is_checked(&send->envelope)) {
         const struct datatype *basic = send->buffer.type->basic;
         made.signature = type_signature(send->buffer.type, made.bytes);
-        made.basic_type = basic && basic->predefined ? (uint32_t)(uintptr_t)basic->handle : 0;
+        if (basic && basic->predefined)
+            made.basic_type = (uint16_t)(uintptr_t)basic->handle;
     }
     return made;
 }
 
-static bool announce_with_payload(struct request *send)
+static void begin_announcing(struct request *send)
 {
-    send->claim = -1;
-    struct announcement announcement = announcement_of(send, true, false);
-    return settings.stripes <= 1 && announcement.bytes > packet_data_limit(send->peer) &&
-           connection_offer(connection_of(send->peer), PACKET_ANNOUNCE, &announcement, buffer_start(&send->buffer),
-                            announcement.bytes);
-}
-
-bool rendezvous_is_staged(const struct request *send)
-{
-    return send->peer->path == PATH_PROCESS && buffer_is_contiguous(&send->buffer) &&
-           pool_holds(buffer_start(&send->buffer));
-}
-
-bool rendezvous_announce(struct request *send, bool with_data)
-{
-    struct peer *peer = send->peer;
-    size_t bytes = buffer_bytes(&send->buffer), carried = with_data ? bytes : 0;
+    send->message_state = MESSAGE_ANNOUNCED;
+    send->token = token_issue(send->peer, TOKEN_SEND, send);
+    send->claim = NO_CLAIM;
     send->moved = 0;
-    bool is_for_network = !with_data && peer->path == PATH_NETWORK && buffer_is_contiguous(&send->buffer);
-    if (is_for_network && announce_with_payload(send)) {
-        send->message_state = MESSAGE_ANNOUNCED;
-        return true;
-    }
-    struct announcement *announcement = packet_reserve(peer, sizeof *announcement + carried);
+}
+
+bool rendezvous_announce_with_data(struct request *send)
+{
+    size_t bytes = buffer_bytes(&send->buffer);
+    struct announcement *announcement = packet_reserve(send->peer, sizeof *announcement + bytes);
     if (!announcement)
         return false;
-    send->message_state = MESSAGE_ANNOUNCED;
-    bool is_staged = !with_data && rendezvous_is_staged(send);
-    bool shares_copy = !with_data && !is_staged && shared_copy_pays(peer, &send->buffer);
-    send->claim = shares_copy ? shared_copy_offer(send) : -1;
-    if (carried)
-        piece_pack(peer, &send->buffer, 0, (char *)(announcement + 1), carried);
-    *announcement = announcement_of(send, shares_copy || is_for_network, with_data);
-    if (is_staged) {
-        announcement->start = (uint64_t)(buffer_start(&send->buffer) - pool.segment.base);
-        announcement->claim = IS_STAGED;
-    }
-    packet_publish(peer, PACKET_ANNOUNCE, sizeof *announcement + carried);
-    if (bytes > RING_BODY_LIMIT && !is_staged)
+    begin_announcing(send);
+    if (bytes > 0)
+        piece_pack(send->peer, &send->buffer, 0, (char *)(announcement + 1), bytes);
+    struct announcement made = announcement_of(send, REACH_NONE);
+    made.has_data = true;
+    *announcement = made;
+    packet_publish(send->peer, PACKET_ANNOUNCE, sizeof *announcement + bytes);
+    return true;
+}
+
+static bool announce_with_payload(struct request *send)
+{
+    begin_announcing(send);
+    struct announcement announcement = announcement_of(send, REACH_UCX);
+    if (connection_offer(connection_of(send->peer), PACKET_ANNOUNCE, &announcement, buffer_start(&send->buffer),
+                         announcement.bytes))
+        return true;
+    token_retire(send->endpoint, &send->token);
+    send->message_state = MESSAGE_QUEUED;
+    return false;
+}
+
+/* Where a payload cannot be offered now, the receiver asks for stripes. */
+bool rendezvous_announce(struct request *send, enum way proposed, enum reach reach)
+{
+    struct peer *peer = send->peer;
+    if (proposed == WAY_FETCH && announce_with_payload(send))
+        return true;
+    struct announcement *announcement = packet_reserve(peer, sizeof *announcement);
+    if (!announcement)
+        return false;
+    begin_announcing(send);
+    if (proposed == WAY_MAPPED || proposed == WAY_KERNEL)
+        send->claim = shared_copy_take_claim(send);
+    *announcement = announcement_of(send, proposed == WAY_PACKETS ? REACH_NONE : reach);
+    packet_publish(peer, PACKET_ANNOUNCE, sizeof *announcement);
+    if (proposed == WAY_STAGED)
+        return true;
+    size_t bytes = buffer_bytes(&send->buffer);
+    if (bytes > RING_BODY_LIMIT)
         peer_note_bulk(peer, bytes);
-    if (peer->was_expecting && peer->has_wide_lane && !with_data && !is_staged)
+    if (peer->was_expecting && peer->has_wide_lane)
         pieces_send_ahead(send);
     return true;
 }
 
-static void announced(struct peer *from, const void *body, size_t bytes)
-{
-    const struct announcement *announcement = body;
-    struct announcement loaded;
-    if (from->path == PATH_NETWORK && connection_payload(from->connection)) {
-        loaded = *announcement;
-        loaded.start = (uintptr_t)connection_payload(from->connection);
-        loaded.claim = HAS_PAYLOAD;
-        announcement = &loaded;
-    }
-    struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &announcement->envelope);
-    from->receiving = NULL;
-    if (posted)
-        rendezvous_accept(request_of_posted(posted), from, announcement, true);
-    else
-        arrival_keep(from, &announcement->envelope, announcement->bytes, true, announcement, bytes);
-}
+/* The receiver accepts */
 
-static void decline_payload(const struct peer *from, const struct announcement *announcement)
+/* An announcement, as its receiver has it. */
+struct announced {
+    struct peer *from;
+    const struct announcement *announcement;
+    struct borrowed *payload; /* that came with it, or NULL */
+    bool has_just_come;       /* so that what was sent ahead is still to come */
+};
+
+static void decline_payload(const struct peer *from, struct borrowed *payload)
 {
-    if (announcement->claim == HAS_PAYLOAD)
-        worker_decline_payload(network_worker(from->endpoint->network), (struct borrowed *)announcement->start);
+    if (payload)
+        worker_decline_payload(network_worker(from->endpoint->network), payload);
 }
 
 static COLD int compare_types(const struct request *receive, const struct announcement *announcement)
@@ -107,72 +112,138 @@ static COLD int compare_types(const struct request *receive, const struct announ
     uint32_t ours = type_signature(receive->buffer.type, receive->wanted);
     if (ours == 0 || ours == announcement->signature)
         return MPI_SUCCESS;
+    const struct datatype *basic = datatype_predefined_or_null((MPI_Datatype)(uintptr_t)announcement->basic_type);
     return fail(MPI_ERR_TYPE, "the type signatures do not match: rank %d sent %s with tag %d, and it is received as %s",
-                announcement->envelope.source,
-                announcement->basic_type ? datatype_predefined((MPI_Datatype)(uintptr_t)announcement->basic_type)->name
-                                         : "a mixture of types",
-                announcement->envelope.tag, type_signature_name(receive->buffer.type));
+                announcement->envelope.source, basic ? basic->name : "a mixture of types", announcement->envelope.tag,
+                type_signature_name(receive->buffer.type));
 }
 
-void rendezvous_accept(struct request *receive, struct peer *from, const struct announcement *announcement,
-                       bool has_just_come)
+static void take_data_that_came(struct request *receive, const struct announcement *announcement)
 {
-    receive->message_state = MESSAGE_MOVING;
-    receive->peer = from;
-    receive->partner = announcement->send_request;
-    receive->wanted = receive_accept(receive, &announcement->envelope, announcement->bytes);
-    receive->moved = 0;
-    if (unlikely(announcement->signature) && receive->outcome.error == MPI_SUCCESS)
-        receive->outcome.error = compare_types(receive, announcement);
-    bool both_contiguous = announcement->start && buffer_is_contiguous(&receive->buffer);
-    bool may_copy = both_contiguous && from->mate && from->mate->reachable;
+    release_sender(receive, 0);
+    if (receive->wanted > 0)
+        buffer_unpack(&receive->buffer, 0, announcement + 1, receive->wanted);
+    request_complete(receive);
+}
 
-    if (announcement->claim == HAS_PAYLOAD && both_contiguous && receive->wanted == announcement->bytes) {
-        stripes_fetch(receive, (struct borrowed *)announcement->start);
+static void release_sender_after_copy(struct request *receive)
+{
+    counter_add(&receive->endpoint->slot->received.bytes, receive->wanted);
+    release_sender(receive, receive->wanted);
+}
+
+static void read_stage(struct request *receive, const struct remote_memory *source)
+{
+    receive_take_part(receive, 0, (const void *)source->start, receive->wanted);
+    release_sender_after_copy(receive);
+    request_complete(receive);
+}
+
+static void ask_for_pieces(struct request *receive, bool keeps_what_follows)
+{
+    struct clearance clearance = {receive->partner, receive_token(receive), receive->wanted, keeps_what_follows};
+    if (keeps_what_follows)
+        receive->peer->receiving = receive;
+    packet_send(receive->peer, PACKET_CLEAR, &clearance, sizeof clearance, NULL, 0);
+}
+
+static void copy_directly(struct request *receive, const struct remote_memory *source, int claim)
+{
+    if (!shared_copy_receive(receive, source, claim)) {
+        ask_for_pieces(receive, false); /* the sender may still write, so its pieces must be last */
         return;
     }
-    decline_payload(from, announcement);
+    release_sender_after_copy(receive);
+    if (receive->moved == receive->wanted)
+        receive_finish_moving(receive);
+}
+
+static void accept(struct request *receive, const struct announced *message)
+{
+    const struct announcement *announcement = message->announcement;
+    receive_begin_moving(receive, message->from, &announcement->envelope, announcement->bytes);
+    receive->partner = announcement->send;
+    if (unlikely(announcement->signature) && receive->outcome.error == MPI_SUCCESS)
+        receive->outcome.error = compare_types(receive, announcement);
     if (announcement->has_data || receive->wanted == 0) {
-        release_sender(receive, 0);
-        if (receive->wanted)
-            buffer_unpack(&receive->buffer, 0, announcement + 1, receive->wanted);
-        request_complete(receive);
-    } else if (from->mate && announcement->claim == IS_STAGED) {
-        const char *staged = from->mate->segment.base + announcement->start;
-        if (receive->class->absorb)
-            receive->class->absorb(receive, 0, staged, receive->wanted);
-        else
-            buffer_unpack(&receive->buffer, 0, staged, receive->wanted);
-        counter_add(&receive->endpoint->slot->received.bytes, receive->wanted);
-        release_sender(receive, receive->wanted);
-        request_complete(receive);
-    } else if (may_copy && way_is_direct(receive) &&
-               shared_copy_receive(receive, announcement->start, announcement->claim)) {
-        release_sender(receive, receive->wanted);
-        if (receive->moved == receive->wanted)
-            request_complete(receive);
-    } else if (both_contiguous && from->path == PATH_NETWORK && receive->wanted > packet_data_limit(from)) {
-        stripes_receive(receive);
-    } else {
-        /* After a refusal the sender may still write, so its pieces must be last. */
-        bool was_refused = may_copy && !from->mate->reachable;
-        struct clearance clearance = {receive->partner, request_token(receive), receive->wanted,
-                                      has_just_come && !was_refused && receive->wanted == announcement->bytes};
-        if (clearance.keeps_what_follows)
-            from->receiving = receive;
-        packet_send(from, PACKET_CLEAR, &clearance, sizeof clearance, NULL, 0);
+        decline_payload(message->from, message->payload);
+        take_data_that_came(receive, announcement);
+        return;
     }
+
+    bool wants_all = receive->wanted == announcement->bytes;
+    struct remote_memory source = remote_memory_of(message->from, announcement->exposure, receive->wanted);
+    enum way way = way_choose(&(struct transfer){.use = USE_RECEIVE,
+                                                 .reach = source.reach,
+                                                 .bytes = receive->wanted,
+                                                 .here = &receive->buffer,
+                                                 .request = receive,
+                                                 .has_payload = message->payload && wants_all});
+    way_count(receive->endpoint, way);
+    if (way != WAY_FETCH)
+        decline_payload(message->from, message->payload);
+    switch (way) {
+    case WAY_STAGED:
+        read_stage(receive, &source);
+        break;
+    case WAY_MAPPED:
+    case WAY_KERNEL:
+        copy_directly(receive, &source, announcement->claim);
+        break;
+    case WAY_FETCH:
+        stripes_fetch(receive, message->payload);
+        break;
+    case WAY_STRIPES:
+        stripes_receive(receive);
+        break;
+    default:
+        ask_for_pieces(receive, message->has_just_come && wants_all);
+    }
+}
+
+void rendezvous_accept_arrival(struct request *receive, const struct arrival *arrival)
+{
+    accept(receive, &(struct announced){arrival->from, arrival_announcement(arrival), arrival->payload, false});
+}
+
+static void announced(struct peer *from, const void *body, size_t bytes)
+{
+    const struct announcement *announcement = body;
+    if (unlikely(announcement->has_data && announcement->bytes != bytes - sizeof *announcement))
+        packet_reject(from, "lacks the data that it announces");
+    struct borrowed *payload = from->path == PATH_NETWORK ? connection_payload(from->connection) : NULL;
+    from->receiving = NULL;
+    struct posted *posted = matcher_take_posted(&from->endpoint->matcher, &announcement->envelope);
+    if (posted) {
+        accept(request_of_posted(posted), &(struct announced){from, announcement, payload, true});
+        return;
+    }
+    struct arrival *arrival = arrival_create(from, &announcement->envelope, announcement->bytes, bytes);
+    memcpy(arrival->body, announcement, bytes);
+    arrival->announced = true;
+    arrival->payload = payload;
+    arrival_queue(arrival);
+}
+
+/* The sender hears back */
+
+/* The receiver's last word on a send, after which nothing may name it. */
+static struct request *send_answered(const struct peer *from, token_t token)
+{
+    struct request *send = token_object(from, TOKEN_SEND, token);
+    token_retire(send->endpoint, &send->token);
+    shared_copy_return_claim(send);
+    return send;
 }
 
 static void received(struct peer *from, const void *body, size_t bytes UNUSED)
 {
     const struct receipt *receipt = body;
-    struct request *send = request_of_token(receipt->send_request);
+    struct request *send = send_answered(from, receipt->send);
     counter_add(&from->endpoint->slot->sent.bytes, receipt->bytes_copied);
     from->bytes_sent += receipt->bytes_copied - send->moved; /* what went ahead was dropped */
-    if (receipt->bytes_copied && !rendezvous_is_staged(send))
+    if (receipt->bytes_copied && reach_of_buffer(from, &send->buffer) != REACH_STAGED)
         from->was_expecting = false;
-    shared_copy_withdraw(send);
     if (unlikely(send->message_state == MESSAGE_SHUT_OUT))
         outgoing_submit(from, pieces_aim(send, send->partner, 0, send->wanted));
     else
@@ -182,42 +253,44 @@ static void received(struct peer *from, const void *body, size_t bytes UNUSED)
 static void cleared(struct peer *from, const void *body, size_t bytes UNUSED)
 {
     const struct clearance *clearance = body;
-    struct request *send = request_of_token(clearance->send_request);
-    shared_copy_withdraw(send);
+    struct request *send = send_answered(from, clearance->send);
+    size_t first = clearance->keeps_what_follows ? send->moved : 0;
+    if (unlikely(clearance->bytes > buffer_bytes(&send->buffer) || clearance->bytes < first))
+        packet_reject(from, "asks for other bytes than were announced");
     send->message_state = MESSAGE_MOVING;
     from->was_expecting = clearance->keeps_what_follows;
-    size_t first = clearance->keeps_what_follows ? send->moved : 0;
     from->bytes_sent -= send->moved - first;
     if (first == clearance->bytes)
         request_complete(send);
     else
-        outgoing_submit(from, pieces_aim(send, clearance->receive_request, first, clearance->bytes));
+        outgoing_submit(from, pieces_aim(send, clearance->receive, first, clearance->bytes));
 }
 
 /* Cancelling. If the message has been matched meanwhile there is no answer, and the transfer goes on. */
 
 void rendezvous_cancel(struct request *send)
 {
-    struct receipt withdrawal = {request_token(send), 0};
-    packet_send(send->peer, PACKET_CANCEL, &withdrawal, sizeof withdrawal, NULL, 0);
+    packet_send(send->peer, PACKET_CANCEL, &send->token, sizeof send->token, NULL, 0);
 }
 
 static void cancel_asked(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    const struct receipt *withdrawal = body;
-    struct arrival *arrival = arrival_announced_by(from, withdrawal->send_request);
+    const token_t *send = body;
+    struct arrival *arrival = arrival_announced_by(from, *send);
     if (!arrival)
         return;
-    decline_payload(from, (const struct announcement *)(const void *)arrival->body);
+    decline_payload(from, arrival->payload);
     arrival_take(from->endpoint, arrival);
     arrival_free(arrival);
-    packet_send(from, PACKET_CANCELLED, withdrawal, sizeof *withdrawal, NULL, 0);
+    packet_send(from, PACKET_CANCELLED, send, sizeof *send, NULL, 0);
 }
 
-static void cancelled(struct peer *from, const void *body, size_t bytes)
+static void cancelled(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    request_of_token(((const struct receipt *)body)->send_request)->outcome.cancelled = true;
-    received(from, body, bytes);
+    struct request *send = send_answered(from, *(const token_t *)body);
+    from->bytes_sent -= send->moved;
+    send->outcome.cancelled = true;
+    request_complete(send);
 }
 
 void rendezvous_register_handlers(void)

@@ -1,59 +1,29 @@
 #include "protocol/shared_copy.h"
 
-#include "protocol/way.h"
-#include "runtime/machine.h"
-
-#include <errno.h>
-#include <string.h>
+#include "protocol/delivery.h"
+#include "transfer/timing.h"
 
 enum { SMALLEST_PIECE = 16 * KIB, PIECES_WANTED = 16, SENDER_SHIFT = 32 };
 static_assert(COPY_CLAIMS == 32, "claims_in_use has a bit for each");
 
 struct copy_invitation {
-    uint64_t send_request;
-    uint64_t receive_request;
-    uint64_t start;
+    token_t send;
+    token_t receive;
+    struct exposure destination;
     uint64_t bytes;
 };
 
 struct copy_report {
-    uint64_t receive_request;
+    token_t receive;
     uint64_t bytes;
 };
 
-/* One side's view of the copy. */
-struct copy {
-    struct peer *peer;
-    bool sending;
-    char *ours;
-    uintptr_t theirs;
-    size_t bytes;
-};
-
-/* Its source and its copy do not fit in the caches together, so it comes from memory and goes back there. */
-static bool outgrows_caches(size_t bytes)
-{
-    return bytes >= machine.last_cache_bytes / 2;
-}
-
-/* To a far core the ring is faster, since it goes by way of memory, unless a direct copy would too or the ranks must
- * take turns on their cores. Between processes the kernel pins each page, so the receiver finds out which is faster,
- * but for a shared core, where the ring lets the sender go on. */
-bool shared_copy_pays(const struct peer *peer, const struct buffer *buffer)
-{
-    if (peer->path == PATH_NETWORK || !peer->mate->reachable || !buffer_is_contiguous(buffer))
-        return false;
-    if (peer->path == PATH_THREAD)
-        return thread_shares_its_core() || !peer_is_far(peer) || outgrows_caches(buffer_bytes(buffer));
-    return !peer->has_wide_lane || (way_is_learnt(peer, buffer_bytes(buffer)) && !thread_shares_its_core());
-}
-
-int shared_copy_offer(const struct request *send)
+int shared_copy_take_claim(const struct request *send)
 {
     struct endpoint *endpoint = send->endpoint;
     if (buffer_bytes(&send->buffer) < 2 * SMALLEST_PIECE || send->peer->address == endpoint->address ||
         endpoint->claims_in_use == UINT32_MAX)
-        return -1;
+        return NO_CLAIM;
     int claim = __builtin_ctz(~endpoint->claims_in_use);
     endpoint->claims_in_use |= 1U << claim;
     /* Relaxed: the announcement's stamp publishes it. */
@@ -61,103 +31,135 @@ int shared_copy_offer(const struct request *send)
     return claim;
 }
 
-void shared_copy_withdraw(struct request *send)
+void shared_copy_return_claim(struct request *send)
 {
-    if (send->claim >= 0)
+    if (send->claim != NO_CLAIM)
         send->endpoint->claims_in_use &= ~(1U << send->claim);
-    send->claim = -1;
+    send->claim = NO_CLAIM;
 }
 
-/* False if the other process has shut us out. */
-static bool copy_part(const struct copy *copy, size_t offset, size_t bytes)
+enum end { FRONT, BACK };
+
+struct piece {
+    size_t offset;
+    size_t bytes;
+};
+
+/* Takes the next piece from one end of a message. False once the two sides have met. */
+static bool claim_piece(_Atomic uint64_t *claim, enum end end, size_t total, struct piece *piece)
 {
-    char *ours = copy->ours + offset;
-    uintptr_t theirs = copy->theirs + offset;
-    struct mate *mate = copy->peer->mate;
-    char *to = copy->sending ? (char *)theirs : ours, *from = copy->sending ? ours : (char *)theirs;
-    if (copy->peer->path == PATH_THREAD && streaming_pays && outgrows_caches(copy->bytes))
-        copy_by_way_of_memory(to, from, bytes, KEEP_REST_OF_LINE);
-    else if (copy->peer->path == PATH_THREAD)
-        memcpy(to, from, bytes);
-    else if (copy->sending ? mate_write(mate, theirs, ours, bytes) : mate_read(mate, ours, theirs, bytes))
-        return true;
-    else if (errno == EPERM)
+    size_t usual = max_size(SMALLEST_PIECE, round_up(total / PIECES_WANTED, SEGMENT_PAGE));
+    size_t count = round_up(total, usual) / usual;
+    uint64_t one = end == FRONT ? 1 : UINT64_C(1) << SENDER_SHIFT;
+    /* Relaxed: the word only shares out pieces. The packets that follow order the data. */
+    uint64_t taken = atomic_fetch_add_explicit(claim, one, memory_order_relaxed);
+    size_t from_front = (uint32_t)taken;
+    size_t from_back = taken >> SENDER_SHIFT;
+    if (from_front + from_back >= count)
         return false;
-    else
-        die("cannot copy a message of %zu bytes %s process %d: %s; check both buffers, or set WEFT_DIRECT_COPY=off",
-            copy->bytes, copy->sending ? "to" : "from", job_rank_of(mate->process), strerror(errno));
+    size_t number = end == FRONT ? from_front : count - 1 - from_back;
+    piece->offset = number * usual;
+    piece->bytes = min_size(usual, total - piece->offset);
     return true;
 }
 
-static const size_t refused = SIZE_MAX;
+/* The receiver */
 
-/* Returns the bytes that this side copied, or `refused`. */
-static size_t copy_pieces(const struct copy *copy, _Atomic uint64_t *claims)
+static bool read_alone(struct request *receive, const struct remote_memory *source)
 {
-    size_t piece_bytes = max_size(SMALLEST_PIECE, round_up(copy->bytes / PIECES_WANTED, SEGMENT_PAGE));
-    size_t pieces = round_up(copy->bytes, piece_bytes) / piece_bytes, copied = 0;
-    for (;;) {
-        /* Relaxed: the word only shares out pieces. The packets that follow order the data. */
-        uint64_t taken =
-            atomic_fetch_add_explicit(claims, UINT64_C(1) << (copy->sending ? SENDER_SHIFT : 0), memory_order_relaxed);
-        size_t from_front = (uint32_t)taken, from_back = taken >> SENDER_SHIFT;
-        if (from_front + from_back >= pieces)
-            return copied;
-        size_t offset = (copy->sending ? pieces - 1 - from_back : from_front) * piece_bytes;
-        size_t bytes = min_size(piece_bytes, copy->bytes - offset);
-        if (!copy_part(copy, offset, bytes))
-            return refused;
-        copied += bytes;
-    }
+    if (!remote_read(source, 0, buffer_start(&receive->buffer), source->bytes))
+        return false;
+    receive->moved = source->bytes;
+    return true;
 }
 
-bool shared_copy_receive(struct request *receive, uintptr_t start, int claim)
+static bool read_from_front(struct request *receive, const struct remote_memory *source, _Atomic uint64_t *claim)
 {
-    struct peer *from = receive->peer;
-    struct copy copy = {from, false, buffer_start(&receive->buffer), start, receive->wanted};
-    counter_add(&receive->endpoint->slot->received.bytes, copy.bytes);
-    receive->moved = copy.bytes;
-    if (receive->class->absorb && from->path == PATH_THREAD) {
-        receive->class->absorb(receive, 0, (const void *)start, copy.bytes);
+    char *start = buffer_start(&receive->buffer);
+    struct piece piece;
+    while (claim_piece(claim, FRONT, source->bytes, &piece)) {
+        if (!remote_read(source, piece.offset, start + piece.offset, piece.bytes))
+            return false;
+        receive->moved += piece.bytes;
+    }
+    return true;
+}
+
+static void invite_sender(struct request *receive, enum reach reach)
+{
+    struct copy_invitation invitation = {.send = receive->partner,
+                                         .receive = receive_token(receive),
+                                         .destination = expose_buffer(&receive->buffer, reach),
+                                         .bytes = receive->wanted};
+    packet_send(receive->peer, PACKET_SHARE_COPY, &invitation, sizeof invitation, NULL, 0);
+}
+
+bool shared_copy_receive(struct request *receive, const struct remote_memory *source, int claim)
+{
+    if (receive->class->absorb && source->reach == REACH_MAPPED) {
+        receive->class->absorb(receive, 0, (const void *)source->start, source->bytes);
+        receive->moved = source->bytes;
         return true;
     }
-    struct copy_invitation invitation = {receive->partner, request_token(receive), (uintptr_t)copy.ours, copy.bytes};
-    if (claim >= 0)
-        packet_send(from, PACKET_SHARE_COPY, &invitation, sizeof invitation, NULL, 0);
-    uint64_t began = way_begin_copy(receive);
-    size_t copied = claim >= 0                        ? copy_pieces(&copy, &from->slot->copy_claims[claim])
-                    : copy_part(&copy, 0, copy.bytes) ? copy.bytes
-                                                      : refused;
-    receive->moved = copied == refused ? 0 : copied;
+    if (claim != NO_CLAIM)
+        invite_sender(receive, source->reach);
+    uint64_t began = timing_begin_copy(receive);
+    bool has_copied;
+    if (claim == NO_CLAIM)
+        has_copied = read_alone(receive, source);
+    else
+        has_copied = read_from_front(receive, source, &receive->peer->slot->copy_claims[claim]);
+    if (!has_copied)
+        receive->moved = 0;
     if (began)
-        way_end_copy(receive, began, receive->moved);
-    return copied != refused;
+        timing_end_copy(receive, began, receive->moved);
+    return has_copied;
+}
+
+static void sender_copied(struct peer *from, const void *body, size_t bytes UNUSED)
+{
+    const struct copy_report *report = body;
+    if (unlikely(from->path == PATH_NETWORK))
+        packet_reject(from, "reports a copy that it cannot have made");
+    struct request *receive = token_object(from, TOKEN_RECEIVE, report->receive);
+    receive->moved += report->bytes;
+    if (receive->moved == receive->wanted) /* or else we were shut out, and pieces will follow */
+        receive_finish_moving(receive);
+}
+
+/* The sender */
+
+static bool write_from_back(const struct request *send, const struct remote_memory *destination, size_t *copied)
+{
+    const char *start = buffer_start(&send->buffer);
+    struct piece piece;
+    while (claim_piece(&send->endpoint->slot->copy_claims[send->claim], BACK, destination->bytes, &piece)) {
+        if (!remote_write(destination, piece.offset, start + piece.offset, piece.bytes))
+            return false;
+        *copied += piece.bytes;
+    }
+    return true;
 }
 
 static void invited(struct peer *from, const void *body, size_t bytes UNUSED)
 {
     const struct copy_invitation *invitation = body;
-    struct request *send = request_of_token(invitation->send_request);
-    struct copy copy = {from, true, buffer_start(&send->buffer), invitation->start, invitation->bytes};
+    struct request *send = token_object(from, TOKEN_SEND, invitation->send);
+    if (unlikely(send->claim == NO_CLAIM))
+        packet_reject(from, "asks for a copy that was not proposed");
     send->message_state = MESSAGE_MOVING;
-    struct copy_report report = {invitation->receive_request,
-                                 copy_pieces(&copy, &send->endpoint->slot->copy_claims[send->claim])};
-    if (report.bytes == refused) {
+    struct remote_memory destination = remote_memory_of(from, invitation->destination, invitation->bytes);
+    if (destination.reach == REACH_NONE) /* we have been shut out since, and leave it all to the receiver */
+        return;
+    size_t copied = 0;
+    if (!write_from_back(send, &destination, &copied)) {
         send->message_state = MESSAGE_SHUT_OUT;
-        send->partner = invitation->receive_request;
+        send->partner = invitation->receive;
         send->wanted = invitation->bytes;
-    } else if (report.bytes) {
+    } else if (copied > 0) {
+        struct copy_report report = {invitation->receive, copied};
         packet_send(from, PACKET_COPIED, &report, sizeof report, NULL, 0);
     }
-}
-
-static void sender_copied(struct peer *from UNUSED, const void *body, size_t bytes UNUSED)
-{
-    const struct copy_report *report = body;
-    struct request *receive = request_of_token(report->receive_request);
-    receive->moved += report->bytes;
-    if (receive->moved == receive->wanted) /* or else we were shut out, and pieces will follow */
-        request_complete(receive);
 }
 
 void shared_copy_register_handlers(void)

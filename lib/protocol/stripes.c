@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "net/worker.h"
-#include "protocol/delivery.h"
+#include "protocol/announcement.h"
 
 enum { SMALLEST_STRIPE = 256 * KIB, LARGEST_PIECE = 1024 * MIB };
 
@@ -12,33 +12,36 @@ struct fifo_set {
     int32_t stride;
 };
 
+enum role { FETCHING, RECEIVING, SENDING };
+
 /* One side of a transfer. It outlives its request while spare FIFOs are still needed. */
 struct striped {
     struct list link;
+    enum role role;
     struct request *request; /* NULL once it has completed */
     struct peer *peer;
     struct fifo_set fifos;
-    bool sending;
-    bool shakes_hands;
-    bool is_fetch;
-    uint64_t partner; /* the other side's struct striped; the receiver learns it from STRIPES_DONE */
-    bool partner_is_done;
+
+    /* For STRIPES_DONE. A side has a token for as long as it awaits the other's. */
+    token_t token;
+    token_t partner; /* the receiver learns it from that packet */
+
     unsigned pending;
     struct landing landing;
     struct stripe pieces[];
 };
 
 struct invitation {
-    uint64_t send_request;
-    uint64_t striped;
+    token_t send;
+    token_t striped; /* NO_TOKEN if no spare FIFO takes part */
     uint64_t landing;
     uint64_t bytes;
     struct fifo_set fifos;
 };
 
 struct farewell {
-    uint64_t yours;
-    uint64_t mine;
+    token_t yours;
+    token_t mine;
 };
 
 static int fifo_in(struct fifo_set fifos, size_t turn)
@@ -46,10 +49,11 @@ static int fifo_in(struct fifo_set fifos, size_t turn)
     return fifos.first + (int)(turn % (size_t)fifos.count) * fifos.stride;
 }
 
-static struct striped *new_striped(struct request *request, size_t stripes, size_t pieces)
+static struct striped *new_striped(struct request *request, enum role role, size_t stripes, size_t pieces)
 {
     struct network *network = request->endpoint->network;
     struct striped *striped = allocate_zeroed(1, sizeof *striped + pieces * sizeof(struct stripe));
+    striped->role = role;
     striped->request = request;
     striped->peer = request->peer;
     int count = (int)max_size(1, min_size(stripes, (size_t)network->fifo_count));
@@ -58,61 +62,87 @@ static struct striped *new_striped(struct request *request, size_t stripes, size
     return striped;
 }
 
-void stripes_fetch(struct request *request, struct borrowed *payload)
+void stripes_fetch(struct request *receive, struct borrowed *payload)
 {
-    struct striped *striped = new_striped(request, 1, 0);
-    striped->is_fetch = true;
-    striped->landing = (struct landing){buffer_start(&request->buffer), request->wanted};
-    worker_fetch_payload(network_worker(request->endpoint->network), payload, &striped->landing);
-    network_expect_events(request->endpoint->network);
+    struct striped *striped = new_striped(receive, FETCHING, 1, 0);
+    striped->landing = (struct landing){buffer_start(&receive->buffer), receive->wanted};
+    worker_fetch_payload(network_worker(receive->endpoint->network), payload, &striped->landing);
+    network_expect_events(receive->endpoint->network);
 }
 
-void stripes_receive(struct request *request)
+void stripes_receive(struct request *receive)
 {
-    struct striped *striped =
-        new_striped(request, min_size((size_t)settings.stripes, request->wanted / SMALLEST_STRIPE), 0);
-    striped->shakes_hands = striped->fifos.count > 1;
-    striped->landing = (struct landing){buffer_start(&request->buffer), request->wanted};
-    struct invitation invitation = {request->partner, (uintptr_t)striped, (uintptr_t)&striped->landing, request->wanted,
+    size_t stripes = min_size((size_t)settings.stripes, receive->wanted / SMALLEST_STRIPE);
+    struct striped *striped = new_striped(receive, RECEIVING, stripes, 0);
+    if (striped->fifos.count > 1)
+        striped->token = token_issue(receive->peer, TOKEN_STRIPES, striped);
+    striped->landing = (struct landing){buffer_start(&receive->buffer), receive->wanted};
+    struct invitation invitation = {receive->partner, striped->token, (uintptr_t)&striped->landing, receive->wanted,
                                     striped->fifos};
-    packet_send(request->peer, PACKET_STRIPES, &invitation, sizeof invitation, NULL, 0);
-    endpoint_wake(request->endpoint); /* a sleeper has not armed the spares */
+    packet_send(receive->peer, PACKET_STRIPES, &invitation, sizeof invitation, NULL, 0);
+    endpoint_wake(receive->endpoint); /* a sleeper has not armed the spares */
+}
+
+static bool fifo_set_is_valid(struct fifo_set fifos)
+{
+    if (fifos.count < 1 || fifos.count > MAX_STRIPES || fifos.first < 0 || fifos.stride < 0)
+        return false;
+    return fifos.first + (int64_t)(fifos.count - 1) * fifos.stride < MAX_FIFOS;
 }
 
 static void invited(struct peer *from, const void *body, size_t body_bytes UNUSED)
 {
     const struct invitation *invitation = body;
-    struct request *request = request_of_token(invitation->send_request);
-    size_t bytes = invitation->bytes, stripes = (size_t)invitation->fifos.count;
+    struct request *send = token_object(from, TOKEN_SEND, invitation->send);
+    size_t bytes = invitation->bytes;
+    if (unlikely(from->path != PATH_NETWORK || !buffer_is_contiguous(&send->buffer) || bytes == 0 ||
+                 bytes > buffer_bytes(&send->buffer) || !fifo_set_is_valid(invitation->fifos)))
+        packet_reject(from, "asks for stripes that cannot be sent");
+    token_retire(send->endpoint, &send->token);
+    send->message_state = MESSAGE_MOVING;
+
+    size_t stripes = (size_t)invitation->fifos.count;
     size_t piece_bytes = min_size(round_up(bytes, stripes) / stripes, LARGEST_PIECE);
     size_t pieces = round_up(bytes, piece_bytes) / piece_bytes;
-    request->message_state = MESSAGE_MOVING;
-    struct striped *striped = new_striped(request, stripes, pieces);
-    striped->sending = true;
-    striped->shakes_hands = stripes > 1;
+    struct striped *striped = new_striped(send, SENDING, stripes, pieces);
     striped->partner = invitation->striped;
+    if (striped->partner != NO_TOKEN)
+        striped->token = token_issue(from, TOKEN_STRIPES, striped);
     for (size_t piece = 0; piece < pieces; piece++) {
         size_t offset = piece * piece_bytes;
         striped->pieces[piece] = (struct stripe){invitation->landing, offset};
         address_t to = address_of(address_process(from->address), fifo_in(invitation->fifos, piece));
         worker_send_stripe(worker_at(fifo_in(striped->fifos, piece)), to, &striped->pieces[piece],
-                           buffer_start(&request->buffer) + offset, min_size(piece_bytes, bytes - offset),
+                           buffer_start(&send->buffer) + offset, min_size(piece_bytes, bytes - offset),
                            &striped->pending);
     }
 }
 
-static void say_farewell(struct striped *striped)
+static void say_farewell(const struct striped *striped)
 {
-    struct farewell farewell = {striped->partner, (uintptr_t)striped};
+    if (striped->partner == NO_TOKEN)
+        return;
+    struct farewell farewell = {striped->partner, striped->token};
     packet_send(striped->peer, PACKET_STRIPES_DONE, &farewell, sizeof farewell, NULL, 0);
 }
 
-static void partner_finished(struct peer *from UNUSED, const void *body, size_t bytes UNUSED)
+static void partner_finished(struct peer *from, const void *body, size_t bytes UNUSED)
 {
     const struct farewell *farewell = body;
-    struct striped *striped = (struct striped *)(uintptr_t)farewell->yours;
+    struct striped *striped = token_object(from, TOKEN_STRIPES, farewell->yours);
+    token_retire(from->endpoint, &striped->token);
     striped->partner = farewell->mine;
-    striped->partner_is_done = true;
+}
+
+static void complete_request(struct striped *striped)
+{
+    struct request *request = striped->request;
+    striped->request = NULL;
+    if (striped->role == FETCHING)
+        release_sender(request, request->wanted);
+    else if (striped->role == SENDING)
+        say_farewell(striped);
+    request_complete(request);
 }
 
 static bool advance(struct striped *striped)
@@ -122,18 +152,13 @@ static bool advance(struct striped *striped)
         happened |= worker_poll(worker_at(fifo_in(striped->fifos, (size_t)spare)), NULL, NULL);
     if (striped->pending || striped->landing.missing)
         return happened;
-    struct request *request = striped->request;
-    if (request) {
-        striped->request = NULL;
-        if (striped->is_fetch)
-            release_sender(request, request->wanted);
-        if (striped->sending && striped->shakes_hands)
-            say_farewell(striped);
-        request_complete(request);
+    if (striped->request) {
+        complete_request(striped);
+        happened = true;
     }
-    if (striped->shakes_hands && !striped->partner_is_done)
-        return happened || request;
-    if (!striped->sending && striped->shakes_hands)
+    if (striped->token != NO_TOKEN)
+        return happened;
+    if (striped->role == RECEIVING)
         say_farewell(striped);
     list_remove(&striped->link);
     free(striped);

@@ -1,6 +1,6 @@
-/* Large contiguous messages over the network go straight from buffer to buffer. Mostly the announcement has brought a
- * payload, which the receiver fetches, and UCX spreads that over the cards. Else it goes in stripes, on one or more
- * FIFOs:
+/* The ways `fetch` and `stripes`, by which large contiguous messages over the network go straight from buffer to
+ * buffer. Mostly the announcement has brought a payload, which the receiver fetches, and UCX spreads that over the
+ * cards. Else the message goes in stripes, on one or more FIFOs:
  *
  *     sender                                receiver
  *            <-- STRIPES: my FIFOs ---------
@@ -15,8 +15,8 @@
 #include "endpoint/request.h"
 
 /* For a receive that has its peer, its partner and `wanted`. */
-void stripes_fetch(struct request *request, struct borrowed *payload);
-void stripes_receive(struct request *request);
+void stripes_fetch(struct request *receive, struct borrowed *payload);
+void stripes_receive(struct request *receive);
 
 bool stripes_turn(struct network *network);
 bool stripes_arm(struct network *network);

@@ -8,7 +8,7 @@ target_include_directories(command.forge PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 set_target_properties(command.forge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 set(reader command.dealing_is_never_seen_halfway)
-add_executable(${reader} dealing_is_never_seen_halfway.c ${PROJECT_SOURCE_DIR}/tools/weft/segment_view.c ${PROJECT_SOURCE_DIR}/lib/fifo/counters.c
+add_executable(${reader} dealing_is_never_seen_halfway.c ${PROJECT_SOURCE_DIR}/tools/weft/segment_view.c ${PROJECT_SOURCE_DIR}/lib/watch/counters.c
                ${PROJECT_SOURCE_DIR}/tools/weft/text.c ${PROJECT_SOURCE_DIR}/lib/base/error.c
                ${PROJECT_SOURCE_DIR}/lib/base/memory.c)
 target_include_directories(${reader} PRIVATE $<TARGET_PROPERTY:weft-command,INCLUDE_DIRECTORIES> ${PROJECT_SOURCE_DIR}/tools/weft)

@@ -7,7 +7,7 @@ add_executable(weft-command
     topology.c wait_graph.c why.c why_hosts.c why_json.c why_text.c page.c profile.c report.c top.c
     ${PROJECT_SOURCE_DIR}/lib/watch/source_line.c
     ${base}/error.c ${base}/memory.c ${base}/settings.c ${base}/text.c ${PROJECT_SOURCE_DIR}/lib/coll/choices.c
-    ${PROJECT_SOURCE_DIR}/lib/fifo/counters.c)
+    ${PROJECT_SOURCE_DIR}/lib/transfer/ways.c ${PROJECT_SOURCE_DIR}/lib/watch/counters.c)
 set_target_properties(weft-command PROPERTIES OUTPUT_NAME weft)
 target_include_directories(weft-command PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(weft-command PRIVATE PROJECT_VERSION="${PROJECT_VERSION}")

@@ -6,8 +6,8 @@
 
 #include "text.h"
 
-#include "fifo/counters.h"
 #include "fifo/segment.h"
+#include "watch/counters.h"
 
 enum { NOTES_SHOWN = 2 * WAIT_RECORDS };
 

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "coll/choices.h"
+#include "transfer/ways.h"
 
 #include <string.h>
 
@@ -59,6 +60,9 @@ void settings_read_or_die(void)
     int rows[COLLECTIVE_COUNT], error = settings_read(true);
     if (!error)
         error = algorithms_parse(settings.algorithms, rows);
+    struct way_list ways;
+    if (!error)
+        error = ways_parse(settings.ways, &ways);
     if (error) {
         char message[MPI_MAX_ERROR_STRING];
         error_describe(error, message);

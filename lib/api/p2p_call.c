@@ -1,5 +1,5 @@
 /* The checks of point-to-point calls that are not inline, and what the others say when they fail. */
-#include "api/transfer.h"
+#include "api/p2p_call.h"
 
 int error_bad_rank(const struct comm_core *comm, const char *role, int rank)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fifo/segment.h"
+#include "transfer/ways.h"
 
 enum counter_kind { COUNTS_EVENTS, SUMS_BYTES, SUMS_NANOSECONDS, SHOWS_LEVEL };
 
@@ -13,7 +14,7 @@ struct counter {
     size_t offset; /* in the slot */
 };
 
-enum { COUNTER_OF_COLLISIONS = 10, COUNTERS };
+enum { COUNTER_OF_COLLISIONS = 10, COUNTER_OF_FIRST_WAY, COUNTERS = COUNTER_OF_FIRST_WAY + WAY_COUNT };
 extern const struct counter counter_table[COUNTERS];
 
 static inline uint64_t counter_read(const struct counter *counter, const struct fifo_slot *slot)

@@ -7,7 +7,7 @@
 #include "progress/lane_watch.h"
 #include "progress/wait.h"
 
-struct transfer_arguments {
+struct p2p_arguments {
     const void *buf;
     MPI_Count count;
     MPI_Datatype datatype;
@@ -16,10 +16,10 @@ struct transfer_arguments {
     MPI_Comm comm;
 };
 
-#define TRANSFER(...) ((struct transfer_arguments){__VA_ARGS__})
+#define P2P(...) ((struct p2p_arguments){__VA_ARGS__})
 
 /* The same, checked. */
-struct transfer {
+struct p2p_call {
     struct comm_core *comm;
     struct buffer buffer;
     int rank; /* may be MPI_PROC_NULL, and in a receive MPI_ANY_SOURCE */
@@ -45,52 +45,52 @@ static ALWAYS_INLINE int check_source(const struct comm_core *comm, int source, 
     return likely(tag >= 0) || tag == MPI_ANY_TAG ? MPI_SUCCESS : error_never_success(error_bad_tag(tag));
 }
 
-static ALWAYS_INLINE int resolve_transfer(struct transfer_arguments given, struct transfer *transfer)
+static ALWAYS_INLINE int resolve_p2p_call(struct p2p_arguments given, struct p2p_call *call)
 {
     struct comm *comm;
     TRY(comm_resolve(given.comm, &comm));
-    transfer->comm = comm_core_for_tag(comm, given.tag);
-    if (unlikely(!transfer->comm))
+    call->comm = comm_core_for_tag(comm, given.tag);
+    if (unlikely(!call->comm))
         return error_never_success(error_no_branch(given.tag));
-    transfer->rank = given.rank;
-    transfer->tag = given.tag;
-    return buffer_resolve(given.buf, given.count, given.datatype, &transfer->buffer);
+    call->rank = given.rank;
+    call->tag = given.tag;
+    return buffer_resolve(given.buf, given.count, given.datatype, &call->buffer);
 }
 
-static ALWAYS_INLINE int check_send(struct transfer_arguments given, struct transfer *send)
+static ALWAYS_INLINE int check_send(struct p2p_arguments given, struct p2p_call *send)
 {
-    TRY(resolve_transfer(given, send));
+    TRY(resolve_p2p_call(given, send));
     TRY(check_destination(send->comm, given.rank, given.tag));
     return watching() ? watch_transfer(send->comm, send->buffer, given.rank, given.tag, true) : MPI_SUCCESS;
 }
 
-static ALWAYS_INLINE int check_receive(struct transfer_arguments given, struct transfer *receive)
+static ALWAYS_INLINE int check_receive(struct p2p_arguments given, struct p2p_call *receive)
 {
-    TRY(resolve_transfer(given, receive));
+    TRY(resolve_p2p_call(given, receive));
     TRY(check_source(receive->comm, given.rank, given.tag));
     return watching() && settings.checks ? watch_transfer(receive->comm, receive->buffer, given.rank, given.tag, false)
                                          : MPI_SUCCESS;
 }
 
-static ALWAYS_INLINE struct envelope envelope_of_send(const struct transfer *send)
+static ALWAYS_INLINE struct envelope envelope_of_send(const struct p2p_call *send)
 {
     return (struct envelope){send->comm->context, send->comm->rank, send->tag};
 }
 
-static ALWAYS_INLINE struct envelope pattern_of_receive(const struct transfer *receive)
+static ALWAYS_INLINE struct envelope pattern_of_receive(const struct p2p_call *receive)
 {
     return (struct envelope){receive->comm->context, receive->rank, receive->tag};
 }
 
 /* The rest need the lock. */
 
-static ALWAYS_INLINE struct peer *peer_of_send(const struct transfer *send)
+static ALWAYS_INLINE struct peer *peer_of_send(const struct p2p_call *send)
 {
     return likely(send->rank != MPI_PROC_NULL) ? comm_core_peer(send->comm, send->rank) : NULL;
 }
 
 /* Each gives an aimed request from the pool, which keeps the communicator and the type alive. */
-static ALWAYS_INLINE struct request *new_send(const struct transfer *send)
+static ALWAYS_INLINE struct request *new_send(const struct p2p_call *send)
 {
     struct request *request = request_new(send->comm->endpoint, send->comm, &send_class);
     send_aim(request, peer_of_send(send), envelope_of_send(send), &send->buffer);
@@ -98,7 +98,7 @@ static ALWAYS_INLINE struct request *new_send(const struct transfer *send)
     return request;
 }
 
-static ALWAYS_INLINE struct request *new_receive(const struct transfer *receive)
+static ALWAYS_INLINE struct request *new_receive(const struct p2p_call *receive)
 {
     struct request *request = request_new(receive->comm->endpoint, receive->comm, &receive_class);
     receive_aim(request, pattern_of_receive(receive), &receive->buffer);
@@ -107,20 +107,20 @@ static ALWAYS_INLINE struct request *new_receive(const struct transfer *receive)
 }
 
 /* A blocking call's request takes no references, yet another thread may free its communicator or its type meanwhile. */
-static inline void transfer_keep(const struct transfer *transfer)
+static inline void p2p_call_keep(const struct p2p_call *call)
 {
-    comm_core_retain(transfer->comm);
-    datatype_retain(transfer->buffer.type);
+    comm_core_retain(call->comm);
+    datatype_retain(call->buffer.type);
 }
 
-static inline void transfer_let_go(const struct transfer *transfer)
+static inline void p2p_call_let_go(const struct p2p_call *call)
 {
-    datatype_release(transfer->buffer.type);
-    comm_core_release(transfer->comm);
+    datatype_release(call->buffer.type);
+    comm_core_release(call->comm);
 }
 
 /* send_now() for a call that is not followed by a Wait, and so must leave nothing behind for a later write. */
-static ALWAYS_INLINE bool send_at_once(struct peer *peer, const struct transfer *send)
+static ALWAYS_INLINE bool send_at_once(struct peer *peer, const struct p2p_call *send)
 {
     if (unlikely(!send_now(peer, envelope_of_send(send), &send->buffer)))
         return false;
@@ -130,7 +130,7 @@ static ALWAYS_INLINE bool send_at_once(struct peer *peer, const struct transfer 
 }
 
 /* The whole of a blocking receive. Enters with the lock, and leaves without it. */
-static ALWAYS_INLINE int receive_on_stack(const struct transfer *receive, MPI_Status *status)
+static ALWAYS_INLINE int receive_on_stack(const struct p2p_call *receive, MPI_Status *status)
 {
     struct endpoint *endpoint = receive->comm->endpoint;
     struct outcome outcome;
@@ -147,7 +147,7 @@ static ALWAYS_INLINE int receive_on_stack(const struct transfer *receive, MPI_St
     receive_aim(&request, pattern_of_receive(receive), &receive->buffer);
     bool could_be_freed = !handle_is_predefined(receive->comm->handle) || !receive->buffer.type->predefined;
     if (could_be_freed)
-        transfer_keep(receive);
+        p2p_call_keep(receive);
     receive_start(&request);
     endpoint_unlock(endpoint);
 
@@ -156,7 +156,7 @@ static ALWAYS_INLINE int receive_on_stack(const struct transfer *receive, MPI_St
         watch_arrival(receive->comm, request.outcome);
     if (could_be_freed) {
         endpoint_lock(endpoint);
-        transfer_let_go(receive);
+        p2p_call_let_go(receive);
         endpoint_unlock(endpoint);
     }
     status_fill(status, &request.outcome);

@@ -1,6 +1,7 @@
-#include "fifo/counters.h"
+#include "watch/counters.h"
 
 #define AT(field) offsetof(struct fifo_slot, field)
+#define WAY_COUNTER(way, name, meaning, ...) {"way_" name, "ways", meaning, COUNTS_EVENTS, AT(transfers[way])},
 
 const struct counter counter_table[COUNTERS] = {
     {"sent_packets", "traffic", "Packets sent", COUNTS_EVENTS, AT(sent.packets)},
@@ -17,4 +18,4 @@ const struct counter counter_table[COUNTERS] = {
     {"sleep_time", "waits", "How long threads have slept in waits", SUMS_NANOSECONDS, AT(sleep_time)},
     [COUNTER_OF_COLLISIONS] = {"collisions", "waits", "Times that a thread took over an endpoint from another",
                                COUNTS_EVENTS, AT(collisions)},
-};
+    FOR_EACH_WAY(WAY_COUNTER)};

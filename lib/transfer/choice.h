@@ -1,0 +1,47 @@
+/* Choosing a way for bulk data. Whoever has some to move describes it, asks here, and carries out the answer.
+ *
+ * A message is asked about twice. Its sender decides whether to go eagerly, and whether to expose its buffer; the
+ * receiver, who knows both buffers, has the last word. */
+#pragma once
+
+#include "endpoint/request.h"
+#include "transfer/reach.h"
+#include "transfer/ways.h"
+
+/* The most data that goes without asking. */
+enum { EAGER_LIMIT = 64 * KIB };
+
+/* The least that a block of RDMA should have, on average: packing beats an operation for each shorter one. */
+enum { SMALLEST_RDMA_BLOCK = 512 };
+
+enum transfer_use { USE_SEND, USE_RECEIVE, USE_PARTITIONS, USE_WINDOW };
+
+struct transfer {
+    enum transfer_use use;
+    enum reach reach; /* of the other side's buffer; but for a send, of ours by its receiver */
+    size_t bytes;
+    const struct buffer *here;
+    const struct buffer *there; /* in a window, where it may have gaps; else NULL */
+    struct request *request;    /* a send or a receive, which knows its peer; else NULL */
+
+    bool may_precede_receive; /* a send that is neither synchronous nor throttled */
+    bool is_blocking;         /* a send */
+    bool has_payload;         /* a receive whose sender has offered all that it wants over the network */
+    bool is_fenced;           /* in a window */
+};
+
+/* Takes in WEFT_WAYS. */
+int ways_configure(void);
+
+/* With the endpoint's lock. */
+enum way way_choose(const struct transfer *transfer);
+
+/* False if WEFT_WAYS sends by packets even what loads and stores could reach in a window. */
+bool ways_allow_mapped_windows(void);
+
+/* For whoever has had the last word. Threads that count at once, without the lock, may lose a count: a locked
+ * instruction would cost a put more than its copy. */
+static inline void way_count(const struct endpoint *endpoint, enum way way)
+{
+    counter_add(&endpoint->slot->transfers[way], 1);
+}
