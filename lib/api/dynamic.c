@@ -65,7 +65,7 @@ static int check_call(MPI_Info info)
 
 int PMPI_Open_port(MPI_Info info, char *port_name)
 {
-    return AFTER_CHECKING(info, port_name ? port_open(port_name) : error_null_argument("port_name"));
+    return AFTER_CHECKING(info, port_name ? port_open(PORT_FOR_ANY_HOST, port_name) : error_null_argument("port_name"));
 }
 
 int PMPI_Close_port(const char *port_name)
@@ -85,5 +85,5 @@ int PMPI_Unpublish_name(const char *service_name, MPI_Info info, const char *por
 
 int PMPI_Lookup_name(const char *service_name, MPI_Info info, char *port_name)
 {
-    return AFTER_CHECKING(info, name_lookup(service_name, port_name));
+    return AFTER_CHECKING(info, name_lookup(endpoint_of_caller(), service_name, port_name));
 }

@@ -3,7 +3,6 @@
 #include "comm/lifetime.h"
 #include "comm/routes.h"
 #include "dynamic/connection.h"
-#include "dynamic/porter.h"
 #include "fifo/pool.h"
 #include "runtime/foreign_abi.h"
 #include "runtime/job.h"
@@ -58,7 +57,7 @@ int PMPI_Init_thread(int *argc UNUSED, char ***argv UNUSED, int required, int *p
 
 int PMPI_Finalize(void)
 {
-    return ON_SELF(BLOCKING(world_stop(porter_retire)));
+    return ON_SELF(BLOCKING(world_stop()));
 }
 
 int PMPI_Initialized(int *flag)

@@ -7,6 +7,7 @@
 #include "comm/rank_table.h"
 #include "fifo/pool.h"
 #include "progress/engine.h"
+#include "progress/monitor.h"
 #include "progress/parting.h"
 #include "progress/user_code.h"
 #include "runtime/job.h"
@@ -157,7 +158,7 @@ static int meet_in_band(void)
 }
 
 /* Delete callbacks may use all of MPI, so they run first, and those of MPI_COMM_SELF before any other. */
-int world_stop(void (*farewell)(void))
+int world_stop(void)
 {
     TRY(world_require());
     bool is_for_process = world_state_of_caller() != WORLD_RUNNING && pthread_equal(main_thread, pthread_self());
@@ -178,7 +179,8 @@ int world_stop(void (*farewell)(void))
         TRY(check_nothing_is_left(NULL));
     user_code_forbid(true);
     endpoint_set_dissolve();
-    farewell();
+    if (open_sessions == 0)
+        monitors_remove_all();
     TRY(comm_free(self));
     first->self = NULL;
     TRY(comm_free(world));

@@ -8,7 +8,7 @@ bool world_is_main_thread(void); /* any thread may ask at any time */
 
 enum world_state world_state_of_caller(void); /* likewise; with mpix_world=endpoints each rank has its own */
 int world_start(void);
-int world_stop(void (*farewell)(void)); /* calls that when the program has done, before anything stops */
+int world_stop(void);
 
 /* A session starts the library if need be. It then runs until the process exits. */
 int library_start_for_session(void);

@@ -53,7 +53,7 @@ int connect_groups(struct comm *local, int root, link_finder *find_link, void *s
     if (code == MPI_SUCCESS)
         code = meet(local, root, link, &other, result);
     if (link >= 0 && code == MPI_SUCCESS)
-        link_keep_as_lifeline(link, other);
+        link_watch_contact(link, other);
     else if (link >= 0)
         close(link);
     return code;

@@ -2,43 +2,30 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "dynamic/porter.h"
-#include "progress/wait.h"
+#include "progress/timed_wait.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/socket.h>
-
-enum { MILLISECONDS_PER_TURN = 20 }; /* the helper answers in between */
-
-bool link_await(struct comm_core *comm, int link, short events, uint64_t deadline)
-{
-    struct endpoint *endpoint = comm->endpoint;
-    struct pollfd watched = {.fd = link, .events = events};
-    int record = -1;
-    while (poll(&watched, 1, MILLISECONDS_PER_TURN) <= 0 && clock_nanoseconds() < deadline) {
-        while (progress(endpoint))
-            continue;
-        endpoint_lock(endpoint);
-        wait_report(endpoint, &(struct awaited){.peer = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG}, &record);
-        endpoint_unlock(endpoint);
-    }
-    endpoint_lock(endpoint);
-    wait_report_withdraw(endpoint, &record);
-    endpoint_unlock(endpoint);
-    return watched.revents != 0;
-}
+#include <unistd.h>
 
 /* False if the link has broken. */
 static bool count_moved(ssize_t result, size_t *moved)
 {
-    *moved += result > 0 ? (size_t)result : 0;
-    return result > 0 || (result < 0 && (errno == EAGAIN || errno == EINTR));
+    if (result > 0) {
+        *moved += (size_t)result;
+        return true;
+    }
+    return result < 0 && (errno == EAGAIN || errno == EINTR);
 }
 
 bool link_swap(struct comm_core *comm, int link, struct buffer sent, struct buffer received, uint64_t deadline)
 {
-    size_t to_send = buffer_bytes(&sent), to_receive = buffer_bytes(&received), out = 0, in = 0;
+    size_t to_send = buffer_bytes(&sent);
+    size_t to_receive = buffer_bytes(&received);
+    size_t out = 0;
+    size_t in = 0;
     for (;;) {
         if (out < to_send &&
             !count_moved(send(link, buffer_start(&sent) + out, to_send - out, MSG_DONTWAIT | MSG_NOSIGNAL), &out))
@@ -46,48 +33,85 @@ bool link_swap(struct comm_core *comm, int link, struct buffer sent, struct buff
         if (in < to_receive &&
             !count_moved(recv(link, buffer_start(&received) + in, to_receive - in, MSG_DONTWAIT), &in))
             return false;
-        short events = (short)((out < to_send ? POLLOUT : 0) | (in < to_receive ? POLLIN : 0));
-        if (!events || !link_await(comm, link, events, deadline))
-            return !events;
+        short events = 0;
+        if (out < to_send)
+            events |= POLLOUT;
+        if (in < to_receive)
+            events |= POLLIN;
+        if (events == 0)
+            return true;
+        if (!wait_for_descriptor(comm->endpoint, link, events, deadline))
+            return false;
     }
 }
 
-struct lifeline {
-    struct post post;
+/* Each end sends one byte before it closes the link in good order. */
+struct watched_link {
+    struct monitor monitor;
     int process;
+    struct list link;
 };
 
-static void say_goodbye(struct post *post)
+static struct list watched_links = {&watched_links, &watched_links}; /* under the monitors' lock */
+
+static struct watched_link *watched_link_of(struct monitor *monitor)
 {
-    send(post->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    return CONTAINER_OF(monitor, struct watched_link, monitor);
 }
 
-static void attend_lifeline(struct post *post)
+static void say_goodbye(struct monitor *monitor)
 {
-    int process = ((struct lifeline *)post)->process;
-    ssize_t result = recv(post->socket, &(char){0}, 1, MSG_DONTWAIT);
-    if (result < 0 && errno == EAGAIN)
+    send(monitor->descriptor, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    close(monitor->descriptor);
+    list_remove(&watched_link_of(monitor)->link);
+    free(watched_link_of(monitor));
+}
+
+static void end_with_contact(struct monitor *monitor)
+{
+    die("process %d of a connected job has ended without MPI_Finalize, so this process ends too",
+        job_rank_of(watched_link_of(monitor)->process));
+}
+
+static void hear_goodbye(struct monitor *monitor)
+{
+    char byte;
+    ssize_t result = recv(monitor->descriptor, &byte, 1, MSG_DONTWAIT);
+    if (result < 0 && errno == EAGAIN) {
+        monitor_set_events(monitor, monitor->events);
         return;
-    if (result <= 0 && contact_is_connected(process)) {
-        nanosleep(&(struct timespec){.tv_sec = 1}, NULL); /* a launcher that we share may have more to say */
-        die("process %d of a connected job has ended without MPI_Finalize, so this process ends too",
-            job_rank_of(process));
     }
-    porter_close(post);
+    if (result > 0 || !contact_is_connected(watched_link_of(monitor)->process)) {
+        monitor_remove(monitor);
+        return;
+    }
+    monitor_set_deadline(monitor, clock_nanoseconds() + SECONDS); /* a launcher that we share may have more to say */
 }
 
-void link_keep_as_lifeline(int link, int process)
+static bool is_watched_already(int process)
 {
-    struct lifeline *lifeline = allocate(sizeof *lifeline);
-    *lifeline = (struct lifeline){{link, 0, attend_lifeline, say_goodbye}, process};
-    bool is_needed = !job_includes(process);
-    size_t cursor = 0;
-    porter_lock();
-    for (const struct post *other; (other = porter_next(attend_lifeline, &cursor));)
-        is_needed &= ((const struct lifeline *)other)->process != process;
+    LIST_FOR_EACH (link, &watched_links)
+        if (CONTAINER_OF(link, struct watched_link, link)->process == process)
+            return true;
+    return false;
+}
+
+void link_watch_contact(int link, int process)
+{
+    struct watched_link *watched = allocate(sizeof *watched);
+    *watched = (struct watched_link){.monitor = {.descriptor = link,
+                                                 .events = EPOLLIN | EPOLLONESHOT,
+                                                 .deadline = NO_DEADLINE,
+                                                 .on_ready = hear_goodbye,
+                                                 .on_deadline = end_with_contact,
+                                                 .destroy = say_goodbye},
+                                     .process = process};
+    monitors_lock();
+    bool is_needed = !job_includes(process) && !is_watched_already(process);
+    list_append(&watched_links, &watched->link);
     if (is_needed)
-        porter_add(&lifeline->post);
+        monitor_add(&watched->monitor);
     else
-        porter_close(&lifeline->post);
-    porter_unlock();
+        say_goodbye(&watched->monitor);
+    monitors_unlock();
 }

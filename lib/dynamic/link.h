@@ -2,15 +2,11 @@
 #pragma once
 
 #include "endpoint/request.h"
-
-#define NO_DEADLINE UINT64_MAX
-
-/* Whether one of poll()'s `events` came in time. */
-bool link_await(struct comm_core *comm, int link, short events, uint64_t deadline);
+#include "progress/monitor.h"
 
 /* Sends and receives at once. False if the other end hangs up, or the time runs out. */
 bool link_swap(struct comm_core *comm, int link, struct buffer sent, struct buffer received, uint64_t deadline);
 
 /* Takes the link over. If the contact at its other end dies while it is connected, this process ends too, since it
  * would otherwise wait for ever. */
-void link_keep_as_lifeline(int link, int process);
+void link_watch_contact(int link, int process);

@@ -2,8 +2,8 @@
  * It lasts until it is unpublished, or its publisher finalizes. */
 #pragma once
 
-#include "base/abi.h"
+#include "endpoint/endpoint.h"
 
 int name_publish(const char *service, const char *port);
 int name_unpublish(const char *service, const char *port);
-int name_lookup(const char *service, char port[MPI_MAX_PORT_NAME]);
+int name_lookup(struct endpoint *endpoint, const char *service, char port[MPI_MAX_PORT_NAME]);

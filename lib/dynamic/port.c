@@ -1,139 +1,219 @@
+/* The caller sends the secret, and hears `admitted`. When a call accepts it, it hears `your_turn` and answers
+ * `still_here`, since it may have given up meanwhile. All the state here is under the monitors' lock. */
 #include "dynamic/port.h"
 
 #include "base/clock.h"
 #include "base/descriptors.h"
 #include "base/memory.h"
-#include "base/random.h"
-#include "base/text.h"
 #include "dynamic/link.h"
-#include "dynamic/porter.h"
+#include "dynamic/listener.h"
+#include "progress/timed_wait.h"
 
-#include <arpa/inet.h>
-#include <fcntl.h>
-#include <ifaddrs.h>
-#include <inttypes.h>
-#include <net/if.h>
+#include <errno.h>
 #include <netinet/tcp.h>
-#include <poll.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
 
-enum { SECRET_LENGTH = 32, ADDRESS_LIST_BYTES = 128, SECONDS_TO_ANSWER = 10 };
+enum { SECONDS_TO_ANSWER = 10, MOST_UNKNOWN_CALLERS = 32, ATTEMPTS_AT_A_NUMBER = 16 };
 
-/* The three words of a greeting, once the caller has sent the secret. */
+/* How long a caller may keep its place without the secret, while others wait for one. */
+static const uint64_t time_in_a_crowd = 250 * MILLISECONDS;
+
 static const char admitted = 'a', your_turn = 't', still_here = 'h';
 
-struct port_name {
-    char addresses[ADDRESS_LIST_BYTES];
-    uint16_t number;
-    char secret[SECRET_LENGTH + 1];
+struct port_listener {
+    struct monitor monitor;
+    struct port *port; /* NULL once closed */
 };
 
 struct port {
-    struct post post;
+    struct list link;
     char secret[SECRET_LENGTH + 1];
-    int queue[2]; /* a pipe, which carries the descriptors of admitted callers */
+    struct port_listener listeners[MOST_PORT_ADDRESSES];
+    int references;      /* one for each open listener */
+    struct list callers; /* admitted, oldest first */
 };
 
-struct caller {
-    struct post post;
-    char secret[SECRET_LENGTH + 1];
+struct admitted_caller {
+    struct list link;
+    int socket;
+};
+
+/* One that has not given a secret yet. */
+struct unknown_caller {
+    struct monitor monitor;
+    struct list link;
+    uint64_t arrival;
+    char secret[SECRET_LENGTH];
     size_t heard;
 };
 
-static int parse(const char *text, struct port_name *name)
-{
-    int end = 0;
-    if (!text)
-        return fail(MPI_ERR_PORT, "the port's name is NULL");
-    /* NOLINTNEXTLINE(cert-err34-c): five digits cannot overflow, and a wrong number only finds no port */
-    sscanf(text, " weft://%127[0-9.,]:%5" SCNu16 "/%32[0-9a-f] %n", name->addresses, &name->number, name->secret, &end);
-    if (end == 0 || text[end] || strlen(name->secret) != SECRET_LENGTH)
-        return fail(MPI_ERR_PORT, "\"%.200s\" is not a name that MPI_Open_port gives", text);
-    return MPI_SUCCESS;
-}
+/* A thread in port_accept(). */
+struct acceptor {
+    struct list link;
+    struct endpoint *endpoint;
+    const char *secret;
+};
 
-static void attend_port(struct post *post);
+static struct list ports = {&ports, &ports};
+static struct list acceptors = {&acceptors, &acceptors};
+static struct list unknown_callers = {&unknown_callers, &unknown_callers}; /* oldest first */
+static int unknown_caller_count;
 
-/* Needs the porter's lock. */
 static struct port *port_with(const char *secret)
 {
-    size_t cursor = 0;
-    for (struct post *post; (post = porter_next(attend_port, &cursor));) {
+    LIST_FOR_EACH (link, &ports) {
+        struct port *port = CONTAINER_OF(link, struct port, link);
         unsigned difference = 0; /* the time taken tells nothing */
         for (size_t i = 0; i < SECRET_LENGTH; i++)
-            difference |= (unsigned char)(secret[i] ^ ((struct port *)post)->secret[i]);
-        if (!difference)
-            return (struct port *)post;
+            difference |= (unsigned char)(secret[i] ^ port->secret[i]);
+        if (difference == 0)
+            return port;
     }
     return NULL;
 }
 
-static void attend_caller(struct post *post)
+static void wake_acceptors(void)
 {
-    struct caller *caller = (struct caller *)post;
-    ssize_t got = recv(post->socket, caller->secret + caller->heard, SECRET_LENGTH - caller->heard, MSG_DONTWAIT);
-    if ((got < 0 && errno == EAGAIN) || (got > 0 && (caller->heard += (size_t)got) < SECRET_LENGTH))
+    LIST_FOR_EACH (link, &acceptors)
+        timed_wait_ring(CONTAINER_OF(link, struct acceptor, link)->endpoint);
+}
+
+/* The helper's side */
+
+static struct unknown_caller *unknown_caller_of(struct monitor *monitor)
+{
+    return CONTAINER_OF(monitor, struct unknown_caller, monitor);
+}
+
+static void forget_caller(struct monitor *monitor)
+{
+    list_remove(&unknown_caller_of(monitor)->link);
+    unknown_caller_count--;
+    free(unknown_caller_of(monitor));
+}
+
+static void hang_up(struct monitor *monitor)
+{
+    close(monitor->descriptor);
+    forget_caller(monitor);
+}
+
+static void admit(struct port *port, struct monitor *monitor)
+{
+    struct admitted_caller *caller = allocate(sizeof *caller);
+    caller->socket = monitor->descriptor;
+    list_append(&port->callers, &caller->link);
+    monitor->destroy = forget_caller;
+    monitor_remove(monitor);
+    wake_acceptors();
+}
+
+static void hear_secret(struct monitor *monitor)
+{
+    struct unknown_caller *caller = unknown_caller_of(monitor);
+    ssize_t got =
+        recv(monitor->descriptor, caller->secret + caller->heard, SECRET_LENGTH - caller->heard, MSG_DONTWAIT);
+    if (got < 0 && errno == EAGAIN)
         return;
-    const struct port *port = got > 0 ? port_with(caller->secret) : NULL;
-    int link = port ? fcntl(post->socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-    if (link >= 0 && (send(link, &admitted, 1, MSG_NOSIGNAL) < 0 || write(port->queue[1], &link, sizeof link) < 0))
-        close(link);
-    porter_close(post);
-}
-
-static void attend_port(struct post *post)
-{
-    int link = descriptor_raise(accept4(post->socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK));
-    if (link < 0)
+    if (got <= 0) {
+        monitor_remove(monitor);
         return;
-    struct caller *caller = allocate_zeroed(1, sizeof *caller);
-    caller->post = (struct post){link, clock_nanoseconds() + SECONDS_TO_ANSWER * SECONDS, attend_caller, NULL};
-    porter_add(&caller->post);
-}
-
-static void withdraw_port(struct post *post)
-{
-    struct port *port = (struct port *)post;
-    shutdown(post->socket, SHUT_RDWR); /* the porter's poll() would keep it listening for a moment */
-    for (int link; read(port->queue[0], &link, sizeof link) == sizeof link;)
-        close(link);
-    close(port->queue[0]);
-    close(port->queue[1]);
-}
-
-static bool is_listed(const char *list, const char *device)
-{
-    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL)
-        if (strcspn(at, ",") == strlen(device) && strncmp(at, device, strlen(device)) == 0)
-            return true;
-    return false;
-}
-
-/* Those of the devices that UCX_NET_DEVICES names, or else of all but the loopback, or else of that. */
-static void list_addresses(char addresses[ADDRESS_LIST_BYTES])
-{
-    char chosen[ADDRESS_LIST_BYTES] = "", outer[ADDRESS_LIST_BYTES] = "", text[INET_ADDRSTRLEN];
-    struct ifaddrs *devices = NULL;
-    getifaddrs(&devices);
-    for (const struct ifaddrs *device = devices; device; device = device->ifa_next) {
-        if (!device->ifa_addr || device->ifa_addr->sa_family != AF_INET || !(device->ifa_flags & IFF_RUNNING))
-            continue;
-        inet_ntop(AF_INET, &((const struct sockaddr_in *)(const void *)device->ifa_addr)->sin_addr, text, sizeof text);
-        char *list = is_listed(getenv("UCX_NET_DEVICES"), device->ifa_name) ? chosen
-                     : device->ifa_flags & IFF_LOOPBACK                     ? NULL
-                                                                            : outer;
-        if (list && strlen(list) + sizeof text < ADDRESS_LIST_BYTES)
-            text_append(list, ADDRESS_LIST_BYTES, ",", text);
     }
-    freeifaddrs(devices);
-    snprintf(addresses, ADDRESS_LIST_BYTES, "%s", *chosen ? chosen : *outer ? outer : "127.0.0.1");
+    caller->heard += (size_t)got;
+    if (caller->heard < SECRET_LENGTH)
+        return;
+    struct port *port = port_with(caller->secret);
+    if (port && send(monitor->descriptor, &admitted, 1, MSG_NOSIGNAL) == 1)
+        admit(port, monitor);
+    else
+        monitor_remove(monitor);
+}
+
+static bool make_room_for_caller(uint64_t now)
+{
+    if (unknown_caller_count < MOST_UNKNOWN_CALLERS)
+        return true;
+    struct unknown_caller *oldest = CONTAINER_OF(unknown_callers.next, struct unknown_caller, link);
+    if (now - oldest->arrival < time_in_a_crowd)
+        return false;
+    monitor_remove(&oldest->monitor);
+    return true;
+}
+
+static void take_caller(struct monitor *listener)
+{
+    uint64_t now = clock_nanoseconds();
+    if (!make_room_for_caller(now)) {
+        listener_pause(listener);
+        return;
+    }
+    int socket = listener_accept(listener);
+    if (socket < 0)
+        return;
+    struct unknown_caller *caller = allocate(sizeof *caller);
+    *caller = (struct unknown_caller){.monitor = {.descriptor = socket,
+                                                  .events = EPOLLIN,
+                                                  .deadline = now + SECONDS_TO_ANSWER * SECONDS,
+                                                  .on_ready = hear_secret,
+                                                  .on_deadline = monitor_remove,
+                                                  .destroy = hang_up},
+                                      .arrival = now};
+    list_append(&unknown_callers, &caller->link);
+    unknown_caller_count++;
+    monitor_add(&caller->monitor);
+}
+
+/* Opening and closing */
+
+/* -1 if none waits. */
+static int take_admitted(struct port *port)
+{
+    struct list *link = list_pop(&port->callers);
+    if (!link)
+        return -1;
+    struct admitted_caller *caller = CONTAINER_OF(link, struct admitted_caller, link);
+    int socket = caller->socket;
+    free(caller);
+    return socket;
+}
+
+static void release_port(struct port *port)
+{
+    port->references--;
+    if (port->references > 0)
+        return;
+    while (!list_is_empty(&port->callers))
+        close(take_admitted(port));
+    list_remove(&port->link);
+    free(port);
+    wake_acceptors();
+}
+
+static void close_listener(struct monitor *monitor)
+{
+    struct port_listener *listener = CONTAINER_OF(monitor, struct port_listener, monitor);
+    struct port *port = listener->port;
+    shutdown(monitor->descriptor, SHUT_RDWR); /* a forked child may have it too */
+    close(monitor->descriptor);
+    listener->port = NULL;
+    release_port(port);
+}
+
+static void close_listeners(struct port *port)
+{
+    for (int i = 0; i < MOST_PORT_ADDRESSES; i++)
+        if (port->listeners[i].port)
+            monitor_remove(&port->listeners[i].monitor);
 }
 
 /* A link that carries nothing must still learn that a host has vanished. Accepted sockets inherit these. */
 static int new_socket(void)
 {
     int made = descriptor_raise(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (made < 0)
+        return -1;
     setsockopt(made, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     setsockopt(made, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
     setsockopt(made, IPPROTO_TCP, TCP_KEEPIDLE, &(int){SECONDS_TO_ANSWER}, sizeof(int));
@@ -141,118 +221,176 @@ static int new_socket(void)
     return made;
 }
 
-int port_open(char name[MPI_MAX_PORT_NAME])
+/* Returns errno, or 0. If the name has no number yet, the kernel chooses one. */
+static int listen_at(struct port *port, struct port_name *name, int which)
 {
-    char addresses[ADDRESS_LIST_BYTES];
-    struct sockaddr_in place = {.sin_family = AF_INET};
-    list_addresses(addresses);
-    if (!strchr(addresses, ','))
-        inet_pton(AF_INET, addresses, &place.sin_addr);
+    struct sockaddr_in place = {
+        .sin_family = AF_INET, .sin_port = htons(name->number), .sin_addr = name->addresses[which]};
+    int socket = new_socket();
+    if (socket < 0)
+        return errno;
+    if (bind(socket, (const struct sockaddr *)&place, sizeof place) != 0 || listen(socket, SOMAXCONN) != 0 ||
+        getsockname(socket, (struct sockaddr *)&place, &(socklen_t){sizeof place}) != 0) {
+        int cause = errno;
+        close(socket);
+        return cause;
+    }
+    name->number = ntohs(place.sin_port);
+    struct port_listener *listener = &port->listeners[which];
+    *listener = (struct port_listener){{.on_ready = take_caller, .destroy = close_listener}, port};
+    port->references++;
+    return listener_add(&listener->monitor, socket) == MPI_SUCCESS ? 0 : ENOMEM;
+}
 
-    struct port *port = allocate(sizeof *port);
-    *port = (struct port){{new_socket(), 0, attend_port, withdraw_port}, "", {-1, -1}};
-    snprintf(port->secret, sizeof port->secret, "%016" PRIx64 "%016" PRIx64, random_number(), random_number());
-    int listener = port->post.socket, code;
-    bool listens = listener >= 0 && bind(listener, (const struct sockaddr *)&place, sizeof place) == 0 &&
-                   listen(listener, SOMAXCONN) == 0 &&
-                   getsockname(listener, (struct sockaddr *)&place, &(socklen_t){sizeof place}) == 0 &&
-                   pipe2(port->queue, O_CLOEXEC | O_NONBLOCK) == 0;
-    snprintf(name, MPI_MAX_PORT_NAME, "weft://%s:%u/%s", addresses, ntohs(place.sin_port), port->secret);
-    code = listens ? MPI_SUCCESS : fail(MPI_ERR_OTHER, "cannot listen on %s: %s", addresses, strerror(errno));
-    porter_lock();
-    if (listens)
-        code = porter_add(&port->post);
-    else
-        porter_close(&port->post);
-    porter_unlock();
-    return code;
+/* Returns errno, or 0. The number that the first address gets may be taken on another. */
+static int listen_at_all(struct port *port, struct port_name *name)
+{
+    int cause = EADDRINUSE;
+    for (int attempt = 0; attempt < ATTEMPTS_AT_A_NUMBER && cause == EADDRINUSE; attempt++) {
+        name->number = 0;
+        cause = 0;
+        for (int which = 0; which < name->address_count && cause == 0; which++)
+            cause = listen_at(port, name, which);
+        if (cause != 0)
+            close_listeners(port);
+    }
+    return cause;
+}
+
+int port_open(enum port_reach reach, char text[MPI_MAX_PORT_NAME])
+{
+    struct port_name name = port_name_create(reach);
+    struct port *port = allocate_zeroed(1, sizeof *port);
+    memcpy(port->secret, name.secret, sizeof port->secret);
+    list_init(&port->callers);
+    port->references = 1; /* so that it outlasts a failed attempt */
+    monitors_lock();
+    list_append(&ports, &port->link);
+    int cause = listen_at_all(port, &name);
+    release_port(port);
+    monitors_unlock();
+
+    char place[PORT_PLACE_BYTES];
+    if (cause != 0)
+        return fail(MPI_ERR_OTHER, "cannot listen at %s: %s", port_name_place(&name, place), strerror(cause));
+    port_name_format(&name, text);
+    return MPI_SUCCESS;
 }
 
 static int error_not_open(const struct port_name *name)
 {
-    return fail(MPI_ERR_PORT, "the port at %s:%u is not open in this process", name->addresses, name->number);
+    char place[PORT_PLACE_BYTES];
+    return fail(MPI_ERR_PORT, "the port at %s is not open in this process", port_name_place(name, place));
 }
 
 int port_close(const char *text)
 {
     struct port_name name;
-    TRY(parse(text, &name));
-    porter_lock();
+    TRY(port_name_parse(text, &name));
+    monitors_lock();
     struct port *port = port_with(name.secret);
-    if (port)
-        porter_close(&port->post);
-    porter_unlock();
-    return port ? MPI_SUCCESS : error_not_open(&name);
+    bool was_open = port != NULL;
+    if (was_open) {
+        port->references++;
+        close_listeners(port);
+        release_port(port);
+    }
+    monitors_unlock();
+    return was_open ? MPI_SUCCESS : error_not_open(&name);
 }
 
-static bool converse(struct comm_core *comm, int link, const char *said, size_t length, char expected,
-                     uint64_t deadline)
+/* Accepting and connecting */
+
+static bool converse(struct comm_core *comm, int link, struct buffer said, char expected, uint64_t deadline)
 {
     char heard = 0;
-    return link_swap(comm, link, buffer_of_bytes(said, length), buffer_of_bytes(&heard, 1), deadline) &&
-           heard == expected;
+    return link_swap(comm, link, said, buffer_of_bytes(&heard, 1), deadline) && heard == expected;
 }
 
-/* A caller in the queue may have given up. */
+static bool has_caller_or_is_closed(void *acceptor)
+{
+    monitors_lock();
+    const struct port *port = port_with(((const struct acceptor *)acceptor)->secret);
+    bool holds = !port || !list_is_empty(&port->callers);
+    monitors_unlock();
+    return holds;
+}
+
+/* Gives -1 if the time runs out, or another thread was quicker. */
+static int await_caller(struct endpoint *endpoint, const struct port_name *name, uint64_t deadline, int *link)
+{
+    struct acceptor acceptor = {.endpoint = endpoint, .secret = name->secret};
+    monitors_lock();
+    list_append(&acceptors, &acceptor.link);
+    monitors_unlock();
+    wait_for_condition(endpoint, has_caller_or_is_closed, &acceptor, deadline);
+    monitors_lock();
+    list_remove(&acceptor.link);
+    struct port *port = port_with(name->secret);
+    *link = port ? take_admitted(port) : -1;
+    monitors_unlock();
+    return port ? MPI_SUCCESS : error_not_open(name);
+}
+
 int port_accept(struct comm_core *comm, const char *text, uint64_t deadline, int *link)
 {
     struct port_name name;
-    TRY(parse(text, &name));
-    porter_lock();
-    const struct port *port = port_with(name.secret);
-    int queue = port ? fcntl(port->queue[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-    porter_unlock();
-
-    bool is_open = queue >= 0;
-    for (*link = -1; *link < 0 && is_open && link_await(comm, queue, POLLIN, deadline);) {
-        is_open = read(queue, link, sizeof *link) != 0;
-        if (*link >= 0 && !converse(comm, *link, &your_turn, 1, still_here, NO_DEADLINE)) {
-            close(*link);
-            *link = -1;
-        }
-    }
-    close(queue);
-    return is_open ? MPI_SUCCESS : error_not_open(&name);
+    TRY(port_name_parse(text, &name));
+    do {
+        TRY(await_caller(comm->endpoint, &name, deadline, link));
+        if (*link < 0)
+            continue;
+        if (converse(comm, *link, buffer_of_bytes(&your_turn, 1), still_here, NO_DEADLINE))
+            return MPI_SUCCESS;
+        close(*link);
+        *link = -1;
+    } while (clock_nanoseconds() < deadline);
+    return MPI_SUCCESS;
 }
 
-static int knock(struct comm_core *comm, const struct port_name *name, const char *address, uint64_t deadline)
+/* Gives -1 if the port is not at that address. */
+static int call_at(struct comm_core *comm, const struct port_name *name, int which, int *link)
 {
-    struct sockaddr_in place = {.sin_family = AF_INET, .sin_port = htons(name->number)};
-    int link = new_socket();
-    if (link >= 0 && inet_pton(AF_INET, address, &place.sin_addr) == 1 &&
-        (connect(link, (const struct sockaddr *)&place, sizeof place) == 0 || errno == EINPROGRESS) &&
-        converse(comm, link, name->secret, SECRET_LENGTH, admitted, deadline))
-        return link;
-    close(link);
-    return -1;
+    struct sockaddr_in place = {
+        .sin_family = AF_INET, .sin_port = htons(name->number), .sin_addr = name->addresses[which]};
+    uint64_t deadline = clock_nanoseconds() + SECONDS_TO_ANSWER * SECONDS / (uint64_t)name->address_count;
+    *link = new_socket();
+    if (*link < 0)
+        return fail(MPI_ERR_OTHER, "cannot make a socket: %s; raise the limit on open files (ulimit -n)",
+                    strerror(errno));
+    bool is_calling = connect(*link, (const struct sockaddr *)&place, sizeof place) == 0 || errno == EINPROGRESS;
+    if (!is_calling || !converse(comm, *link, buffer_of_bytes(name->secret, SECRET_LENGTH), admitted, deadline)) {
+        close(*link);
+        *link = -1;
+    }
+    return MPI_SUCCESS;
 }
 
 int port_connect(struct comm_core *comm, const char *text, size_t seconds_to_wait, int *link)
 {
     struct port_name name;
-    char addresses[ADDRESS_LIST_BYTES];
-    TRY(parse(text, &name));
-    memcpy(addresses, name.addresses, sizeof addresses);
-    uint64_t count = 1;
-    for (const char *at = addresses; *at; at++)
-        count += *at == ',';
+    char place[PORT_PLACE_BYTES];
+    TRY(port_name_parse(text, &name));
+    port_name_place(&name, place);
     *link = -1;
-    for (char *rest = addresses, *address; *link < 0 && (address = strsep(&rest, ","));)
-        *link = knock(comm, &name, address, clock_nanoseconds() + SECONDS_TO_ANSWER * SECONDS / count);
+    for (int which = 0; which < name.address_count && *link < 0; which++)
+        TRY(call_at(comm, &name, which, link));
     if (*link < 0)
-        return fail(MPI_ERR_PORT, "no port with that name is open at %s:%u, or it gave no answer in %d s",
-                    name.addresses, name.number, SECONDS_TO_ANSWER);
+        return fail(MPI_ERR_PORT, "no port with that name is open at %s, or it gave no answer in %d s", place,
+                    SECONDS_TO_ANSWER);
 
-    uint64_t deadline =
-        seconds_to_wait ? clock_nanoseconds() + min_size(seconds_to_wait, INT32_MAX) * SECONDS : NO_DEADLINE;
-    if (converse(comm, *link, NULL, 0, your_turn, deadline) && send(*link, &still_here, 1, MSG_NOSIGNAL) == 1)
+    uint64_t deadline = NO_DEADLINE;
+    if (seconds_to_wait > 0)
+        deadline = clock_nanoseconds() + min_size(seconds_to_wait, INT32_MAX) * SECONDS;
+    if (converse(comm, *link, buffer_of_bytes(NULL, 0), your_turn, deadline) &&
+        send(*link, &still_here, 1, MSG_NOSIGNAL) == 1)
         return MPI_SUCCESS;
     close(*link);
     *link = -1;
     if (clock_nanoseconds() < deadline)
-        return fail(MPI_ERR_PORT, "the port at %s:%u was closed before it accepted", name.addresses, name.number);
+        return fail(MPI_ERR_PORT, "the port at %s was closed before it accepted", place);
     return fail(
         MPI_ERR_PORT,
-        "the port at %s:%u did not accept within %zu s; the info key timeout and WEFT_CONNECT_TIMEOUT set that time",
-        name.addresses, name.number, seconds_to_wait);
+        "the port at %s did not accept within %zu s; the info key timeout and WEFT_CONNECT_TIMEOUT set that time",
+        place, seconds_to_wait);
 }

@@ -63,13 +63,22 @@ static int start_and_await(struct comm_core *comm, const struct spawning *spawni
     }
 }
 
+/* A launcher that is told no host may still choose any of its own, and those are not only the job's. */
+static enum port_reach reach_for_children(const struct spawning *spawning)
+{
+    for (int i = 0; i < spawning->count; i++)
+        if (spawning->programs[i].hosts || spawning->programs[i].host_file)
+            return PORT_FOR_ANY_HOST;
+    return launcher_has_one_host() ? PORT_FOR_THIS_HOST : PORT_FOR_ANY_HOST;
+}
+
 static int find_children(struct comm_core *comm, void *state, int *link)
 {
     struct spawning *spawning = state;
     char port[MPI_MAX_PORT_NAME], variable[2 * MPI_MAX_PORT_NAME];
     int processes = 0;
     TRY(describe_programs(spawning, &processes));
-    TRY(port_open(port));
+    TRY(port_open(reach_for_children(spawning), port));
     snprintf(variable, sizeof variable, PARENT_VARIABLE "=%d %s",
              contacts_find_room(processes, MAX_PROCESSES, job.first, job.size), port);
     for (int i = 0; i < spawning->count; i++)

@@ -7,6 +7,7 @@
 #include "net/worker.h"
 #include "progress/dealer.h"
 #include "progress/helper.h"
+#include "progress/monitor.h"
 #include "progress/parting.h"
 #include "progress/wait.h"
 #include "protocol/endpoints.h"
@@ -114,6 +115,7 @@ void engine_forget(int process)
 void engine_suspend(void)
 {
     parting_flush();
+    monitors_remove_all();
     job_detach();
     helper_stand_in(true);
 }

@@ -4,6 +4,7 @@
 #include "fifo/mailbox.h"
 #include "fifo/pool.h"
 #include "net/fabric.h"
+#include "progress/monitor.h"
 #include "progress/turn.h"
 #include "progress/user_code.h"
 #include "runtime/job.h"
@@ -34,7 +35,7 @@ static struct {
     _Atomic(void (*)(void)) chore;
 
     /* Its own. */
-    uint64_t tick;
+    uint64_t tick, next_tick, next_safety_net;
     uint64_t turns_seen[MAX_FIFOS];
     uint64_t busy_at[MAX_FIFOS];
     bool settled[MAX_FIFOS]; /* the last visit ended with its last look after arming */
@@ -69,6 +70,24 @@ static bool visit(struct endpoint *endpoint, bool adopting)
     return false;
 }
 
+static bool has_user_code_for_helper(struct endpoint *endpoint)
+{
+    return (is_progress_thread() || atomic_load(&endpoint->continuations) > 0) && user_tasks_are_queued(endpoint);
+}
+
+static bool run_user_code(struct endpoint *endpoint)
+{
+    return is_progress_thread() ? user_tasks_run(endpoint) : user_callbacks_run(endpoint);
+}
+
+/* Whether it has been quiet for long enough to be worth the barrier, after which the helper can stop ticking. */
+static bool may_settle(const struct endpoint *endpoint)
+{
+    if (endpoint->network && fabric.lacks_events)
+        return false;
+    return clock_nanoseconds() - helper.busy_at[endpoint->index] > DOORBELL_PATIENCE;
+}
+
 static enum urgency serve(struct endpoint *endpoint, bool adopting)
 {
     struct doorbell *bell = &endpoint->slot->doorbell;
@@ -78,28 +97,26 @@ static enum urgency serve(struct endpoint *endpoint, bool adopting)
             return AT_NEXT_TICK;
         bool was_armed = turn > 0 && doorbell_is_armed(bell, LISTENER_HELPER);
         bool happened = progress_turn(endpoint);
-        bool has_user_code =
-            (is_progress_thread() || atomic_load(&endpoint->continuations) > 0) && user_tasks_are_queued(endpoint);
+        bool has_user_code = has_user_code_for_helper(endpoint);
         if (happened || adopting)
             helper.busy_at[endpoint->index] = clock_nanoseconds();
-        bool is_idle = false, settles = !(endpoint->network && fabric.lacks_events) &&
-                                        clock_nanoseconds() - helper.busy_at[endpoint->index] > DOORBELL_PATIENCE;
-        if (!happened && !has_user_code) {
-            if (!was_armed) /* arming again would hide a ring that came during this turn */
-                doorbell_arm(bell, LISTENER_HELPER);
-            is_idle = progress_prepare_sleep(endpoint);
-        }
+        bool is_quiet = !happened && !has_user_code;
+        bool settles = is_quiet && may_settle(endpoint);
+        if (is_quiet && !was_armed) /* arming again would hide a ring that came during this turn */
+            doorbell_arm(bell, LISTENER_HELPER);
+        bool is_idle = is_quiet && progress_prepare_sleep(endpoint);
         endpoint_unlock(endpoint);
 
         adopting = has_user_code; /* that code takes the lock like any thread, which ends the adoption */
-        if (has_user_code && !(is_progress_thread() ? user_tasks_run : user_callbacks_run)(endpoint) && !happened) {
+        if (has_user_code && !run_user_code(endpoint) && !happened) {
             helper.turns_seen[endpoint->index] = atomic_load(&endpoint->turns);
             return AT_NEXT_TICK;
         }
         if (is_idle && was_armed)
             return has_run_barrier ? WHEN_RUNG : AT_NEXT_TICK;
-        if ((has_run_barrier = settles && !happened && !has_user_code))
+        if (settles)
             doorbell_barrier();
+        has_run_barrier = settles;
     }
     return AT_ONCE;
 }
@@ -150,6 +167,10 @@ static void pass_on(int event)
         mailbox_serve();
         return;
     }
+    if (event < MAILBOX_EVENT) {
+        monitors_serve_event(event);
+        return;
+    }
     struct doorbell *bell = &pool_slot(atomic_load(&pool_slot(event)->owner))->doorbell;
     doorbell_disarm(bell, LISTENER_HELPER); /* we are awake, and will take that for a ring */
     doorbell_wake(bell);
@@ -167,32 +188,46 @@ static void await_events(uint64_t nanoseconds)
         pass_on(events[i].data.fd);
 }
 
+/* Returns how long it may sleep. */
+static uint64_t attend_endpoints(uint64_t now)
+{
+    bool is_tick = now >= helper.next_tick;
+    bool is_safety_net = now >= helper.next_safety_net;
+    if (is_tick && helper.tick < longest_tick)
+        helper.tick += shortest_tick / 4;
+    atomic_store(&mailbox.helper_rests, true);
+    enum urgency urgency = look_after_all(is_tick, is_safety_net);
+    if (urgency != WHEN_RUNG)
+        atomic_store(&mailbox.helper_rests, false);
+    if (is_tick)
+        helper.next_tick = clock_nanoseconds() + (is_progress_thread() ? progress_thread_tick : helper.tick);
+    if (is_safety_net)
+        helper.next_safety_net = now + (uint64_t)settings.safety_net_ms * MILLISECONDS;
+
+    if (urgency == AT_ONCE)
+        return 0;
+    if (urgency == AT_NEXT_TICK)
+        return helper.next_tick - now;
+    if (!atomic_load(&helper.stands_in))
+        return helper.next_safety_net - now;
+    if (program_has_no_threads())
+        exit(0);
+    return min_size(helper.next_safety_net - now, longest_farewell);
+}
+
 static void *run(void *unused UNUSED)
 {
     machine_unpin_thread();
     helper.tick = shortest_tick;
-    uint64_t next_tick = 0, next_safety_net = 0;
+    helper.next_tick = 0;
+    helper.next_safety_net = 0;
     while (!atomic_load(&helper.stopping)) {
         uint64_t now = clock_nanoseconds();
-        bool is_tick = now >= next_tick, is_safety_net = now >= next_safety_net;
-        if (is_tick && helper.tick < longest_tick)
-            helper.tick += shortest_tick / 4;
-        atomic_store(&mailbox.helper_rests, true);
-        enum urgency urgency = look_after_all(is_tick, is_safety_net);
-        if (urgency != WHEN_RUNG)
-            atomic_store(&mailbox.helper_rests, false);
-        if (is_tick)
-            next_tick = clock_nanoseconds() + (is_progress_thread() ? progress_thread_tick : helper.tick);
+        uint64_t pause = attend_endpoints(now);
         void (*chore)(void) = atomic_load(&helper.chore);
         if (chore)
             chore();
-        if (is_safety_net)
-            next_safety_net = now + (uint64_t)settings.safety_net_ms * MILLISECONDS;
-        uint64_t pause = urgency == AT_ONCE ? 0 : (urgency == AT_NEXT_TICK ? next_tick : next_safety_net) - now;
-        bool stands_in = atomic_load(&helper.stands_in);
-        if (stands_in && urgency == WHEN_RUNG && program_has_no_threads())
-            exit(0);
-        await_events(stands_in ? min_size(pause, longest_farewell) : pause);
+        await_events(min_size(pause, monitors_serve_deadlines(now)));
     }
     return NULL;
 }

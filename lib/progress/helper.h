@@ -1,5 +1,6 @@
 /* The helper is the one thread that Weft adds to a process. It answers for endpoints that nobody attends, and it passes
- * the network's events on to those who sleep. With WEFT_PROGRESS=thread it is the progress thread.
+ * the network's events on to those who sleep. Its event loop serves the monitors too. With WEFT_PROGRESS=thread it is
+ * the progress thread.
  *
  * It ticks only while some endpoint is in use by a thread that is awake. An endpoint that took no turn between two
  * ticks is adopted: the helper drives it until it is idle, arms its doorbell, and then wakes only when that rings. */

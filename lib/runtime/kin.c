@@ -67,8 +67,8 @@ bool program_has_no_threads(void)
     bool found = false;
     for (const struct dirent *entry; !found && (entry = readdir(tasks));) {
         struct kernel_task task = read_task("/proc/self/task", strtol(entry->d_name, NULL, 10));
-        found = task.state && task.state != 'Z' && strcmp(task.name, "weft-helper") != 0 &&
-                strcmp(task.name, "weft-porter") != 0 && strcmp(task.name, "async") != 0;
+        found =
+            task.state && task.state != 'Z' && strcmp(task.name, "weft-helper") != 0 && strcmp(task.name, "async") != 0;
     }
     closedir(tasks);
     return !found;

@@ -50,13 +50,34 @@ int launcher_spawn(const struct program programs[], int count, char name[JOB_NAM
     return MPI_SUCCESS;
 }
 
+static bool is_in_batch_allocation(void)
+{
+    return getenv("SLURM_JOB_ID") || getenv("PBS_NODEFILE") || getenv("LSB_HOSTS") || getenv("PE_HOSTFILE");
+}
+
+bool launcher_has_one_host(void)
+{
+    if (!job.launched)
+        return !is_in_batch_allocation();
+    pmix_proc_t whole_job = {.rank = PMIX_RANK_WILDCARD};
+    snprintf(whole_job.nspace, sizeof whole_job.nspace, "%s", job.name);
+    pmix_info_t optional = {.key = PMIX_OPTIONAL, .value = {.type = PMIX_BOOL, .data.flag = true}};
+    pmix_value_t *hosts = NULL;
+    if (PMIx_Get(&whole_job, PMIX_NUM_ALLOCATED_NODES, &optional, 1, &hosts) != PMIX_SUCCESS)
+        return false;
+    bool has_one = hosts->type == PMIX_UINT32 && hosts->data.uint32 == 1;
+    PMIX_VALUE_RELEASE(hosts);
+    return has_one;
+}
+
 static const pmix_info_t every_job = {.key = PMIX_RANGE,
                                       .value = {.type = PMIX_DATA_RANGE, .data.range = PMIX_RANGE_SESSION}};
 
-bool launcher_publish(const char *key, const char *port)
+const char *launcher_publish(const char *key, const char *port)
 {
     pmix_info_t entry[] = {text_info(key, port), every_job};
-    return job.launched && PMIx_Publish(entry, LENGTH_OF(entry)) == PMIX_SUCCESS;
+    pmix_status_t status = job.launched ? PMIx_Publish(entry, LENGTH_OF(entry)) : PMIX_ERR_UNREACH;
+    return status == PMIX_SUCCESS ? NULL : PMIx_Error_string(status);
 }
 
 bool launcher_lookup(const char *key, char port[MPI_MAX_PORT_NAME])

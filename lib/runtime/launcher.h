@@ -19,7 +19,9 @@ enum { JOB_NAME_BYTES = 256 };
 /* MPI_ERR_UNSUPPORTED_OPERATION where there is no launcher, or one that cannot. */
 int launcher_spawn(const struct program programs[], int count, char name[JOB_NAME_BYTES]);
 
-/* Each says whether it succeeded. */
-bool launcher_publish(const char *key, const char *port);
+/* Whether programs for which no host is named are sure to start on this one. */
+bool launcher_has_one_host(void);
+
+const char *launcher_publish(const char *key, const char *port); /* NULL, or why it refused */
 bool launcher_lookup(const char *key, char port[MPI_MAX_PORT_NAME]);
 void launcher_unpublish(const char *key);

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Jobs with launchers of their own, or none, find each other by name. Usage: separate_jobs.sh CASE MPIEXEC STRANGER
+# Jobs with launchers of their own, or none, find each other by name. Usage: separate_jobs.sh CASE MPIEXEC PROGRAM
 set -euo pipefail
-mpiexec=$2 stranger=$3 service="service $$ $RANDOM"
+mpiexec=$2 program=$3 service="service $$ $RANDOM"
 
 serve_three_clients() {
-    "$mpiexec" --bind-to none -n 2 "$stranger" serve "$service" >/dev/null &
+    "$mpiexec" --bind-to none -n 2 "$program" serve "$service" >/dev/null &
     local server=$! mates
-    mates=$("$stranger" call "$service")$("$mpiexec" -n 2 "$stranger" call "$service")$("$stranger" call "$service")
+    mates=$("$program" call "$service")$("$mpiexec" -n 2 "$program" call "$service")$("$program" call "$service")
     wait "$server"
     [[ $mates == "$1" ]] || { echo "the clients shared memory with $mates ranks, not $1" && exit 1; }
 }
@@ -15,8 +15,8 @@ case $1 in
 meet_on_the_node) serve_three_clients 343 ;;
 meet_over_the_network) WEFT_TRANSPORT=ucx serve_three_clients 111 ;;
 one_dies)
-    "$stranger" crash "$service" &
-    message=$("$stranger" serve "$service" 2>&1) && exit 1
+    "$program" crash "$service" &
+    message=$("$program" serve "$service" 2>&1) && exit 1
     [[ $message == *"of a connected job has ended without MPI_Finalize"* || $message == *"hung up"* ]]
     ;;
 esac

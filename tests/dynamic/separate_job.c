@@ -1,4 +1,5 @@
-/* stranger serve|call|crash SERVICE: one of the jobs of separate_jobs.sh. It prints how many ranks share its memory. */
+/* separate_job serve|call|crash SERVICE: one of the jobs of separate_jobs.sh. It prints how many ranks share its
+ * memory. */
 #include "exercise.h"
 
 #include <stdio.h>
