@@ -48,12 +48,47 @@ static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_data_type_t typ
     return NULL;
 }
 
+static int integer_in(const pmix_value_t *value, int otherwise)
+{
+    switch (value->type) {
+    case PMIX_INT:
+        return value->data.integer;
+    case PMIX_INT8:
+        return value->data.int8;
+    case PMIX_INT16:
+        return value->data.int16;
+    case PMIX_INT32:
+        return value->data.int32;
+    case PMIX_INT64:
+        return (int)value->data.int64;
+    case PMIX_UINT:
+        return (int)value->data.uint;
+    case PMIX_UINT8:
+        return value->data.uint8;
+    case PMIX_UINT16:
+        return value->data.uint16;
+    case PMIX_UINT32:
+        return (int)value->data.uint32;
+    case PMIX_UINT64:
+        return (int)value->data.uint64;
+    case PMIX_SIZE:
+        return (int)value->data.size;
+    case PMIX_PROC_RANK:
+        return (int)value->data.rank;
+    default:
+        return otherwise;
+    }
+}
+
+/* Launchers differ in the type: Slurm gives PMIX_APPNUM as an int. */
 static int get_number(pmix_rank_t rank, const char *key, int otherwise)
 {
-    pmix_value_t *value = get(rank, key, PMIX_UINT32);
-    if (!value)
+    pmix_proc_t name = own_name;
+    name.rank = rank;
+    pmix_value_t *value = NULL;
+    if (PMIx_Get(&name, key, NULL, 0, &value) != PMIX_SUCCESS)
         return otherwise;
-    int number = (int)value->data.uint32;
+    int number = integer_in(value, otherwise);
     PMIX_VALUE_RELEASE(value);
     return number;
 }
