@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "comm/library_state.h"
 #include "dynamic/program.h"
+#include "runtime/job.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -78,6 +79,24 @@ static bool is_preload(const char *variable)
     return strncmp(variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0;
 }
 
+/* It holds the port's secret, and every user can read a command line. So it travels in the launcher's environment,
+ * under a name that means nothing to the jobs that the children spawn in turn. */
+#define CARRIER "_" PARENT_VARIABLE
+
+static bool is_about_parent(const char *variable)
+{
+    return strncmp(variable, PARENT_VARIABLE "=", strlen(PARENT_VARIABLE "=")) == 0;
+}
+
+static void add_carrier(char ***environment, const struct program *program)
+{
+    char carrier[2 * MPI_MAX_PORT_NAME] = "";
+    for (char **variable = program->environment; *variable; variable++)
+        if (is_about_parent(*variable))
+            snprintf(carrier, sizeof carrier, "_%s", *variable);
+    words_add(environment, carrier);
+}
+
 static bool is_inherited(const char *variable)
 {
     for (char **own = environ; *own; own++)
@@ -89,6 +108,7 @@ static bool is_inherited(const char *variable)
 static void add_program(char ***words, const struct program *program)
 {
     static const char unescape[] =
+        "export " PARENT_VARIABLE "=\"$" CARRIER "\"; unset " CARRIER "; "
         "for w; do printf -v w %b $w; a+=(\"${w#x}\"); done; cd -- \"${a[0]}\" && exec env \"${a[@]:1}\";";
     char count[sizeof "-2147483648"];
     snprintf(count, sizeof count, "%d", program->processes);
@@ -99,7 +119,7 @@ static void add_program(char ***words, const struct program *program)
             words_add(words, options[i][half]);
     add_escaped(words, program->folder);
     for (char **variable = program->environment; *variable; variable++)
-        if (!is_inherited(*variable))
+        if (!is_inherited(*variable) && !is_about_parent(*variable))
             add_escaped(words, *variable);
     for (char **argument = program->arguments; *argument; argument++)
         add_escaped(words, *argument);
@@ -111,7 +131,10 @@ int own_launcher_start(const struct program programs[], int count, pid_t *launch
     for (char **variable = environment; variable && *variable; variable++)
         if (is_preload(*variable))
             (*variable)[strlen("LD_PRELOAD=")] = '\0';
+    add_carrier(&environment, &programs[0]);
     add_mpiexec(&words);
+    words_add(&words, "-x");
+    words_add(&words, CARRIER);
     words_add(&words, "--bind-to=none");
     for (int i = 0; i < count; i++) {
         if (i > 0)

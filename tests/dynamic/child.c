@@ -1,6 +1,7 @@
 /* What spawned_jobs_work_with_their_parents starts. Its first argument says what to do. */
 #include "exercise.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,6 +16,31 @@ static void check_surroundings(int argc, char **argv)
     CHECK(getcwd(folder, sizeof folder) && strcmp(folder, "/") == 0);
     const char *greeting = getenv("GREETING");
     CHECK(greeting && strcmp(greeting, "good day") == 0);
+}
+
+static size_t read_about(long pid, const char *what, char *text, size_t room)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%ld/%s", pid, what);
+    FILE *file = fopen(path, "r");
+    CHECK(file);
+    size_t length = fread(text, 1, room - 1, file);
+    text[length] = '\0';
+    fclose(file);
+    return length;
+}
+
+/* Every user can read a command line. */
+static void check_secret_is_on_no_command_line(void)
+{
+    const char *about_parent = getenv("WEFT_PARENT");
+    CHECK(about_parent && strrchr(about_parent, '/'));
+    const char *secret = strrchr(about_parent, '/') + 1;
+    static char text[1 << 16];
+    for (long pid = getpid(); pid > 1; pid = strtol(strrchr(text, ')') + strlen(") S"), NULL, 10)) {
+        CHECK(!memmem(text, read_about(pid, "cmdline", text, sizeof text), secret, strlen(secret)));
+        read_about(pid, "stat", text, sizeof text);
+    }
 }
 
 /* The two jobs of children have never met. */
@@ -36,6 +62,7 @@ int main(int argc, char **argv)
 {
     MPI_Comm parent;
     int *application, found;
+    check_secret_is_on_no_command_line();
     MPI_Init(&argc, &argv);
     MPI_Comm_get_parent(&parent);
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &application, &found);
