@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/create.h"
+#include "net/liveness.h"
 
 #include <string.h>
 
@@ -92,6 +93,7 @@ int intercomm_join_groups(struct construction *construction, const struct meetin
     int code = meeting_exchange(meeting, ours, buffer_of_bytes(addresses, bytes));
     if (code == MPI_SUCCESS) {
         struct roster *remote = roster_of(addresses, theirs.size);
+        liveness_note_meeting(addresses, theirs.size);
         code = check_disjoint(local->local, remote);
         if (code == MPI_SUCCESS)
             construction_finish(construction, local->local, remote);
@@ -127,7 +129,9 @@ static int meet_by_name(struct meeting *meeting, const struct group *ours, struc
     struct group *theirs;
     TRY(group_resolve(remote.group, &theirs));
     struct channel channel = channel_named(ours->endpoint, CHANNEL_LEADERS, string_tag);
-    return arrange_meeting(meeting, channel, ours->roster, theirs->roster, remote.leader);
+    TRY(arrange_meeting(meeting, channel, ours->roster, theirs->roster, remote.leader));
+    liveness_note_meeting(&theirs->roster->addresses[remote.leader], 1);
+    return MPI_SUCCESS;
 }
 
 int intercomm_create_from_groups(struct led_group local, struct led_group remote, const char *string_tag, MPI_Info info,

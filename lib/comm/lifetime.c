@@ -6,6 +6,7 @@
 #include "comm/endpoint_set.h"
 #include "comm/rank_table.h"
 #include "fifo/pool.h"
+#include "net/liveness.h"
 #include "progress/engine.h"
 #include "progress/monitor.h"
 #include "progress/parting.h"
@@ -52,7 +53,6 @@ static int start_library(void)
         addresses[rank] = address_of(job.first + rank, 0);
     all_processes = roster_of(addresses, job.size);
     free(addresses);
-    workers_expect(PARTINGS_POSSIBLE); /* one that has only sessions may end while we are still in this */
     if (job.host_size < job.size && settings.transport != TRANSPORT_UCX)
         TRY(bootstrap_gather_locations(all_processes));
     library_set_running(true);
@@ -91,7 +91,6 @@ int library_start_for_session(void)
     if (!error) {
         session_user = getpid();
         open_sessions++;
-        workers_expect(world_state() == WORLD_RUNNING ? PARTINGS_NONE : PARTINGS_POSSIBLE);
     }
     pthread_mutex_unlock(&lifetime_lock);
     return error;
@@ -119,7 +118,7 @@ static int start_world(void)
     }
 
     TRY(start_library());
-    workers_expect(PARTINGS_NONE);
+    liveness_note_meeting(all_processes->addresses, all_processes->size);
     struct endpoint *first = endpoint_at(0);
     comm_world = comm_new(first, CONTEXT_WORLD, all_processes, NULL, NULL);
     comm_world->core.handle = MPI_COMM_WORLD;
@@ -188,8 +187,7 @@ int world_stop(void)
 
     if (!session_user)
         atomic_store(&pool.header->phase, PHASE_FINALIZING);
-    error = first_error(error, parting_meet(session_user ? PARTINGS_POSSIBLE : PARTINGS_UNDER_WAY,
-                                            any_reattached ? meet_in_band : NULL));
+    error = first_error(error, parting_meet(!session_user, any_reattached ? meet_in_band : NULL));
     pthread_mutex_lock(&lifetime_lock);
     if (!session_user)
         stop_library();

@@ -3,7 +3,8 @@
 #include "base/memory.h"
 #include "fifo/mailbox.h"
 #include "net/fabric.h"
-#include "net/worker.h"
+#include "net/goodbye.h"
+#include "net/rdma_transfer.h"
 
 #include <string.h>
 
@@ -17,12 +18,7 @@ enum {
     SPARE_POLL_INTERVAL = 1024,
 };
 
-struct batch_header {
-    address_t from;
-    uint32_t number;
-};
-
-struct frame {
+struct batched_packet {
     uint64_t stamp;
     char body[];
 };
@@ -30,13 +26,13 @@ struct frame {
 struct batch {
     struct list link;
     struct connection *connection;
-    unsigned pending;
+    struct batch_sending sending;
     size_t used;
     struct batch_header header; /* what is sent starts here */
-    alignas(8) char frames[];
+    alignas(8) char packets[];
 };
 
-static_assert(offsetof(struct batch, frames) == offsetof(struct batch, header) + sizeof(struct batch_header),
+static_assert(offsetof(struct batch, packets) == offsetof(struct batch, header) + sizeof(struct batch_header),
               "one write");
 
 struct connection {
@@ -50,19 +46,19 @@ struct connection {
     bool corked;
     uint32_t next_to_send;
     uint32_t next_to_open;
-    struct borrowed *payload; /* of the active_message that is being opened */
-    struct table early;       /* active_messages that overtook an earlier one, by number */
+    struct borrowed *payload; /* of the batch that is being opened */
+    struct table early;       /* batches that overtook an earlier one, by number */
 };
 
-static size_t frame_bytes(size_t body_bytes)
+static size_t room_for_packet(size_t body_bytes)
 {
-    return sizeof(struct frame) + round_up(body_bytes, alignof(struct frame));
+    return sizeof(struct batched_packet) + round_up(body_bytes, alignof(struct batched_packet));
 }
 
 /* A batch fits one of the transport's segments, or else UCX would have to put it together again. */
 static size_t body_limit(void)
 {
-    size_t room = fabric.segment - sizeof(struct batch_header) - sizeof(struct frame) - ONE_LINE_BODY;
+    size_t room = fabric.segment - sizeof(struct batch_header) - sizeof(struct batched_packet) - ONE_LINE_BODY;
     return ONE_LINE_BODY + min_size(LARGEST_PACKET, max_size(room - room % CACHE_LINE, KIB));
 }
 
@@ -99,8 +95,8 @@ struct connection *connection_create(struct peer *peer)
 void connection_destroy(struct connection *connection)
 {
     size_t cursor = 0;
-    for (struct active_message *active_message; (active_message = table_next(&connection->early, &cursor));)
-        free(active_message);
+    for (void *batch = table_next(&connection->early, &cursor); batch; batch = table_next(&connection->early, &cursor))
+        free(batch);
     table_clear(&connection->early);
     free(connection->filling);
     free(connection);
@@ -120,7 +116,7 @@ static void recycle(struct network *network, struct batch *batch)
 
 static size_t batch_room(const struct connection *connection)
 {
-    return frame_bytes(connection->peer->body_limit);
+    return room_for_packet(connection->peer->body_limit);
 }
 
 static void write_batch(struct connection *connection)
@@ -129,13 +125,17 @@ static void write_batch(struct connection *connection)
     struct network *network = connection->network;
     if (!batch || connection->in_flight >= BATCHES_IN_FLIGHT)
         return;
+    batch->header.from = network->endpoint->address;
+    batch->header.number = connection->next_to_send;
+    size_t bytes = sizeof batch->header + batch->used;
+    if (unlikely(
+            !worker_send(network_worker(network), connection->peer->address, &batch->header, bytes, &batch->sending)))
+        return;
+    connection->next_to_send++;
     connection->filling = NULL;
     list_remove(&connection->filling_link);
-    batch->header = (struct batch_header){network->endpoint->address, connection->next_to_send++};
-    worker_send(network_worker(network), connection->peer->address, &batch->header, sizeof batch->header + batch->used,
-                &batch->pending);
     network->quiet_turns = 0;
-    if (!batch->pending) {
+    if (!batch->sending.is_pending) {
         recycle(network, batch);
         return;
     }
@@ -145,14 +145,20 @@ static void write_batch(struct connection *connection)
         mailbox_nudge_helper();
 }
 
+static struct batch *take_batch(struct connection *connection)
+{
+    struct network *network = connection->network;
+    if (network->spare_count == 0)
+        return allocate(sizeof(struct batch) + batch_room(connection));
+    network->spare_count--;
+    return CONTAINER_OF(list_pop(&network->spare_batches), struct batch, link);
+}
+
 static void start_batch(struct connection *connection)
 {
     struct network *network = connection->network;
-    struct list *spare = list_pop(&network->spare_batches);
-    struct batch *batch = spare ? (void *)spare : allocate(sizeof *batch + batch_room(connection));
-    network->spare_count -= spare != NULL;
+    struct batch *batch = take_batch(connection);
     batch->connection = connection;
-    batch->pending = 0;
     batch->used = 0;
     connection->filling = batch;
     list_append(&network->filling, &connection->filling_link);
@@ -162,28 +168,30 @@ void *connection_reserve(struct connection *connection, size_t bytes)
 {
     if (connection->network->packets_since_poll >= PACKETS_PER_POLL)
         return NULL;
-    if (connection->filling && connection->filling->used + frame_bytes(bytes) > batch_room(connection)) {
+    if (connection->filling && connection->filling->used + room_for_packet(bytes) > batch_room(connection)) {
         write_batch(connection);
         if (connection->filling)
             return NULL;
     }
     if (!connection->filling)
         start_batch(connection);
-    return connection->filling->frames + connection->filling->used + sizeof(struct frame);
+    return connection->filling->packets + connection->filling->used + sizeof(struct batched_packet);
 }
 
 void connection_publish(struct connection *connection, enum packet_kind kind, size_t bytes)
 {
     struct network *network = connection->network;
     struct batch *batch = connection->filling;
-    ((struct frame *)(void *)(batch->frames + batch->used))->stamp = stamp_of(kind, bytes);
-    batch->used += frame_bytes(bytes);
+    ((struct batched_packet *)(void *)(batch->packets + batch->used))->stamp = stamp_of(kind, bytes);
+    batch->used += room_for_packet(bytes);
     network->packets_since_poll++;
     if (connection->last_poll != network->polls) {
         connection->last_poll = network->polls;
         connection->writes_since_poll = 0;
     }
-    bool is_prompt = !connection->corked && connection->writes_since_poll++ < PROMPT_WRITES;
+    bool is_prompt = !connection->corked && connection->writes_since_poll < PROMPT_WRITES;
+    if (is_prompt)
+        connection->writes_since_poll++;
     if (is_prompt || batch->used > batch_room(connection) / 2)
         write_batch(connection);
     if (connection->filling || connection->in_flight)
@@ -200,13 +208,16 @@ bool connection_offer(struct connection *connection, enum packet_kind kind, cons
         char body[ONE_LINE_BODY];
     } alone;
     write_batch(connection);
-    if (connection->filling || !worker_may_offer(network_worker(network)))
+    if (connection->filling)
         return false;
-    alone.header = (struct batch_header){network->endpoint->address, connection->next_to_send++};
+    alone.header = (struct batch_header){.from = network->endpoint->address, .number = connection->next_to_send};
     alone.stamp = stamp_of(kind, ONE_LINE_BODY);
     memcpy(alone.body, body, ONE_LINE_BODY);
     peer_show_sending(connection->peer);
-    worker_offer(network_worker(network), connection->peer->address, &alone, sizeof alone, payload, payload_bytes);
+    if (!worker_send_with_payload(network_worker(network), connection->peer->address, &alone.header, sizeof alone,
+                                  payload, payload_bytes))
+        return false;
+    connection->next_to_send++;
     count_sent(connection->peer, ONE_LINE_BODY);
     note_partner(connection->peer);
     network_expect_events(network);
@@ -246,7 +257,7 @@ static bool reclaim_batches(struct network *network)
     bool any = false;
     LIST_FOR_EACH (link, &network->in_flight) {
         struct batch *batch = CONTAINER_OF(link, struct batch, link);
-        if (batch->pending)
+        if (batch->sending.is_pending)
             continue;
         list_remove(link);
         batch->connection->in_flight--;
@@ -263,16 +274,22 @@ static bool reclaim_batches(struct network *network)
 /* The replies to one batch share a write, which leaves at the end of the turn. */
 static void open_batch(struct connection *connection, const char *data, size_t total, struct borrowed *payload)
 {
+    struct peer *from = connection->peer;
     bool was_corked = connection->corked;
     connection->corked = true;
     connection->payload = payload;
     for (size_t at = sizeof(struct batch_header); at < total;) {
-        const struct frame *frame = (const struct frame *)(const void *)(data + at);
-        size_t bytes = stamp_bytes((uint32_t)frame->stamp);
-        count_received(connection->peer, bytes);
-        peer_show_receiving(connection->peer);
-        packet_dispatch(connection->peer, stamp_kind((uint32_t)frame->stamp), frame->body, bytes);
-        at += frame_bytes(bytes);
+        const struct batched_packet *packet = (const struct batched_packet *)(const void *)(data + at);
+        if (unlikely(total - at < sizeof *packet))
+            packet_reject(from, "is cut short");
+        size_t bytes = stamp_bytes((uint32_t)packet->stamp);
+        at += room_for_packet(bytes);
+        if (unlikely(at > total))
+            packet_reject(from, "is cut short");
+        count_received(from, bytes);
+        peer_show_receiving(from);
+        packet_dispatch(from, stamp_kind((uint32_t)packet->stamp), packet->body, bytes);
+        connection->payload = NULL;
     }
     connection->corked = was_corked;
     connection->next_to_open++;
@@ -280,55 +297,92 @@ static void open_batch(struct connection *connection, const char *data, size_t t
 
 static struct connection *sender_of(struct network *network, const struct batch_header *header)
 {
-    return connection_of(peer_at(network->endpoint, header->from));
+    struct peer *from = peer_at(network->endpoint, header->from);
+    if (unlikely(!from->connection) && from->path != PATH_NETWORK)
+        packet_reject(from, "came over the network, though it shares memory with this one");
+    return connection_of(from);
 }
 
-static bool open_in_place(void *network, const void *data, size_t bytes)
+static bool open_in_place(void *state, const void *data, size_t bytes)
 {
+    struct network *network = state;
     const struct batch_header *header = data;
     struct connection *connection = sender_of(network, header);
     if (header->number != connection->next_to_open || connection->early.count > 0)
         return false;
     open_batch(connection, data, bytes, NULL);
-    ((struct network *)network)->has_opened = true;
+    network->has_opened = true;
     return true;
 }
 
-/* The active message that is due next, if it came early, or NULL. */
-static struct active_message *take_due_active_message(struct connection *connection)
+/* The batch that is due next, if it came early, or NULL. */
+static struct arrived_batch *take_due_batch(struct connection *connection)
 {
-    struct active_message *due = table_get(&connection->early, table_key_of(connection->next_to_open));
+    struct arrived_batch *due = table_get(&connection->early, table_key_of(connection->next_to_open));
     if (due)
         table_remove(&connection->early, table_key_of(connection->next_to_open));
     return due;
 }
 
-static bool open_active_messages(struct network *network)
+static void open_in_order(struct network *network, struct arrived_batch *batch)
+{
+    const struct batch_header *header = (const void *)batch->data;
+    struct connection *connection = sender_of(network, header);
+    if (unlikely(header->number != connection->next_to_open)) {
+        bool is_past = (int32_t)(header->number - connection->next_to_open) < 0;
+        if (is_past || table_get(&connection->early, table_key_of(header->number)))
+            packet_reject(connection->peer, "has the number of an earlier one");
+        table_set(&connection->early, table_key_of(header->number), batch);
+        return;
+    }
+    for (; batch; batch = take_due_batch(connection)) {
+        open_batch(connection, batch->data, batch->bytes, batch->payload);
+        free(batch);
+    }
+}
+
+static bool open_queued_batches(struct network *network, struct worker *worker)
 {
     bool any = false;
-    for (struct active_message *active_message; (active_message = worker_take_active_message(network_worker(network)));
-         any = true) {
-        const struct batch_header *header = (const void *)active_message->data;
-        struct connection *connection = sender_of(network, header);
-        if (unlikely(header->number != connection->next_to_open)) {
-            table_set(&connection->early, table_key_of(header->number), active_message);
-            continue;
-        }
-        for (; active_message; active_message = take_due_active_message(connection)) {
-            open_batch(connection, active_message->data, active_message->bytes, active_message->payload);
-            free(active_message);
-        }
+    for (struct arrived_batch *batch = worker_take_batch(worker); batch; batch = worker_take_batch(worker)) {
+        open_in_order(network, batch);
+        any = true;
     }
     return any;
 }
 
-/* UCX may have kept the end of a write that it reported as done, so a spare FIFO that has ever sent needs a poll now
- * and then. Returns false if one that was to be armed has an event already. */
-static bool tend_spares(struct network *network, bool arm)
+static bool finish_rdma_transfers(struct worker *worker)
+{
+    bool any = false;
+    for (struct rdma_transfer *done = worker_take_rdma_transfer(worker); done;
+         done = worker_take_rdma_transfer(worker)) {
+        done->finish(done);
+        any = true;
+    }
+    return any;
+}
+
+/* Turning */
+
+static struct worker *spare_worker(const struct network *network, int spare)
+{
+    return worker_at(network->endpoint->index + spare * network->fifo_stride);
+}
+
+/* UCX may have kept the end of a write that it reported as done, and a peer's flush needs an answer. So a spare FIFO
+ * that has ever been used needs a poll now and then. */
+static void poll_spares(const struct network *network)
+{
+    for (int spare = 1; spare < network->fifo_count; spare++)
+        if (worker_is_connected(spare_worker(network, spare)))
+            worker_poll(spare_worker(network, spare), NULL, NULL);
+}
+
+static bool arm_spares(const struct network *network)
 {
     for (int spare = 1; spare < network->fifo_count; spare++) {
-        struct worker *worker = worker_at(network->endpoint->index + spare * network->fifo_stride);
-        if (worker_has_sent(worker) && (worker_poll(worker, NULL, NULL) || (arm && !worker_arm(worker))) && arm)
+        struct worker *worker = spare_worker(network, spare);
+        if (worker_is_connected(worker) && (worker_poll(worker, NULL, NULL) || !worker_arm(worker)))
             return false;
     }
     return true;
@@ -338,22 +392,22 @@ bool network_turn(struct network *network, bool thorough)
 {
     if (unlikely(network->fifo_count == 0))
         return false;
-    bool is_quiet = ++network->quiet_turns > TURNS_UNTIL_QUIET && network->endpoint->lane_count > 0 &&
+    network->quiet_turns++;
+    bool is_quiet = network->quiet_turns > TURNS_UNTIL_QUIET && network->endpoint->lane_count > 0 &&
                     list_is_empty(&network->striped);
     if (is_quiet && !thorough && network->quiet_turns % QUIET_POLL_INTERVAL != 0)
         return false;
     network_flush(network);
-    if (unlikely(++network->polls % SPARE_POLL_INTERVAL == 0))
-        tend_spares(network, false);
+    network->polls++;
+    if (unlikely(network->polls % SPARE_POLL_INTERVAL == 0))
+        poll_spares(network);
     network->packets_since_poll = 0;
     network->has_opened = false;
-    bool happened = worker_poll(network_worker(network), open_in_place, network) || network->has_opened;
-    happened |= open_active_messages(network);
+    struct worker *worker = network_worker(network);
+    bool happened = worker_poll(worker, open_in_place, network) || network->has_opened;
+    happened |= open_queued_batches(network, worker);
     happened |= reclaim_batches(network);
-    for (struct rdma_transfer *rdma_transfer; (rdma_transfer = worker_take_rdma_transfer(network_worker(network)));
-         happened = true)
-        rdma_transfer->finish(rdma_transfer);
-
+    happened |= finish_rdma_transfers(worker);
     if (happened)
         network->quiet_turns = 0;
     return happened;
@@ -361,7 +415,13 @@ bool network_turn(struct network *network, bool thorough)
 
 bool network_arm(struct network *network)
 {
-    return network->fifo_count == 0 || (worker_arm(network_worker(network)) && tend_spares(network, true));
+    return network->fifo_count == 0 || (worker_arm(network_worker(network)) && arm_spares(network));
+}
+
+void network_start_flushes(struct network *network, struct list *flushes)
+{
+    if (network->fifo_count > 0)
+        worker_flush(network_worker(network), flushes);
 }
 
 bool network_is_drained(const struct network *network)

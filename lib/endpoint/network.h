@@ -3,7 +3,7 @@
 #pragma once
 
 #include "endpoint/dispatch.h"
-#include "net/worker.h"
+#include "net/batch.h"
 
 struct network {
     struct endpoint *endpoint;
@@ -44,6 +44,9 @@ bool network_turn(struct network *network, bool thorough);
 /* Sends the batches that have been filling. */
 void network_flush(struct network *network);
 
+/* Appends one for each connection of its inbox FIFO; see net/goodbye.h. */
+void network_start_flushes(struct network *network, struct list *flushes);
+
 /* False if there is an event already. */
 bool network_arm(struct network *network);
 
@@ -54,8 +57,11 @@ __attribute__((returns_nonnull)) struct connection *connection_create(struct pee
 
 static inline struct connection *connection_of(struct peer *peer)
 {
-    return likely(peer->connection) ? peer->connection : (peer->connection = connection_create(peer));
+    if (unlikely(!peer->connection))
+        peer->connection = connection_create(peer);
+    return peer->connection;
 }
+
 void connection_destroy(struct connection *connection);
 void *connection_reserve(struct connection *connection, size_t bytes);
 void connection_publish(struct connection *connection, enum packet_kind kind, size_t bytes);
@@ -63,8 +69,8 @@ void connection_cork(struct connection *connection);
 void connection_hurry(struct connection *connection); /* flushes, unless it is corked */
 void connection_flush(struct connection *connection);
 
-/* Sends a packet of one line with a payload, as worker_offer() does, unless that cannot be done now. Its handler must
- * take the payload from connection_payload(). */
+/* Sends a packet of one line with a payload, as worker_send_with_payload() does, unless that cannot be done now. Its
+ * handler must take the payload from connection_payload(). */
 bool connection_offer(struct connection *connection, enum packet_kind kind, const void *body, const void *payload,
                       size_t payload_bytes);
 struct borrowed *connection_payload(const struct connection *connection);

@@ -2,22 +2,16 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/table.h"
 #include "runtime/job.h"
 #include "runtime/machine.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <ucp/api/ucp.h>
-#include <ucs/debug/debug.h>
 #include <unistd.h>
 
 /* Receive buffers of one transport, each of which pins up to 8 KiB. */
@@ -27,30 +21,6 @@ enum { BUFFER_BYTES = 11 * KIB, SPARE_BUFFERS = 320 }; /* as measured for RC and
 struct fabric fabric;
 
 static bool has_tcp;
-static pthread_mutex_t registrations_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct table registrations; /* by their addresses */
-
-/* Some builds of UCX take no signals, and complain if asked for one back. It also stands in for sigaction(). */
-static void return_signal(int signal)
-{
-    void *action[4] = {0}; /* the kernel's, which starts with the handler */
-    Dl_info owner;
-    syscall(SYS_rt_sigaction, signal, NULL, action, sizeof(uint64_t));
-    if (dladdr(action[0], &owner) && strstr(owner.dli_fname, "libucs"))
-        ucs_debug_disable_signal(signal);
-}
-
-/* UCX takes over these signals as it loads, to print a backtrace or raise its log level. They are the program's,
- * unless a setting asks for that. */
-__attribute__((constructor)) static void return_signals(void)
-{
-    if (!getenv("UCX_DEBUG_SIGNO"))
-        return_signal(SIGHUP);
-    static const int errors[] = {SIGILL, SIGSEGV, SIGBUS, SIGFPE};
-    if (!getenv("UCX_HANDLE_ERRORS") && !getenv("UCX_ERROR_SIGNALS"))
-        for (size_t i = 0; i < LENGTH_OF(errors); i++)
-            return_signal(errors[i]);
-}
 
 const char *fabric_blame_memory_limit(void)
 {
@@ -90,7 +60,9 @@ static char *describe(const ucp_config_t *config)
 /* Changes a setting that neither the environment nor a ucx.conf has moved from UCX's `standard`. */
 static bool prefer(ucp_config_t *config, const char *name, const char *standard, const char *value)
 {
-    char variable[64], untouched[128], *text = describe(config);
+    char variable[64];
+    char untouched[128];
+    char *text = describe(config);
     snprintf(variable, sizeof variable, "UCX_%s", name);
     snprintf(untouched, sizeof untouched, "%s=%s", variable, standard);
     const char *found = strstr(text, untouched);
@@ -118,6 +90,41 @@ static void raise_limit(unsigned resource)
         setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+static ucp_params_t context_parameters(void)
+{
+    size_t ranks_each = max_size(1, (size_t)machine_openmp_team());
+    if (settings.fifos != SETTING_AUTO)
+        ranks_each = (size_t)settings.fifos;
+    return (ucp_params_t){.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
+                                        UCP_PARAM_FIELD_ESTIMATED_NUM_EPS | UCP_PARAM_FIELD_ESTIMATED_NUM_PPN,
+                          .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | UCP_FEATURE_RMA,
+                          .mt_workers_shared = 1,
+                          .estimated_num_eps = (size_t)job.size * ranks_each,
+                          .estimated_num_ppn = (size_t)job.host_size * ranks_each};
+}
+
+/* Only a context tells what the network is, and TCP wants settings that a context must know from its start. */
+static ucs_status_t make_context(ucp_config_t *config)
+{
+    bool adds_rails = prefer(config, "MAX_RNDV_RAILS", "2", "4");
+    ucp_params_t wanted = context_parameters();
+    ucs_status_t status = ucp_init(&wanted, config, &fabric.context);
+    if (status != UCS_OK)
+        return status;
+    survey_transports();
+    if (fabric.has_rdma)
+        return UCS_OK;
+
+    ucp_cleanup(fabric.context);
+    prefer(config, "KEEPALIVE_INTERVAL", "20000000.00us", "inf"); /* it would talk on the sentinels */
+    prefer(config, "RNDV_SCHEME", "auto", "put_zcopy");
+    if (adds_rails)
+        ucp_config_modify(config, "MAX_RNDV_RAILS", "2");
+    if (!fabric.reaches_memory)
+        wanted.features &= ~(uint64_t)UCP_FEATURE_RMA;
+    return ucp_init(&wanted, config, &fabric.context);
+}
+
 int fabric_open(void)
 {
     raise_limit(RLIMIT_NOFILE);
@@ -126,31 +133,10 @@ int fabric_open(void)
     ucs_status_t status = ucp_config_read(NULL, NULL, &config);
     if (status != UCS_OK)
         return fabric_failure("read its settings", ucs_status_string(status));
-    bool is_off_node =
-        prefer(config, "TLS", "all", "^sm,self"); /* the rings carry that traffic, and these cost 4 MiB a worker */
-    bool adds_rails = prefer(config, "MAX_RNDV_RAILS", "2", "4");
-    size_t ranks_each =
-        settings.fifos != SETTING_AUTO ? (size_t)settings.fifos : max_size(1, (size_t)machine_openmp_team());
-    ucp_params_t wanted = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
-                                         UCP_PARAM_FIELD_ESTIMATED_NUM_EPS | UCP_PARAM_FIELD_ESTIMATED_NUM_PPN,
-                           .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | UCP_FEATURE_RMA,
-                           .mt_workers_shared = 1,
-                           .estimated_num_eps = (size_t)job.size * ranks_each,
-                           .estimated_num_ppn = (size_t)job.host_size * ranks_each};
+    /* The rings carry the node's traffic, and these transports cost 4 MiB a worker. */
+    bool is_off_node = prefer(config, "TLS", "all", "^sm,self");
     fabric = (struct fabric){.segment = SIZE_MAX};
-    status = ucp_init(&wanted, config, &fabric.context);
-    if (status == UCS_OK)
-        survey_transports();
-    if (status == UCS_OK && !fabric.has_rdma) { /* these must be known to a context from its start */
-        ucp_cleanup(fabric.context);
-        prefer(config, "KEEPALIVE_INTERVAL", "20000000.00us", "inf"); /* it would talk on the sentinels */
-        prefer(config, "RNDV_SCHEME", "auto", "put_zcopy");
-        if (adds_rails)
-            ucp_config_modify(config, "MAX_RNDV_RAILS", "2");
-        if (!fabric.reaches_memory)
-            wanted.features &= ~(uint64_t)UCP_FEATURE_RMA;
-        status = ucp_init(&wanted, config, &fabric.context);
-    }
+    status = make_context(config);
     ucp_config_release(config);
     if (is_off_node || settings.transport != TRANSPORT_UCX)
         prctl(PR_SET_PTRACER, 0, 0, 0, 0); /* UCX's cma module has let every process trace us, though it is not used */
@@ -159,9 +145,6 @@ int fabric_open(void)
 
 void fabric_close(void)
 {
-    for (struct registration *left; (left = table_next(&registrations, &(size_t){0}));)
-        fabric_deregister(left);
-    table_clear(&registrations);
     ucp_cleanup(fabric.context);
 }
 
@@ -198,13 +181,17 @@ static size_t queue_length(int fifo)
 static bool may_pin(size_t bytes)
 {
     void *trial = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
-    return trial == MAP_FAILED ? errno != EAGAIN && errno != EPERM : munmap(trial, bytes) == 0;
+    if (trial == MAP_FAILED)
+        return errno != EAGAIN && errno != EPERM;
+    munmap(trial, bytes);
+    return true;
 }
 
 /* Without receive buffers, UCX would try to connect for ever. */
 int fabric_check_memory_limit(int fifos)
 {
-    size_t first = (queue_length(0) + SPARE_BUFFERS) * BUFFER_BYTES, all = 0;
+    size_t first = (queue_length(0) + SPARE_BUFFERS) * BUFFER_BYTES;
+    size_t all = 0;
     for (int fifo = 0; fifo < fifos; fifo++)
         all += (queue_length(fifo) + SPARE_BUFFERS) * BUFFER_BYTES;
     if (!fabric.has_rdma || getenv("UCX_IB_RX_QUEUE_LEN") || may_pin(all))
@@ -227,7 +214,8 @@ static void size_rdma_queues(struct proposals *made, int fifo)
     propose(made, "UCX_IB_TX_BUFS_GROW", "128");
 }
 
-/* UCX prefers the cards that are near the thread which makes a worker, so it is made on the core that will use it. */
+/* UCX prefers the adapters that are near the thread which makes a worker, so it is made on the core that will use it.
+ */
 int fabric_make_worker(int fifo, ucp_worker_h *worker)
 {
     ucp_worker_params_t wanted = {.field_mask =
@@ -253,37 +241,4 @@ int fabric_make_worker(int fifo, ucp_worker_h *worker)
     if (moves)
         sched_setaffinity(0, sizeof binding, binding);
     return status == UCS_OK ? MPI_SUCCESS : fabric_failure("make a worker for each FIFO", ucs_status_string(status));
-}
-
-struct registration *fabric_register(void *base, size_t bytes)
-{
-    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
-    struct registration made;
-    ucp_mem_map_params_t wanted = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH,
-                                   .address = base,
-                                   .length = bytes};
-    ucs_status_t status = ucp_mem_map(fabric.context, &wanted, &made.memory);
-    if (status == UCS_OK && (status = ucp_rkey_pack(fabric.context, made.memory, &made.key, &made.key_bytes)) != UCS_OK)
-        ucp_mem_unmap(fabric.context, made.memory);
-    if (status != UCS_OK) {
-        if (!atomic_flag_test_and_set(&has_warned))
-            warning("UCX cannot register a window of %zu bytes (%s), so puts and gets there need this process's help%s",
-                    bytes, ucs_status_string(status), fabric_blame_memory_limit());
-        return NULL;
-    }
-    struct registration *registration = memcpy(allocate(sizeof made), &made, sizeof made);
-    pthread_mutex_lock(&registrations_lock);
-    table_set(&registrations, table_key_of((uintptr_t)registration), registration);
-    pthread_mutex_unlock(&registrations_lock);
-    return registration;
-}
-
-void fabric_deregister(struct registration *registration)
-{
-    pthread_mutex_lock(&registrations_lock);
-    table_remove(&registrations, table_key_of((uintptr_t)registration));
-    pthread_mutex_unlock(&registrations_lock);
-    ucp_rkey_buffer_release(registration->key);
-    ucp_mem_unmap(fabric.context, registration->memory);
-    free(registration);
 }

@@ -1,4 +1,4 @@
-/* What all of a process's workers have in common: UCX's context, what the network can do, and registered memory. */
+/* What all of a process's workers have in common: UCX's context, its settings, and what the network can do. */
 #pragma once
 
 #include "base/abi.h"
@@ -19,21 +19,10 @@ int fabric_open(void);
 void fabric_close(void);
 int fabric_check_memory_limit(int fifos);
 
-/* Makes the UCX worker of a FIFO, with the queues and the card that suit it. */
+/* Makes the UCX worker of a FIFO, with the queues and the adapter that suit it. */
 int fabric_make_worker(int fifo, struct ucp_worker **worker);
 
 int fabric_failure(const char *action, const char *cause);
 
 /* A sentence to end a message with if the limit on pinned memory may be the cause, or else "". */
 const char *fabric_blame_memory_limit(void);
-
-/* Memory that other nodes may put to and get from, if they have its key. Any thread may call. */
-struct registration {
-    struct ucp_mem *memory;
-    void *key;
-    size_t key_bytes;
-};
-
-/* NULL, after a warning, if UCX refuses. */
-struct registration *fabric_register(void *base, size_t bytes);
-void fabric_deregister(struct registration *registration);

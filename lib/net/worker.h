@@ -3,95 +3,76 @@
 #pragma once
 
 #include "base/list.h"
+#include "base/table.h"
 #include "fifo/address.h"
 
-struct worker;
-struct borrowed; /* a payload or a key, which UCX wants back */
+/* The kinds of active message. Each starts with its receiver's key, and one that does not is dropped. */
+enum handler { HANDLER_BATCH, HANDLER_PAYLOAD, HANDLER_STRIPE, HANDLER_GREETING };
 
-/* What one worker_send() or worker_offer() sent, in memory of its own. */
-struct active_message {
-    struct list link;
-    size_t bytes;
-    struct borrowed *payload; /* or NULL */
-    alignas(8) char data[];
+/* Reads a batch where UCX has it, and must not poll. If it returns false, the batch is queued. */
+typedef bool batch_opener(void *state, const void *data, size_t bytes);
+
+struct worker {
+    alignas(CACHE_LINE) struct ucp_worker *ucx;
+    uint64_t key;
+    struct table connections; /* by the address of the FIFO that they lead to */
+    struct list batches;      /* that have arrived */
+    struct list finished;     /* RDMA transfers */
+    struct list postponed;
+    batch_opener *opener; /* during a poll */
+    void *opener_state;
+    bool is_polling;
+
+    struct table sentinels; /* connections, by node */
+    struct list payloads;   /* borrowed */
+    struct list keys;       /* borrowed */
+    unsigned payloads_out;  /* sent, and neither fetched nor declined */
+    int fifo;
+    int descriptor;
+    bool is_watched;
+    bool was_greeted;
 };
 
-/* A part of a large transfer, which lands straight in the receiver's buffer. It travels as the header, so it and
- * the data must stay until they are counted as sent. */
-struct stripe {
-    uint64_t landing; /* the receiver's struct landing */
-    uint64_t offset;
-};
+/* Only workers.c sets it. */
+extern struct worker *all_workers;
 
-struct landing {
-    char *base;
-    size_t missing; /* falls as stripes arrive */
-};
-
-int workers_open(int count);
-
-/* What it means that a peer hangs up. */
-enum partings {
-    PARTINGS_NONE,      /* it has failed */
-    PARTINGS_POSSIBLE,  /* it has closed its last session */
-    PARTINGS_UNDER_WAY, /* it has finished, and so have we */
-};
-
-void workers_expect(enum partings expected);
-void workers_close(void);
-
-struct worker *worker_at(int fifo);
-
-/* Each raises *pending while UCX still needs the data. */
-void worker_send(struct worker *worker, address_t to, const void *data, size_t bytes, unsigned *pending);
-void worker_send_stripe(struct worker *worker, address_t to, const struct stripe *stripe, const void *data,
-                        size_t bytes, unsigned *pending);
-
-/* Sends a short active message with a payload, which stays where it is until the receiver fetches or declines it. Over
- * RDMA the fetch needs nothing of the sender. The receiver must tell the sender when its buffer is free. */
-bool worker_may_offer(const struct worker *worker);
-void worker_offer(struct worker *worker, address_t to, const void *active_message, size_t active_message_bytes,
-                  const void *payload, size_t payload_bytes);
-void worker_fetch_payload(struct worker *worker, struct borrowed *payload, struct landing *landing);
-void worker_decline_payload(struct worker *worker, struct borrowed *payload);
-
-/* The key of a registration, for one connection; NULL if that cannot use it. */
-struct borrowed *worker_unpack_key(struct worker *worker, address_t to, const void *packed);
-void worker_drop_key(struct borrowed *key);
-
-/* Puts to and gets from registered memory, in no order. If any is pending when the last has been added, the transfer
- * comes out of worker_take_rdma_transfer() later. A drain is pending until all on that connection have taken effect. */
-struct rdma_transfer {
-    struct list link;
-    struct worker *worker;
-    struct borrowed *key;
-    address_t to;
-    unsigned pending;
-    void (*finish)(struct rdma_transfer *rdma_transfer);
-};
-
-enum rdma_step { RDMA_PUT, RDMA_GET, RDMA_DRAIN };
-
-void rdma_transfer_add(struct rdma_transfer *rdma_transfer, enum rdma_step step, void *here, uint64_t there,
-                       size_t bytes);
-struct rdma_transfer *worker_take_rdma_transfer(struct worker *worker);
-
-/* Raises *pending until all that was sent has reached its peer, or the peer has gone. */
-void worker_flush(struct worker *worker, unsigned *pending);
-
-bool worker_has_sent(const struct worker *worker);
-
-/* Drops its connections to a process whose number another is about to take. */
-void worker_forget(struct worker *worker, int process);
-
-/* Reads a active message where UCX has it, and must not poll. If it returns false, the active message is queued. */
-typedef bool active_message_opener(void *state, const void *data, size_t bytes);
+static inline struct worker *worker_at(int fifo)
+{
+    return &all_workers[fifo];
+}
 
 /* Returns whether anything happened. `opener` may be NULL. */
-bool worker_poll(struct worker *worker, active_message_opener *opener, void *state);
+bool worker_poll(struct worker *worker, batch_opener *opener, void *state);
 
-/* The oldest active message, which the caller frees, or NULL. */
-struct active_message *worker_take_active_message(struct worker *worker);
+/* Work that cannot be done inside a poll, and is run as that ends. */
+struct postponed {
+    struct list link;
+    void (*run)(struct postponed *postponed);
+};
+
+static inline void worker_postpone(struct worker *worker, struct postponed *postponed)
+{
+    list_append(&worker->postponed, &postponed->link);
+}
 
 /* Has the worker's next event reported once to the helper. False if there is an event already. */
 bool worker_arm(struct worker *worker);
+
+static inline bool worker_is_connected(const struct worker *worker)
+{
+    return worker->connections.count > 0 || worker->was_greeted;
+}
+
+/* Whether what has arrived starts with this process's key. */
+bool worker_admits(const struct worker *worker, const void *message, size_t bytes);
+
+/* A payload or a remote key, which UCX wants back before the worker ends. */
+struct borrowed {
+    struct list link;
+    void *object;
+    size_t bytes; /* of a payload */
+    int process;  /* that it comes from */
+};
+
+struct borrowed *borrowed_new(struct list *list, void *object, int process);
+void *borrowed_release(struct borrowed *borrowed);

@@ -4,7 +4,7 @@
 #include "base/descriptors.h"
 #include "endpoint/network.h"
 #include "fifo/pool.h"
-#include "net/worker.h"
+#include "net/workers.h"
 #include "progress/dealer.h"
 #include "progress/helper.h"
 #include "progress/monitor.h"
@@ -110,11 +110,12 @@ void engine_forget(int process)
     if (mate_of(process))
         mate_forget(mate_of(process));
     contact_drop(process);
+    liveness_forget(process);
 }
 
 void engine_suspend(void)
 {
-    parting_flush();
+    parting_leave();
     monitors_remove_all();
     job_detach();
     helper_stand_in(true);
@@ -128,10 +129,10 @@ int engine_resume(void)
 
 void engine_stop(void)
 {
-    workers_expect(PARTINGS_UNDER_WAY);
     helper_stop();
     if (pool.uses_network)
         workers_close(); /* first, since UCX may still point into the endpoints' batches */
+    liveness_clear();
     endpoints_destroy();
     pool_close();
     machine_unload();

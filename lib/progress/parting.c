@@ -1,14 +1,12 @@
 #include "progress/parting.h"
 
-#include "base/clock.h"
 #include "endpoint/network.h"
 #include "fifo/pool.h"
+#include "net/goodbye.h"
 #include "progress/wait.h"
 #include "protocol/endpoints.h"
 #include "protocol/message.h"
 #include "runtime/job.h"
-
-static uint64_t idle_since;
 
 static bool turn_every_endpoint(void)
 {
@@ -18,62 +16,114 @@ static bool turn_every_endpoint(void)
     return happened;
 }
 
-/* Others may still need answers, from endpoints whose threads are gone. */
-static void answer_while_parting(void)
+/* It naps, since neither the launcher nor the other endpoints ring the first one's doorbell. */
+static struct wait parting_wait(void)
 {
-    if (turn_every_endpoint()) {
-        idle_since = clock_nanoseconds();
-        return;
-    }
-    uint64_t nap = (clock_nanoseconds() - idle_since) / 8;
-    struct timespec span = clock_span(nap < 4 * MILLISECONDS ? nap : 4 * MILLISECONDS);
-    nanosleep(&span, NULL);
+    struct wait wait = wait_on(endpoint_at(0), NULL);
+    wait.naps = true;
+    return wait;
+}
+
+/* Others may still need answers, from endpoints whose threads are gone. */
+static void answer_others(struct wait *wait)
+{
+    wait_pause(wait, turn_every_endpoint());
 }
 
 /* Whether it still has packets that others wait for, and that the end of the process would lose. */
-static bool owes_packets(struct endpoint *endpoint, const unsigned *flushes)
+static bool owes_packets(struct endpoint *endpoint, struct list *flushes)
 {
     endpoint_lock(endpoint);
-    bool owes =
-        endpoint->queued_packets > 0 || *flushes > 0 || (endpoint->network && !network_is_drained(endpoint->network));
+    bool owes = endpoint->queued_packets > 0 || !flushes_are_over(flushes) ||
+                (endpoint->network && !network_is_drained(endpoint->network));
     endpoint_unlock(endpoint);
     return owes;
 }
 
-static void pay_debts(struct endpoint *endpoint)
+static void deliver_packets_of(struct endpoint *endpoint, struct wait *wait)
 {
-    unsigned flushes = 0;
+    struct list flushes;
+    list_init(&flushes);
     while (owes_packets(endpoint, &flushes))
-        answer_while_parting();
+        answer_others(wait);
     endpoint_lock(endpoint);
-    if (endpoint->network && endpoint->network->fifo_count > 0)
-        worker_flush(worker_at(endpoint->index), &flushes);
+    if (endpoint->network)
+        network_start_flushes(endpoint->network, &flushes);
     endpoint_unlock(endpoint);
     while (owes_packets(endpoint, &flushes))
-        answer_while_parting();
+        answer_others(wait);
 }
 
-void parting_flush(void)
+static void deliver_packets(struct wait *wait)
 {
-    workers_expect(PARTINGS_UNDER_WAY);
-    idle_since = clock_nanoseconds();
     for (int index = 0; index < atomic_load(&pool.header->dealt_endpoints); index++)
-        pay_debts(endpoint_at(index));
+        deliver_packets_of(endpoint_at(index), wait);
 }
 
-int parting_meet(enum partings afterwards, int (*meet_in_band)(void))
+static bool goodbyes_have_arrived(struct list *flushes)
+{
+    endpoint_lock(endpoint_at(0));
+    bool have_arrived = flushes_are_over(flushes);
+    endpoint_unlock(endpoint_at(0));
+    return have_arrived;
+}
+
+static void say_goodbye(struct wait *wait)
+{
+    if (!pool.uses_network)
+        return;
+    struct list flushes;
+    list_init(&flushes);
+    turn_every_endpoint(); /* for greetings that have arrived */
+    endpoint_lock(endpoint_at(0));
+    goodbyes_say(&flushes);
+    endpoint_unlock(endpoint_at(0));
+    while (!goodbyes_have_arrived(&flushes))
+        answer_others(wait);
+}
+
+void parting_leave(void)
+{
+    struct wait wait = parting_wait();
+    deliver_packets(&wait);
+    say_goodbye(&wait);
+    wait_end(&wait);
+}
+
+static struct wait *fence_wait;
+
+static void answer_during_fence(void)
+{
+    answer_others(fence_wait);
+}
+
+/* The fence shows that this job has what it needs of us, so only contacts, which are not in it, need a flush. */
+static int meet_at_launcher(bool leaves)
+{
+    struct wait wait = parting_wait();
+    if (contacts_were_met())
+        deliver_packets(&wait);
+    if (leaves)
+        say_goodbye(&wait);
+    fence_wait = &wait;
+    int error = job_fence(answer_during_fence);
+    fence_wait = NULL;
+    wait_end(&wait);
+    return error;
+}
+
+int parting_meet(bool leaves, int (*meet_in_band)(void))
 {
     while (turn_every_endpoint()) /* siblings may have left each other requests to release */
         continue;
+    struct wait wait = parting_wait();
     while (atomic_load(&unwatched_sends_to_other_jobs) > 0)
-        answer_while_parting();
-    if (contacts_were_met()) /* they are not in the fence */
-        parting_flush();
-    workers_expect(PARTINGS_UNDER_WAY);
-    idle_since = clock_nanoseconds();
-    int error = meet_in_band ? meet_in_band() : job_fence(answer_while_parting);
-    if (meet_in_band)
-        parting_flush();
-    workers_expect(afterwards);
+        answer_others(&wait);
+    wait_end(&wait);
+    if (!meet_in_band)
+        return meet_at_launcher(leaves);
+    int error = meet_in_band();
+    if (leaves)
+        parting_leave();
     return error;
 }

@@ -1,10 +1,12 @@
-/* What a process does before it may end, so that no other misses anything of it. */
+/* What a process does before it may end, so that no other misses anything of it or takes its end for a fault. */
 #pragma once
 
-#include "net/worker.h"
+#include <stdbool.h>
 
-/* Returns once the packets that this process has sent no longer need it. It waits for no call of another process. */
-void parting_flush(void);
+/* Returns once the packets that this process has sent no longer need it, and it has said goodbye. It waits for no call
+ * of another process. */
+void parting_leave(void);
 
-/* All processes meet again, and answer each other meanwhile. After that none needs another. */
-int parting_meet(enum partings afterwards, int (*meet_in_band)(void)); /* or NULL, to meet at the launcher */
+/* All processes meet again, at the launcher if `meet_in_band` is NULL, and answer each other meanwhile. After that none
+ * needs another. One that `leaves` has said goodbye too; any other must call parting_leave() before it ends. */
+int parting_meet(bool leaves, int (*meet_in_band)(void));

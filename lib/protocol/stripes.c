@@ -1,7 +1,6 @@
 #include "protocol/stripes.h"
 
 #include "base/memory.h"
-#include "net/worker.h"
 #include "protocol/announcement.h"
 
 enum { SMALLEST_STRIPE = 256 * KIB, LARGEST_PIECE = 1024 * MIB };
@@ -77,7 +76,7 @@ void stripes_receive(struct request *receive)
     if (striped->fifos.count > 1)
         striped->token = token_issue(receive->peer, TOKEN_STRIPES, striped);
     striped->landing = (struct landing){buffer_start(&receive->buffer), receive->wanted};
-    struct invitation invitation = {receive->partner, striped->token, (uintptr_t)&striped->landing, receive->wanted,
+    struct invitation invitation = {receive->partner, striped->token, landing_open(&striped->landing), receive->wanted,
                                     striped->fifos};
     packet_send(receive->peer, PACKET_STRIPES, &invitation, sizeof invitation, NULL, 0);
     endpoint_wake(receive->endpoint); /* a sleeper has not armed the spares */

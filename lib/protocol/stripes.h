@@ -13,6 +13,7 @@
 
 #include "endpoint/network.h"
 #include "endpoint/request.h"
+#include "net/payload.h"
 
 /* For a receive that has its peer, its partner and `wanted`. */
 void stripes_fetch(struct request *receive, struct borrowed *payload);

@@ -7,7 +7,8 @@
 #include "coll/collective.h"
 #include "comm/rank_table.h"
 #include "endpoint/network.h"
-#include "net/fabric.h"
+#include "net/rdma_transfer.h"
+#include "net/registration.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 #include "transfer/choice.h"
 
+#include "net/registration.h"
 #include "transfer/timing.h"
 
 static_assert((int)WAY_COUNT == COUNTED_WAYS, "a FIFO's slot counts each way");
@@ -113,7 +114,9 @@ static bool going_eagerly_pays(const struct transfer *transfer)
 
 static bool can_stripe(const struct transfer *transfer)
 {
-    return transfer->reach == REACH_UCX && transfer->request && is_contiguous(transfer);
+    if (transfer->reach != REACH_UCX || !transfer->request || !is_contiguous(transfer))
+        return false;
+    return transfer->use != USE_SEND || fabric_can_pin(buffer_start(transfer->here), transfer->bytes);
 }
 
 static bool striping_pays(const struct transfer *transfer)

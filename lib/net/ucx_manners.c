@@ -1,0 +1,66 @@
+#include "net/ucx_manners.h"
+
+#include "base/error.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <ucs/debug/debug.h>
+#include <ucs/debug/log_def.h>
+#include <unistd.h>
+
+/* Some builds of UCX take no signals, and complain if asked for one back. It also stands in for sigaction(). */
+static void return_signal(int signal)
+{
+    void *action[4] = {0}; /* the kernel's, which starts with the handler */
+    Dl_info owner;
+    syscall(SYS_rt_sigaction, signal, NULL, action, sizeof(uint64_t));
+    if (dladdr(action[0], &owner) && strstr(owner.dli_fname, "libucs"))
+        ucs_debug_disable_signal(signal);
+}
+
+/* UCX takes over these signals as it loads, to print a backtrace or raise its log level. They are the program's,
+ * unless a setting asks for that. */
+__attribute__((constructor)) static void return_signals(void)
+{
+    if (!getenv("UCX_DEBUG_SIGNO"))
+        return_signal(SIGHUP);
+    static const int errors[] = {SIGILL, SIGSEGV, SIGBUS, SIGFPE};
+    if (!getenv("UCX_HANDLE_ERRORS") && !getenv("UCX_ERROR_SIGNALS"))
+        for (size_t i = 0; i < LENGTH_OF(errors); i++)
+            return_signal(errors[i]);
+}
+
+static THREAD_LOCAL bool log_is_muted;
+static bool log_is_left_to_ucx;
+
+void ucx_log_mute(bool is_muted)
+{
+    log_is_muted = is_muted;
+}
+
+/* UCX opens its log as it loads, before a setting of ours could name the standard error for it. */
+static __attribute__((format(printf, 6, 0))) ucs_log_func_rc_t
+print_log_message(const char *file, unsigned line, const char *function UNUSED, ucs_log_level_t level,
+                  const ucs_log_component_config_t *component UNUSED, const char *format, va_list arguments)
+{
+    if (log_is_muted)
+        return UCS_LOG_FUNC_RC_STOP;
+    if (log_is_left_to_ucx)
+        return UCS_LOG_FUNC_RC_CONTINUE;
+    char text[KIB];
+    vsnprintf(text, sizeof text, format, arguments);
+    error_print("UCX %s at %s:%u: %s", ucs_log_level_names[level], basename(file), line, text);
+    return UCS_LOG_FUNC_RC_STOP;
+}
+
+__attribute__((constructor)) static void take_over_log(void)
+{
+    char file[8] = "";
+    ucs_global_opts_get_value("LOG_FILE", file, sizeof file);
+    log_is_left_to_ucx = file[0] != '\0' || getenv("UCX_LOG_LEVEL_TRIGGER"); /* only UCX's own handler obeys that */
+    ucs_log_push_handler(print_log_message);
+}
