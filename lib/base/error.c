@@ -7,11 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    CLASS_BITS = 6,
-    FIRST_PLACE = 16, /* puts every code with a message above the tool interface's classes */
-    PLACES = (MPI_ERR_LASTCODE >> CLASS_BITS) + 1 - FIRST_PLACE,
-};
+enum { MESSAGES_KEPT = 256 };
 
 #define CLASS(error_class, text) [error_class] = {#error_class, text}
 
@@ -91,42 +87,64 @@ struct message {
 };
 
 static pthread_mutex_t messages_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct message messages[PLACES];
-static int next_place;
+static struct message messages[MESSAGES_KEPT];
+static int next_serial = FIRST_LOW_SERIAL;
 static _Thread_local struct message latest; /* which other threads' errors cannot push out */
 static int own_process = -1;
 
-/* NULL if the code has no message, or has lost it. Needs messages_lock. */
+/* From here on, what touches the ring needs messages_lock. */
+static struct message *place_of(int code)
+{
+    return &messages[(code >> ERROR_CLASS_BITS) % MESSAGES_KEPT];
+}
+
+/* NULL if the code has no message, or has lost it. */
 static struct message *message_of(int code)
 {
-    if (code == latest.code && code != MPI_SUCCESS)
+    if (code >> ERROR_CLASS_BITS < FIRST_LOW_SERIAL)
+        return NULL;
+    if (latest.code == code)
         return &latest;
-    int place = (code >> CLASS_BITS) - FIRST_PLACE;
-    return place >= 0 && place < PLACES && messages[place].code == code ? &messages[place] : NULL;
+    return place_of(code)->code == code ? place_of(code) : NULL;
+}
+
+static int take_serial(void)
+{
+    int serial = next_serial++;
+    if (serial == LAST_LOW_SERIAL || serial == LAST_HIGH_SERIAL)
+        next_serial = FIRST_HIGH_SERIAL;
+    return serial;
 }
 
 int error_record(int error_class, const char *format, ...)
 {
-    pthread_mutex_lock(&messages_lock);
-    struct message *message = &messages[next_place];
-    int code = message->code = (FIRST_PLACE + next_place) << CLASS_BITS | error_class;
-    next_place = (next_place + 1) % PLACES;
-    message->names_call = false;
+    struct message message = {.names_call = false};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message->text, sizeof message->text, format, arguments);
+    vsnprintf(message.text, sizeof message.text, format, arguments);
     va_end(arguments);
-    latest = *message;
+
+    pthread_mutex_lock(&messages_lock);
+    message.code = take_serial() << ERROR_CLASS_BITS | error_class;
+    *place_of(message.code) = message;
     pthread_mutex_unlock(&messages_lock);
-    return code;
+    latest = message;
+    return message.code;
+}
+
+bool error_is_librarys(int code)
+{
+    int serial = code >> ERROR_CLASS_BITS;
+    return (code >= MPI_SUCCESS && code <= MPI_ERR_LASTCODE) ||
+           (serial >= FIRST_HIGH_SERIAL && serial <= LAST_HIGH_SERIAL);
 }
 
 int error_class_of(int code)
 {
     if (code >= MPI_T_ERR_CANNOT_INIT && code <= MPI_T_ERR_PVAR_NO_ATOMIC)
         return code;
-    int error_class = code & ((1 << CLASS_BITS) - 1);
-    bool is_ours = code == error_class || (code >> CLASS_BITS >= FIRST_PLACE && error_class != MPI_SUCCESS);
+    int error_class = code & ((1 << ERROR_CLASS_BITS) - 1);
+    bool is_ours = code == error_class || (code >> ERROR_CLASS_BITS >= FIRST_LOW_SERIAL && error_class != MPI_SUCCESS);
     return is_ours && error_class <= MPI_ERR_ABI ? error_class : MPI_ERR_UNKNOWN;
 }
 
@@ -158,10 +176,9 @@ int error_name_call(int code, const char *call)
     pthread_mutex_lock(&messages_lock);
     struct message *message = message_of(code);
     if (message && !message->names_call) {
-        struct message *shared = &messages[(code >> CLASS_BITS) - FIRST_PLACE];
-        if (shared != message && shared->code == code && strcmp(shared->text, message->text) == 0)
-            name_call(shared, call);
         name_call(message, call);
+        if (message == &latest && place_of(code)->code == code)
+            *place_of(code) = latest;
     }
     pthread_mutex_unlock(&messages_lock);
     return code;

@@ -1,11 +1,20 @@
 /* Errors are described where they are found and raised once, at the MPI call.
  *
- * An error code is its class in the low six bits and, above them, the place of its message in a ring of recent ones.
- * A code that has dropped out of the ring still gives its class. */
+ * An error code is its class in the low six bits and, above them, a serial number, which finds its message in a ring
+ * of recent ones. A code that has dropped out of the ring still gives its class, and never another error's message. */
 #pragma once
 
 #include "base/abi.h"
 #include "base/compiler.h"
+
+/* Serial numbers run through the codes up to MPI_ERR_LASTCODE once, and go on far above those that a program adds. */
+enum {
+    ERROR_CLASS_BITS = 6,
+    FIRST_LOW_SERIAL = 16, /* puts every code with a message above the tool interface's classes */
+    LAST_LOW_SERIAL = MPI_ERR_LASTCODE >> ERROR_CLASS_BITS,
+    FIRST_HIGH_SERIAL = 1 << 21,
+    LAST_HIGH_SERIAL = (1 << 22) - 2, /* which leaves room for MPICH's wider class, below its MPI_ERR_LASTCODE */
+};
 
 COLD PRINTF_LIKE(2) int error_record(int error_class, const char *format, ...);
 
@@ -43,7 +52,10 @@ static inline int first_error(int first, int second)
     return first != MPI_SUCCESS ? first : second;
 }
 
-/* These take the library's own codes, 0 to MPI_ERR_LASTCODE. */
+/* False for the codes that the program adds, and for numbers that are no code. */
+bool error_is_librarys(int code);
+
+/* These take the library's own codes. */
 int error_class_of(int code);
 void error_describe(int code, char text[MPI_MAX_ERROR_STRING]);
 

@@ -42,9 +42,11 @@ const int *last_used_error_class(void)
 /* From here to with_lock(), the lock is needed. */
 static struct user_error *entry_of(int code)
 {
-    bool in_range = code >= FIRST_USER_CODE && code - FIRST_USER_CODE < own()->place_count;
-    return in_range && own()->places[code - FIRST_USER_CODE].error_class ? &own()->places[code - FIRST_USER_CODE]
-                                                                         : NULL;
+    struct user_errors *errors = own();
+    if (code < FIRST_USER_CODE || code - FIRST_USER_CODE >= errors->place_count)
+        return NULL;
+    struct user_error *entry = &errors->places[code - FIRST_USER_CODE];
+    return entry->error_class != MPI_SUCCESS ? entry : NULL;
 }
 
 static bool is_user_class(int code)
@@ -53,34 +55,40 @@ static bool is_user_class(int code)
     return entry && entry->error_class == code;
 }
 
-/* Gives the code of a free place. */
-static int make_room(void)
+/* Fills the first free place, and gives its code. MPI_SUCCESS as the class makes a new class. */
+static int occupy(int error_class)
 {
-    while (own()->full_below < own()->place_count && own()->places[own()->full_below].error_class)
-        own()->full_below++;
-    if (own()->full_below == own()->place_count)
-        own()->places = reallocate(own()->places, (size_t)++own()->place_count, sizeof *own()->places);
-    own()->places[own()->full_below] = (struct user_error){0};
-    return FIRST_USER_CODE + own()->full_below;
+    struct user_errors *errors = own();
+    while (errors->full_below < errors->place_count && errors->places[errors->full_below].error_class != MPI_SUCCESS)
+        errors->full_below++;
+    if (errors->full_below == errors->place_count) {
+        errors->place_count++;
+        errors->places = reallocate(errors->places, (size_t)errors->place_count, sizeof *errors->places);
+    }
+    int code = FIRST_USER_CODE + errors->full_below;
+    errors->places[errors->full_below] =
+        (struct user_error){.error_class = error_class != MPI_SUCCESS ? error_class : code};
+    return code;
 }
 
 static void vacate(int code)
 {
+    struct user_errors *errors = own();
     int place = code - FIRST_USER_CODE;
-    free(own()->places[place].text);
-    own()->places[place] = (struct user_error){0};
-    if (place < own()->full_below)
-        own()->full_below = place;
+    free(errors->places[place].text);
+    errors->places[place] = (struct user_error){0};
+    if (place < errors->full_below)
+        errors->full_below = place;
 }
 
 static int remove_class(int error_class)
 {
     if (!is_user_class(error_class))
         return fail(MPI_ERR_ARG, "%d is not a class from MPI_Add_error_class", error_class);
-    int code_count = own()->places[error_class - FIRST_USER_CODE].code_count;
+    int code_count = entry_of(error_class)->code_count;
     if (code_count > 0)
         return fail(MPI_ERR_ARG, "class %d still has codes (%d); remove them first", error_class, code_count);
-    if (own()->places[error_class - FIRST_USER_CODE].text)
+    if (entry_of(error_class)->text)
         return fail(MPI_ERR_ARG, "class %d still has a string; remove that first", error_class);
     vacate(error_class);
     while (own()->last_class > MPI_ERR_LASTCODE && !is_user_class(own()->last_class))
@@ -138,8 +146,7 @@ int user_error_remove_text(int code)
 int user_error_add_class(void)
 {
     pthread_mutex_lock(&user_errors_lock);
-    int error_class = make_room();
-    own()->places[error_class - FIRST_USER_CODE].error_class = error_class;
+    int error_class = occupy(MPI_SUCCESS);
     if (error_class > own()->last_class)
         own()->last_class = error_class;
     pthread_mutex_unlock(&user_errors_lock);
@@ -151,12 +158,10 @@ int user_error_add_code(int error_class, int *code)
     pthread_mutex_lock(&user_errors_lock);
     bool added_by_user = is_user_class(error_class);
     bool valid = added_by_user || (error_class > MPI_SUCCESS && error_class <= MPI_ERR_ABI);
-    if (valid) {
-        *code = make_room();
-        own()->places[*code - FIRST_USER_CODE].error_class = error_class;
-    }
+    if (valid)
+        *code = occupy(error_class);
     if (added_by_user)
-        own()->places[error_class - FIRST_USER_CODE].code_count++;
+        entry_of(error_class)->code_count++;
     pthread_mutex_unlock(&user_errors_lock);
     return valid ? MPI_SUCCESS : fail(MPI_ERR_ARG, "%d is not an error class", error_class);
 }
@@ -176,11 +181,6 @@ int user_error_add_text(int code, const char *text)
     return entry ? MPI_SUCCESS : fail(MPI_ERR_ARG, "%d is not a class or code that the program added", code);
 }
 
-static bool is_library_code(int code)
-{
-    return code >= MPI_SUCCESS && code <= MPI_ERR_LASTCODE;
-}
-
 /* Either result may be NULL. */
 static int read_user_error(int code, int *error_class, char *text)
 {
@@ -196,7 +196,7 @@ static int read_user_error(int code, int *error_class, char *text)
 
 int error_code_class(int code, int *error_class)
 {
-    if (!is_library_code(code))
+    if (!error_is_librarys(code))
         return read_user_error(code, error_class, NULL);
     *error_class = error_class_of(code);
     return MPI_SUCCESS;
@@ -204,7 +204,7 @@ int error_code_class(int code, int *error_class)
 
 int error_code_text(int code, char text[MPI_MAX_ERROR_STRING])
 {
-    if (!is_library_code(code))
+    if (!error_is_librarys(code))
         return read_user_error(code, NULL, text);
     error_describe(code, text);
     return MPI_SUCCESS;

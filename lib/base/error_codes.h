@@ -1,5 +1,5 @@
-/* Error codes as the user sees them: the library's (see error.h), and above MPI_ERR_LASTCODE the classes and codes that
- * the program adds. They belong to the process. Safe to use from any thread, at any time. */
+/* Error codes as the user sees them: the library's (see error.h), and just above MPI_ERR_LASTCODE the classes and codes
+ * that the program adds. They belong to the process. Safe to use from any thread, at any time. */
 #pragma once
 
 #include "base/abi.h"

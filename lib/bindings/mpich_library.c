@@ -37,23 +37,26 @@ __attribute__((constructor)) static void load_weft(void)
 
 LISTED(error_class)
 
+/* In both libraries a code with a message is a serial number above its class, for which Weft takes fewer bits. */
 int failure_in(int code)
 {
     if (code >= MPICH_FIRST_USER_ERROR)
         return code - MPICH_FIRST_USER_ERROR + MPI_ERR_LASTCODE + 1;
-    return code >> CLASS_BITS > MPI_ERR_ABI && code >> CLASS_BITS < MPI_ERR_LASTCODE ? code >> CLASS_BITS
-                                                                                     : error_class_in(code);
+    int serial = code >> CLASS_BITS;
+    if (serial < FIRST_LOW_SERIAL || serial > LAST_HIGH_SERIAL)
+        return error_class_in(code);
+    return serial << ERROR_CLASS_BITS | error_class_in(code % (1 << CLASS_BITS));
 }
 
 int failure_out(int code)
 {
     int error_class;
-    if (code > MPI_ERR_LASTCODE)
+    if (code > MPI_ERR_LASTCODE && code >> ERROR_CLASS_BITS < FIRST_HIGH_SERIAL)
         return code - MPI_ERR_LASTCODE - 1 + MPICH_FIRST_USER_ERROR;
     if (code <= MPI_T_ERR_PVAR_NO_ATOMIC || code == MPI_ERR_LASTCODE ||
         MPI_Error_class(code, &error_class) != MPI_SUCCESS)
         return error_class_out(code);
-    return code << CLASS_BITS | error_class_out(error_class);
+    return code >> ERROR_CLASS_BITS << CLASS_BITS | error_class_out(error_class);
 }
 
 alignas(CACHE_LINE) __typeof__(mpipriv1_) mpipriv1_;

@@ -94,6 +94,13 @@ static void old_codes_keep_their_class(void)
     for (int i = 0; i < 1000; i++)
         CHECK_ERROR(MPI_Barrier(MPI_COMM_NULL), MPI_ERR_COMM, "MPI_Barrier: ");
     CHECK(reads(old, MPI_ERR_ARG, "invalid argument"));
+
+    /* No later error of its class takes over its code. */
+    for (int i = 0; i < 1000; i++) {
+        int later = MPI_Type_get_name(MPI_INT, NULL, NULL);
+        CHECK_ERROR(later, MPI_ERR_ARG, "MPI_Type_get_name: ");
+        CHECK(later != old && reads(old, MPI_ERR_ARG, "invalid argument"));
+    }
 }
 
 int main(int argc, char **argv)
