@@ -110,8 +110,9 @@ static int set_name(MPI_Comm handle, const char *comm_name)
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
     REQUIRE_POINTER(comm_name);
-    FOR_COMM_AND_BRANCHES (each, comm)
-        comm_core_set_name(&each->core, comm_name);
+    comm_core_set_name(&comm->core, comm_name);
+    for (int branch = 0; branch < comm->branch_count; branch++)
+        comm_core_set_name(&comm->branches[branch]->core, comm_name);
     return MPI_SUCCESS;
 }
 

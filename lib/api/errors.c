@@ -1,7 +1,6 @@
 /* Error handlers, classes, codes and strings. Windows, sessions and files get their handlers elsewhere. */
 #include "api/raise.h"
 #include "base/error_codes.h"
-#include "comm/routes.h"
 
 #include <string.h>
 
@@ -34,8 +33,9 @@ static int set_errhandler(MPI_Comm handle, MPI_Errhandler errhandler)
 {
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
-    FOR_COMM_AND_BRANCHES (each, comm)
-        TRY(errhandler_slot_set(&each->core.errhandler, OBJECT_COMM, errhandler));
+    TRY(errhandler_slot_set(&comm->core.errhandler, OBJECT_COMM, errhandler));
+    for (int branch = 0; branch < comm->branch_count; branch++)
+        TRY(errhandler_slot_set(&comm->branches[branch]->core.errhandler, OBJECT_COMM, errhandler));
     return MPI_SUCCESS;
 }
 

@@ -8,8 +8,8 @@
 /* The keys of MPI_INFO_ENV that describe the job. */
 static void describe_job(struct info *info)
 {
-    info_set_number(info, "maxprocs",
-                    thread_world_rank() ? thread_world_rank()->everyone->size : job_size_at_any_time());
+    const struct endpoint *rank = thread_world_rank();
+    info_set_number(info, "maxprocs", rank ? rank->everyone->size : job_size_at_any_time());
     info_set(info, "thread_level", "MPI_THREAD_MULTIPLE");
 }
 

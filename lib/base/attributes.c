@@ -52,14 +52,20 @@ const char *object_kind_name(enum object_kind kind)
     return names[kind];
 }
 
+/* Needs keyvals_lock. A number comes round again as late as possible, so that a stale one is noticed. */
+static void advance_to_free_keyval(void)
+{
+    do {
+        latest_keyval = latest_keyval == INT_MAX ? FIRST_KEYVAL : latest_keyval + 1;
+    } while (table_get(&keyvals, table_key_of((uint64_t)latest_keyval)));
+}
+
 int keyval_create(enum object_kind kind, struct keyval_callbacks callbacks, int *keyval)
 {
     REQUIRE_POINTER(keyval);
     struct keyval *made = allocate(sizeof *made);
     pthread_mutex_lock(&keyvals_lock);
-    do /* a number comes round again as late as possible, so that a stale one is noticed */
-        latest_keyval = latest_keyval == INT_MAX ? FIRST_KEYVAL : latest_keyval + 1;
-    while (table_get(&keyvals, table_key_of((uint64_t)latest_keyval)));
+    advance_to_free_keyval();
     *made = (struct keyval){.number = latest_keyval, .kind = kind, .callbacks = callbacks, .references = 1};
     table_set(&keyvals, table_key_of((uint64_t)made->number), made);
     *keyval = made->number;
@@ -143,9 +149,11 @@ static int run_copy_callback(struct attribute_holder from, const struct keyval *
     if (!copy || *keep)
         return MPI_SUCCESS;
     void *state = keyval->callbacks.extra_state;
-    int code = from.kind == OBJECT_COMM
-                   ? ((MPI_Comm_copy_attr_function *)copy)(from.handle, keyval->number, state, *value, value, keep)
-                   : ((MPI_Type_copy_attr_function *)copy)(from.handle, keyval->number, state, *value, value, keep);
+    int code;
+    if (from.kind == OBJECT_COMM)
+        code = ((MPI_Comm_copy_attr_function *)copy)(from.handle, keyval->number, state, *value, value, keep);
+    else
+        code = ((MPI_Type_copy_attr_function *)copy)(from.handle, keyval->number, state, *value, value, keep);
     return callback_result(code, "copy", keyval);
 }
 
@@ -210,7 +218,8 @@ static void forget(struct attribute_holder holder, struct attribute *attribute)
  * Needs the list's lock, and drops it around each callback. */
 static int delete_matching(struct attribute_holder holder, const struct keyval *keyval)
 {
-    for (struct attribute *attribute; (attribute = find_staying(holder, keyval));) {
+    for (struct attribute *attribute = find_staying(holder, keyval); attribute;
+         attribute = find_staying(holder, keyval)) {
         attribute->leaving = true;
         pthread_mutex_unlock(lock_of(holder));
         int code = run_delete_callback(holder, attribute->keyval, attribute->value);

@@ -8,5 +8,5 @@
 /* Whether the program runs under Valgrind's memcheck or AddressSanitizer. Set when the library is loaded. */
 extern bool memory_is_checked;
 
-/* Only if so. Its signature is that of a run_visitor. */
+/* Only if so. It can serve as a run_visitor. */
 void checkers_show_write(void *unused, char *start, size_t bytes);

@@ -7,9 +7,11 @@ static int reserved; /* a bit for each */
 
 void standard_descriptors_reserve(void)
 {
-    int filler;
-    while ((filler = open("/", O_PATH | O_CLOEXEC)) >= 0 && filler <= STDERR_FILENO)
+    int filler = open("/", O_PATH | O_CLOEXEC);
+    while (filler >= 0 && filler <= STDERR_FILENO) {
         reserved |= 1 << filler;
+        filler = open("/", O_PATH | O_CLOEXEC);
+    }
     if (filler >= 0)
         close(filler);
 }

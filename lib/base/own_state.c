@@ -18,8 +18,11 @@ void *own_state(void *shared, const void *initial, size_t bytes)
     struct table_key key = {(uintptr_t)shared, (uintptr_t)rank};
     pthread_mutex_lock(&versions_lock);
     void *version = table_get(&versions, key);
-    if (!version)
-        table_set(&versions, key, version = memcpy(allocate(bytes), initial, bytes));
+    if (!version) {
+        version = allocate(bytes);
+        memcpy(version, initial, bytes);
+        table_set(&versions, key, version);
+    }
     pthread_mutex_unlock(&versions_lock);
     return version;
 }

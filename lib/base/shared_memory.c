@@ -13,12 +13,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const char *cure_for(int cause)
+{
+    if (cause == EMFILE || cause == ENFILE)
+        return "raise the limit on open files (ulimit -n)";
+    if (cause == EFBIG)
+        return "raise the limit on file size (ulimit -f)";
+    return "free some memory, raise its limit or lower WEFT_FIFOS";
+}
+
 static int refusal(const char *action, size_t bytes, int cause)
 {
-    const char *cure = cause == EMFILE || cause == ENFILE ? "raise the limit on open files (ulimit -n)"
-                       : cause == EFBIG                   ? "raise the limit on file size (ulimit -f)"
-                                                          : "free some memory, raise its limit or lower WEFT_FIFOS";
-    return fail(MPI_ERR_NO_MEM, "cannot %s %zu bytes of shared memory: %s; %s", action, bytes, strerror(cause), cure);
+    return fail(MPI_ERR_NO_MEM, "cannot %s %zu bytes of shared memory: %s; %s", action, bytes, strerror(cause),
+                cure_for(cause));
 }
 
 static long count_mappings(void)
@@ -27,8 +34,9 @@ static long count_mappings(void)
     if (!maps)
         return 0;
     long lines = 0;
-    for (int letter; (letter = getc_unlocked(maps)) != EOF;)
-        lines += letter == '\n';
+    for (int letter = getc_unlocked(maps); letter != EOF; letter = getc_unlocked(maps))
+        if (letter == '\n')
+            lines++;
     fclose(maps);
     return lines;
 }

@@ -39,6 +39,14 @@ static OUT_OF_LINE uint64_t time_and_audit_yield(struct yield_gauge *gauge, uint
 
 enum yield_outcome yield_core(struct yield_gauge *gauge, uint64_t *now)
 {
-    uint64_t time = gauge->until_audit-- ? time_yield(now) : time_and_audit_yield(gauge, now);
-    return time > time_slice ? YIELD_LOST_SLICE : time > gauge->longest_bare ? YIELD_CONTESTED : YIELD_BARE;
+    uint64_t time;
+    if (gauge->until_audit > 0) {
+        gauge->until_audit--;
+        time = time_yield(now);
+    } else {
+        time = time_and_audit_yield(gauge, now);
+    }
+    if (time > time_slice)
+        return YIELD_LOST_SLICE;
+    return time > gauge->longest_bare ? YIELD_CONTESTED : YIELD_BARE;
 }

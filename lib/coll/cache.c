@@ -11,9 +11,69 @@ struct budget {
     size_t bytes;
 };
 
+static MPI_Count *copy_numbers(struct numbers given, int length)
+{
+    if (!given.values || length == 0)
+        return NULL;
+    MPI_Count *copy = allocate((size_t)length * sizeof *copy);
+    for (int i = 0; i < length; i++)
+        copy[i] = number_at(given, i);
+    return copy;
+}
+
+static struct kept_lists keep_lists(const struct block_lists *given, int length)
+{
+    if (length == 0)
+        return (struct kept_lists){0};
+    return (struct kept_lists){length, copy_numbers(given->counts, length), copy_numbers(given->displacements, length)};
+}
+
+static void forget_lists(struct kept_lists *kept)
+{
+    free(kept->counts);
+    free(kept->displacements);
+}
+
+static bool numbers_are_same(const MPI_Count kept[], struct numbers given, int length)
+{
+    if (!kept)
+        return true;
+    if (!given.values)
+        return false;
+    for (int i = 0; i < length; i++)
+        if (number_at(given, i) != kept[i])
+            return false;
+    return true;
+}
+
+static bool lists_are_same(const struct kept_lists *kept, const struct block_lists *given)
+{
+    if (kept->length == 0)
+        return true;
+    return given && !given->typed && numbers_are_same(kept->counts, given->counts, kept->length) &&
+           numbers_are_same(kept->displacements, given->displacements, kept->length);
+}
+
+/* How many entries of its send lists the plan depends on: none if it has replaced them, as for MPI_IN_PLACE. */
+static int send_list_length(const struct call *call, const struct collective *coll)
+{
+    if (!call->send.lists || coll->send.lists != call->send.lists)
+        return 0;
+    return coll->neighbours ? coll->neighbours->destination_count : coll->peers;
+}
+
+static int receive_list_length(const struct call *call, const struct collective *coll)
+{
+    if (!call->receive.lists || !coll->receive.lists)
+        return 0;
+    if (coll->neighbours)
+        return coll->neighbours->source_count;
+    return coll->kind == COLL_REDUCE_SCATTER ? coll->size : coll->peers;
+}
+
 static void evict(struct budget *budget, struct cached *cached)
 {
-    struct cached **kept = cached->keeper->kept;
+    struct cached **kept = cached->kept_in->kept;
     int place = 0;
     while (kept[place] != cached)
         place++;
@@ -23,11 +83,12 @@ static void evict(struct budget *budget, struct cached *cached)
 
     list_remove(&cached->age_link);
     budget->bytes -= cached->schedule.footprint;
-    datatype_release(cached->types[0]);
-    datatype_release(cached->types[1]);
+    datatype_release(cached->send_type);
+    datatype_release(cached->receive_type);
     if (cached->op)
         op_release(cached->op);
-    free(cached->numbers);
+    forget_lists(&cached->send_lists);
+    forget_lists(&cached->receive_lists);
     schedule_free(&cached->schedule);
 }
 
@@ -81,41 +142,21 @@ static bool may_replace(const void *base, const void *planned)
     return base == planned || (IS_PLAIN_ADDRESS(base) && IS_PLAIN_ADDRESS(planned));
 }
 
-static struct numbers list_in(const struct call *call, int list)
+/* Whether a schedule that serves the call's other arguments also suits its buffers and lists. */
+static bool suits_buffers(const struct cached *cached, const struct call *call)
 {
-    const struct block_lists *lists = list / 2 ? call->receive.lists : call->send.lists;
-    return !lists || lists->typed ? INTS(NULL) : list % 2 ? lists->displacements : lists->counts;
-}
-
-static int length_of_list(const struct call *call, const struct collective *coll, int list)
-{
-    if (!list_in(call, list).values || (list / 2 ? !coll->receive.lists : coll->send.lists != call->send.lists))
-        return 0;
-    if (coll->neighbours)
-        return list / 2 ? coll->neighbours->source_count : coll->neighbours->destination_count;
-    return coll->kind == COLL_REDUCE_SCATTER ? coll->size : coll->peers;
-}
-
-static bool has_same_lists(const struct cached *cached, const struct call *call)
-{
-    const MPI_Count *kept = cached->numbers;
-    for (int list = 0; kept && list < LISTS_PER_CALL; list++) {
-        struct numbers given = list_in(call, list);
-        for (int i = 0; i < cached->list_lengths[list]; i++)
-            if (!given.values || number_at(given, i) != *kept++)
-                return false;
-    }
-    return true;
+    bool is_aliased = (uintptr_t)call->send.base - (uintptr_t)call->receive.base == cached->aliasing_distance;
+    return !is_aliased && may_replace(call->send.base, cached->call.send.base) &&
+           may_replace(call->receive.base, cached->call.receive.base) &&
+           lists_are_same(&cached->send_lists, call->send.lists) &&
+           lists_are_same(&cached->receive_lists, call->receive.lists);
 }
 
 struct cached *cache_search(struct history *history, const struct call *call)
 {
     for (int place = 0; place < CACHED_PER_COMM && history->kept[place]; place++) {
         struct cached *cached = history->kept[place];
-        if (cached_serves(cached, call) && may_replace(call->send.base, cached->call.send.base) &&
-            may_replace(call->receive.base, cached->call.receive.base) &&
-            (uintptr_t)call->send.base - (uintptr_t)call->receive.base != cached->aliasing_distance &&
-            has_same_lists(cached, call)) {
+        if (cached_serves(cached, call) && suits_buffers(cached, call)) {
             cached->schedule.areas[AREA_SEND] = (void *)call->send.base;
             cached->schedule.areas[AREA_RECEIVE] = (void *)call->receive.base;
             move_to_front(history, cached, place);
@@ -125,14 +166,22 @@ struct cached *cache_search(struct history *history, const struct call *call)
     return NULL;
 }
 
-static bool make_room(struct budget *budget, struct history *history, size_t bytes)
+/* Frees the last place of a history that is full, unless all its schedules are in use. */
+static bool make_place(struct budget *budget, struct history *history)
 {
-    for (int place = CACHED_PER_COMM - 1; history->kept[CACHED_PER_COMM - 1]; place--) {
-        if (place < 0)
-            return false;
-        if (!history->kept[place]->lent)
+    if (!history->kept[CACHED_PER_COMM - 1])
+        return true;
+    for (int place = CACHED_PER_COMM - 1; place >= 0; place--) {
+        if (!history->kept[place]->lent) {
             evict(budget, history->kept[place]);
+            return true;
+        }
     }
+    return false;
+}
+
+static bool make_room(struct budget *budget, size_t bytes)
+{
     LIST_FOR_EACH (link, &budget->by_age) {
         struct cached *oldest = CONTAINER_OF(link, struct cached, age_link);
         if (budget->bytes + bytes <= ENDPOINT_BUDGET)
@@ -147,30 +196,28 @@ static bool make_room(struct budget *budget, struct history *history, size_t byt
     return true;
 }
 
-void cache_offer(struct history *history, struct cached *cached, const struct call *call, const struct collective *coll)
+void cache_admit(struct history *history, struct cached *cached, const struct call *call, const struct collective *coll)
 {
     struct budget *budget = budget_of(coll->comm->endpoint);
-    size_t numbers = 0;
-    for (int list = 0; list < LISTS_PER_CALL; list++)
-        numbers += (size_t)(cached->list_lengths[list] = length_of_list(call, coll, list));
-    size_t bytes = cached->schedule.footprint += numbers * sizeof(MPI_Count);
-    cached->keeper = NULL;
+    int send_length = send_list_length(call, coll);
+    int receive_length = receive_list_length(call, coll);
+    cached->schedule.footprint += 2 * ((size_t)send_length + (size_t)receive_length) * sizeof(MPI_Count);
+    size_t bytes = cached->schedule.footprint;
+    cached->kept_in = NULL;
     cached->lent = false;
     bool is_typed = call->receive.lists && call->receive.lists->typed; /* the handles of its types may be reused */
-    if (is_typed || bytes > LARGEST_KEPT || !make_room(budget, history, bytes))
+    if (is_typed || bytes > LARGEST_KEPT || !make_place(budget, history) || !make_room(budget, bytes))
         return;
-    MPI_Count *copy = cached->numbers = numbers ? allocate(numbers * sizeof *copy) : NULL;
-    for (int list = 0; copy && list < LISTS_PER_CALL; list++)
-        for (int i = 0; i < cached->list_lengths[list]; i++)
-            *copy++ = number_at(list_in(call, list), i);
-    cached->keeper = history;
+    cached->send_lists = keep_lists(call->send.lists, send_length);
+    cached->receive_lists = keep_lists(call->receive.lists, receive_length);
+    cached->kept_in = history;
     cached->call = *call;
     cached->aliasing_distance = coll->aliasing_distance;
-    cached->types[0] = coll->send.first.type;
-    cached->types[1] = coll->receive.first.type;
+    cached->send_type = coll->send.first.type;
+    cached->receive_type = coll->receive.first.type;
     cached->op = coll->op;
-    datatype_retain(cached->types[0]);
-    datatype_retain(cached->types[1]);
+    datatype_retain(cached->send_type);
+    datatype_retain(cached->receive_type);
     if (cached->op)
         op_retain(cached->op);
     list_append(&budget->by_age, &cached->age_link);

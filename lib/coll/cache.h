@@ -5,13 +5,19 @@
 #pragma once
 
 #include "coll/check.h"
-#include "coll/signature.h"
+#include "coll/fingerprint.h"
 
 enum {
     CACHED_PER_COMM = 8,
     REMEMBERED_TAGS = 16,
-    LISTS_PER_CALL = 4,
-    FIRST_UNSIGNED_PERSISTENT_TAG = 1 << 30, /* in SPACE_SCHEDULES, above the users' own */
+    FIRST_PLAIN_PERSISTENT_TAG = 1 << 30, /* in SPACE_SCHEDULES, above the users' own */
+};
+
+/* What a v form gave for one of its buffers, as far as this rank looked at it. */
+struct kept_lists {
+    int length;
+    MPI_Count *counts;
+    MPI_Count *displacements; /* NULL in a reduce-scatter, which has none */
 };
 
 /* The schedule of a blocking or nonblocking call. */
@@ -19,16 +25,15 @@ struct cached {
     struct schedule schedule;
     bool lent;        /* a call is using it */
     struct call call; /* what it was made for; its bases are not kept up to date */
-    int signature;
+    int fingerprint;
     uintptr_t aliasing_distance;
-    struct history *keeper; /* NULL if it is used only once */
+    struct history *kept_in; /* NULL if it is used only once */
 
     /* While it is kept. */
     struct list age_link;
-    struct datatype *types[2]; /* held, as is `op`, so that no other object can get their handles */
+    struct datatype *send_type, *receive_type; /* held, as is `op`, so that no other object can get their handles */
     struct op *op;
-    MPI_Count *numbers; /* of a v form: the counts and displacements that this rank looked at, list after list */
-    int list_lengths[LISTS_PER_CALL];
+    struct kept_lists send_lists, receive_lists;
 };
 
 struct history {
@@ -52,11 +57,11 @@ static ALWAYS_INLINE struct history *history_of(struct comm_core *comm)
 /* Makes a schedule the communicator's next collective in that space. Each form is counted apart, since blocking and
  * nonblocking collectives never match each other. */
 static ALWAYS_INLINE void history_enter(struct history *history, struct schedule *schedule, enum space space,
-                                        int signature)
+                                        int fingerprint)
 {
     uint32_t number = history->started[space]++;
     schedule->envelope.context = schedule->request.comm->context + space;
-    schedule->envelope.tag = signed_tag(number, signature);
+    schedule->envelope.tag = collective_tag(number, fingerprint);
     if (space == SPACE_BLOCKING_COLLECTIVES)
         history->tags[number % REMEMBERED_TAGS] = schedule->envelope.tag;
     if (space != SPACE_ONE_GROUP_COLLECTIVES)
@@ -86,6 +91,6 @@ static ALWAYS_INLINE struct cached *cache_find(struct history *history, const st
     return cache_search(history, call);
 }
 
-/* Sets `keeper`, and keeps the new schedule if there is room or room can be made. */
-void cache_offer(struct history *history, struct cached *cached, const struct call *call,
+/* Sets `kept_in`, and keeps the new schedule if there is room or room can be made. */
+void cache_admit(struct history *history, struct cached *cached, const struct call *call,
                  const struct collective *coll);

@@ -73,7 +73,7 @@ int coll_share_context(struct comm_core *comm, uint64_t *context, void (*finish)
     if (code == MPI_SUCCESS) {
         comm_core_retain(comm);
         history_enter(history_of(comm), schedule, SPACE_NONBLOCKING_COLLECTIVES,
-                      signature_of(comm, CALL(COLL_BCAST, .root = 0)));
+                      fingerprint_of(comm, CALL(COLL_BCAST, .root = 0)));
         *request = &schedule->request;
         schedule_start(schedule);
     } else {

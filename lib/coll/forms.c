@@ -17,7 +17,7 @@ static ALWAYS_INLINE void lend(struct cached *cached)
 static void give_back(struct request *request)
 {
     struct cached *cached = (struct cached *)request;
-    if (likely(cached->keeper))
+    if (likely(cached->kept_in))
         cached->lent = false;
     else
         schedule_free(&cached->schedule);
@@ -47,7 +47,7 @@ static int build(const struct call *call, const struct collective *coll, size_t 
     return MPI_SUCCESS;
 }
 
-static OUT_OF_LINE int build_and_offer(struct comm_core *comm, const struct call *call,
+static OUT_OF_LINE int build_for_cache(struct comm_core *comm, const struct call *call,
                                        const struct neighbours *neighbours, struct cached **cached)
 {
     struct collective coll;
@@ -55,8 +55,8 @@ static OUT_OF_LINE int build_and_offer(struct comm_core *comm, const struct call
     TRY(collective_check(comm, call, neighbours, &coll));
     TRY(build(call, &coll, sizeof(struct cached), &collective_class, &schedule));
     *cached = (struct cached *)schedule;
-    (*cached)->signature = signature_of(comm, call);
-    cache_offer(history_of(comm), *cached, call, &coll);
+    (*cached)->fingerprint = fingerprint_of(comm, call);
+    cache_admit(history_of(comm), *cached, call, &coll);
     return MPI_SUCCESS;
 }
 
@@ -67,13 +67,13 @@ static ALWAYS_INLINE int enter(struct comm_core *comm, struct history *history, 
     struct cached *cached = cache_find(history, call);
     if (unlikely(!cached)) {
         struct cached *built; /* apart, so that the other can stay in a register */
-        TRY(build_and_offer(comm, call, neighbours, &built));
+        TRY(build_for_cache(comm, call, neighbours, &built));
         cached = built;
     }
     if (unlikely(call->kind & WITHIN_ONE_GROUP))
-        history_enter(history, &cached->schedule, SPACE_ONE_GROUP_COLLECTIVES, cached->signature);
+        history_enter(history, &cached->schedule, SPACE_ONE_GROUP_COLLECTIVES, cached->fingerprint);
     else
-        history_enter(history, &cached->schedule, space, cached->signature);
+        history_enter(history, &cached->schedule, space, cached->fingerprint);
     *entered = cached;
     return MPI_SUCCESS;
 }
@@ -135,7 +135,7 @@ int call_run(struct comm_core *comm, const struct call *call, const struct neigh
         schedule->request.outcome.error = MPI_SUCCESS;
         struct instruction *rest =
             likely(may_take_shortcut(endpoint, schedule)) ? take_shortcut(schedule) : schedule->instructions;
-        if (unlikely(rest->kind != DO_END || !cached->keeper))
+        if (unlikely(rest->kind != DO_END || !cached->kept_in))
             return run_from(history, cached, rest);
         code = schedule->request.outcome.error;
     }
@@ -173,11 +173,12 @@ int call_prepare(struct comm_core *comm, const struct call *call, const struct n
         comm_core_retain(comm);
         schedule->request.persistent = true;
         uint32_t number = history_of(comm)->started[SPACE_PERSISTENT_COLLECTIVES]++;
-        if (number < COLLECTIVE_NUMBERS) { /* a signed tag would come round too soon for one that lives long */
+        if (number <
+            COLLECTIVE_NUMBERS) { /* a tag with a fingerprint would come round too soon for one that lives long */
             schedule->envelope.context = comm->context + SPACE_PERSISTENT_COLLECTIVES;
-            schedule->envelope.tag = signed_tag(number, signature_of(comm, call));
+            schedule->envelope.tag = collective_tag(number, fingerprint_of(comm, call));
         } else {
-            schedule->envelope.tag = (int)((number | FIRST_UNSIGNED_PERSISTENT_TAG) & INT32_MAX);
+            schedule->envelope.tag = (int)((number | FIRST_PLAIN_PERSISTENT_TAG) & INT32_MAX);
         }
         *request = request_handle(&schedule->request);
     }

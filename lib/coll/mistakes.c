@@ -14,16 +14,19 @@ int strays_drop(struct comm_core *comm, const struct history *history)
 {
     struct envelope any = {comm->context + SPACE_BLOCKING_COLLECTIVES, MPI_ANY_SOURCE, MPI_ANY_TAG};
     int code = MPI_SUCCESS;
-    for (const struct arrival *oldest; unlikely(oldest = arrival_find(comm->endpoint, &any));) {
+    const struct arrival *oldest = arrival_find(comm->endpoint, &any);
+    while (unlikely(oldest)) {
         const struct envelope *theirs = &oldest->unexpected.envelope;
-        int number = tag_without_signature(theirs), ours = history->tags[number % REMEMBERED_TAGS];
+        int number = tag_without_fingerprint(theirs);
+        int ours = history->tags[number % REMEMBERED_TAGS];
         bool is_entered =
-            (uint32_t)number < history->started[SPACE_BLOCKING_COLLECTIVES] && ours >> SIGNATURE_BITS == number;
+            (uint32_t)number < history->started[SPACE_BLOCKING_COLLECTIVES] && ours >> FINGERPRINT_BITS == number;
         if (!is_entered || ours == theirs->tag)
             break;
         if (code == MPI_SUCCESS)
             code = error_different_calls(comm, ours, theirs->source, theirs->tag);
         drop(comm->endpoint, oldest);
+        oldest = arrival_find(comm->endpoint, &any);
     }
     return code;
 }
@@ -59,7 +62,8 @@ void note_new_caller(const struct comm_core *comm, struct history *history)
     history->last_caller = current_thread;
     if (!earlier || comm->handle != MPI_COMM_WORLD || world_is_endpoints || history->has_warned)
         return;
-    const struct endpoint *theirs = atomic_load(&earlier->attached), *ours = atomic_load(&current_thread->attached);
+    const struct endpoint *theirs = atomic_load(&earlier->attached);
+    const struct endpoint *ours = atomic_load(&current_thread->attached);
     history->has_warned = theirs && ours && theirs != ours;
     if (history->has_warned)
         warning("the threads of endpoints %d and %d both call collectives on MPI_COMM_WORLD, where they are one rank; "

@@ -3,7 +3,7 @@
 
 #include "coll/cache.h"
 
-/* Drops the messages that were sent for one of the latest blocking collectives with another signature, and gives the
+/* Drops the messages that were sent for one of the latest blocking collectives with another fingerprint, and gives the
  * error that says so. No receive takes them if, say, two ranks each broadcast as the root. */
 int strays_drop(struct comm_core *comm, const struct history *history);
 

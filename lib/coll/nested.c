@@ -1,32 +1,32 @@
 /* A schedule stands in for the user of a nested request: it starts it, and makes it inactive again when it is done.
  *
  * The request may belong to a sibling endpoint, whose lock we may not take while we hold ours. Each of the three things
- * that happen to it is therefore an errand, which is run at once on the same endpoint and else travels as a packet. */
+ * that happen to it is therefore a notice, which is run at once on the same endpoint and else travels as a packet. */
 #include "coll/nested.h"
 
-enum errand_kind { ERRAND_START, ERRAND_REPORT, ERRAND_RELEASE };
+enum notice_kind { NOTICE_START, NOTICE_REPORT, NOTICE_RELEASE };
 
-struct errand {
-    enum errand_kind kind;
+struct notice {
+    enum notice_kind kind;
     int code;
     struct instruction *instruction;
     struct request *request;
 };
 
-static void run_errand(const struct errand *errand);
+static void run_notice(const struct notice *notice);
 
-static void send_errand(struct endpoint *from, struct endpoint *to, struct errand errand)
+static void send_notice(struct endpoint *from, struct endpoint *to, struct notice notice)
 {
     if (from == to)
-        run_errand(&errand);
+        run_notice(&notice);
     else
-        packet_send(peer_at(from, to->address), PACKET_NESTED, &errand, sizeof errand, NULL, 0);
+        packet_send(peer_at(from, to->address), PACKET_NESTED, &notice, sizeof notice, NULL, 0);
 }
 
 static void report(struct instruction *instruction, int code)
 {
-    send_errand(instruction->nested.endpoint, instruction->nested.parent->request.endpoint,
-                (struct errand){.kind = ERRAND_REPORT, .code = code, .instruction = instruction});
+    send_notice(instruction->nested.endpoint, instruction->nested.parent->request.endpoint,
+                (struct notice){.kind = NOTICE_REPORT, .code = code, .instruction = instruction});
 }
 
 static void nested_done(struct request *request)
@@ -57,31 +57,31 @@ static void start(struct instruction *instruction)
     }
 }
 
-static void run_errand(const struct errand *errand)
+static void run_notice(const struct notice *notice)
 {
-    switch (errand->kind) {
-    case ERRAND_START:
-        start(errand->instruction);
+    switch (notice->kind) {
+    case NOTICE_START:
+        start(notice->instruction);
         break;
-    case ERRAND_REPORT:
-        errand->instruction->nested.running = false;
-        errand->instruction->nested.resume(errand->instruction->nested.parent, errand->code);
+    case NOTICE_REPORT:
+        notice->instruction->nested.running = false;
+        notice->instruction->nested.resume(notice->instruction->nested.parent, notice->code);
         break;
-    case ERRAND_RELEASE:
-        request_release(errand->request);
+    case NOTICE_RELEASE:
+        request_release(notice->request);
         break;
     }
 }
 
-static void handle_errand(struct peer *from UNUSED, const void *body, size_t bytes UNUSED)
+static void handle_notice(struct peer *from UNUSED, const void *body, size_t bytes UNUSED)
 {
-    struct errand errand = *(const struct errand *)body;
-    run_errand(&errand);
+    struct notice notice = *(const struct notice *)body;
+    run_notice(&notice);
 }
 
 void nested_register_handler(void)
 {
-    packet_register(PACKET_NESTED, handle_errand);
+    packet_register(PACKET_NESTED, handle_notice);
 }
 
 /* Instructions do not change once they are committed, so those of other endpoints may be read without their locks. */
@@ -102,8 +102,10 @@ static void mark_siblings(const struct schedule *schedule, bool begins)
 
 static const struct schedule *parent_of(const struct schedule *schedule)
 {
-    return schedule->request.on_complete == nested_done ? ((struct instruction *)schedule->request.owner)->nested.parent
-                                                        : NULL;
+    if (schedule->request.on_complete != nested_done)
+        return NULL;
+    const struct instruction *nesting = schedule->request.owner;
+    return nesting->nested.parent;
 }
 
 void nested_begin(struct schedule *schedule)
@@ -127,14 +129,14 @@ void nested_start(struct schedule *schedule, struct instruction *instruction,
     instruction->nested.parent = schedule;
     instruction->nested.resume = resume;
     instruction->nested.running = true;
-    send_errand(schedule->request.endpoint, instruction->nested.endpoint,
-                (struct errand){.kind = ERRAND_START, .instruction = instruction});
+    send_notice(schedule->request.endpoint, instruction->nested.endpoint,
+                (struct notice){.kind = NOTICE_START, .instruction = instruction});
 }
 
 void nested_release(struct endpoint *endpoint, const struct instruction *instruction)
 {
-    send_errand(endpoint, instruction->nested.endpoint,
-                (struct errand){.kind = ERRAND_RELEASE, .request = instruction->nested.request});
+    send_notice(endpoint, instruction->nested.endpoint,
+                (struct notice){.kind = NOTICE_RELEASE, .request = instruction->nested.request});
 }
 
 void nested_visit_awaited(const struct instruction *instruction, awaited_visitor *visit, void *state)

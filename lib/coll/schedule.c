@@ -2,8 +2,8 @@
 #include "coll/schedule.h"
 
 #include "base/memory.h"
+#include "coll/fingerprint.h"
 #include "coll/nested.h"
-#include "coll/signature.h"
 #include "fifo/pool.h"
 
 static ALWAYS_INLINE struct buffer buffer_at(const struct schedule *schedule, const struct region *region)
@@ -67,13 +67,15 @@ static void absorb_operand(struct request *receive, size_t offset, const void *d
 {
     struct schedule *schedule = receive->owner;
     const struct instruction *reduction = schedule->absorbing + 2;
-    const char *left = address_at(schedule, &reduction->reduce.left),
-               *right = address_at(schedule, &reduction->reduce.right);
-    bool is_left = left == receive->buffer.base;
+    const char *left = address_at(schedule, &reduction->reduce.left) + offset;
+    const char *right = address_at(schedule, &reduction->reduce.right) + offset;
+    char *result = address_at(schedule, &reduction->reduce.result.at) + offset;
+    if (left == (const char *)receive->buffer.base + offset)
+        left = data;
+    else
+        right = data;
     float_mode own = float_mode_switch(schedule->float_mode);
-    reduction->reduce.kernel(is_left ? data : left + offset, is_left ? right + offset : data,
-                             address_at(schedule, &reduction->reduce.result.at) + offset,
-                             bytes / (size_t)reduction->reduce.result.type->size);
+    reduction->reduce.kernel(left, right, result, bytes / (size_t)reduction->reduce.result.type->size);
     float_mode_switch_back(own, schedule->float_mode);
     schedule->has_absorbed = true;
 }
@@ -83,7 +85,8 @@ static const struct request_class operand_class = {.absorb = absorb_operand};
 /* Makes three operands of MPI's two. A result that replaces the left operand goes by way of the right one. */
 static OUT_OF_LINE void reduce_by_op(const struct schedule *schedule, const struct instruction *instruction)
 {
-    struct buffer result = buffer_at(schedule, &instruction->reduce.result), right = result;
+    struct buffer result = buffer_at(schedule, &instruction->reduce.result);
+    struct buffer right = result;
     const char *left = address_at(schedule, &instruction->reduce.left);
     right.base = address_at(schedule, &instruction->reduce.right);
     if (right.base == result.base) {
@@ -105,8 +108,10 @@ static COLD int error_too_short(size_t bytes, size_t expected)
 
 static OUT_OF_LINE void copy(struct schedule *schedule, const struct instruction *instruction)
 {
-    struct buffer from = buffer_at(schedule, &instruction->copy.from), to = buffer_at(schedule, &instruction->copy.to);
-    size_t bytes = buffer_bytes(&from), room = buffer_bytes(&to);
+    struct buffer from = buffer_at(schedule, &instruction->copy.from);
+    struct buffer to = buffer_at(schedule, &instruction->copy.to);
+    size_t bytes = buffer_bytes(&from);
+    size_t room = buffer_bytes(&to);
     if (unlikely(bytes > room)) {
         note_outcome(schedule,
                      fail(MPI_ERR_TRUNCATE, "this rank sends itself %zu bytes, but has room for %zu", bytes, room));
@@ -150,20 +155,28 @@ static ALWAYS_INLINE void finish(struct schedule *schedule)
     request_complete(&schedule->request);
 }
 
-static OUT_OF_LINE void move_scratch(struct schedule *schedule, bool to_stage)
+/* If the endpoint's stage is busy, the scratch stays where it is. */
+static OUT_OF_LINE void take_stage(struct schedule *schedule)
 {
     struct endpoint *endpoint = schedule->request.endpoint;
+    if (endpoint->stage_is_taken)
+        return;
     size_t bytes = min_size(schedule->footprint, STAGE_BYTES); /* at least its scratch */
-    void *stage = to_stage && !endpoint->stage_is_taken ? pool_provide_stage(&endpoint->stage, bytes) : NULL;
-    if (stage) {
-        schedule->own_scratch = schedule->areas[AREA_SCRATCH];
-        schedule->areas[AREA_SCRATCH] = stage;
-        endpoint->stage_is_taken = true;
-    } else if (!to_stage && schedule->own_scratch) {
-        schedule->areas[AREA_SCRATCH] = schedule->own_scratch;
-        schedule->own_scratch = NULL;
-        endpoint->stage_is_taken = false;
-    }
+    void *stage = pool_provide_stage(&endpoint->stage, bytes);
+    if (!stage)
+        return;
+    schedule->own_scratch = schedule->areas[AREA_SCRATCH];
+    schedule->areas[AREA_SCRATCH] = stage;
+    endpoint->stage_is_taken = true;
+}
+
+static void leave_stage(struct schedule *schedule)
+{
+    if (!schedule->own_scratch)
+        return;
+    schedule->areas[AREA_SCRATCH] = schedule->own_scratch;
+    schedule->own_scratch = NULL;
+    schedule->request.endpoint->stage_is_taken = false;
 }
 
 static void resume_after_nested(struct schedule *schedule, int code);
@@ -204,8 +217,10 @@ void schedule_advance(struct schedule *schedule)
             schedule->lingering = 0;
             break;
         case DO_TAKE_STAGE:
+            take_stage(schedule);
+            break;
         case DO_LEAVE_STAGE:
-            move_scratch(schedule, instruction->kind == DO_TAKE_STAGE);
+            leave_stage(schedule);
             break;
         case DO_KERNEL:
             instruction_apply_kernel(schedule, instruction);
@@ -257,7 +272,8 @@ static ALWAYS_INLINE void resume(struct schedule *schedule, int code)
         schedule_advance(schedule);
         return;
     }
-    float_mode mode = schedule->float_mode, own = float_mode_switch(mode);
+    float_mode mode = schedule->float_mode;
+    float_mode own = float_mode_switch(mode);
     schedule_advance(schedule); /* which may free it */
     float_mode_switch_back(own, mode);
 }
@@ -318,26 +334,32 @@ bool schedule_run_user_instructions(struct user_task *task)
     return true;
 }
 
+static void visit_instruction(const struct schedule *schedule, const struct instruction *instruction,
+                              awaited_visitor *visit, void *state)
+{
+    if (instruction->kind == DO_NESTED)
+        nested_visit_awaited(instruction, visit, state);
+    if (!instruction_is_transfer(instruction->kind) || request_state(instruction->transfer.request) != REQUEST_ACTIVE)
+        return;
+    bool sending = instruction_is_send(instruction->kind);
+    int source = sending ? schedule->envelope.source : instruction->transfer.rank;
+    struct envelope envelope = instruction_envelope(schedule, instruction, source);
+    visit(state, peer_at(schedule->request.endpoint, instruction->transfer.address), &envelope, sending);
+}
+
+/* Goes backwards through the round that is under way. */
 void schedule_visit_awaited(const struct request *request, awaited_visitor *visit, void *state)
 {
     const struct schedule *schedule = (const struct schedule *)request;
-    const struct instruction *instruction = schedule->next;
-    if (instruction != schedule->instructions && instruction[-1].kind == DO_WAIT)
-        instruction--;
-    bool is_between = false; /* the sends that were left lie some rounds back */
-    while (instruction != schedule->instructions && ((--instruction)->kind != DO_WAIT || is_between)) {
-        is_between = instruction->kind == DO_REJOIN_SENDS || (is_between && instruction->kind != DO_LEAVE_SENDS);
-        if (is_between)
-            continue;
-        if (instruction->kind == DO_NESTED) {
-            nested_visit_awaited(instruction, visit, state);
-        } else if (instruction_is_transfer(instruction->kind) &&
-                   request_state(instruction->transfer.request) == REQUEST_ACTIVE) {
-            bool sending = instruction_is_send(instruction->kind);
-            struct envelope envelope = instruction_envelope(
-                schedule, instruction, sending ? schedule->envelope.source : instruction->transfer.rank);
-            visit(state, peer_at(request->endpoint, instruction->transfer.address), &envelope, sending);
-        }
+    const struct instruction *instructions = schedule->instructions;
+    ptrdiff_t place = schedule->next - instructions - 1;
+    if (place >= 0 && instructions[place].kind == DO_WAIT)
+        place--;
+    for (; place >= 0 && instructions[place].kind != DO_WAIT; place--) {
+        if (instructions[place].kind == DO_REJOIN_SENDS) /* the sends that were left lie some rounds back */
+            while (instructions[place].kind != DO_LEAVE_SENDS)
+                place--;
+        visit_instruction(schedule, &instructions[place], visit, state);
     }
 }
 

@@ -10,7 +10,7 @@
 /* The endpoint's other operations must advance too, so some calls go the long way. */
 static ALWAYS_INLINE bool may_take_shortcut(const struct endpoint *endpoint, const struct schedule *schedule)
 {
-    return ((unsigned)schedule->envelope.tag >> SIGNATURE_BITS) % WATCHES_PER_TURN != 0 &&
+    return ((unsigned)schedule->envelope.tag >> FINGERPRINT_BITS) % WATCHES_PER_TURN != 0 &&
            !user_tasks_are_queued(endpoint);
 }
 
@@ -37,7 +37,10 @@ static ALWAYS_INLINE struct instruction *take_shortcut(struct schedule *schedule
             instruction_apply_kernel(schedule, instruction++);
         if (likely(instruction->kind == DO_END))
             return instruction;
-        if (instruction == first && !instruction_run_at_once(schedule, instruction++))
-            return instruction - 1;
+        if (instruction == first) {
+            if (!instruction_run_at_once(schedule, instruction))
+                return instruction;
+            instruction++;
+        }
     }
 }

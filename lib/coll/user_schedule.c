@@ -11,7 +11,7 @@ struct user_schedule *user_schedule_create(struct comm_core *comm)
     struct user_schedule *schedule = allocate(sizeof *schedule);
     endpoint_lock(comm->endpoint);
     comm_core_retain(comm);
-    int tag = (int)(history_of(comm)->started[SPACE_SCHEDULES]++ % FIRST_UNSIGNED_PERSISTENT_TAG);
+    int tag = (int)(history_of(comm)->started[SPACE_SCHEDULES]++ % FIRST_PLAIN_PERSISTENT_TAG);
     endpoint_unlock(comm->endpoint);
     *schedule = (struct user_schedule){.magic = USER_SCHEDULE_MAGIC, .tag = tag, .plan.comm = comm};
     return schedule;

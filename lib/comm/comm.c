@@ -188,6 +188,7 @@ int comm_compare(const struct comm *first, const struct comm *second)
     if (local == MPI_SIMILAR || remote == MPI_SIMILAR)
         return MPI_SIMILAR;
     /* The handles that several endpoints of a process have to one communicator are identical too. */
-    return first == second || (one->context == other->context && one->endpoint != other->endpoint) ? MPI_IDENT
-                                                                                                   : MPI_CONGRUENT;
+    if (first == second || (one->context == other->context && one->endpoint != other->endpoint))
+        return MPI_IDENT;
+    return MPI_CONGRUENT;
 }

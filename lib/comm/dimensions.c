@@ -2,7 +2,8 @@
  * whose smallest is larger, then to those whose second smallest is, and so on.
  *
  * The search picks factors from the smallest up, trying large divisors first, so it meets the winner of a tie first.
- * What remains bounds the largest factor from below, so a branch ends as soon as it cannot beat the best so far. */
+ * What remains bounds the largest factor from below, so a choice is given up as soon as it cannot beat the best so far.
+ */
 #include "comm/topology.h"
 
 #include <limits.h>
@@ -72,7 +73,8 @@ static void choose_from(struct search *search, int place, int rest, int least)
         memcpy(search->best, search->factors, sizeof search->best);
         return;
     }
-    int largest_prime = largest_prime_of(search, rest), end = 0;
+    int largest_prime = largest_prime_of(search, rest);
+    int end = 0;
     while (end < search->divisor_count && power(search->divisors[end], left) <= rest)
         end++;
     for (int i = end - 1; i >= 0 && search->divisors[i] >= least; i--) {
@@ -100,9 +102,13 @@ static void fill_free_dimensions(int number, int free_count, int count, int dime
         find_divisors(&search);
         choose_from(&search, 0, number, 1);
     }
-    for (int dimension = 0, left = search.factor_count; dimension < count; dimension++)
-        if (dimensions[dimension] == 0)
-            dimensions[dimension] = left > 0 ? search.best[--left] : 1;
+    int left = search.factor_count;
+    for (int dimension = 0; dimension < count; dimension++) {
+        if (dimensions[dimension] != 0)
+            continue;
+        left--;
+        dimensions[dimension] = left >= 0 ? search.best[left] : 1;
+    }
 }
 
 int dimensions_choose(int size, int count, int dimensions[])

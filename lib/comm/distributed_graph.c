@@ -105,62 +105,63 @@ struct edge_end {
     int is_outgoing;
 };
 
-/* Edge ends, in one stretch for each rank that they go to or come from. */
-struct parcels {
+/* Edge ends, sorted by the rank that they go to or come from. */
+struct ends_by_rank {
     size_t *counts;
     size_t total;
     struct edge_end *ends;
 };
 
 /* Makes room for what `counts` says. */
-static void parcels_allocate(struct parcels *parcels, int size)
+static void ends_allocate(struct ends_by_rank *sorted, int size)
 {
     for (int rank = 0; rank < size; rank++)
-        parcels->total += parcels->counts[rank];
-    parcels->ends = allocate_zeroed(parcels->total, sizeof *parcels->ends);
+        sorted->total += sorted->counts[rank];
+    sorted->ends = allocate_zeroed(sorted->total, sizeof *sorted->ends);
 }
 
-static void parcels_free(struct parcels parcels)
+static void ends_free(struct ends_by_rank sorted)
 {
-    free(parcels.counts);
-    free(parcels.ends);
+    free(sorted.counts);
+    free(sorted.ends);
 }
 
-static struct parcels sort_by_rank(struct edge_list edges, int size)
+static struct ends_by_rank sort_by_rank(struct edge_list edges, int size)
 {
-    struct parcels parcels = {.counts = allocate_zeroed((size_t)size, sizeof(size_t))};
+    struct ends_by_rank sorted = {.counts = allocate_zeroed((size_t)size, sizeof(size_t))};
     for (int i = 0, edge = 0; i < edges.source_count; i++) {
-        parcels.counts[edges.sources[i]] += (size_t)edges.degrees[i];
+        sorted.counts[edges.sources[i]] += (size_t)edges.degrees[i];
         for (int last = edge + edges.degrees[i]; edge < last; edge++)
-            parcels.counts[edges.destinations[edge]]++;
+            sorted.counts[edges.destinations[edge]]++;
     }
-    parcels_allocate(&parcels, size);
+    ends_allocate(&sorted, size);
 
     size_t *next = allocate_zeroed((size_t)size, sizeof *next);
     for (int rank = 1; rank < size; rank++)
-        next[rank] = next[rank - 1] + parcels.counts[rank - 1];
+        next[rank] = next[rank - 1] + sorted.counts[rank - 1];
     for (int i = 0, edge = 0; i < edges.source_count; i++) {
         for (int last = edge + edges.degrees[i]; edge < last; edge++) {
             int source = edges.sources[i], destination = edges.destinations[edge];
             int weight = edges.weights == MPI_UNWEIGHTED ? DEFAULT_WEIGHT : edges.weights[edge];
-            parcels.ends[next[source]++] = (struct edge_end){destination, weight, true};
-            parcels.ends[next[destination]++] = (struct edge_end){source, weight, false};
+            sorted.ends[next[source]++] = (struct edge_end){destination, weight, true};
+            sorted.ends[next[destination]++] = (struct edge_end){source, weight, false};
         }
     }
     free(next);
-    return parcels;
+    return sorted;
 }
 
-static int deliver(struct comm_core *core, struct parcels sent, struct parcels *received)
+static int deliver(struct comm_core *core, struct ends_by_rank sent, struct ends_by_rank *received)
 {
     TRY(coll_alltoall(core, buffer_of_bytes(sent.counts, sizeof(size_t)),
                       buffer_of_bytes(received->counts, sizeof(size_t))));
-    parcels_allocate(received, core->size);
+    ends_allocate(received, core->size);
 
     size_t transfer_count = 0;
     for (int rank = 0; rank < core->size; rank++)
         transfer_count += (size_t)(sent.counts[rank] > 0) + (size_t)(received->counts[rank] > 0);
-    struct channel_transfer *transfers = allocate_zeroed(transfer_count, sizeof *transfers), *next = transfers;
+    struct channel_transfer *transfers = allocate_zeroed(transfer_count, sizeof *transfers);
+    struct channel_transfer *next = transfers;
     struct channel channel = channel_in(core, CHANNEL_EDGES, MPI_ANY_TAG);
     struct edge_end *out = sent.ends, *in = received->ends;
     for (int rank = 0; rank < core->size; rank++) {
@@ -180,7 +181,7 @@ static int deliver(struct comm_core *core, struct parcels sent, struct parcels *
     return error;
 }
 
-static int topology_of_ends(struct parcels mine, bool weighted, struct topology **result)
+static int topology_of_ends(struct ends_by_rank mine, bool weighted, struct topology **result)
 {
     size_t outgoing = 0;
     for (size_t i = 0; i < mine.total; i++)
@@ -210,15 +211,15 @@ int distributed_graph_create(struct comm *parent, struct edge_list edges, MPI_In
     construction_note(&construction, check_edges(parent, edges));
     TRY(construction_agree(&construction, 0, "call"));
 
-    struct parcels sent = sort_by_rank(edges, parent->core.size);
-    struct parcels received = {.counts = allocate_zeroed((size_t)parent->core.size, sizeof(size_t))};
+    struct ends_by_rank sent = sort_by_rank(edges, parent->core.size);
+    struct ends_by_rank received = {.counts = allocate_zeroed((size_t)parent->core.size, sizeof(size_t))};
     struct topology *topology = NULL;
     int code = deliver(&parent->core, sent, &received);
     if (code == MPI_SUCCESS)
         code = topology_of_ends(received, edges.weights != MPI_UNWEIGHTED, &topology);
     if (code == MPI_SUCCESS)
         construction_finish(&construction, parent->core.local, NULL)->topology = topology;
-    parcels_free(sent);
-    parcels_free(received);
+    ends_free(sent);
+    ends_free(received);
     return code;
 }

@@ -53,7 +53,9 @@ static bool is_crowded(int count)
 static int cores_to_ask_for(int count)
 {
     int share = hwloc_get_nbobjs_by_type(machine.topology, HWLOC_OBJ_CORE) / job.host_size;
-    return share < 1 ? 1 : share < count ? share : count;
+    if (share < 1)
+        return 1;
+    return share < count ? share : count;
 }
 
 static void warn_if_first_crowded(const struct comm *parent, const struct answer answers[])
@@ -93,7 +95,9 @@ static int poll_ranks(struct comm *parent, struct answer ours, int own_error, st
     *answers = allocate_zeroed((size_t)parent->core.size, sizeof ours);
     int error = coll_allgather(&parent->core, BOTH_SIDES, buffer_of_bytes(&ours, sizeof ours),
                                buffer_of_bytes(*answers, sizeof ours));
-    return own_error ? own_error : error ? error : find_refusal(parent, *answers);
+    TRY(own_error);
+    TRY(error);
+    return find_refusal(parent, *answers);
 }
 
 static int count_up(const struct comm *parent, const struct answer answers[], struct endpoint_ranks *ranks)
@@ -126,8 +130,11 @@ static int count_up(const struct comm *parent, const struct answer answers[], st
 
 int endpoint_ranks_assign(struct comm *parent, int count, int own_error, struct endpoint_ranks *ranks)
 {
-    struct answer ours = {.context = context_mint(), .count = count, .is_crowded = is_crowded(count)}, *answers;
-    int error = poll_ranks(parent, ours, own_error ? own_error : prepare(count), &answers);
+    struct answer ours = {.context = context_mint(), .count = count, .is_crowded = is_crowded(count)};
+    if (own_error == MPI_SUCCESS)
+        own_error = prepare(count);
+    struct answer *answers;
+    int error = poll_ranks(parent, ours, own_error, &answers);
     if (!error)
         error = count_up(parent, answers, ranks);
     free(answers);

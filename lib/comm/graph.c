@@ -1,4 +1,4 @@
-/* Graph topologies. A rank's neighbours, in both directions, are its own stretch of the list of all edges. */
+/* Graph topologies. A rank's neighbours, in both directions, are its own part of the list of all edges. */
 #include "base/digest.h"
 #include "comm/construction.h"
 #include "comm/topology.h"
@@ -30,7 +30,8 @@ int graph_map(const struct comm *comm, int node_count, const int edge_ends[], co
 
 static struct topology *graph_new(int rank, int node_count, const int edge_ends[], const int edges[])
 {
-    int edge_count = graph_edges_before(edge_ends, node_count), first = graph_edges_before(edge_ends, rank);
+    int edge_count = graph_edges_before(edge_ends, node_count);
+    int first = graph_edges_before(edge_ends, rank);
     struct topology *topology = topology_new(MPI_GRAPH, (size_t)node_count + (size_t)edge_count);
     topology->graph.node_count = node_count;
     topology->graph.edge_ends = topology_store(topology, edge_ends, node_count);

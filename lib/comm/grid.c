@@ -49,7 +49,8 @@ int grid_rank(const struct topology *topology, const int coordinates[], int *ran
     TRY(check_array(coordinates, topology->grid.dimension_count, "coords"));
     int number = 0;
     for (int dimension = 0; dimension < topology->grid.dimension_count; dimension++) {
-        int length = topology->grid.dimensions[dimension], digit = wrap(topology, dimension, coordinates[dimension]);
+        int length = topology->grid.dimensions[dimension];
+        int digit = wrap(topology, dimension, coordinates[dimension]);
         if (digit == MPI_PROC_NULL)
             return fail(MPI_ERR_ARG, "coordinate %d is outside 0..%d in dimension %d, which is not periodic",
                         coordinates[dimension], length - 1, dimension);
@@ -67,10 +68,12 @@ static struct topology *grid_new(int rank, int count, const int dimensions[], co
     topology->grid.periodic = topology_store(topology, NULL, count);
     topology->source_count = topology->destination_count = 2 * count;
     topology->sources = topology->destinations = topology_store(topology, NULL, 2 * count);
-    for (int dimension = count - 1, stride = 1; dimension >= 0; stride *= dimensions[dimension--]) {
+    int stride = 1;
+    for (int dimension = count - 1; dimension >= 0; dimension--) {
         topology->grid.periodic[dimension] = periodic[dimension] != 0;
         topology->sources[2 * dimension] = shift_by_stride(topology, rank, dimension, stride, -1);
         topology->sources[2 * dimension + 1] = shift_by_stride(topology, rank, dimension, stride, 1);
+        stride *= dimensions[dimension];
     }
     return topology;
 }
@@ -124,25 +127,37 @@ int grid_create(struct comm *parent, int count, const int dimensions[], const in
     return MPI_SUCCESS;
 }
 
-/* The ranks that share the caller's coordinates in every dimension that is not kept, in their order. */
+/* The parent's rank that has the coordinates of `rank` in the dimensions that are kept, and the caller's in the rest.
+ */
+static int rank_in_whole(const struct comm *parent, const int keep[], int rank)
+{
+    const struct topology *whole = parent->topology;
+    int whole_rank = 0;
+    int stride = 1;
+    for (int dimension = whole->grid.dimension_count - 1; dimension >= 0; dimension--) {
+        int length = whole->grid.dimensions[dimension];
+        if (keep[dimension]) {
+            whole_rank += rank % length * stride;
+            rank /= length;
+        } else {
+            whole_rank += parent->core.rank / stride % length * stride;
+        }
+        stride *= length;
+    }
+    return whole_rank;
+}
+
 static struct roster *slice_members(const struct comm *parent, const int keep[])
 {
     const struct topology *whole = parent->topology;
     int size = 1;
     for (int dimension = 0; dimension < whole->grid.dimension_count; dimension++)
-        size *= keep[dimension] ? whole->grid.dimensions[dimension] : 1;
+        if (keep[dimension])
+            size *= whole->grid.dimensions[dimension];
 
     address_t *addresses = allocate((size_t)size * sizeof *addresses);
-    for (int rank = 0; rank < size; rank++) {
-        int old_rank = 0, digits = rank, stride = 1;
-        for (int dimension = whole->grid.dimension_count - 1; dimension >= 0; dimension--) {
-            int length = whole->grid.dimensions[dimension];
-            old_rank += (keep[dimension] ? digits : parent->core.rank / stride) % length * stride;
-            digits /= keep[dimension] ? length : 1;
-            stride *= length;
-        }
-        addresses[rank] = parent->core.local->addresses[old_rank];
-    }
+    for (int rank = 0; rank < size; rank++)
+        addresses[rank] = parent->core.local->addresses[rank_in_whole(parent, keep, rank)];
     struct roster *members = roster_of(addresses, size);
     free(addresses);
     return members;

@@ -104,9 +104,12 @@ int group_translate(const struct group *from, int count, const int ranks[], cons
     for (int i = 0; i < count; i++)
         if (ranks[i] != MPI_PROC_NULL)
             TRY(check_rank(from, ranks[i]));
-    for (int i = 0; i < count; i++)
-        translated[i] =
-            ranks[i] == MPI_PROC_NULL ? MPI_PROC_NULL : group_rank_of(to, from->roster->addresses[ranks[i]]);
+    for (int i = 0; i < count; i++) {
+        if (ranks[i] == MPI_PROC_NULL)
+            translated[i] = MPI_PROC_NULL;
+        else
+            translated[i] = group_rank_of(to, from->roster->addresses[ranks[i]]);
+    }
     return MPI_SUCCESS;
 }
 

@@ -67,7 +67,8 @@ static int introduce(struct construction *construction, const struct meeting *me
     int code = construction_agree(construction, (uint64_t)meeting->leader, "local leader");
     struct introduction ours = {construction->context, local->size, error_class_of(code), whereabouts_of(local->local),
                                 construction->route};
-    struct buffer told = buffer_of_bytes(&ours, sizeof ours), heard = buffer_of_bytes(theirs, sizeof *theirs);
+    struct buffer told = buffer_of_bytes(&ours, sizeof ours);
+    struct buffer heard = buffer_of_bytes(theirs, sizeof *theirs);
     if (code != MPI_SUCCESS && meeting->swap)
         meeting->swap(meeting, told, heard);
     TRY(code);
@@ -166,9 +167,13 @@ int intercomm_merge(struct comm *parent, bool high, MPI_Comm *result)
     struct construction construction = construction_begin(parent, MPI_INFO_NULL, result);
     TRY(construction_agree(&construction, high, "value of high"));
 
-    const struct roster *local = parent->core.local, *remote = parent->core.remote;
-    bool local_is_first = high == construction.remote_value ? local->addresses[0] < remote->addresses[0] : !high;
-    const struct roster *first = local_is_first ? local : remote, *second = local_is_first ? remote : local;
+    const struct roster *local = parent->core.local;
+    const struct roster *remote = parent->core.remote;
+    bool local_is_first = !high;
+    if (high == construction.remote_value) /* the standard leaves the order to us */
+        local_is_first = local->addresses[0] < remote->addresses[0];
+    const struct roster *first = local_is_first ? local : remote;
+    const struct roster *second = local_is_first ? remote : local;
     int size = first->size + second->size;
     address_t *addresses = allocate((size_t)size * sizeof *addresses);
     memcpy(addresses, first->addresses, (size_t)first->size * sizeof *addresses);

@@ -20,25 +20,35 @@ void routes_enable(void)
 static int count_routes(const struct comm_core *parent)
 {
     bool has_threads = parent->local->has_threads || parent->remote->has_threads; /* which have FIFOs already */
-    return atomic_load(&is_enabled) && settings.routes == SWITCH_ON && !has_threads
-               ? (int)min_size((size_t)pool.size, MOST_ROUTES)
-               : 1;
+    if (!atomic_load(&is_enabled) || settings.routes != SWITCH_ON || has_threads)
+        return 1;
+    return (int)min_size((size_t)pool.size, MOST_ROUTES);
+}
+
+/* How much a FIFO serves already. */
+static long burden_of(int route)
+{
+    enum { WEIGHT_OF_A_RANK = 4 };
+    long routed = atomic_load(&pool_slot(route)->routed);
+    const struct endpoint *endpoint = endpoint_at(route);
+    if (!endpoint)
+        return routed;
+    long of_a_thread_rank = atomic_load(&endpoint->comm_count) - routed;
+    return routed + WEIGHT_OF_A_RANK * of_a_thread_rank;
 }
 
 /* The one that serves least. Threads that make communicators at once start their search in different places. */
 static int propose(int count)
 {
-    enum { WEIGHT_OF_A_RANK = 4 };
     static _Atomic unsigned searches;
-    int best = 0, start = (int)(atomic_fetch_add(&searches, 1) % (unsigned)(count - 1));
+    int start = (int)(atomic_fetch_add(&searches, 1) % (unsigned)(count - 1));
+    int best = 0;
     long least = LONG_MAX;
     for (int step = 0; step < count - 1; step++) {
         int route = 1 + (start + step) % (count - 1);
-        const struct endpoint *endpoint = endpoint_at(route);
-        long routed = atomic_load(&pool_slot(route)->routed),
-             others = endpoint ? atomic_load(&endpoint->comm_count) - routed : 0;
-        if (routed + WEIGHT_OF_A_RANK * others < least) {
-            least = routed + WEIGHT_OF_A_RANK * others;
+        long burden = burden_of(route);
+        if (burden < least) {
+            least = burden;
             best = route;
         }
     }
@@ -48,8 +58,10 @@ static int propose(int count)
 struct route_vote route_vote_of(const struct comm_core *parent, bool needs_any_tag)
 {
     int count = count_routes(parent);
-    return (struct route_vote){(uint16_t)(parent->rank == 0 && count > 1 ? propose(count) : 0), (uint16_t)~count,
-                               needs_any_tag};
+    struct route_vote vote = {.not_count = (uint16_t)~count, .needs_any_tag = needs_any_tag};
+    if (parent->rank == 0 && count > 1)
+        vote.route = (uint16_t)propose(count);
+    return vote;
 }
 
 struct route_vote route_votes_merge(struct route_vote first, struct route_vote second)
@@ -81,21 +93,30 @@ void route_take(struct comm_core *core, int route)
     fifos_deal_as_far_as(route);
 }
 
-/* An odd number of them, since programs like tags that are multiples of 2 or 10. */
+/* No multiple of 2 or 5, since programs like tags that are multiples of 2 or 10. */
+static int branch_count_for(int routes)
+{
+    int count = routes;
+    if (count % 2 == 0 && count > 2)
+        count--;
+    if (count % 5 == 0 && count > 5)
+        count -= 2;
+    return count;
+}
+
 void comm_branch_out(struct comm *comm, struct route_vote result)
 {
-    int count = (uint16_t)~result.not_count - 1;
-    count -= count % 2 == 0 && count > 2;
-    count -= count % 5 == 0 && count > 5 ? 2 : 0;
+    int count = branch_count_for((uint16_t)~result.not_count - 1);
     if (result.needs_any_tag || result.not_count == 0 || count < 2)
         return;
     struct comm_core *core = &comm->core;
     comm->branches = allocate_lines((size_t)count * sizeof(struct comm *));
     for (int place = 0; place < count; place++) {
-        struct comm *branch = comm->branches[place] =
+        struct comm *branch =
             comm_new(comm_core_home(core), core->context, core->local, core->is_inter ? core->remote : NULL, comm);
         branch->core.handle = core->handle;
         branch->trunk = comm;
+        comm->branches[place] = branch;
         route_take(&branch->core, place + 1);
         comm_core_set_name(&branch->core, core->name);
     }

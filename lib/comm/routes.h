@@ -10,7 +10,7 @@ void routes_enable(void);
 /* What a rank adds to the exchange that makes the object. The highest of each field among all ranks counts. */
 struct route_vote {
     uint16_t route;     /* only rank 0 proposes */
-    uint16_t not_count; /* of the FIFOs that it can offer, inverted */
+    uint16_t not_count; /* of the FIFOs that it has, inverted */
     uint16_t needs_any_tag;
 };
 
@@ -26,8 +26,3 @@ void comm_branch_out(struct comm *comm, struct route_vote result);
 
 /* The same for MPI_Comm_set_info, where that takes a collective. */
 int comm_branch_out_late(struct comm *comm);
-
-/* The communicator itself is at place -1. */
-#define FOR_COMM_AND_BRANCHES(each, comm)                                                                              \
-    for (int place = -1; place < (comm)->branch_count; place++)                                                        \
-        for (struct comm *each = place < 0 ? (comm) : (comm)->branches[place]; each; (each) = NULL)

@@ -53,13 +53,18 @@ static int compare_places(const void *left, const void *right)
     return a->old_rank - b->old_rank;
 }
 
+static bool part_includes(const struct part *part, int64_t color)
+{
+    return part->includes ? part->includes(part, color) : color == part->color;
+}
+
 /* Those of `whole` that are in the part, in the order of their keys, or NULL if there are none. */
 static struct roster *sort_out(const struct roster *whole, const struct split_entry entries[], struct part part)
 {
     struct place *places = allocate((size_t)whole->size * sizeof *places);
     int count = 0;
     for (int rank = 0; rank < whole->size; rank++)
-        if (part.includes ? part.includes(&part, entries[rank].color) : entries[rank].color == part.color)
+        if (part_includes(&part, entries[rank].color))
             places[count++] = (struct place){entries[rank].key, rank};
     qsort(places, (size_t)count, sizeof *places, compare_places);
 
@@ -77,8 +82,11 @@ static struct roster *members_of(const struct roster *whole, struct rank_table *
 {
     pthread_mutex_lock(&group->lock);
     struct roster *members = table_get(&group->rosters, table_key_of((uint64_t)part.color));
-    if (!members && (members = sort_out(whole, rank_table_entry(group, 0), part)))
-        table_set(&group->rosters, table_key_of((uint64_t)part.color), members);
+    if (!members) {
+        members = sort_out(whole, rank_table_entry(group, 0), part);
+        if (members)
+            table_set(&group->rosters, table_key_of((uint64_t)part.color), members);
+    }
     pthread_mutex_unlock(&group->lock);
     return members;
 }

@@ -47,7 +47,9 @@ struct topology *topology_duplicate(const struct topology *original)
 
 static const char *name_of_kind(int kind)
 {
-    return kind == MPI_CART ? "a Cartesian" : kind == MPI_GRAPH ? "a graph" : "a distributed-graph";
+    if (kind == MPI_CART)
+        return "a Cartesian";
+    return kind == MPI_GRAPH ? "a graph" : "a distributed-graph";
 }
 
 int comm_resolve_topology(MPI_Comm handle, int kind, struct comm **comm)

@@ -12,7 +12,7 @@ enum space {
     SPACE_PARTITIONS,
     SPACE_CONSTRUCTION, /* communicators made by only some of the ranks */
 
-    /* Tags are signed in these four. */
+    /* Tags have fingerprints in these four. */
     SPACE_BLOCKING_COLLECTIVES,
     SPACE_NONBLOCKING_COLLECTIVES,
     SPACE_PERSISTENT_COLLECTIVES,
@@ -28,18 +28,19 @@ struct envelope {
     int32_t tag;    /* 0 to INT_MAX; in a receive it may be MPI_ANY_TAG */
 };
 
-/* A signed tag is a collective's number, above a signature that says what the sender called. Matching ignores the
- * signature, so that ranks which disagree meet, and can say so. */
-enum { SIGNATURE_BITS = 12, COLLECTIVE_NUMBERS = 1 << (31 - SIGNATURE_BITS) };
+/* The tag of a collective is its number, above a fingerprint that says what the sender called. Matching ignores the
+ * fingerprint, so that ranks which disagree meet, and can say so. */
+enum { FINGERPRINT_BITS = 12, COLLECTIVE_NUMBERS = 1 << (31 - FINGERPRINT_BITS) };
 
-static inline bool tags_are_signed(uint64_t context)
+static inline bool tags_have_fingerprints(uint64_t context)
 {
     return context & SPACE_BLOCKING_COLLECTIVES;
 }
 
-static inline int32_t tag_without_signature(const struct envelope *envelope)
+static inline int32_t tag_without_fingerprint(const struct envelope *envelope)
 {
-    return tags_are_signed(envelope->context) && envelope->tag >= 0 ? envelope->tag >> SIGNATURE_BITS : envelope->tag;
+    return tags_have_fingerprints(envelope->context) && envelope->tag >= 0 ? envelope->tag >> FINGERPRINT_BITS
+                                                                           : envelope->tag;
 }
 
 /* Contexts that every process knows without being told. Minted ones are all higher. */

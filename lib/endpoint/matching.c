@@ -20,7 +20,7 @@ static int kind_of(const struct envelope *pattern)
 static struct table_key key_of(const struct envelope *envelope, int kind)
 {
     uint32_t source = (uint32_t)(kind & ANY_SOURCE_KIND ? MPI_ANY_SOURCE : envelope->source);
-    uint32_t tag = (uint32_t)(kind & ANY_TAG_KIND ? MPI_ANY_TAG : tag_without_signature(envelope));
+    uint32_t tag = (uint32_t)(kind & ANY_TAG_KIND ? MPI_ANY_TAG : tag_without_fingerprint(envelope));
     return (struct table_key){envelope->context, (uint64_t)source << 32 | tag};
 }
 

@@ -43,7 +43,7 @@ static ALWAYS_INLINE bool pattern_fits(const struct envelope *pattern, const str
     return pattern->context == envelope->context &&
            (pattern->source == envelope->source || pattern->source == MPI_ANY_SOURCE) &&
            (pattern->tag == envelope->tag || pattern->tag == MPI_ANY_TAG ||
-            unlikely(tag_without_signature(pattern) == tag_without_signature(envelope)));
+            unlikely(tag_without_fingerprint(pattern) == tag_without_fingerprint(envelope)));
 }
 
 static ALWAYS_INLINE void matcher_post(struct matcher *matcher, struct posted *posted)

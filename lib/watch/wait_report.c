@@ -132,7 +132,7 @@ static void add_operation(struct draft *draft, const address_t *address, const s
         .context = envelope->context & ~(uint64_t)SPACE_LOCAL_SIDE, /* one collective uses both */
         .peer = {address ? within_job(*address) : 0, -1},
         .comm_rank = -1,
-        .tag = tag_without_signature(envelope),
+        .tag = tag_without_fingerprint(envelope),
         .count = 1,
         .flags = (uint16_t)((sending ? OPERATION_SENDS : 0) | (address ? 0 : OPERATION_ANY_SOURCE) |
                             (draft->is_collective ? OPERATION_COLLECTIVE : 0) | (one_sided ? OPERATION_ONE_SIDED : 0)),

@@ -8,7 +8,7 @@
 
 #define CHECK(condition) ((condition) ? (void)0 : (printf("line %d: %s is false\n", __LINE__, #condition), exit(1)))
 
-struct transfer {
+struct planned_transfer {
     int from, to;
     unsigned partner; /* the transfer at the other end */
     int begun_at;     /* -1 until then */
@@ -29,7 +29,7 @@ struct costs {
 };
 
 static struct cluster cluster;
-static struct transfer *transfers;
+static struct planned_transfer *transfers;
 static size_t transfer_count, transfer_capacity;
 static int planning;
 static struct datatype byte = {.size = 1, .extent = 1, .contiguous = true};
@@ -59,7 +59,7 @@ static void add(struct plan *plan, struct region data, int rank, bool is_send)
         return;
     if (transfer_count == transfer_capacity)
         CHECK(transfers = realloc(transfers, (transfer_capacity = 2 * transfer_capacity + 1) * sizeof *transfers));
-    transfers[transfer_count++] = (struct transfer){
+    transfers[transfer_count++] = (struct planned_transfer){
         is_send ? planning : rank, is_send ? rank : planning, 0, -1, region_bytes(data), is_send, false};
     plan->in_round++;
 }
@@ -145,7 +145,7 @@ int datatype_resolve(MPI_Datatype handle, struct datatype **type)
 static int by_pair(const void *left, const void *right)
 {
     unsigned first = *(const unsigned *)left, second = *(const unsigned *)right;
-    const struct transfer *a = &transfers[first], *b = &transfers[second];
+    const struct planned_transfer *a = &transfers[first], *b = &transfers[second];
     if (a->is_send != b->is_send)
         return a->is_send - b->is_send;
     return a->from != b->from ? a->from - b->from : a->to != b->to ? a->to - b->to : first < second ? -1 : 1;
@@ -159,7 +159,7 @@ static void match(void)
         order[i] = i;
     qsort(order, transfer_count, sizeof *order, by_pair);
     for (size_t i = 0; i < transfer_count / 2; i++) {
-        struct transfer *receive = &transfers[order[i]], *send = &transfers[order[i + transfer_count / 2]];
+        struct planned_transfer *receive = &transfers[order[i]], *send = &transfers[order[i + transfer_count / 2]];
         CHECK(!receive->is_send && send->is_send && send->from == receive->from && send->to == receive->to);
         CHECK(send->bytes == receive->bytes);
         receive->partner = order[i + transfer_count / 2];
@@ -207,7 +207,7 @@ static void count_traffic(struct costs *costs)
 {
     size_t(*links)[4] = calloc((size_t)(cluster.ranks / cluster.per_node) + 1, sizeof *links);
     CHECK(links);
-    for (const struct transfer *at = transfers; at < transfers + transfer_count; at++) {
+    for (const struct planned_transfer *at = transfers; at < transfers + transfer_count; at++) {
         size_t *link = links[(at->is_send ? at->from : at->to) / cluster.per_node];
         if (at->from / cluster.per_node != at->to / cluster.per_node) {
             costs->busiest_link = max_size(costs->busiest_link, link[at->is_send] += at->bytes);
