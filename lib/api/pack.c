@@ -12,8 +12,8 @@ struct packed {
     struct count_result position;
 };
 
-/* Finds the next `bytes` of the packed buffer, and moves the position past them. */
-static int claim(struct packed packed, MPI_Count bytes, char **place)
+/* Finds the next `bytes` of the packed buffer, and the position after them. */
+static int find_place(struct packed packed, MPI_Count bytes, char **place, MPI_Count *next_position)
 {
     if (!packed.position.wide && !packed.position.narrow)
         return error_null_argument("position");
@@ -29,7 +29,8 @@ static int claim(struct packed packed, MPI_Count bytes, char **place)
     if (bytes > 0 && (!packed.start || packed.start == MPI_IN_PLACE))
         return fail(MPI_ERR_ARG, "the packed buffer is %s", packed.start ? "MPI_IN_PLACE" : "NULL");
     *place = address_plus(packed.start, position);
-    return give_count(packed.position, "position", position + bytes);
+    *next_position = position + bytes;
+    return MPI_SUCCESS;
 }
 
 enum direction { PACKING, UNPACKING };
@@ -40,14 +41,15 @@ static int move_native(enum direction direction, const void *buf, MPI_Count coun
     struct comm *resolved;
     struct buffer buffer;
     char *place;
+    MPI_Count next_position;
     TRY(comm_resolve(comm, &resolved));
     TRY(buffer_resolve(buf, count, datatype, &buffer));
-    TRY(claim(packed, count * buffer.type->size, &place));
+    TRY(find_place(packed, count * buffer.type->size, &place, &next_position));
     if (direction == PACKING)
         buffer_pack(&buffer, 0, place, buffer_bytes(&buffer));
     else
         buffer_unpack(&buffer, 0, place, buffer_bytes(&buffer));
-    return MPI_SUCCESS;
+    return give_count(packed.position, "position", next_position);
 }
 
 int PMPI_Pack(const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf, int outsize, int *position,
@@ -112,14 +114,15 @@ static int move_external(enum direction direction, const char *datarep, const vo
 {
     struct buffer buffer;
     char *place;
+    MPI_Count next_position;
     TRY(check_representation(datarep));
     TRY(buffer_resolve(buf, count, datatype, &buffer));
-    TRY(claim(packed, count * buffer.type->external_size, &place));
+    TRY(find_place(packed, count * buffer.type->external_size, &place, &next_position));
     if (direction == PACKING)
-        external32_pack(&buffer, place);
+        TRY(external32_pack(&buffer, place));
     else
-        external32_unpack(&buffer, place);
-    return MPI_SUCCESS;
+        TRY(external32_unpack(&buffer, place));
+    return give_count(packed.position, "position", next_position);
 }
 
 int PMPI_Pack_external(const char *datarep, const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf,

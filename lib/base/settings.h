@@ -10,6 +10,7 @@ enum transport_setting { TRANSPORT_AUTO, TRANSPORT_UCX };
 enum progress_setting { PROGRESS_AUTO, PROGRESS_THREAD };
 enum streaming_setting { STREAMING_AUTO, STREAMING_ON, STREAMING_OFF };
 enum rdma_setting { RDMA_AUTO, RDMA_ON, RDMA_OFF };
+enum extents_setting { EXTENTS_STANDARD, EXTENTS_MPICH };
 enum switch_setting { SWITCH_ON, SWITCH_OFF };
 
 struct settings {
@@ -24,6 +25,7 @@ struct settings {
     int streaming_stores;
     int safety_net_ms;
     int bsend_overhead;
+    int extents;
     int connect_timeout; /* in seconds, or 0 for none */
     int checks;
     char *profile, *trace; /* files, or empty */

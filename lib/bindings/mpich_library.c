@@ -21,6 +21,7 @@ __attribute__((constructor)) static void load_weft(void)
     snprintf(path, sizeof path, "%.*s/../libmpi_abi.so.1", (int)(strrchr(self.dli_fname, '/') - self.dli_fname),
              self.dli_fname);
     setenv("WEFT_BSEND_OVERHEAD", "96", false);
+    setenv("WEFT_EXTENTS", "mpich", false);
     const char *patience = getenv("MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT");
     if (patience)
         setenv("WEFT_CONNECT_TIMEOUT", patience, false);

@@ -140,9 +140,14 @@ static int build_darray_dimension(const void *arguments, int dimension, struct d
 
     MPI_Count processes = given->psizes[dimension], coordinate = grid_coordinate(given, dimension);
     MPI_Count whole_blocks = size / length, rest = size % length;
-    MPI_Count own_blocks = whole_blocks > coordinate ? (whole_blocks - coordinate - 1) / processes + 1 : 0;
-    struct block first = {own_blocks > 0 ? coordinate * length * slice->extent : 0, length, slice};
-    struct definition own = {own_blocks, own_blocks > 1 ? processes * length * slice->extent : 0, 1, &first};
+    struct block first = {.length = length, .type = slice};
+    struct definition own = {.block_count = 1, .blocks = &first};
+    if (whole_blocks > coordinate) {
+        own.repeats = (whole_blocks - coordinate - 1) / processes + 1;
+        first.displacement = coordinate * length * slice->extent;
+    }
+    if (own.repeats > 1)
+        own.stride = processes * length * slice->extent;
     if (rest == 0 || whole_blocks % processes != coordinate)
         return datatype_derive(own, &bounds, made);
 

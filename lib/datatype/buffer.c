@@ -6,19 +6,28 @@
 /* False if the span overflows. The count is positive. */
 static bool span_of(const struct datatype *type, MPI_Count count, MPI_Count *lowest, MPI_Count *bytes)
 {
-    MPI_Count last, high;
-    return !__builtin_mul_overflow(count - 1, type->extent, &last) &&
-           !__builtin_add_overflow(type->true_lb, last < 0 ? last : 0, lowest) &&
-           !__builtin_add_overflow(type->true_lb + type->true_extent, last > 0 ? last : 0, &high) &&
-           !__builtin_sub_overflow(high, *lowest, bytes);
+    MPI_Count last_element;
+    if (__builtin_mul_overflow(count - 1, type->extent, &last_element))
+        return false;
+    MPI_Count high = type->true_lb + type->true_extent;
+    *lowest = type->true_lb;
+    MPI_Count *growing_end = last_element < 0 ? lowest : &high;
+    if (__builtin_add_overflow(*growing_end, last_element, growing_end))
+        return false;
+    return !__builtin_sub_overflow(high, *lowest, bytes);
+}
+
+static bool overflows(const struct datatype *type, MPI_Count count)
+{
+    MPI_Count product, lowest, bytes;
+    return __builtin_mul_overflow(count, type->size, &product) ||
+           __builtin_mul_overflow(count, type->extent, &product) || !span_of(type, count, &lowest, &bytes);
 }
 
 int buffer_check_count(MPI_Count count, const struct datatype *type)
 {
-    MPI_Count product, lowest, bytes;
     TRY(require_count(count));
-    if (count > 0 && (__builtin_mul_overflow(count, type->size, &product) ||
-                      __builtin_mul_overflow(count, type->extent, &product) || !span_of(type, count, &lowest, &bytes)))
+    if (count > 0 && overflows(type, count))
         return fail(MPI_ERR_COUNT,
                     "the count %" PRId64 " of a datatype with size %" PRId64 " and extent %" PRId64
                     " overflows the limit of %" PRId64 " bytes",

@@ -10,7 +10,7 @@
 /* A short list is spliced into a short enclosing list, where its ends may merge. The limit keeps the layout small. */
 enum { SPLICE_LIMIT = 16 };
 
-enum { FEWEST_TURNS = 6 };
+enum { FEWEST_ITERATIONS = 6 };
 
 struct loop_list {
     struct loop *loops;
@@ -45,7 +45,7 @@ static MPI_Count distance(const struct loop *from, const struct loop *to)
     return (MPI_Count)((uint64_t)to->offset - (uint64_t)from->offset);
 }
 
-/* Stores a list in the layout and gives a loop of one turn around it. */
+/* Stores a list in the layout and gives a loop of one iteration around it. */
 static struct loop enclose(struct builder *builder, const struct loop *loops, size_t length)
 {
     if (builder->layout.length + length > UINT32_MAX)
@@ -84,7 +84,7 @@ static void add_pending(struct builder *builder, struct loop loop, MPI_Count dis
     append(pending, loop);
 }
 
-/* Makes the turns of `next` further turns of `loop`, if they have its body and keep its pace. */
+/* Makes the iterations of `next` further iterations of `loop`, if they have its body and keep its pace. */
 static bool extend(struct loop *loop, const struct loop *next)
 {
     if (loop->bytes != next->bytes || loop->first_inner != next->first_inner || loop->inner_count != next->inner_count)
@@ -103,9 +103,10 @@ static void find_strides(struct loop_list *list)
     size_t kept = 0;
     for (size_t first = 0, end; first < list->length; first = end) {
         struct loop loop = list->loops[first];
-        for (end = first + 1; end < list->length && extend(&loop, &list->loops[end]);)
-            end++;
-        if (loop_is_one_run(&list->loops[first]) && loop.count < FEWEST_TURNS && end - first < list->length) {
+        for (end = first + 1; end < list->length; end++)
+            if (!extend(&loop, &list->loops[end]))
+                break;
+        if (loop_is_one_run(&list->loops[first]) && loop.count < FEWEST_ITERATIONS && end - first < list->length) {
             loop = list->loops[first];
             end = first + 1;
         }
@@ -131,7 +132,7 @@ static struct loop summary_of(const struct builder *builder, const struct dataty
     return builder->summaries.loops[place_of(builder, type) - 1];
 }
 
-/* Out of line, so that the recursion below has a small frame. */
+/* Out of line, so that the recursion below needs little stack. */
 static OUT_OF_LINE void summarise(struct builder *builder, const struct datatype *type)
 {
     const struct definition *definition = &type->definition;
@@ -140,8 +141,8 @@ static OUT_OF_LINE void summarise(struct builder *builder, const struct datatype
     for (size_t i = 0; i < definition->block_count; i++) {
         const struct block *block = &definition->blocks[i];
         struct loop loop = repeat(builder, summary_of(builder, block->type), block->length, block->type->extent);
-        if (loop.count == 1 && loop.inner_count > 0 && loop.inner_count <= SPLICE_LIMIT &&
-            definition->block_count > 1 && definition->block_count <= SPLICE_LIMIT) {
+        bool is_short_list = loop.count == 1 && loop.inner_count > 0 && loop.inner_count <= SPLICE_LIMIT;
+        if (is_short_list && definition->block_count > 1 && definition->block_count <= SPLICE_LIMIT) {
             for (size_t inner = 0; inner < loop.inner_count; inner++)
                 add_pending(builder, builder->layout.loops[loop.first_inner + inner],
                             wrapping_sum(block->displacement, loop.offset));

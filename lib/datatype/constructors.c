@@ -18,6 +18,8 @@ int construct_dup(MPI_Datatype oldtype, MPI_Datatype *newtype)
     TRY(datatype_resolve(oldtype, &old));
     REQUIRE_POINTER(newtype);
     TRY(datatype_derive_block((struct block){0, 1, old}, NULL, &type));
+    type->lb = old->lb; /* by MPICH's rule, any other constructor drops the bounds of an empty type */
+    type->extent = old->extent;
     contents_begin(type, MPI_COMBINER_DUP, 1, &oldtype);
     if (datatype_is_committed(old))
         datatype_commit(type);
@@ -61,7 +63,8 @@ int construct_vector(int combiner, struct numbers count, struct numbers blocklen
                      MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     struct block block = {.length = number_of(blocklength)};
-    struct definition definition = {number_of(count), number_of(stride), 1, &block};
+    struct definition definition = {
+        .repeats = number_of(count), .stride = number_of(stride), .block_count = 1, .blocks = &block};
     struct datatype *type;
     TRY(require_count(definition.repeats));
     TRY(check_blocklength(block.length));
@@ -115,8 +118,8 @@ static int derive_listed(const struct listing *listing, struct block blocks[], s
         if (listing->in_elements && block->length > 0)
             TRY(datatype_scale(block->type, block->displacement, "displacement", &block->displacement));
     }
-    return datatype_derive((struct definition){.repeats = 1, .block_count = (size_t)listing->count, .blocks = blocks},
-                           NULL, type);
+    struct definition definition = {.repeats = 1, .block_count = (size_t)listing->count, .blocks = blocks};
+    return datatype_derive(definition, NULL, type);
 }
 
 int construct_listed(int combiner, struct numbers count, struct numbers blocklengths, struct numbers displacements,

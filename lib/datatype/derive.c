@@ -1,11 +1,14 @@
 /* Sizes and bounds, as the standard defines them on the type map.
  *
- * If any part has bound markers, the markers alone give the bounds. Otherwise the parts do, each with its own padding,
- * so that none reaches past the whole. The extent is then padded to the strictest alignment. A block of length zero
- * adds nothing: no data, no markers and no alignment. */
+ * If any part has bound markers, the markers alone give the bounds. Otherwise the entries do, and the extent is padded
+ * to the strictest alignment. A block of length zero adds nothing: no data, no markers and no alignment.
+ *
+ * MPICH has another rule, on which its binaries may rely: the bounds cover those of the parts, markers or not, and only
+ * a struct of several types is padded. */
 #include "datatype/derive.h"
 
 #include "base/memory.h"
+#include "base/settings.h"
 
 #include <inttypes.h>
 
@@ -23,7 +26,7 @@ struct totals {
     wide elements;
     wide external_size;
     struct range data;
-    struct range extents; /* of the parts that have data */
+    struct range parts; /* their bounds, for MPICH's rule */
     struct range markers;
 };
 
@@ -36,8 +39,12 @@ static bool fits(wide value)
 static struct range spread(struct range range, MPI_Count count, MPI_Count stride)
 {
     wide last = (wide)(count - 1) * stride;
-    if (range.used)
-        *(last < 0 ? &range.low : &range.high) += last;
+    if (!range.used)
+        return range;
+    if (last < 0)
+        range.low += last;
+    else
+        range.high += last;
     return range;
 }
 
@@ -59,8 +66,8 @@ static void add_block(struct totals *totals, const struct block *block)
         cover_block(&totals->markers, block, part->lb, part->extent);
     if (part->size > 0)
         cover_block(&totals->data, block, part->true_lb, part->true_extent);
-    if (part->size > 0 && !part->fixed_bounds)
-        cover_block(&totals->extents, block, part->lb, part->extent);
+    if (settings.extents == EXTENTS_MPICH)
+        cover_block(&totals->parts, block, part->lb, part->extent);
     totals->size += (wide)block->length * part->size;
     totals->elements += (wide)block->length * part->elements; /* this and the next never exceed the size */
     totals->external_size += (wide)block->length * part->external_size;
@@ -78,7 +85,9 @@ static int check_range(struct range range)
         return error_overflow("lower bound", range.low);
     if (!fits(range.high))
         return error_overflow("upper bound", range.high);
-    return fits(range.high - range.low) ? MPI_SUCCESS : error_overflow("extent", range.high - range.low);
+    if (!fits(range.high - range.low))
+        return error_overflow("extent", range.high - range.low);
+    return MPI_SUCCESS;
 }
 
 static int check_totals(const struct totals *totals)
@@ -86,7 +95,7 @@ static int check_totals(const struct totals *totals)
     if (!fits(totals->size))
         return error_overflow("size", totals->size);
     TRY(check_range(totals->data));
-    TRY(check_range(totals->extents));
+    TRY(check_range(totals->parts));
     return check_range(totals->markers);
 }
 
@@ -104,7 +113,7 @@ static int add_up(const struct definition *definition, struct totals *totals)
     totals->elements *= definition->repeats;
     totals->external_size *= definition->repeats;
     totals->data = spread(totals->data, definition->repeats, definition->stride);
-    totals->extents = spread(totals->extents, definition->repeats, definition->stride);
+    totals->parts = spread(totals->parts, definition->repeats, definition->stride);
     totals->markers = spread(totals->markers, definition->repeats, definition->stride);
     return check_totals(totals);
 }
@@ -119,12 +128,17 @@ static void adopt_blocks(struct datatype *type, const struct definition *given)
             type->basic = given->blocks[0].type->basic;
         return;
     }
-    *kept = (struct definition){given->repeats, given->stride, 0, allocate(given->block_count * sizeof(struct block))};
+    *kept = *given;
+    kept->block_count = 0;
+    kept->blocks = allocate(given->block_count * sizeof(struct block));
     for (size_t i = 0; i < given->block_count; i++) {
         struct datatype *part = given->blocks[i].type;
         if (given->blocks[i].length == 0 || part->size == 0)
             continue;
-        type->basic = kept->block_count == 0 || type->basic == part->basic ? part->basic : NULL;
+        if (kept->block_count == 0)
+            type->basic = part->basic;
+        else if (type->basic != part->basic)
+            type->basic = NULL;
         if (part->alignment > type->alignment)
             type->alignment = part->alignment;
         if (part->depth >= type->depth)
@@ -134,16 +148,51 @@ static void adopt_blocks(struct datatype *type, const struct definition *given)
     }
 }
 
-static int set_bounds(struct datatype *type, const struct totals *totals, const struct bounds *bounds)
+static struct range padded(struct range range, int alignment)
 {
-    struct range range = totals->markers;
+    wide excess = (range.high - range.low) % alignment;
+    if (excess != 0)
+        range.high += alignment - excess;
+    return range;
+}
+
+static struct range bounds_by_standard(const struct datatype *type, const struct totals *totals)
+{
+    if (totals->markers.used)
+        return totals->markers;
+    return padded(totals->data, type->alignment);
+}
+
+static bool mixes_types(const struct definition *definition)
+{
+    for (size_t i = 1; i < definition->block_count; i++)
+        if (definition->blocks[i].type != definition->blocks[0].type)
+            return true;
+    return false;
+}
+
+static struct range bounds_by_mpich(const struct datatype *type, const struct definition *definition,
+                                    const struct totals *totals)
+{
+    if (type->size == 0)
+        return (struct range){0};
+    if (mixes_types(definition))
+        return padded(totals->parts, type->alignment);
+    return totals->parts;
+}
+
+static int set_bounds(struct datatype *type, const struct definition *definition, const struct totals *totals,
+                      const struct bounds *bounds)
+{
+    type->fixed_bounds = bounds || totals->markers.used;
+
+    struct range range;
     if (bounds)
         range = (struct range){true, bounds->lb, (wide)bounds->lb + bounds->extent};
-    type->fixed_bounds = range.used;
-    if (!range.used) {
-        range = totals->extents;
-        range.high += -(uint64_t)(range.high - range.low) % (uint64_t)type->alignment;
-    }
+    else if (settings.extents == EXTENTS_MPICH)
+        range = bounds_by_mpich(type, definition, totals);
+    else
+        range = bounds_by_standard(type, totals);
     TRY(check_range(range));
     type->lb = (MPI_Count)range.low;
     type->extent = (MPI_Count)(range.high - range.low);
@@ -161,7 +210,7 @@ int datatype_derive(struct definition definition, const struct bounds *bounds, s
     type->true_lb = (MPI_Count)totals.data.low;
     type->true_extent = (MPI_Count)(totals.data.high - totals.data.low);
     adopt_blocks(type, &definition);
-    int code = set_bounds(type, &totals, bounds);
+    int code = set_bounds(type, &definition, &totals, bounds);
     if (code == MPI_SUCCESS && type->depth > MAX_DATATYPE_DEPTH)
         code = fail(MPI_ERR_TYPE, "the datatype would be nested %d deep, but the limit is %d", type->depth,
                     MAX_DATATYPE_DEPTH);

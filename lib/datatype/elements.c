@@ -27,8 +27,8 @@ static MPI_Count convert_part(const struct datatype *type, MPI_Count amount, enu
         const struct definition *definition = &type->definition;
         if (definition->block_count == 0)
             return MPI_UNDEFINED;
-        converted +=
-            take_whole(&amount, measure(type, from) / definition->repeats) * (measure(type, to) / definition->repeats);
+        MPI_Count whole_repeats = take_whole(&amount, measure(type, from) / definition->repeats);
+        converted += whole_repeats * (measure(type, to) / definition->repeats);
         const struct block *block = definition->blocks;
         for (; amount >= block->length * measure(block->type, from); block++) {
             amount -= block->length * measure(block->type, from);
@@ -44,7 +44,8 @@ MPI_Count datatype_elements_in(const struct datatype *type, MPI_Count bytes)
 {
     if (type->size == 0)
         return 0;
-    MPI_Count whole = take_whole(&bytes, type->size), part = convert_part(type, bytes, BYTES, ENTRIES);
+    MPI_Count whole = take_whole(&bytes, type->size);
+    MPI_Count part = convert_part(type, bytes, BYTES, ENTRIES);
     return part == MPI_UNDEFINED ? MPI_UNDEFINED : whole * type->elements + part;
 }
 
@@ -54,7 +55,8 @@ int datatype_bytes_of_elements(const struct datatype *type, MPI_Count elements, 
     *bytes = 0;
     if (type->size == 0)
         return MPI_SUCCESS;
-    MPI_Count rest = elements, whole = take_whole(&rest, type->elements);
+    MPI_Count rest = elements;
+    MPI_Count whole = take_whole(&rest, type->elements);
     if (__builtin_mul_overflow(whole, type->size, bytes) ||
         __builtin_add_overflow(*bytes, convert_part(type, rest, ENTRIES, BYTES), bytes))
         return fail(MPI_ERR_COUNT, "the count %" PRId64 " overflows the limit of %" PRId64 " bytes", elements,

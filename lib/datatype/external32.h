@@ -3,9 +3,9 @@
 
 #include "datatype/buffer.h"
 
-/* Each moves count * external_size bytes. An integer that is wider in memory keeps its low bytes. */
-void external32_pack(const struct buffer *from, void *packed);
-void external32_unpack(const struct buffer *to, const void *packed);
+/* Each moves count * external_size bytes, or stops with MPI_ERR_CONVERSION at a value that does not fit. */
+int external32_pack(const struct buffer *from, void *packed);
+int external32_unpack(const struct buffer *to, const void *packed);
 
 /* Stops after that many entries of the type map. */
-void external32_unpack_entries(const struct buffer *to, const void *packed, MPI_Count entries);
+int external32_unpack_entries(const struct buffer *to, const void *packed, MPI_Count entries);

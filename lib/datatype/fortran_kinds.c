@@ -87,14 +87,19 @@ static int find_or_make(int combiner, const int arguments[], int length, MPI_Dat
 
 int construct_fortran_kind(int combiner, int precision, int range, MPI_Datatype *newtype)
 {
-    bool integer = combiner == MPI_COMBINER_F90_INTEGER;
-    int arguments[] = {integer ? range : precision, range};
     MPI_Datatype chosen;
     REQUIRE_POINTER(newtype);
-    TRY(integer ? choose_integer(range, &chosen)
-                : choose_real(combiner == MPI_COMBINER_F90_COMPLEX, precision, range, &chosen));
+    int arguments[] = {precision, range};
+    int length = LENGTH_OF(arguments);
+    if (combiner == MPI_COMBINER_F90_INTEGER) {
+        TRY(choose_integer(range, &chosen));
+        arguments[0] = range;
+        length = 1;
+    } else {
+        TRY(choose_real(combiner == MPI_COMBINER_F90_COMPLEX, precision, range, &chosen));
+    }
     pthread_mutex_lock(&made_kinds_lock);
-    int code = find_or_make(combiner, arguments, integer ? 1 : 2, chosen, newtype);
+    int code = find_or_make(combiner, arguments, length, chosen, newtype);
     pthread_mutex_unlock(&made_kinds_lock);
     return code;
 }

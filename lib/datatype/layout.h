@@ -10,10 +10,10 @@
 #include "base/abi.h"
 
 struct loop {
-    MPI_Count offset; /* of the first turn, from the start of the enclosing loop's turn */
+    MPI_Count offset; /* of the first iteration, from the start of the enclosing loop's iteration */
     MPI_Count stride;
     size_t count;
-    size_t bytes;         /* of data in one turn */
+    size_t bytes;         /* of data in one iteration */
     size_t before;        /* bytes of data in the earlier loops of its list, by which a seek bisects the list */
     uint32_t first_inner; /* index in the layout */
     uint32_t inner_count; /* 0 if the body is a run */

@@ -33,5 +33,7 @@ static inline MPI_Count number_of(struct numbers number)
 
 static inline size_t number_size(enum number_kind kind)
 {
-    return kind == NUMBER_INT ? sizeof(int) : kind == NUMBER_AINT ? sizeof(MPI_Aint) : sizeof(MPI_Count);
+    static const size_t sizes[NUMBER_KINDS] = {
+        [NUMBER_INT] = sizeof(int), [NUMBER_AINT] = sizeof(MPI_Aint), [NUMBER_COUNT] = sizeof(MPI_Count)};
+    return sizes[kind];
 }

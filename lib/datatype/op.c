@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { FIRST_PREDEFINED_OP = 0x20, PREDEFINED_OP_SLOTS = 0x20, STAGING_BYTES = 4 * KIB };
+enum { FIRST_PREDEFINED_OP = 0x20, PREDEFINED_OP_SLOTS = 0x20, OPERAND_BYTES = 4 * KIB };
 
 /* Beyond the standard, the character types and Fortran's integers count as C integers, as programs expect. */
 enum {
@@ -89,7 +89,10 @@ static bool only_moves_data(const struct op *op)
 
 op_kernel *op_kernel_for(const struct op *op, const struct datatype *type)
 {
-    return type->predefined && op->families & 1U << type->family ? kernel_for(op->operation, type->scalar) : NULL;
+    bool allows_family = (op->families & (1U << type->family)) != 0;
+    if (!type->predefined || !allows_family)
+        return NULL;
+    return kernel_for(op->operation, type->scalar);
 }
 
 static int check_predefined(const struct op *op, const struct datatype *type)
@@ -139,12 +142,14 @@ static void apply_users(const struct op *op, const void *in, const struct buffer
 /* Gathers scattered operands into plain arrays of the basic type, a piece at a time, and scatters the results. */
 static OUT_OF_LINE void apply_scattered(op_kernel *kernel, const struct buffer *in, const struct buffer *inout)
 {
-    alignas(CACHE_LINE) char lefts[STAGING_BYTES], rights[STAGING_BYTES];
+    alignas(CACHE_LINE) char lefts[OPERAND_BYTES], rights[OPERAND_BYTES];
     struct datatype *basic = inout->type->basic;
-    size_t size = (size_t)basic->size, total = buffer_bytes(inout) / size, most = STAGING_BYTES / (size_t)basic->extent;
+    size_t size = (size_t)basic->size;
+    size_t total = buffer_bytes(inout) / size;
+    size_t most = OPERAND_BYTES / (size_t)basic->extent;
     for (size_t first = 0; first < total; first += most) {
         size_t count = min_size(most, total - first);
-        /* Whole arrays, placed so that element `first` falls on the start of the staging area. */
+        /* Whole arrays, placed so that element `first` falls on the start of `lefts` and `rights`. */
         struct buffer left = buffer_slice((struct buffer){lefts, 0, basic}, -(MPI_Count)first, (MPI_Count)total);
         struct buffer right = buffer_slice((struct buffer){rights, 0, basic}, -(MPI_Count)first, (MPI_Count)total);
         buffer_copy(in, &left, first * size, count * size);

@@ -1,7 +1,7 @@
 /* Moves a part of a buffer's stream by walking its layout.
  *
- * A part of a loop is the end of one turn, whole turns, and the start of another. Finding it takes a division for each
- * loop and a bisection for each list, so a piece costs the same wherever in the stream it lies. */
+ * A part of a loop is the end of one iteration, whole iterations, and the start of another. Finding it takes a
+ * division for each loop and a bisection for each list, so a piece costs the same wherever in the stream it lies. */
 #include "base/checkers.h"
 #include "datatype/buffer.h"
 #include "datatype/strided.h"
@@ -9,9 +9,9 @@
 #include <string.h>
 
 enum {
-    STAGING_BYTES = 4 * KIB,
+    BOUNCE_BYTES = 4 * KIB,
     TILE_BYTES = 8 * KIB, /* stays in the first cache while each field of its records is copied */
-    FEWEST_TILE_TURNS = 4,
+    FEWEST_TILE_ITERATIONS = 4,
 };
 
 struct walk {
@@ -22,9 +22,9 @@ struct walk {
     void *state;
 };
 
-static ALWAYS_INLINE char *turn_at(const struct loop *loop, const char *start, size_t turn)
+static ALWAYS_INLINE char *iteration_at(const struct loop *loop, const char *start, size_t iteration)
 {
-    return address_plus(start, (MPI_Count)(turn * (size_t)loop->stride));
+    return address_plus(start, (MPI_Count)(iteration * (size_t)loop->stride));
 }
 
 static ALWAYS_INLINE void copy_runs(const struct walk *walk, char *packed, size_t packed_stride, char *start,
@@ -49,37 +49,37 @@ static ALWAYS_INLINE void move_run(struct walk *walk, char *start, size_t bytes)
     walk->packed += bytes;
 }
 
-static ALWAYS_INLINE void move_runs(struct walk *walk, const struct loop *loop, char *start, size_t turns)
+static ALWAYS_INLINE void move_runs(struct walk *walk, const struct loop *loop, char *start, size_t iterations)
 {
-    if (turns == 1) {
+    if (iterations == 1) {
         move_run(walk, start, loop->bytes);
     } else if (walk->action == VISIT) {
-        walk->visit(walk->state, start, loop->bytes, turns, loop->stride);
+        walk->visit(walk->state, start, loop->bytes, iterations, loop->stride);
     } else {
-        copy_runs(walk, walk->packed, loop->bytes, start, loop->stride, loop->bytes, turns);
-        walk->packed += turns * loop->bytes;
+        copy_runs(walk, walk->packed, loop->bytes, start, loop->stride, loop->bytes, iterations);
+        walk->packed += iterations * loop->bytes;
     }
 }
 
 /* An array of small records is copied field by field, a tile at a time, since each field is then one long stride. */
-static OUT_OF_LINE bool move_by_fields(struct walk *walk, const struct loop *loop, char *start, size_t turns)
+static OUT_OF_LINE bool move_by_fields(struct walk *walk, const struct loop *loop, char *start, size_t iterations)
 {
     const struct loop *fields = &walk->loops[loop->first_inner];
     size_t reach = loop->stride < 0 ? -(size_t)loop->stride : (size_t)loop->stride;
     size_t tile = TILE_BYTES / max_size(reach, loop->bytes);
-    if (tile < FEWEST_TILE_TURNS)
+    if (tile < FEWEST_TILE_ITERATIONS)
         return false;
     for (size_t i = 0; i < loop->inner_count; i++)
-        if (fields[i].inner_count > 0 || fields[i].count > min_size(tile, turns))
+        if (fields[i].inner_count > 0 || fields[i].count > min_size(tile, iterations))
             return false;
 
-    for (size_t turn = 0; turn < turns; turn += tile) {
-        size_t count = min_size(tile, turns - turn);
+    for (size_t iteration = 0; iteration < iterations; iteration += tile) {
+        size_t count = min_size(tile, iterations - iteration);
         for (const struct loop *field = fields; field < fields + loop->inner_count; field++) {
-            char *first = address_plus(turn_at(loop, start, turn), field->offset);
+            char *first = address_plus(iteration_at(loop, start, iteration), field->offset);
             for (size_t i = 0; i < field->count; i++)
-                copy_runs(walk, walk->packed + field->before + i * field->bytes, loop->bytes, turn_at(field, first, i),
-                          loop->stride, field->bytes, count);
+                copy_runs(walk, walk->packed + field->before + i * field->bytes, loop->bytes,
+                          iteration_at(field, first, i), loop->stride, field->bytes, count);
         }
         walk->packed += count * loop->bytes;
     }
@@ -108,15 +108,15 @@ static OUT_OF_LINE const struct loop *move_single_runs(struct walk *walk, const 
                                 : copy_single_runs(walk, false, loop, end, start);
 }
 
-static void move_lists(struct walk *walk, const struct loop *loop, char *start, size_t turns);
+static void move_lists(struct walk *walk, const struct loop *loop, char *start, size_t iterations);
 
-/* Here and below, `start` is where the loop's turn starts: its offset has been added. */
-static ALWAYS_INLINE void move_turns(struct walk *walk, const struct loop *loop, char *start, size_t turns)
+/* Here and below, `start` is where the loop's iteration starts: its offset has been added. */
+static ALWAYS_INLINE void move_iterations(struct walk *walk, const struct loop *loop, char *start, size_t iterations)
 {
     if (loop->inner_count == 0)
-        move_runs(walk, loop, start, turns);
+        move_runs(walk, loop, start, iterations);
     else
-        move_lists(walk, loop, start, turns);
+        move_lists(walk, loop, start, iterations);
 }
 
 /* The loops of a list from `inner` up to `end`, whole. */
@@ -126,18 +126,18 @@ static ALWAYS_INLINE void move_loops(struct walk *walk, const struct loop *inner
         if (loop_is_one_run(inner) && walk->action != VISIT) {
             inner = move_single_runs(walk, inner, end, start);
         } else {
-            move_turns(walk, inner, address_plus(start, inner->offset), inner->count);
+            move_iterations(walk, inner, address_plus(start, inner->offset), inner->count);
             inner++;
         }
     }
 }
 
-static void move_lists(struct walk *walk, const struct loop *loop, char *start, size_t turns)
+static void move_lists(struct walk *walk, const struct loop *loop, char *start, size_t iterations)
 {
-    if (turns >= FEWEST_TILE_TURNS && walk->action != VISIT && move_by_fields(walk, loop, start, turns))
+    if (iterations >= FEWEST_TILE_ITERATIONS && walk->action != VISIT && move_by_fields(walk, loop, start, iterations))
         return;
     const struct loop *first = &walk->loops[loop->first_inner], *end = first + loop->inner_count;
-    for (; turns > 0; turns--, start = turn_at(loop, start, 1))
+    for (; iterations > 0; iterations--, start = iteration_at(loop, start, 1))
         move_loops(walk, first, end, start);
 }
 
@@ -155,7 +155,7 @@ static const struct loop *seek(const struct loop *list, size_t length, size_t of
 
 static void move_part(struct walk *walk, const struct loop *loop, char *start, size_t offset, size_t bytes);
 
-static void move_part_of_turn(struct walk *walk, const struct loop *loop, char *start, size_t offset, size_t bytes)
+static void move_part_of_iteration(struct walk *walk, const struct loop *loop, char *start, size_t offset, size_t bytes)
 {
     if (loop->inner_count == 0) {
         move_run(walk, address_plus(start, (MPI_Count)offset), bytes);
@@ -176,20 +176,20 @@ static void move_part_of_turn(struct walk *walk, const struct loop *loop, char *
 static void move_part(struct walk *walk, const struct loop *loop, char *start, size_t offset, size_t bytes)
 {
     if (offset > 0) {
-        start = turn_at(loop, start, offset / loop->bytes);
+        start = iteration_at(loop, start, offset / loop->bytes);
         offset %= loop->bytes;
     }
     if (offset > 0) {
         size_t part = min_size(bytes, loop->bytes - offset);
-        move_part_of_turn(walk, loop, start, offset, part);
-        start = turn_at(loop, start, 1);
+        move_part_of_iteration(walk, loop, start, offset, part);
+        start = iteration_at(loop, start, 1);
         bytes -= part;
     }
-    size_t turns = bytes / loop->bytes, rest = bytes % loop->bytes;
-    if (turns > 0)
-        move_turns(walk, loop, start, turns);
+    size_t iterations = bytes / loop->bytes, rest = bytes % loop->bytes;
+    if (iterations > 0)
+        move_iterations(walk, loop, start, iterations);
     if (rest > 0)
-        move_part_of_turn(walk, loop, turn_at(loop, start, turns), 0, rest);
+        move_part_of_iteration(walk, loop, iteration_at(loop, start, iterations), 0, rest);
 }
 
 static ALWAYS_INLINE void walk_buffer(struct walk *walk, const struct buffer *buffer, size_t offset, size_t bytes)
@@ -261,11 +261,11 @@ void buffer_visit_runs(const struct buffer *buffer, size_t offset, size_t bytes,
 
 static OUT_OF_LINE void copy_scattered(const struct buffer *from, const struct buffer *to, size_t offset, size_t bytes)
 {
-    alignas(CACHE_LINE) char staging[STAGING_BYTES];
-    for (size_t end = offset + bytes; offset < end; offset += sizeof staging) {
-        size_t part = min_size(sizeof staging, end - offset);
-        buffer_pack(from, offset, staging, part);
-        buffer_unpack(to, offset, staging, part);
+    alignas(CACHE_LINE) char bounce[BOUNCE_BYTES];
+    for (size_t end = offset + bytes; offset < end; offset += sizeof bounce) {
+        size_t part = min_size(sizeof bounce, end - offset);
+        buffer_pack(from, offset, bounce, part);
+        buffer_unpack(to, offset, bounce, part);
     }
 }
 

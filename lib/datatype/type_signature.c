@@ -17,8 +17,11 @@ static struct sequence join(struct sequence first, struct sequence second)
 static struct sequence repeat(struct sequence part, size_t times)
 {
     struct sequence whole = empty;
-    for (; times > 0; times /= 2, part = join(part, part))
-        whole = times % 2 ? join(whole, part) : whole;
+    for (; times > 0; times /= 2) {
+        if (times % 2 == 1)
+            whole = join(whole, part);
+        part = join(part, part);
+    }
     return whole;
 }
 
@@ -41,18 +44,22 @@ static struct sequence beginning_of(const struct datatype *type, size_t bytes)
 {
     if (bytes == 0 || type->size == 0)
         return empty;
-    if (type->definition.block_count == 0)
-        return repeat(
-            (struct sequence){digest_add(0, (uintptr_t)type->handle % PREDEFINED_TYPE_SLOTS * type->predefined),
-                              HASH_MULTIPLIER},
-            bytes / (size_t)type->size);
-    size_t unit = (size_t)(type->size / type->definition.repeats);
-    return join(repeat(of_blocks(&type->definition, bytes < unit ? 0 : unit), bytes / unit),
-                of_blocks(&type->definition, bytes % unit));
+    if (type->definition.block_count == 0) {
+        uint64_t slot = type->predefined ? (uintptr_t)type->handle % PREDEFINED_TYPE_SLOTS : 0;
+        struct sequence entry = {digest_add(0, slot), HASH_MULTIPLIER};
+        return repeat(entry, bytes / (size_t)type->size);
+    }
+    size_t repeat_bytes = (size_t)(type->size / type->definition.repeats);
+    struct sequence whole_repeats = empty;
+    if (bytes >= repeat_bytes)
+        whole_repeats = repeat(of_blocks(&type->definition, repeat_bytes), bytes / repeat_bytes);
+    return join(whole_repeats, of_blocks(&type->definition, bytes % repeat_bytes));
 }
 
 uint32_t type_signature(const struct datatype *type, size_t bytes)
 {
     bool is_untyped = type->basic && (type->basic->handle == MPI_BYTE || type->basic->handle == MPI_PACKED);
-    return is_untyped || bytes == 0 ? 0 : (uint32_t)digest_add(beginning_of(type, bytes).sum, 0) | 1;
+    if (is_untyped || bytes == 0)
+        return 0;
+    return (uint32_t)digest_add(beginning_of(type, bytes).sum, 0) | 1;
 }

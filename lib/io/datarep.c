@@ -213,8 +213,7 @@ int datarep_encode(const struct datarep *datarep, const struct buffer *from, voi
 {
     if (datarep->kind == DATAREP_REGISTERED)
         return call_user(datarep, WRITING, from, from->count * from->type->elements, stored);
-    external32_pack(from, stored);
-    return MPI_SUCCESS;
+    return external32_pack(from, stored);
 }
 
 int datarep_decode(const struct datarep *datarep, const struct buffer *to, void *stored, size_t *bytes)
@@ -227,6 +226,5 @@ int datarep_decode(const struct datarep *datarep, const struct buffer *to, void 
     *bytes = (size_t)in_memory;
     if (datarep->kind == DATAREP_REGISTERED)
         return call_user(datarep, READING, to, entries, stored);
-    external32_unpack_entries(to, stored, entries);
-    return MPI_SUCCESS;
+    return external32_unpack_entries(to, stored, entries);
 }

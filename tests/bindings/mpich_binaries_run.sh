@@ -13,6 +13,10 @@ gcc "$here/built_for_mpich.c" "${flags[@]}" -Wl,--no-as-needed -lmpicxx -lmpi -o
 "$mpiexec" -n 3 ./c
 "$mpiexec" -abi ' MPICH' -n 3 env ./c
 
+gcc "$here/bounds_by_mpich.c" "${flags[@]}" -lmpi -o bounds
+UCX_TLS=self FI_PROVIDER=shm ./bounds >by_mpich
+"$mpiexec" -n 1 ./bounds | diff by_mpich -
+
 if command -v gfortran >/dev/null; then
     gfortran -w -fallow-argument-mismatch -DHEADER "$here/older_interfaces_work.F90" "${flags[@]}" -lmpifort -lmpi -o fortran
     "$mpiexec" -n 3 ./fortran

@@ -60,6 +60,16 @@ static void extents_are_padded(void)
     CHECK_SHAPE(type, 8, 0, 12, 0, 9);
 }
 
+static void padding_of_parts_is_no_entry(void)
+{
+    MPI_Datatype type;
+    MPI_Type_create_hvector(2, 1, 12, MPI_DOUBLE_INT, &type);
+    CHECK_SHAPE(type, 24, 0, 24, 0, 24);
+    MPI_Type_create_hindexed_block(2, 1, (MPI_Aint[]){12, 0}, MPI_DOUBLE_INT, &type);
+    CHECK_SHAPE(type, 24, 0, 24, 0, 24);
+    CHECK_SHAPE(two(MPI_INT, 1, MPI_DOUBLE_INT, 4), 16, 0, 16, 0, 16);
+}
+
 static void markers_stick(void)
 {
     MPI_Datatype marked, backwards, type;
@@ -130,6 +140,7 @@ void run_test(MPI_Comm comm)
 {
     (void)comm;
     extents_are_padded();
+    padding_of_parts_is_no_entry();
     markers_stick();
     empty_blocks_add_nothing();
     huge_types_stay_small();

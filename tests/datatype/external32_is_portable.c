@@ -2,6 +2,8 @@
 #include "harness.h"
 
 #include <complex.h>
+#include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <wchar.h>
@@ -73,9 +75,43 @@ static void records_lose_their_padding(void)
     MPI_Type_free(&ends);
 }
 
+static void check_refusal(const void *values, int count, MPI_Datatype type, const char *words)
+{
+    char packed[ROOM];
+    MPI_Aint position = 4;
+    CHECK_ERROR(MPI_Pack_external("external32", values, count, type, packed, ROOM, &position), MPI_ERR_CONVERSION,
+                words);
+    CHECK_EQUAL(position, 4);
+}
+
+static void values_that_do_not_fit_are_refused(void)
+{
+    CHECK_VALUE(long, INT32_MAX, MPI_LONG, "7fffffff");
+    CHECK_VALUE(long, INT32_MIN, MPI_LONG, "80000000");
+    check_refusal((long[]){1, INT32_MAX + 1L}, 2, MPI_LONG, "MPI_LONG 2147483648");
+    check_refusal(&(long){INT32_MIN - 1L}, 1, MPI_LONG, "-2147483649");
+    check_refusal(&(unsigned long){UINT32_MAX + 1UL}, 1, MPI_UNSIGNED_LONG, "0..4294967295");
+    check_refusal(&(wchar_t){0x1f600}, 1, MPI_WCHAR, "0..65535");
+    struct {
+        long value;
+        int index;
+    } pair = {1L << 40, 0};
+    check_refusal(&pair, 1, MPI_LONG_INT, "MPI_LONG");
+
+    CHECK_VALUE(long double, INFINITY, MPI_LONG_DOUBLE, "7fff0000000000000000000000000000");
+#if LDBL_MANT_DIG == 64
+    unsigned char largest[16];
+    memset(largest, 0xff, sizeof largest);
+    largest[0] = 0x7f;
+    largest[1] = 0xfe;
+    CHECK_ERROR(MPI_Unpack_external("external32", largest, sizeof largest, &(MPI_Aint){0}, &(long double){0}, 1,
+                                    MPI_LONG_DOUBLE),
+                MPI_ERR_CONVERSION, "long double");
+#endif
+}
+
 void run_test(MPI_Comm comm)
 {
-    (void)comm;
     CHECK_VALUE(bool, true, MPI_C_BOOL, "01");
     CHECK_VALUE(short, -2, MPI_SHORT, "fffe");
     CHECK_VALUE(int, 0x01020304, MPI_INT, "01020304");
@@ -91,4 +127,6 @@ void run_test(MPI_Comm comm)
     CHECK_VALUE(long double complex, 1.0L + 2.0L * I, MPI_C_LONG_DOUBLE_COMPLEX,
                 "3fff000000000000000000000000000040000000000000000000000000000000");
     records_lose_their_padding();
+    return_errors(comm);
+    values_that_do_not_fit_are_refused();
 }

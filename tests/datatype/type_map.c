@@ -39,22 +39,11 @@ static void set_markers(struct type_map *map, long lb, long ub)
     map->ub_marker = ub;
 }
 
-/* Call it before the part's entries are added. */
-static void cover_part(struct type_map *map, long lb, long extent)
-{
-    if (map->length == 0 || lb < map->parts_lb)
-        map->parts_lb = lb;
-    if (map->length == 0 || lb + extent > map->parts_ub)
-        map->parts_ub = lb + extent;
-}
-
 /* Appends `count` copies of `part`, one extent apart. */
 static void add_copies(struct type_map *map, const struct type_map *part, long displacement, long count)
 {
     long extent = type_map_extent(part);
     for (; count > 0; count--, displacement += extent) {
-        if (part->length > 0)
-            cover_part(map, displacement + type_map_lb(part), extent);
         for (long i = 0; i < part->length; i++)
             add_entry(map, displacement + part->entries[i].displacement, part->entries[i].size);
         if (part->alignment > map->alignment)
@@ -86,14 +75,14 @@ long type_map_true_extent(const struct type_map *map)
 
 long type_map_lb(const struct type_map *map)
 {
-    return map->has_markers ? map->lb_marker : map->parts_lb;
+    return map->has_markers ? map->lb_marker : type_map_true_lb(map);
 }
 
 long type_map_extent(const struct type_map *map)
 {
     if (map->has_markers)
         return map->ub_marker - map->lb_marker;
-    long extent = map->parts_ub - map->parts_lb;
+    long extent = type_map_true_extent(map);
     while (map->alignment > 0 && extent % map->alignment != 0)
         extent++;
     return extent;
@@ -129,7 +118,6 @@ static struct type_map make_predefined(const struct maker *maker)
     add_entry(&map, 0, choices[choice].size);
     if (choices[choice].index_at)
         add_entry(&map, choices[choice].index_at, sizeof(int));
-    map.parts_ub = type_map_true_extent(&map);
     return map;
 }
 

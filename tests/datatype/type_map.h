@@ -18,8 +18,6 @@ struct type_map {
     bool has_markers;
     long lb_marker;
     long ub_marker;
-    long parts_lb; /* of the parts that have data, each with its padding */
-    long parts_ub;
 };
 
 /* The type is committed. It is made only of `basic`, unless that is MPI_DATATYPE_NULL. */

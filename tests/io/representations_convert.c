@@ -35,6 +35,14 @@ static void external32_is_big_endian(MPI_Comm comm)
     MPI_File_read_at_all(file, 0, back, 2, pair, &status);
     MPI_Get_elements(&status, pair, &elements);
     CHECK(elements == 3 && memcmp(back, values, sizeof values) == 0 && back[3] == 7);
+
+    /* One rank's value does not fit, so no rank writes. */
+    long wide[] = {5, 5, rank == size - 1 ? 1L << 32 : 5};
+    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+    CHECK_ERROR(MPI_File_write_at_all(file, 0, wide, 3, MPI_LONG, &status), MPI_ERR_CONVERSION, "4294967296");
+    CHECK_ERROR(MPI_File_write_at(file, 0, &(long){1L << 33}, 1, MPI_LONG, &status), MPI_ERR_CONVERSION, "8589934592");
+    CHECK_SUCCESS(MPI_File_read_at_all(file, 0, back, 3, MPI_LONG, &status));
+    CHECK(memcmp(back, values, sizeof values) == 0);
     MPI_Type_free(&pair);
     MPI_Type_free(&column);
     MPI_File_close(&file);
