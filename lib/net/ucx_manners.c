@@ -35,11 +35,22 @@ __attribute__((constructor)) static void return_signals(void)
 }
 
 static THREAD_LOCAL bool log_is_muted;
-static bool log_is_left_to_ucx;
 
 void ucx_log_mute(bool is_muted)
 {
     log_is_muted = is_muted;
+}
+
+/* In the environment or in a ucx.conf. UCX's call that reads one setting confuses this one with UCX_LOG_FILE_SIZE. */
+static bool user_has_named_log_file(void)
+{
+    char settings_text[8 * KIB] = "";
+    FILE *stream = fmemopen(settings_text, sizeof settings_text - 1, "w");
+    if (!stream)
+        return false;
+    ucs_global_opts_print(stream, UCS_CONFIG_PRINT_CONFIG);
+    fclose(stream);
+    return !strstr(settings_text, "UCX_LOG_FILE=\n");
 }
 
 /* UCX opens its log as it loads, before a setting of ours could name the standard error for it. */
@@ -49,7 +60,7 @@ print_log_message(const char *file, unsigned line, const char *function UNUSED, 
 {
     if (log_is_muted)
         return UCS_LOG_FUNC_RC_STOP;
-    if (log_is_left_to_ucx)
+    if (user_has_named_log_file() || getenv("UCX_LOG_LEVEL_TRIGGER")) /* only UCX's own handler obeys those */
         return UCS_LOG_FUNC_RC_CONTINUE;
     char text[KIB];
     vsnprintf(text, sizeof text, format, arguments);
@@ -59,8 +70,5 @@ print_log_message(const char *file, unsigned line, const char *function UNUSED, 
 
 __attribute__((constructor)) static void take_over_log(void)
 {
-    char file[8] = "";
-    ucs_global_opts_get_value("LOG_FILE", file, sizeof file);
-    log_is_left_to_ucx = file[0] != '\0' || getenv("UCX_LOG_LEVEL_TRIGGER"); /* only UCX's own handler obeys that */
     ucs_log_push_handler(print_log_message);
 }
