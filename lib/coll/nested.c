@@ -81,7 +81,7 @@ static void handle_notice(struct peer *from UNUSED, const void *body, size_t byt
 
 void nested_register_handler(void)
 {
-    packet_register(PACKET_NESTED, handle_notice);
+    packet_register(PACKET_NESTED, handle_notice, NEVER_OVER_NETWORK);
 }
 
 /* Instructions do not change once they are committed, so those of other endpoints may be read without their locks. */

@@ -37,8 +37,14 @@ typedef void packet_handler(struct peer *from, const void *body, size_t bytes);
 
 void packet_dispatch(struct peer *from, unsigned kind, const void *body, size_t bytes);
 
+/* The same, after checking that the packet may come that way and has a whole head. */
+void packet_dispatch_from_network(struct peer *from, unsigned kind, const void *body, size_t bytes);
+
 /* Ends the job. `fault` completes "a packet that ...". */
 COLD _Noreturn void packet_reject(const struct peer *from, const char *fault);
 
-/* Register before the first packet of that kind can arrive. Registering again is harmless. */
-void packet_register(enum packet_kind kind, packet_handler *handler);
+#define NEVER_OVER_NETWORK SIZE_MAX
+
+/* Register before the first packet of that kind can arrive. Registering again is harmless. The handler may count on a
+ * body of at least `head_bytes`, or on a sender that shares memory if that is NEVER_OVER_NETWORK. */
+void packet_register(enum packet_kind kind, packet_handler *handler, size_t head_bytes);

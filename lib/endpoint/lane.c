@@ -101,5 +101,5 @@ void peer_sample_distance(struct peer *peer)
 
 void lanes_register_handlers(void)
 {
-    packet_register(PACKET_LANE, lane_opened);
+    packet_register(PACKET_LANE, lane_opened, NEVER_OVER_NETWORK);
 }

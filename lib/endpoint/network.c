@@ -288,7 +288,7 @@ static void open_batch(struct connection *connection, const char *data, size_t t
             packet_reject(from, "is cut short");
         count_received(from, bytes);
         peer_show_receiving(from);
-        packet_dispatch(from, stamp_kind((uint32_t)packet->stamp), packet->body, bytes);
+        packet_dispatch_from_network(from, stamp_kind((uint32_t)packet->stamp), packet->body, bytes);
         connection->payload = NULL;
     }
     connection->corked = was_corked;

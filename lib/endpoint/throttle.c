@@ -47,5 +47,5 @@ static void throttle_changed(struct peer *from, const void *body, size_t bytes U
 
 void throttle_register_handlers(void)
 {
-    packet_register(PACKET_THROTTLE, throttle_changed);
+    packet_register(PACKET_THROTTLE, throttle_changed, sizeof(bool));
 }

@@ -84,8 +84,8 @@ static void on_answer(struct peer *from UNUSED, const void *body, size_t bytes U
 
 void keeper_register_handlers(void)
 {
-    packet_register(PACKET_FILE_QUESTION, on_question);
-    packet_register(PACKET_FILE_ANSWER, on_answer);
+    packet_register(PACKET_FILE_QUESTION, on_question, sizeof(struct question));
+    packet_register(PACKET_FILE_ANSWER, on_answer, sizeof(struct answer));
 }
 
 static int64_t ask(struct file *file, struct question question)

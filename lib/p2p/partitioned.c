@@ -431,8 +431,8 @@ static const struct request_class partitioned_receive_class = {
 
 static void register_handlers(void)
 {
-    packet_register(PACKET_PARTITION_GO, on_go);
-    packet_register(PACKET_PARTITION_DATA, on_piece);
+    packet_register(PACKET_PARTITION_GO, on_go, sizeof(struct go));
+    packet_register(PACKET_PARTITION_DATA, on_piece, sizeof(struct piece));
 }
 
 static void greet(struct partitioned *transfer, bool sending)

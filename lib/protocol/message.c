@@ -124,7 +124,7 @@ static void message_arrived(struct peer *from, const void *body, size_t bytes)
 
 void messages_register_handlers(void)
 {
-    packet_register(PACKET_MESSAGE, message_arrived);
+    packet_register(PACKET_MESSAGE, message_arrived, sizeof(struct envelope));
     lanes_register_handlers();
     throttle_register_handlers();
     pieces_register_handlers();

@@ -172,5 +172,5 @@ static void piece_arrived(struct peer *from, const void *body, size_t body_bytes
 
 void pieces_register_handlers(void)
 {
-    packet_register(PACKET_PIECE, piece_arrived);
+    packet_register(PACKET_PIECE, piece_arrived, sizeof(struct piece_header));
 }

@@ -295,11 +295,11 @@ static void cancelled(struct peer *from, const void *body, size_t bytes UNUSED)
 
 void rendezvous_register_handlers(void)
 {
-    packet_register(PACKET_ANNOUNCE, announced);
-    packet_register(PACKET_RECEIVED, received);
-    packet_register(PACKET_CLEAR, cleared);
-    packet_register(PACKET_CANCEL, cancel_asked);
-    packet_register(PACKET_CANCELLED, cancelled);
+    packet_register(PACKET_ANNOUNCE, announced, sizeof(struct announcement));
+    packet_register(PACKET_RECEIVED, received, sizeof(struct receipt));
+    packet_register(PACKET_CLEAR, cleared, sizeof(struct clearance));
+    packet_register(PACKET_CANCEL, cancel_asked, sizeof(token_t));
+    packet_register(PACKET_CANCELLED, cancelled, sizeof(token_t));
     shared_copy_register_handlers();
     stripes_register_handlers();
 }

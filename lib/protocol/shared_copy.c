@@ -119,8 +119,6 @@ bool shared_copy_receive(struct request *receive, const struct remote_memory *so
 static void sender_copied(struct peer *from, const void *body, size_t bytes UNUSED)
 {
     const struct copy_report *report = body;
-    if (unlikely(from->path == PATH_NETWORK))
-        packet_reject(from, "reports a copy that it cannot have made");
     struct request *receive = token_object(from, TOKEN_RECEIVE, report->receive);
     receive->moved += report->bytes;
     if (receive->moved == receive->wanted) /* or else we were shut out, and pieces will follow */
@@ -164,6 +162,6 @@ static void invited(struct peer *from, const void *body, size_t bytes UNUSED)
 
 void shared_copy_register_handlers(void)
 {
-    packet_register(PACKET_SHARE_COPY, invited);
-    packet_register(PACKET_COPIED, sender_copied);
+    packet_register(PACKET_SHARE_COPY, invited, NEVER_OVER_NETWORK);
+    packet_register(PACKET_COPIED, sender_copied, NEVER_OVER_NETWORK);
 }

@@ -199,6 +199,6 @@ void stripes_discard(struct network *network)
 
 void stripes_register_handlers(void)
 {
-    packet_register(PACKET_STRIPES, invited);
-    packet_register(PACKET_STRIPES_DONE, partner_finished);
+    packet_register(PACKET_STRIPES, invited, sizeof(struct invitation));
+    packet_register(PACKET_STRIPES_DONE, partner_finished, sizeof(struct farewell));
 }

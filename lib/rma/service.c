@@ -264,9 +264,9 @@ static void handle_notice(struct peer *from, const void *body, size_t bytes UNUS
 
 void service_register_handlers(void)
 {
-    packet_register(PACKET_RMA_TYPE, serve_type);
-    packet_register(PACKET_RMA_OPERATION, serve_operation);
-    packet_register(PACKET_RMA_MORE, serve_more);
-    packet_register(PACKET_RMA_ANSWER, origin_take_answer);
-    packet_register(PACKET_RMA_NOTICE, handle_notice);
+    packet_register(PACKET_RMA_TYPE, serve_type, 0);
+    packet_register(PACKET_RMA_OPERATION, serve_operation, sizeof(struct operation_head));
+    packet_register(PACKET_RMA_MORE, serve_more, 0);
+    packet_register(PACKET_RMA_ANSWER, origin_take_answer, sizeof(struct answer_head));
+    packet_register(PACKET_RMA_NOTICE, handle_notice, sizeof(struct notice));
 }
