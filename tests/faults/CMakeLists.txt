@@ -1,6 +1,8 @@
-foreach(program deny edges starter traffic victim)
+foreach(program deny edges starter traffic)
     weft_program(${program})
 endforeach()
+weft_program(cutter setting.c)
+weft_program(victim setting.c)
 add_executable(faults.unloader unloader.c)
 target_link_libraries(faults.unloader PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 add_library(profiler MODULE profiler.c)
@@ -25,6 +27,11 @@ foreach(script one_bad_end_ends_the_job ranks_end_with_the_launcher)
     fault_test(${script}.hosts ${script} "hosts;unsanitized" -host left:2,right:1)
 endforeach()
 
+foreach(setting plain spawn session)
+    fault_test(cut_connection_ends_the_job.${setting} cut_connection_ends_the_job unsanitized ${setting} get put small large)
+endforeach()
+fault_test(cut_connection_ends_the_job.between_jobs cut_connection_ends_the_job unsanitized plain child)
+
 foreach(script sigkill_leaves_nothing dev_shm_may_be_full exhausted_resources_are_named bad_starts_get_messages
                init_waits_only_for_the_living correct_programs_survive_the_edges namespaces_keep_shared_memory
                memory_checkers_see_messages)
@@ -34,8 +41,10 @@ fault_test(denied_calls_only_cost_speed denied_calls_only_cost_speed processes)
 fault_test(crowding_is_reported_once crowding_is_reported_once "processes;unsanitized" ${WEFT_PRTERUN})
 
 foreach(scene wait talk)
-    fault_test(broken_link_ends_the_job.${scene} broken_link_ends_the_job "hosts;unsanitized" ${scene})
+    fault_test(broken_link_ends_the_job.${scene} broken_link_ends_the_job "hosts;unsanitized" ${scene} plain)
 endforeach()
+fault_test(broken_link_ends_the_job.spawn broken_link_ends_the_job "hosts;unsanitized" talk spawn)
+fault_test(broken_link_ends_the_job.session broken_link_ends_the_job "hosts;unsanitized" wait session)
 
 add_test(NAME faults.low_memlock_is_named COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/low_memlock_is_named.sh
          ${WEFT_MPIEXEC} --bind-to none -n 2 $<TARGET_FILE:p2p.send_modes> ucx 2)

@@ -1,4 +1,5 @@
 # Under tools/two-hosts: the link that carries the messages goes down while the ranks "wait" or "talk".
+# The last argument is a setting of setting.h.
 # shellcheck shell=bash source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 
@@ -10,7 +11,7 @@ for host in left right; do
     until [[ $(ip -netns $host -brief link show eth1) == *' UP '* ]]; do sleep 0.05; done
 done
 
-start_victims 3 -host left:2,right:1 -x UCX_NET_DEVICES=eth1 "$victim" "$2"
+start_victims 3 -host left:2,right:1 -x UCX_NET_DEVICES=eth1 -x FAULT_SETTING="$3" "$victim" "$2"
 ip -netns right link set eth1 down
 job_ends_within 60
 expect_refusal 'link is down'

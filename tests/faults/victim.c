@@ -5,7 +5,7 @@
  *
  * Each process prints its pid once all have exchanged messages. The end comes when the file "go" appears.
  * With "wait" and "talk" it never comes, and the ranks sleep or trade messages until something else ends them. */
-#include "harness.h"
+#include "setting.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -33,7 +33,15 @@ static void *wait_in_vain(void *endpoint)
     test_failed(__FILE__, __LINE__, "a message came that nobody sent");
 }
 
-static void come_to_an_end(const char *how, const char *code)
+static void start_waiting_thread(void)
+{
+    MPIX_Endpoint endpoints[2];
+    pthread_t thread;
+    MPIX_Create_endpoints(2, MPI_INFO_NULL, endpoints);
+    CHECK_EQUAL(pthread_create(&thread, NULL, wait_in_vain, endpoints[1]), 0);
+}
+
+static void come_to_an_end(MPI_Comm comm, const char *how, const char *code)
 {
     while (access("go", F_OK) != 0)
         sleep_milliseconds(5);
@@ -42,35 +50,33 @@ static void come_to_an_end(const char *how, const char *code)
     else if (strcmp(how, "crash") == 0)
         *(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
     else if (strcmp(how, "abort") == 0)
-        MPI_Abort(MPI_COMM_WORLD, (int)strtol(code, NULL, 10));
+        MPI_Abort(comm, (int)strtol(code, NULL, 10));
     else if (strcmp(how, "error") == 0)
-        MPI_Send(NULL, 0, MPI_BYTE, size_of(MPI_COMM_WORLD), 0, MPI_COMM_WORLD);
+        MPI_Send(NULL, 0, MPI_BYTE, size_of(comm), 0, comm);
     else if (strcmp(how, "exit") == 0)
         exit((int)strtol(code, NULL, 10)); // NOLINT(concurrency-mt-unsafe): that is the fault
 }
 
 int main(int argc, char **argv)
 {
+    MPI_Comm comm = setting_start(argv[0]);
     CHECK(argc >= 2);
-    MPIX_Endpoint endpoints[2];
-    pthread_t thread;
+    if (!setting_is("session"))
+        start_waiting_thread();
     MPI_Win window;
     void *memory;
-    MPIX_Init_endpoints(&argc, &argv);
-    MPIX_Create_endpoints(2, MPI_INFO_NULL, endpoints);
-    CHECK_EQUAL(pthread_create(&thread, NULL, wait_in_vain, endpoints[1]), 0);
-    MPI_Win_allocate(BLOCK, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window);
-    trade_blocks(MPI_COMM_WORLD);
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_allocate(BLOCK, 1, MPI_INFO_NULL, comm, &memory, &window);
+    trade_blocks(comm);
+    MPI_Barrier(comm);
     printf("pid %d\n", (int)getpid());
     fflush(stdout);
 
     while (strcmp(argv[1], "talk") == 0) {
-        trade_blocks(MPI_COMM_WORLD);
+        trade_blocks(comm);
         sleep_milliseconds(20);
     }
-    if (rank_in(MPI_COMM_WORLD) == size_of(MPI_COMM_WORLD) - 1)
-        come_to_an_end(argv[1], argv[2]);
-    MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (rank_in(comm) == size_of(comm) - 1)
+        come_to_an_end(comm, argv[1], argv[2]);
+    MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, 0, comm, MPI_STATUS_IGNORE);
     test_failed(__FILE__, __LINE__, "a message came that nobody sent");
 }

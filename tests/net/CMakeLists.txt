@@ -1,0 +1,13 @@
+weft_test(read_only_memory_is_sent RANKS 2 SHAPES processes ucx)
+weft_test(read_only_memory_is_sent AS by_rdma RANKS 2 SHAPES ucx ENVIRONMENT WEFT_RDMA=on WEFT_STRIPES=2)
+
+weft_program(leaver)
+add_test(NAME net.correct_jobs_are_silent COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/correct_jobs_are_silent.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(net.correct_jobs_are_silent PROPERTIES TIMEOUT 300 LABELS unsanitized)
+
+# It stands in for some of UCX's calls, and forks, which ThreadSanitizer makes too slow.
+if(NOT WEFT_SANITIZE MATCHES thread)
+    weft_program(malformed_packets_crash_nothing packet_fuzzer.c)
+    target_link_libraries(net.malformed_packets_crash_nothing PRIVATE PkgConfig::UCX ${CMAKE_DL_LIBS})
+    set_target_properties(net.malformed_packets_crash_nothing PROPERTIES ENABLE_EXPORTS ON)
+endif()
