@@ -15,35 +15,35 @@ int PMPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, vo
                    MPI_Datatype recvtype, MPI_Comm comm)
 {
     struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
                      MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
     struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                     MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Iallgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
                       MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                         MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -51,7 +51,7 @@ int PMPI_Allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype
                           MPI_Request *request)
 {
     struct call call = describe_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_allgatherv(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
@@ -68,7 +68,7 @@ int PMPI_Allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, v
 {
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
     struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -76,7 +76,7 @@ int PMPI_Allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sen
 {
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
     struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Iallgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
@@ -84,7 +84,7 @@ int PMPI_Iallgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, 
 {
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
     struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Iallgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -93,7 +93,7 @@ int PMPI_Iallgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype se
 {
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
     struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -102,7 +102,7 @@ int PMPI_Allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendty
 {
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
     struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -111,7 +111,7 @@ int PMPI_Allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatyp
 {
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
     struct call call = describe_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_alltoall(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
@@ -126,42 +126,42 @@ int PMPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, voi
                   MPI_Datatype recvtype, MPI_Comm comm)
 {
     struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
                     MPI_Datatype recvtype, MPI_Comm comm)
 {
     struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                    MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ialltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
                      MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                        MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
                          MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_alltoallv(const void *sendbuf, const struct block_lists *sent,
@@ -179,7 +179,7 @@ int PMPI_Alltoallv(const void *sendbuf, const int sendcounts[], const int sdispl
     struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(sdispls)};
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(rdispls)};
     struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype,
@@ -189,7 +189,7 @@ int PMPI_Alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
     struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(sdispls)};
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(rdispls)};
     struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
@@ -199,7 +199,7 @@ int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdisp
     struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(sdispls)};
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(rdispls)};
     struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ialltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
@@ -209,7 +209,7 @@ int PMPI_Ialltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const M
     struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(sdispls)};
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(rdispls)};
     struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Alltoallv_init(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
@@ -219,7 +219,7 @@ int PMPI_Alltoallv_init(const void *sendbuf, const int sendcounts[], const int s
     struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(sdispls)};
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(rdispls)};
     struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
@@ -229,7 +229,7 @@ int PMPI_Alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], con
     struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(sdispls)};
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(rdispls)};
     struct call call = describe_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_alltoallw(const void *sendbuf, const struct block_lists *sent, void *recvbuf,
@@ -246,7 +246,7 @@ int PMPI_Alltoallw(const void *sendbuf, const int sendcounts[], const int sdispl
     struct block_lists sent = {INTS(sendcounts), INTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {INTS(recvcounts), INTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
@@ -256,7 +256,7 @@ int PMPI_Alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
     struct block_lists sent = {COUNTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {COUNTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ialltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[],
@@ -266,7 +266,7 @@ int PMPI_Ialltoallw(const void *sendbuf, const int sendcounts[], const int sdisp
     struct block_lists sent = {INTS(sendcounts), INTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {INTS(recvcounts), INTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ialltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
@@ -276,7 +276,7 @@ int PMPI_Ialltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const M
     struct block_lists sent = {COUNTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {COUNTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Alltoallw_init(const void *sendbuf, const int sendcounts[], const int sdispls[],
@@ -286,7 +286,7 @@ int PMPI_Alltoallw_init(const void *sendbuf, const int sendcounts[], const int s
     struct block_lists sent = {INTS(sendcounts), INTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {INTS(recvcounts), INTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
@@ -297,5 +297,5 @@ int PMPI_Alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], con
     struct block_lists sent = {COUNTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {COUNTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }

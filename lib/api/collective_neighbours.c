@@ -16,28 +16,28 @@ int PMPI_Neighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sen
                             MPI_Datatype recvtype, MPI_Comm comm)
 {
     struct call call = describe_neighbor_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Neighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
                               MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
     struct call call = describe_neighbor_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ineighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                              MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_neighbor_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ineighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
                                MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_neighbor_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Neighbor_allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -45,7 +45,7 @@ int PMPI_Neighbor_allgather_init(const void *sendbuf, int sendcount, MPI_Datatyp
                                  MPI_Request *request)
 {
     struct call call = describe_neighbor_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Neighbor_allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -53,7 +53,7 @@ int PMPI_Neighbor_allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI
                                    MPI_Request *request)
 {
     struct call call = describe_neighbor_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_neighbor_allgatherv(const void *sendbuf, MPI_Count sendcount,
@@ -70,7 +70,7 @@ int PMPI_Neighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype se
 {
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
     struct call call = describe_neighbor_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Neighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -79,7 +79,7 @@ int PMPI_Neighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Dat
 {
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
     struct call call = describe_neighbor_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -88,7 +88,7 @@ int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype s
 {
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
     struct call call = describe_neighbor_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ineighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -97,7 +97,7 @@ int PMPI_Ineighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Da
 {
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
     struct call call = describe_neighbor_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Neighbor_allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -106,7 +106,7 @@ int PMPI_Neighbor_allgatherv_init(const void *sendbuf, int sendcount, MPI_Dataty
 {
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
     struct call call = describe_neighbor_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Neighbor_allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -115,7 +115,7 @@ int PMPI_Neighbor_allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MP
 {
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
     struct call call = describe_neighbor_allgatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_neighbor_alltoall(const void *sendbuf, MPI_Count sendcount,
@@ -131,35 +131,35 @@ int PMPI_Neighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype send
                            MPI_Datatype recvtype, MPI_Comm comm)
 {
     struct call call = describe_neighbor_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Neighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
                              MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
     struct call call = describe_neighbor_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ineighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                             MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_neighbor_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ineighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
                               MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_neighbor_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Neighbor_alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                                 MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_neighbor_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Neighbor_alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -167,7 +167,7 @@ int PMPI_Neighbor_alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_
                                   MPI_Request *request)
 {
     struct call call = describe_neighbor_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_neighbor_alltoallv(const void *sendbuf, const struct block_lists *sent,
@@ -186,7 +186,7 @@ int PMPI_Neighbor_alltoallv(const void *sendbuf, const int sendcounts[], const i
     struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(sdispls)};
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(rdispls)};
     struct call call = describe_neighbor_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Neighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
@@ -196,7 +196,7 @@ int PMPI_Neighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[],
     struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(sdispls)};
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(rdispls)};
     struct call call = describe_neighbor_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
@@ -206,7 +206,7 @@ int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const 
     struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(sdispls)};
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(rdispls)};
     struct call call = describe_neighbor_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ineighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
@@ -216,7 +216,7 @@ int PMPI_Ineighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[]
     struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(sdispls)};
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(rdispls)};
     struct call call = describe_neighbor_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Neighbor_alltoallv_init(const void *sendbuf, const int sendcounts[], const int sdispls[],
@@ -226,7 +226,7 @@ int PMPI_Neighbor_alltoallv_init(const void *sendbuf, const int sendcounts[], co
     struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(sdispls)};
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(rdispls)};
     struct call call = describe_neighbor_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Neighbor_alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
@@ -237,7 +237,7 @@ int PMPI_Neighbor_alltoallv_init_c(const void *sendbuf, const MPI_Count sendcoun
     struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(sdispls)};
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(rdispls)};
     struct call call = describe_neighbor_alltoallv(sendbuf, &sent, sendtype, recvbuf, &received, recvtype);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_neighbor_alltoallw(const void *sendbuf, const struct block_lists *sent,
@@ -255,7 +255,7 @@ int PMPI_Neighbor_alltoallw(const void *sendbuf, const int sendcounts[], const M
     struct block_lists sent = {INTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {INTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_neighbor_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Neighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
@@ -265,7 +265,7 @@ int PMPI_Neighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[],
     struct block_lists sent = {COUNTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {COUNTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_neighbor_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ineighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[],
@@ -276,7 +276,7 @@ int PMPI_Ineighbor_alltoallw(const void *sendbuf, const int sendcounts[], const 
     struct block_lists sent = {INTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {INTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_neighbor_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ineighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
@@ -287,7 +287,7 @@ int PMPI_Ineighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[]
     struct block_lists sent = {COUNTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {COUNTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_neighbor_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Neighbor_alltoallw_init(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[],
@@ -298,7 +298,7 @@ int PMPI_Neighbor_alltoallw_init(const void *sendbuf, const int sendcounts[], co
     struct block_lists sent = {INTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {INTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_neighbor_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Neighbor_alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
@@ -309,5 +309,5 @@ int PMPI_Neighbor_alltoallw_init_c(const void *sendbuf, const MPI_Count sendcoun
     struct block_lists sent = {COUNTS(sendcounts), AINTS(sdispls), sendtypes, .typed = true};
     struct block_lists received = {COUNTS(recvcounts), AINTS(rdispls), recvtypes, .typed = true};
     struct call call = describe_neighbor_alltoallw(sendbuf, &sent, recvbuf, &received);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }

@@ -17,42 +17,42 @@ int PMPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype data
                 MPI_Comm comm)
 {
     struct call call = describe_reduce(sendbuf, recvbuf, count, datatype, op, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Reduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root,
                   MPI_Comm comm)
 {
     struct call call = describe_reduce(sendbuf, recvbuf, count, datatype, op, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ireduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root,
                  MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_reduce(sendbuf, recvbuf, count, datatype, op, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ireduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root,
                    MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_reduce(sendbuf, recvbuf, count, datatype, op, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Reduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root,
                      MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_reduce(sendbuf, recvbuf, count, datatype, op, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Reduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root,
                        MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_reduce(sendbuf, recvbuf, count, datatype, op, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_allreduce(const void *sendbuf, void *recvbuf, MPI_Count count,
@@ -67,42 +67,42 @@ static ALWAYS_INLINE struct call describe_allreduce(const void *sendbuf, void *r
 int PMPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
     struct call call = describe_allreduce(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Allreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
                      MPI_Comm comm)
 {
     struct call call = describe_allreduce(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                     MPI_Request *request)
 {
     struct call call = describe_allreduce(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Iallreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
                       MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_allreduce(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Allreduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                         MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_allreduce(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Allreduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
                           MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_allreduce(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_reduce_scatter_block(const void *sendbuf, void *recvbuf, MPI_Count recvcount,
@@ -118,42 +118,42 @@ int PMPI_Reduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount,
                               MPI_Comm comm)
 {
     struct call call = describe_reduce_scatter_block(sendbuf, recvbuf, recvcount, datatype, op);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Reduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype,
                                 MPI_Op op, MPI_Comm comm)
 {
     struct call call = describe_reduce_scatter_block(sendbuf, recvbuf, recvcount, datatype, op);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ireduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op,
                                MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_reduce_scatter_block(sendbuf, recvbuf, recvcount, datatype, op);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ireduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype,
                                  MPI_Op op, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_reduce_scatter_block(sendbuf, recvbuf, recvcount, datatype, op);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Reduce_scatter_block_init(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op,
                                    MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_reduce_scatter_block(sendbuf, recvbuf, recvcount, datatype, op);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Reduce_scatter_block_init_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype,
                                      MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_reduce_scatter_block(sendbuf, recvbuf, recvcount, datatype, op);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_reduce_scatter(const void *sendbuf, void *recvbuf,
@@ -171,7 +171,7 @@ int PMPI_Reduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts
 {
     struct block_lists received = {.counts = INTS(recvcounts)};
     struct call call = describe_reduce_scatter(sendbuf, recvbuf, &received, datatype, op);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Reduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype,
@@ -179,7 +179,7 @@ int PMPI_Reduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count re
 {
     struct block_lists received = {.counts = COUNTS(recvcounts)};
     struct call call = describe_reduce_scatter(sendbuf, recvbuf, &received, datatype, op);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ireduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op,
@@ -187,7 +187,7 @@ int PMPI_Ireduce_scatter(const void *sendbuf, void *recvbuf, const int recvcount
 {
     struct block_lists received = {.counts = INTS(recvcounts)};
     struct call call = describe_reduce_scatter(sendbuf, recvbuf, &received, datatype, op);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ireduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype,
@@ -195,7 +195,7 @@ int PMPI_Ireduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count r
 {
     struct block_lists received = {.counts = COUNTS(recvcounts)};
     struct call call = describe_reduce_scatter(sendbuf, recvbuf, &received, datatype, op);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Reduce_scatter_init(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype,
@@ -203,7 +203,7 @@ int PMPI_Reduce_scatter_init(const void *sendbuf, void *recvbuf, const int recvc
 {
     struct block_lists received = {.counts = INTS(recvcounts)};
     struct call call = describe_reduce_scatter(sendbuf, recvbuf, &received, datatype, op);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Reduce_scatter_init_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype,
@@ -211,7 +211,7 @@ int PMPI_Reduce_scatter_init_c(const void *sendbuf, void *recvbuf, const MPI_Cou
 {
     struct block_lists received = {.counts = COUNTS(recvcounts)};
     struct call call = describe_reduce_scatter(sendbuf, recvbuf, &received, datatype, op);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_scan(const void *sendbuf, void *recvbuf, MPI_Count count,
@@ -226,41 +226,41 @@ static ALWAYS_INLINE struct call describe_scan(const void *sendbuf, void *recvbu
 int PMPI_Scan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
     struct call call = describe_scan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Scan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
     struct call call = describe_scan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Iscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                MPI_Request *request)
 {
     struct call call = describe_scan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Iscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                  MPI_Request *request)
 {
     struct call call = describe_scan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Scan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                    MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_scan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Scan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
                      MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_scan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_exscan(const void *sendbuf, void *recvbuf, MPI_Count count,
@@ -275,39 +275,39 @@ static ALWAYS_INLINE struct call describe_exscan(const void *sendbuf, void *recv
 int PMPI_Exscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
     struct call call = describe_exscan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Exscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
     struct call call = describe_exscan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Iexscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                  MPI_Request *request)
 {
     struct call call = describe_exscan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Iexscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                    MPI_Request *request)
 {
     struct call call = describe_exscan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Exscan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
                      MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_exscan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Exscan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
                        MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_exscan(sendbuf, recvbuf, count, datatype, op);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }

@@ -11,19 +11,19 @@ static ALWAYS_INLINE struct call describe_barrier(void)
 int PMPI_Barrier(MPI_Comm comm)
 {
     struct call call = describe_barrier();
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ibarrier(MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_barrier();
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Barrier_init(MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_barrier();
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_bcast(void *buffer, MPI_Count count, MPI_Datatype datatype, int root)
@@ -34,39 +34,39 @@ static ALWAYS_INLINE struct call describe_bcast(void *buffer, MPI_Count count, M
 int PMPI_Bcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm)
 {
     struct call call = describe_bcast(buffer, count, datatype, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Bcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)
 {
     struct call call = describe_bcast(buffer, count, datatype, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Ibcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_bcast(buffer, count, datatype, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Ibcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_bcast(buffer, count, datatype, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Bcast_init(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Info info,
                     MPI_Request *request)
 {
     struct call call = describe_bcast(buffer, count, datatype, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Bcast_init_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Info info,
                       MPI_Request *request)
 {
     struct call call = describe_bcast(buffer, count, datatype, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_gather(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
@@ -82,35 +82,35 @@ int PMPI_Gather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void 
                 MPI_Datatype recvtype, int root, MPI_Comm comm)
 {
     struct call call = describe_gather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Gather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
                   MPI_Datatype recvtype, int root, MPI_Comm comm)
 {
     struct call call = describe_gather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Igather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                  MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_gather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Igather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
                    MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_gather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Gather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                      MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_gather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Gather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -118,7 +118,7 @@ int PMPI_Gather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype se
                        MPI_Request *request)
 {
     struct call call = describe_gather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_gatherv(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
@@ -136,7 +136,7 @@ int PMPI_Gatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void
 {
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
     struct call call = describe_gatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Gatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -145,7 +145,7 @@ int PMPI_Gatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendty
 {
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
     struct call call = describe_gatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Igatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
@@ -153,7 +153,7 @@ int PMPI_Igatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, voi
 {
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
     struct call call = describe_gatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Igatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -162,7 +162,7 @@ int PMPI_Igatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
 {
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
     struct call call = describe_gatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Gatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
@@ -171,7 +171,7 @@ int PMPI_Gatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype,
 {
     struct block_lists received = {.counts = INTS(recvcounts), .displacements = INTS(displs)};
     struct call call = describe_gatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Gatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -180,7 +180,7 @@ int PMPI_Gatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
 {
     struct block_lists received = {.counts = COUNTS(recvcounts), .displacements = AINTS(displs)};
     struct call call = describe_gatherv(sendbuf, sendcount, sendtype, recvbuf, &received, recvtype, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_scatter(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
@@ -196,35 +196,35 @@ int PMPI_Scatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void
                  MPI_Datatype recvtype, int root, MPI_Comm comm)
 {
     struct call call = describe_scatter(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Scatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
                    MPI_Datatype recvtype, int root, MPI_Comm comm)
 {
     struct call call = describe_scatter(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Iscatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                   MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_scatter(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Iscatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
                     MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
 {
     struct call call = describe_scatter(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Scatter_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
                       MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
     struct call call = describe_scatter(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Scatter_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -232,7 +232,7 @@ int PMPI_Scatter_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
                         MPI_Request *request)
 {
     struct call call = describe_scatter(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 static ALWAYS_INLINE struct call describe_scatterv(const void *sendbuf, const struct block_lists *sent,
@@ -250,7 +250,7 @@ int PMPI_Scatterv(const void *sendbuf, const int sendcounts[], const int displs[
 {
     struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(displs)};
     struct call call = describe_scatterv(sendbuf, &sent, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Scatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], MPI_Datatype sendtype,
@@ -258,7 +258,7 @@ int PMPI_Scatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI
 {
     struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(displs)};
     struct call call = describe_scatterv(sendbuf, &sent, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, BLOCKING(run(call, comm)));
+    return ON_COMM(comm, BLOCKING(run(&call, comm)));
 }
 
 int PMPI_Iscatterv(const void *sendbuf, const int sendcounts[], const int displs[], MPI_Datatype sendtype,
@@ -266,7 +266,7 @@ int PMPI_Iscatterv(const void *sendbuf, const int sendcounts[], const int displs
 {
     struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(displs)};
     struct call call = describe_scatterv(sendbuf, &sent, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Iscatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], MPI_Datatype sendtype,
@@ -275,7 +275,7 @@ int PMPI_Iscatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
 {
     struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(displs)};
     struct call call = describe_scatterv(sendbuf, &sent, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, start(call, comm, request));
+    return ON_COMM(comm, start(&call, comm, request));
 }
 
 int PMPI_Scatterv_init(const void *sendbuf, const int sendcounts[], const int displs[], MPI_Datatype sendtype,
@@ -284,7 +284,7 @@ int PMPI_Scatterv_init(const void *sendbuf, const int sendcounts[], const int di
 {
     struct block_lists sent = {.counts = INTS(sendcounts), .displacements = INTS(displs)};
     struct call call = describe_scatterv(sendbuf, &sent, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }
 
 int PMPI_Scatterv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[],
@@ -293,5 +293,5 @@ int PMPI_Scatterv_init_c(const void *sendbuf, const MPI_Count sendcounts[], cons
 {
     struct block_lists sent = {.counts = COUNTS(sendcounts), .displacements = AINTS(displs)};
     struct call call = describe_scatterv(sendbuf, &sent, sendtype, recvbuf, recvcount, recvtype, root);
-    return ON_COMM(comm, prepare(call, comm, info, request));
+    return ON_COMM(comm, prepare(&call, comm, info, request));
 }

@@ -2,6 +2,7 @@
  * A Request_get_status call is the Test call of the same kind, but retires nothing. */
 #include "api/p2p_call.h"
 #include "api/retire.h"
+#include "coll/forms.h"
 #include "progress/array_wait.h"
 
 /* The requests of one call. */
@@ -53,8 +54,9 @@ static int conclude(struct batch batch, int index, MPI_Status *status)
         status_set_empty(status);
         return MPI_SUCCESS;
     }
-    return batch.retires ? request_retire(handle, status, batch.blame)
-                         : request_report((struct request *)*handle, status, batch.blame);
+    if (batch.retires)
+        return request_retire(handle, status, batch.blame);
+    return request_report((struct request *)*handle, status, batch.blame);
 }
 
 /* Takes the code for statuses[place], and the call's result so far. MPI_ERROR is written only once something has
@@ -99,10 +101,12 @@ static ALWAYS_INLINE int wait_one(MPI_Request *handle, MPI_Status *status, struc
     if (unlikely(!handle || handle_is_predefined(*handle)))
         return conclude_one(handle, status, blame);
     struct request *request = (struct request *)*handle;
-    if (request_state(request) == REQUEST_ACTIVE)
-        request_wait(request);
-    else
+    if (request_state(request) != REQUEST_ACTIVE)
         progress_in_passing(request->endpoint);
+    else if (request->class->is_collective)
+        call_wait(request);
+    else
+        request_wait(request);
     if (unlikely(!request_is_done(request) || !request_is_plain(request)))
         return conclude_one(handle, status, blame);
     request_retire_plain(handle, status);
@@ -210,9 +214,10 @@ static ALWAYS_INLINE int wait_in_order(struct batch batch, MPI_Status statuses[]
         }
 
         if (likely(request_is_done(request) && request_is_plain(request))) {
-            next = statuses == MPI_STATUSES_IGNORE
-                       ? retire_run_without_statuses(endpoint, batch.count, batch.handles, next)
-                       : retire_run(endpoint, batch, next, statuses);
+            if (statuses == MPI_STATUSES_IGNORE)
+                next = retire_run_without_statuses(endpoint, batch.count, batch.handles, next);
+            else
+                next = retire_run(endpoint, batch, next, statuses);
             continue;
         }
         int code = conclude(batch, next, status_at(statuses, next));

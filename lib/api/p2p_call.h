@@ -68,8 +68,9 @@ static ALWAYS_INLINE int check_receive(struct p2p_arguments given, struct p2p_ca
 {
     TRY(resolve_p2p_call(given, receive));
     TRY(check_source(receive->comm, given.rank, given.tag));
-    return watching() && settings.checks ? watch_transfer(receive->comm, receive->buffer, given.rank, given.tag, false)
-                                         : MPI_SUCCESS;
+    if (unlikely(settings.checks))
+        return watch_transfer(receive->comm, receive->buffer, given.rank, given.tag, false);
+    return MPI_SUCCESS;
 }
 
 static ALWAYS_INLINE struct envelope envelope_of_send(const struct p2p_call *send)

@@ -35,17 +35,18 @@ static ALWAYS_INLINE int finish_on_self(const char *call, int code)
     return likely(code == MPI_SUCCESS) ? MPI_SUCCESS : raise_on_self(call, code);
 }
 
-static ALWAYS_INLINE int leave_call(int code)
-{
-    return watching() ? watch_leave_call(code) : code;
-}
-
-/* Goes around the work of every call, and records it for a profile. */
+/* Goes around the work of every call, and records it for a profile. The work stands twice, so that an ordinary call
+ * asks only once. */
 #define WATCHED(work)                                                                                                  \
     __extension__({                                                                                                    \
-        if (watching())                                                                                                \
+        int watched_code;                                                                                              \
+        if (watching()) {                                                                                              \
             watch_enter_call(CALL_NAME, __builtin_return_address(0));                                                  \
-        leave_call(work);                                                                                              \
+            watched_code = watch_leave_call(work);                                                                     \
+        } else {                                                                                                       \
+            watched_code = (work);                                                                                     \
+        }                                                                                                              \
+        watched_code;                                                                                                  \
     })
 
 /* The second step runs only if the first succeeds. */

@@ -33,8 +33,7 @@ static ALWAYS_INLINE int send_and_wait(struct p2p_arguments given, enum send_mod
     TRY(check_send(given, &send));
     struct endpoint *endpoint = send.comm->endpoint;
     endpoint_lock(endpoint);
-    struct peer *peer = peer_of_send(&send);
-    if (unlikely(mode != SEND_STANDARD || !peer || !send_at_once(peer, &send)))
+    if (unlikely(mode != SEND_STANDARD || send.rank < 0 || !send_at_once(comm_core_peer(send.comm, send.rank), &send)))
         return send_by_request(send, mode);
     endpoint_unlock(endpoint);
     return MPI_SUCCESS;
@@ -57,8 +56,8 @@ static ALWAYS_INLINE int send_and_return(struct p2p_arguments given, enum send_m
     REQUIRE_POINTER(request);
     struct endpoint *endpoint = send.comm->endpoint;
     endpoint_lock(endpoint);
-    struct peer *peer = peer_of_send(&send);
-    bool went = mode == SEND_STANDARD && likely(peer) && send_now(peer, envelope_of_send(&send), &send.buffer);
+    bool went = mode == SEND_STANDARD && likely(send.rank >= 0) &&
+                send_now(comm_core_peer(send.comm, send.rank), envelope_of_send(&send), &send.buffer);
     *request = request_handle(likely(went) ? endpoint->finished : start_new_send(send, mode));
     endpoint_unlock(endpoint);
     return MPI_SUCCESS;

@@ -278,8 +278,8 @@ static int get_degrees(MPI_Comm handle, int *indegree, int *outdegree, int *weig
     REQUIRE_POINTER(indegree);
     REQUIRE_POINTER(outdegree);
     REQUIRE_POINTER(weighted);
-    *indegree = comm->topology->source_count;
-    *outdegree = comm->topology->destination_count;
+    *indegree = comm->topology->neighbours.source_count;
+    *outdegree = comm->topology->neighbours.destination_count;
     *weighted = comm->topology->distributed.weighted;
     return MPI_SUCCESS;
 }
@@ -295,10 +295,10 @@ static int get_own_neighbours(MPI_Comm handle, int maxindegree, int sources[], i
     struct comm *comm;
     TRY(comm_resolve_topology(handle, MPI_DIST_GRAPH, &comm));
     const struct topology *graph = comm->topology;
-    int in = graph->source_count;
-    int out = graph->destination_count;
-    TRY(copy_out(sources, maxindegree, "sources", graph->sources, in));
-    TRY(copy_out(destinations, maxoutdegree, "destinations", graph->destinations, out));
+    int in = graph->neighbours.source_count;
+    int out = graph->neighbours.destination_count;
+    TRY(copy_out(sources, maxindegree, "sources", graph->neighbours.sources, in));
+    TRY(copy_out(destinations, maxoutdegree, "destinations", graph->neighbours.destinations, out));
     if (graph->distributed.weighted && sourceweights != MPI_UNWEIGHTED)
         TRY(copy_out(sourceweights, maxindegree, "sourceweights", graph->distributed.source_weights, in));
     if (graph->distributed.weighted && destweights != MPI_UNWEIGHTED)

@@ -133,7 +133,9 @@ static OUT_OF_LINE int flush_and_raise(int rank, MPI_Win win, enum completion co
     if (watching())
         watch_enter_call(call, site);
     int code = may_block(call) ? flush(rank, win, completion) : error_blocking_in_step();
-    return finish_on_window(win, call, leave_call(code));
+    if (watching())
+        code = watch_leave_call(code);
+    return finish_on_window(win, call, code);
 }
 
 int PMPI_Win_flush(int rank, MPI_Win win)

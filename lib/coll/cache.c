@@ -129,11 +129,15 @@ struct history *history_create(struct comm_core *comm)
     return history;
 }
 
+/* Those before `place` each move one back. Passing them along keeps the compiler from calling memmove. */
 static void move_to_front(struct history *history, struct cached *cached, int place)
 {
-    for (; place > 0; place--)
-        history->kept[place] = history->kept[place - 1];
-    history->kept[0] = cached;
+    struct cached *moving = cached;
+    for (int i = 0; i <= place; i++) {
+        struct cached *displaced = history->kept[i];
+        history->kept[i] = moving;
+        moving = displaced;
+    }
 }
 
 /* MPI_BOTTOM and MPI_IN_PLACE are checked and planned in ways of their own, and all other addresses alike. */
@@ -142,13 +146,17 @@ static bool may_replace(const void *base, const void *planned)
     return base == planned || (IS_PLAIN_ADDRESS(base) && IS_PLAIN_ADDRESS(planned));
 }
 
-/* Whether a schedule that serves the call's other arguments also suits its buffers and lists. */
-static bool suits_buffers(const struct cached *cached, const struct call *call)
+/* Whether a schedule that serves the call's other arguments also suits its buffers. */
+static ALWAYS_INLINE bool suits_buffers(const struct cached *cached, const struct call *call)
 {
     bool is_aliased = (uintptr_t)call->send.base - (uintptr_t)call->receive.base == cached->aliasing_distance;
     return !is_aliased && may_replace(call->send.base, cached->call.send.base) &&
-           may_replace(call->receive.base, cached->call.receive.base) &&
-           lists_are_same(&cached->send_lists, call->send.lists) &&
+           may_replace(call->receive.base, cached->call.receive.base);
+}
+
+static OUT_OF_LINE bool has_same_lists(const struct cached *cached, const struct call *call)
+{
+    return lists_are_same(&cached->send_lists, call->send.lists) &&
            lists_are_same(&cached->receive_lists, call->receive.lists);
 }
 
@@ -156,7 +164,8 @@ struct cached *cache_search(struct history *history, const struct call *call)
 {
     for (int place = 0; place < CACHED_PER_COMM && history->kept[place]; place++) {
         struct cached *cached = history->kept[place];
-        if (cached_serves(cached, call) && suits_buffers(cached, call)) {
+        if (cached_serves(cached, call) && suits_buffers(cached, call) &&
+            (!(call->kind & VARYING) || has_same_lists(cached, call))) {
             cached->schedule.areas[AREA_SEND] = (void *)call->send.base;
             cached->schedule.areas[AREA_RECEIVE] = (void *)call->receive.base;
             move_to_front(history, cached, place);

@@ -21,10 +21,11 @@ struct call_buffer {
     const struct block_lists *lists; /* NULL if all blocks are alike */
 };
 
-/* A rank's neighbours in a process topology. */
+/* A rank's neighbours in a process topology, in the order of the neighbourhood collectives. A Cartesian grid has two
+ * for each dimension, the lower first, with MPI_PROC_NULL past an edge. */
 struct neighbours {
     int source_count, destination_count;
-    const int *sources, *destinations;
+    int *sources, *destinations;
     bool cartesian;
 };
 

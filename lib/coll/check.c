@@ -252,6 +252,12 @@ static int check_neighbourhood(const struct call *call, struct collective *coll)
     return check_receive(call, neighbours->source_count, coll);
 }
 
+static bool is_among_neighbours(const struct call *call)
+{
+    int kind = call->kind & KIND_MASK;
+    return kind == COLL_NEIGHBOR_ALLGATHER || kind == COLL_NEIGHBOR_ALLTOALL;
+}
+
 int collective_check(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours,
                      struct collective *coll)
 {
@@ -268,7 +274,7 @@ int collective_check(struct comm_core *comm, const struct call *call, const stru
         .send.first = no_data(),
         .receive.first = no_data(),
         .aliasing_distance = NEVER_ALIASED,
-        .neighbours = neighbours,
+        .neighbours = is_among_neighbours(call) ? neighbours : NULL,
     };
     switch (coll->kind) {
     case COLL_BCAST:

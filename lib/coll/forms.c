@@ -128,19 +128,71 @@ int call_run(struct comm_core *comm, const struct call *call, const struct neigh
     struct cached *cached;
     if (unlikely(history->last_caller != current_thread))
         note_new_caller(comm, history);
-    int code = unlikely(history->blocked) ? error_never_success(error_entered_twice(comm))
-                                          : enter(comm, history, call, neighbours, SPACE_BLOCKING_COLLECTIVES, &cached);
+    int code;
+    if (unlikely(history->blocked))
+        code = error_never_success(error_entered_twice(comm));
+    else
+        code = enter(comm, history, call, neighbours, SPACE_BLOCKING_COLLECTIVES, &cached);
     if (likely(code == MPI_SUCCESS)) {
         struct schedule *schedule = &cached->schedule;
         schedule->request.outcome.error = MPI_SUCCESS;
-        struct instruction *rest =
-            likely(may_take_shortcut(endpoint, schedule)) ? take_shortcut(schedule) : schedule->instructions;
+        struct instruction *rest = schedule->instructions;
+        if (likely(may_take_shortcut(endpoint, schedule)))
+            rest = take_shortcut(schedule, rest);
         if (unlikely(rest->kind != DO_END || !cached->kept_in))
             return run_from(history, cached, rest);
         code = schedule->request.outcome.error;
     }
     endpoint_unlock(endpoint);
     return code;
+}
+
+/* The instruction of the one transfer that an active schedule waits for, if that is its last receive, is small, and
+ * has no match yet. */
+static ALWAYS_INLINE const struct instruction *only_awaited_receive(const struct schedule *schedule)
+{
+    const struct instruction *last = schedule->last_receive;
+    if (schedule->pending != 1 || schedule->lingering > 0 || schedule->runs_user_code || !last ||
+        last->kind != DO_RECEIVE_BYTES)
+        return NULL;
+    const struct request *transfer = last->transfer.request; /* which a send of a later round may have taken over */
+    bool is_posted = transfer->class == &receive_class && request_state(transfer) == REQUEST_ACTIVE &&
+                     transfer->message_state == MESSAGE_POSTED;
+    return is_posted ? last : NULL;
+}
+
+/* With the lock. The mode is compared first, since reading it is slow and the message may still be on its way. */
+static ALWAYS_INLINE void resume_by_shortcut(struct schedule *schedule)
+{
+    struct endpoint *endpoint = schedule->request.endpoint;
+    if (request_state(&schedule->request) != REQUEST_ACTIVE || schedule->request.outcome.error != MPI_SUCCESS)
+        return;
+    const struct instruction *awaited = only_awaited_receive(schedule);
+    if (!awaited || user_tasks_are_queued(endpoint) || !may_watch_again(endpoint))
+        return;
+    if (schedule->computes && float_mode_get() != schedule->float_mode)
+        return;
+    if (!instruction_receive_from_lane(schedule, awaited))
+        return;
+    struct request *receive = awaited->transfer.request;
+    matcher_unpost(&endpoint->matcher, &receive->posted);
+    request_set_state(receive, REQUEST_DONE);
+
+    schedule->next = take_shortcut(schedule, schedule->next);
+    if (likely(schedule->next->kind == DO_END))
+        request_complete(&schedule->request);
+    else
+        schedule_advance(schedule);
+    endpoint_wake(endpoint);
+}
+
+void call_wait(struct request *request)
+{
+    endpoint_lock(request->endpoint);
+    resume_by_shortcut((struct schedule *)request);
+    endpoint_unlock(request->endpoint);
+    if (request_state(request) == REQUEST_ACTIVE)
+        request_wait(request);
 }
 
 int call_start(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours,

@@ -9,3 +9,6 @@ int call_start(struct comm_core *comm, const struct call *call, const struct nei
                MPI_Request *request);
 int call_prepare(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours,
                  MPI_Request *request);
+
+/* request_wait() for a request whose class is collective. */
+void call_wait(struct request *request);

@@ -111,8 +111,9 @@ struct schedule {
     float_mode float_mode;
     struct envelope envelope; /* of its sends */
     void *areas[AREA_COUNT];
-    void *own_scratch;                   /* while it has the stage, or else NULL */
-    const struct instruction *absorbing; /* the latest DO_RECEIVE_OPERAND */
+    void *own_scratch;                      /* while it has the stage, or else NULL */
+    const struct instruction *absorbing;    /* the latest DO_RECEIVE_OPERAND */
+    const struct instruction *last_receive; /* to have started, of any kind; or NULL */
     bool has_absorbed;
     struct user_task task;
     size_t footprint;

@@ -207,6 +207,7 @@ int plan_finish(struct plan *plan, size_t object_bytes, const struct request_cla
     made->task = (struct user_task){.run = schedule_run_user_instructions};
     made->footprint = footprint;
     made->lingering = 0;
+    made->last_receive = NULL;
     made->own_scratch = NULL;
     if (plan->instruction_count)
         memcpy(made->instructions, plan->instructions, plan->instruction_count * sizeof(struct instruction));

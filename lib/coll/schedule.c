@@ -59,6 +59,7 @@ static ALWAYS_INLINE void start_receive(struct schedule *schedule, const struct 
     receive->class = class;
     receive_aim(receive, instruction_envelope(schedule, instruction, instruction->transfer.rank), &data);
     schedule->pending++;
+    schedule->last_receive = instruction;
     receive_start(receive);
 }
 

@@ -1,7 +1,7 @@
 /* A blocking call runs its schedule's instructions one by one for as long as each can be finished on the spot: a send
  * that fits the ring, a receive whose message is in its lane or about to be, a local instruction. Between ranks that
  * keep pace, a small collective so ends without a request or a turn. The machine takes over at the first instruction
- * that cannot. */
+ * that cannot. A Wait on a nonblocking or persistent one takes the same shortcut from where that has stopped. */
 #pragma once
 
 #include "coll/schedule.h"
@@ -14,10 +14,18 @@ static ALWAYS_INLINE bool may_take_shortcut(const struct endpoint *endpoint, con
            !user_tasks_are_queued(endpoint);
 }
 
-/* With the lock. Gives the first instruction that it has not run. */
-static ALWAYS_INLINE struct instruction *take_shortcut(struct schedule *schedule)
+static ALWAYS_INLINE bool instruction_receive_from_lane(const struct schedule *schedule,
+                                                        const struct instruction *instruction)
 {
-    for (struct instruction *instruction = schedule->instructions;;) {
+    return receive_exactly_from_lane(
+        instruction->transfer.peer, instruction_envelope(schedule, instruction, instruction->transfer.rank),
+        address_at(schedule, &instruction->transfer.data.at), (size_t)instruction->transfer.data.count);
+}
+
+/* With the lock, and no transfer under way. Gives the first instruction that it has not run. */
+static ALWAYS_INLINE struct instruction *take_shortcut(struct schedule *schedule, struct instruction *instruction)
+{
+    for (;;) {
         const struct instruction *first = instruction; /* of the usual round, which follows */
         if (instruction->kind == DO_SEND_LINE) {
             if (unlikely(!instruction_send_line(schedule, instruction)))
@@ -25,9 +33,7 @@ static ALWAYS_INLINE struct instruction *take_shortcut(struct schedule *schedule
             instruction++;
         }
         if (instruction->kind == DO_RECEIVE_BYTES) {
-            if (unlikely(!receive_exactly_from_lane(
-                    instruction->transfer.peer, instruction_envelope(schedule, instruction, instruction->transfer.rank),
-                    address_at(schedule, &instruction->transfer.data.at), (size_t)instruction->transfer.data.count)))
+            if (unlikely(!instruction_receive_from_lane(schedule, instruction)))
                 return instruction;
             instruction++;
         }

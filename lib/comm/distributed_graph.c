@@ -33,10 +33,10 @@ static int check_not_negative(const int values[], int count, const char *name)
 static struct topology *distributed_graph_new(int source_count, int destination_count, bool weighted)
 {
     struct topology *topology = topology_new(MPI_DIST_GRAPH, 2 * ((size_t)source_count + (size_t)destination_count));
-    topology->source_count = source_count;
-    topology->destination_count = destination_count;
-    topology->sources = topology_store(topology, NULL, source_count);
-    topology->destinations = topology_store(topology, NULL, destination_count);
+    topology->neighbours.source_count = source_count;
+    topology->neighbours.destination_count = destination_count;
+    topology->neighbours.sources = topology_store(topology, NULL, source_count);
+    topology->neighbours.destinations = topology_store(topology, NULL, destination_count);
     topology->distributed.weighted = weighted;
     topology->distributed.source_weights = topology_store(topology, NULL, source_count);
     topology->distributed.destination_weights = topology_store(topology, NULL, destination_count);
@@ -79,8 +79,8 @@ int distributed_graph_create_adjacent(struct comm *parent, struct adjacency sour
     TRY(construction_agree(&construction, 0, "call"));
     struct topology *topology =
         distributed_graph_new(sources.count, destinations.count, is_weighted(sources, destinations));
-    copy_neighbours(sources, topology->sources, topology->distributed.source_weights);
-    copy_neighbours(destinations, topology->destinations, topology->distributed.destination_weights);
+    copy_neighbours(sources, topology->neighbours.sources, topology->distributed.source_weights);
+    copy_neighbours(destinations, topology->neighbours.destinations, topology->distributed.destination_weights);
     construction_finish(&construction, parent->core.local, NULL)->topology = topology;
     return MPI_SUCCESS;
 }
@@ -194,10 +194,10 @@ static int topology_of_ends(struct ends_by_rank mine, bool weighted, struct topo
     for (size_t i = 0, source = 0, destination = 0; i < mine.total; i++) {
         struct edge_end end = mine.ends[i];
         if (end.is_outgoing) {
-            topology->destinations[destination] = end.neighbour;
+            topology->neighbours.destinations[destination] = end.neighbour;
             topology->distributed.destination_weights[destination++] = end.weight;
         } else {
-            topology->sources[source] = end.neighbour;
+            topology->neighbours.sources[source] = end.neighbour;
             topology->distributed.source_weights[source++] = end.weight;
         }
     }

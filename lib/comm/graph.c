@@ -36,8 +36,10 @@ static struct topology *graph_new(int rank, int node_count, const int edge_ends[
     topology->graph.node_count = node_count;
     topology->graph.edge_ends = topology_store(topology, edge_ends, node_count);
     topology->graph.edges = topology_store(topology, edges, edge_count);
-    topology->source_count = topology->destination_count = edge_ends[rank] - first;
-    topology->sources = topology->destinations = topology->graph.edges + first;
+    topology->neighbours.source_count = edge_ends[rank] - first;
+    topology->neighbours.destination_count = topology->neighbours.source_count;
+    topology->neighbours.sources = topology->graph.edges + first;
+    topology->neighbours.destinations = topology->neighbours.sources;
     return topology;
 }
 

@@ -66,13 +66,15 @@ static struct topology *grid_new(int rank, int count, const int dimensions[], co
     topology->grid.dimension_count = count;
     topology->grid.dimensions = topology_store(topology, dimensions, count);
     topology->grid.periodic = topology_store(topology, NULL, count);
-    topology->source_count = topology->destination_count = 2 * count;
-    topology->sources = topology->destinations = topology_store(topology, NULL, 2 * count);
+    topology->neighbours.source_count = 2 * count;
+    topology->neighbours.destination_count = topology->neighbours.source_count;
+    topology->neighbours.sources = topology_store(topology, NULL, 2 * count);
+    topology->neighbours.destinations = topology->neighbours.sources;
     int stride = 1;
     for (int dimension = count - 1; dimension >= 0; dimension--) {
         topology->grid.periodic[dimension] = periodic[dimension] != 0;
-        topology->sources[2 * dimension] = shift_by_stride(topology, rank, dimension, stride, -1);
-        topology->sources[2 * dimension + 1] = shift_by_stride(topology, rank, dimension, stride, 1);
+        topology->neighbours.sources[2 * dimension] = shift_by_stride(topology, rank, dimension, stride, -1);
+        topology->neighbours.sources[2 * dimension + 1] = shift_by_stride(topology, rank, dimension, stride, 1);
         stride *= dimensions[dimension];
     }
     return topology;

@@ -9,6 +9,7 @@ struct topology *topology_new(int kind, size_t capacity)
 {
     struct topology *topology = allocate_zeroed(1, sizeof *topology + capacity * sizeof(int));
     topology->kind = kind;
+    topology->neighbours.cartesian = kind == MPI_CART;
     return topology;
 }
 
@@ -30,8 +31,8 @@ struct topology *topology_duplicate(const struct topology *original)
 {
     size_t bytes = sizeof *original + original->stored * sizeof(int);
     struct topology *copy = memcpy(allocate(bytes), original, bytes);
-    move_array(&copy->sources, original, copy);
-    move_array(&copy->destinations, original, copy);
+    move_array(&copy->neighbours.sources, original, copy);
+    move_array(&copy->neighbours.destinations, original, copy);
     if (copy->kind == MPI_CART) {
         move_array(&copy->grid.dimensions, original, copy);
         move_array(&copy->grid.periodic, original, copy);

@@ -2,17 +2,13 @@
  * Weft keeps the ranks in their order, whether or not the caller allows it to reorder them. */
 #pragma once
 
+#include "coll/call.h"
 #include "comm/comm.h"
 
 struct topology {
     int kind; /* MPI_CART, MPI_GRAPH or MPI_DIST_GRAPH */
 
-    /* This rank's neighbours, in the order of the neighbourhood collectives. A Cartesian grid has two for each
-     * dimension, the lower first, with MPI_PROC_NULL past an edge. */
-    int source_count;
-    int destination_count;
-    int *sources;
-    int *destinations;
+    struct neighbours neighbours;
 
     union {
         struct {

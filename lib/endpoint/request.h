@@ -209,5 +209,11 @@ static ALWAYS_INLINE void request_complete(struct request *request)
         request_destroy_abandoned(request);
 }
 
+/* Whether request_complete() would do nothing but set the state. */
+static ALWAYS_INLINE bool request_completes_quietly(const struct request *request)
+{
+    return !request->on_complete && !request->watcher && request->references > 0;
+}
+
 /* Starts a persistent request, or says why it cannot be started. */
 int request_start(struct request *request);

@@ -103,6 +103,12 @@ static ALWAYS_INLINE uint32_t ring_peek(const struct ring_cursor *reader)
     return stamp >> STAMP_LAP_SHIFT == ring_lap(reader, reader->position) ? stamp : 0;
 }
 
+/* The same for a reader that knows what it expects. */
+static ALWAYS_INLINE bool packet_has_stamp(const struct packet *packet, uint32_t stamp)
+{
+    return atomic_load_explicit(&packet->stamp, memory_order_acquire) == stamp;
+}
+
 /* Gives the writers back the room of what has been read. Their acquire is in ring_refresh_limit(). */
 static ALWAYS_INLINE void ring_return_room(const struct ring_cursor *reader)
 {

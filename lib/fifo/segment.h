@@ -52,10 +52,15 @@ struct traffic {
     _Atomic uint64_t bytes;
 };
 
+static ALWAYS_INLINE void traffic_add(struct traffic *traffic, size_t packets, size_t bytes)
+{
+    counter_add(&traffic->packets, packets);
+    counter_add(&traffic->bytes, bytes);
+}
+
 static ALWAYS_INLINE void traffic_add_packet(struct traffic *traffic, size_t bytes)
 {
-    counter_add(&traffic->packets, 1);
-    counter_add(&traffic->bytes, bytes);
+    traffic_add(traffic, 1, bytes);
 }
 
 struct fifo_slot {

@@ -10,6 +10,13 @@
 
 enum { WATCHES_PER_TURN = 32, RECEIVES_COMPARED = 16, TURNS_PER_LOOK = 16, PAUSES_FOR_A_FAR_WRITE = 3 };
 
+/* Counts a watch, and refuses one now and then, so that its caller takes a real turn. */
+static ALWAYS_INLINE bool may_watch_again(struct endpoint *endpoint)
+{
+    endpoint->watches++;
+    return endpoint->watches % WATCHES_PER_TURN != 0;
+}
+
 /* The stamp of the lane's next packet if that comes soon and no queued message could be ours instead, or else 0. */
 static ALWAYS_INLINE uint32_t lane_watch(const struct endpoint *endpoint, const struct ring_cursor *reader)
 {
@@ -46,7 +53,7 @@ static ALWAYS_INLINE void let_sender_write(struct peer *sender)
         cpu_relax();
 }
 
-/* Takes just this message, with just these bytes. No posted receive may fit its envelope. */
+/* Takes just this message, with just these bytes. No posted receive but the caller's own may fit its envelope. */
 static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct envelope envelope, char *data,
                                                     size_t bytes)
 {
@@ -97,8 +104,7 @@ static ALWAYS_INLINE bool receive_from_lane(struct peer *sender, struct envelope
     struct endpoint *endpoint = sender->endpoint;
     struct ring_cursor *reader = sender->inbound;
     size_t capacity = buffer_bytes(buffer);
-    if (unlikely(capacity > RING_BODY_LIMIT || !endpoint_is_at_leisure(endpoint) ||
-                 ++endpoint->watches % WATCHES_PER_TURN == 0))
+    if (unlikely(capacity > RING_BODY_LIMIT || !endpoint_is_at_leisure(endpoint) || !may_watch_again(endpoint)))
         return false;
     uint32_t stamp = lane_watch(endpoint, reader);
     if (unlikely(!stamp || stamp_kind(stamp) != PACKET_MESSAGE))

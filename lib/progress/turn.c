@@ -1,7 +1,7 @@
 #include "progress/turn.h"
 
 #include "endpoint/network.h"
-#include "protocol/delivery.h"
+#include "progress/lane_stream.h"
 #include "protocol/stripes.h"
 
 /* From one ring in one turn, so that no sender starves the others. */
@@ -24,13 +24,23 @@ static ALWAYS_INLINE bool handle(struct endpoint *endpoint, struct peer *from, u
 static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lane *lane, uint32_t stamp)
 {
     struct ring_cursor *reader = &lane->reader;
-    for (int budget = PACKETS_PER_TURN; stamp; stamp = --budget ? ring_peek(reader) : 0) {
+    int budget = PACKETS_PER_TURN;
+    while (stamp) {
         const struct packet *packet = ring_packet(reader, reader->position);
         reader->position = ring_after(reader, stamp_bytes(stamp)); /* first, since the packet may replace the lane */
         if (!handle(endpoint, lane->from, stamp, packet->body))
             break;
         if (stamp_bytes(stamp) > KIB)
             mate_give_room(reader);
+        budget--;
+        uint32_t previous = stamp;
+        stamp = budget > 0 ? ring_peek(reader) : 0;
+        if (stamp == previous && is_one_line_message(stamp) && expects_stream(&endpoint->matcher)) {
+            budget -= lane_read_stream(lane->from, reader, stamp, budget);
+            if (budget == 0 || list_is_empty(&endpoint->matcher.posted))
+                break;
+            stamp = ring_peek(reader);
+        }
     }
     mate_give_room(reader);
 }
