@@ -2,8 +2,6 @@
 
 #include "base/core_barrier.h"
 
-#include <sched.h>
-
 enum { FIRST_STREAK = 32, LONGEST_STREAK = 1 << 16, FIRST_BACKOFF = 64, LONGEST_BACKOFF = 512 };
 
 void owner_lock_init(struct owner_lock *lock)
@@ -23,8 +21,9 @@ static void end_bias(struct owner_lock *lock, const struct thread *owner)
 {
     atomic_store(&lock->owner, NULL);
     core_barrier(REACH_PROCESS);
+    unsigned looks = 0;
     while (is_held_by(lock, owner))
-        sched_yield();
+        yield_to_holder(&looks);
 }
 
 /* A holder is out again within nanoseconds, and mostly back in just as soon. Keeping away for a while lets it work with

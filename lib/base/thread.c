@@ -14,7 +14,7 @@ THREAD_LOCAL struct thread *current_thread;
 bool world_is_endpoints;
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct thread *records;
+static _Atomic(struct thread *) records; /* only ever grows, at its head */
 static pthread_key_t exit_key;
 static void (*detach_on_exit)(void);
 
@@ -73,6 +73,13 @@ void thread_alert(struct thread *thread)
 {
     if (atomic_fetch_add(&thread->alerts, 2) & 1)
         futex_wake_all(&thread->alerts);
+}
+
+void thread_alert_all(void)
+{
+    /* Without the registry's lock, which a thread that exits holds while it takes an endpoint's. */
+    for (struct thread *thread = records; thread; thread = thread->next)
+        thread_alert(thread);
 }
 
 void thread_await_alert(struct thread *self, uint32_t seen, uint64_t nanoseconds)

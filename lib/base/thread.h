@@ -80,6 +80,7 @@ int thread_start(const char *name, void *(*run)(void *), void *argument, pthread
 
 /* Tells a thread that something it watches has happened. An alert may be stale, so it proves nothing. */
 void thread_alert(struct thread *thread);
+void thread_alert_all(void);
 
 static inline uint32_t thread_alert_count(const struct thread *self)
 {

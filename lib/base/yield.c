@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-enum { YIELDS_PER_AUDIT = 64 };
+enum { YIELDS_PER_AUDIT = 64, LOOKS_BEFORE_YIELD = 100 };
 
 static const uint64_t time_slice = 1 * MILLISECONDS;
 
@@ -49,4 +49,14 @@ enum yield_outcome yield_core(struct yield_gauge *gauge, uint64_t *now)
     if (time > time_slice)
         return YIELD_LOST_SLICE;
     return time > gauge->longest_bare ? YIELD_CONTESTED : YIELD_BARE;
+}
+
+void yield_to_holder(unsigned *looks)
+{
+    if (*looks < LOOKS_BEFORE_YIELD) {
+        ++*looks;
+        cpu_relax();
+    } else {
+        sched_yield();
+    }
 }

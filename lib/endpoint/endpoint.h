@@ -84,6 +84,7 @@ struct endpoint {
     bool running_user_code;
     _Atomic int continuations;   /* that wait for a request of this endpoint */
     _Atomic int user_operations; /* pending ones that will need the user's code */
+    _Atomic uint64_t turns_seen_from_other_routes;
 
     _Atomic int sleepers; /* threads that its doorbell will wake */
     _Atomic int nappers;  /* the same, but they will soon wake by themselves */

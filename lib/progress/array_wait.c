@@ -5,6 +5,11 @@
 
 enum { TURNS_BEFORE_SURVEY = 32 };
 
+static void mask_add(struct endpoint_mask *mask, const struct endpoint *endpoint)
+{
+    mask->words[endpoint->index / 64] |= UINT64_C(1) << endpoint->index % 64;
+}
+
 /* Returns the first request's endpoint, or NULL. *all is written only if there are several, as *is_mixed tells. */
 static struct endpoint *survey(const MPI_Request requests[], int count, bool *is_mixed, struct endpoint_mask *all)
 {
@@ -23,9 +28,9 @@ static struct endpoint *survey(const MPI_Request requests[], int count, bool *is
         if (!*is_mixed) {
             *is_mixed = true;
             *all = (struct endpoint_mask){0};
-            all->words[first->index / 64] = UINT64_C(1) << first->index % 64;
+            mask_add(all, first);
         }
-        all->words[endpoint->index / 64] |= UINT64_C(1) << endpoint->index % 64;
+        mask_add(all, endpoint);
     }
     return first;
 }
@@ -44,8 +49,14 @@ bool progress_all_of(const MPI_Request requests[], int count)
     bool is_mixed;
     struct endpoint_mask endpoints;
     struct endpoint *first = survey(requests, count, &is_mixed, &endpoints);
-    bool happened = is_mixed ? progress_each(&endpoints) : first && progress(first);
-    return (has_polled_requests() && requests_poll(requests, count)) || happened;
+    bool happened = false;
+    if (is_mixed)
+        happened = progress_each(&endpoints);
+    else if (first)
+        happened = progress(first);
+    if (has_polled_requests())
+        happened |= requests_poll(requests, count);
+    return happened;
 }
 
 void array_wait_turn(struct array_wait *waiting, struct endpoint *endpoint)
@@ -55,7 +66,8 @@ void array_wait_turn(struct array_wait *waiting, struct endpoint *endpoint)
         array_wait_end(waiting);
         *wait = wait_on(endpoint, &waiting->awaited);
     }
-    if (!waiting->has_surveyed && (++waiting->turns > TURNS_BEFORE_SURVEY || wait->mode != WAIT_SPINNING)) {
+    waiting->turns++;
+    if (!waiting->has_surveyed && (waiting->turns > TURNS_BEFORE_SURVEY || wait->mode != WAIT_SPINNING)) {
         waiting->has_surveyed = true;
         survey(waiting->awaited.requests, waiting->awaited.request_count, &waiting->is_mixed, &waiting->endpoints);
     }
@@ -78,7 +90,8 @@ bool requests_watch(const MPI_Request requests[], int count)
         if (request->endpoint != locked) {
             if (locked)
                 endpoint_unlock(locked);
-            endpoint_lock(locked = request->endpoint);
+            locked = request->endpoint;
+            endpoint_lock(locked);
         }
         none_is_done = request_watch(request);
     }

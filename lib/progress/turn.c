@@ -14,11 +14,15 @@ static ALWAYS_INLINE bool handle(struct endpoint *endpoint, struct peer *from, u
     size_t bytes = stamp_bytes(stamp);
     peer_show_receiving(from);
     count_received(from, bytes);
-    if (likely(stamp_kind(stamp) == PACKET_MESSAGE))
-        return !message_deliver(endpoint, from, body, bytes) || !list_is_empty(&endpoint->matcher.posted);
-    bool continues_message = stamp_kind(stamp) == PACKET_PIECE && from->receiving;
-    packet_dispatch(from, stamp_kind(stamp), body, bytes);
-    return !continues_message || from->receiving || !list_is_empty(&endpoint->matcher.posted);
+    bool served_a_receive;
+    if (likely(stamp_kind(stamp) == PACKET_MESSAGE)) {
+        served_a_receive = message_deliver(endpoint, from, body, bytes);
+    } else {
+        bool continues_message = stamp_kind(stamp) == PACKET_PIECE && from->receiving;
+        packet_dispatch(from, stamp_kind(stamp), body, bytes);
+        served_a_receive = continues_message && !from->receiving;
+    }
+    return !served_a_receive || !list_is_empty(&endpoint->matcher.posted);
 }
 
 static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lane *lane, uint32_t stamp)
@@ -48,11 +52,12 @@ static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lan
 static OUT_OF_LINE void drain_inbox(struct endpoint *endpoint, uint32_t stamp)
 {
     struct ring_cursor *reader = &endpoint->inbox;
-    for (int budget = PACKETS_PER_TURN; stamp; stamp = --budget ? ring_peek(reader) : 0) {
+    for (int handled = 1; stamp; handled++) {
         const struct packet *packet = ring_packet(reader, reader->position);
         handle(endpoint, peer_at(endpoint, packet->from), stamp, packet->body);
         inbox_consume(reader, stamp_bytes(stamp));
         mate_give_room(reader);
+        stamp = handled < PACKETS_PER_TURN ? ring_peek(reader) : 0;
     }
 }
 
@@ -63,9 +68,10 @@ static OUT_OF_LINE bool do_chores(struct endpoint *endpoint, bool thorough)
         happened |= stripes_turn(endpoint->network);
     if (!list_is_empty(&endpoint->backlogged))
         happened |= backlogs_push(endpoint);
-    for (struct list *link; (link = list_pop(&endpoint->tasks)); happened = true) {
-        struct task *task = CONTAINER_OF(link, struct task, link);
+    while (!list_is_empty(&endpoint->tasks)) {
+        struct task *task = CONTAINER_OF(list_pop(&endpoint->tasks), struct task, link);
         task->run(task);
+        happened = true;
     }
     if (endpoint->network)
         network_flush(endpoint->network);
@@ -77,9 +83,13 @@ static OUT_OF_LINE bool do_chores(struct endpoint *endpoint, bool thorough)
 static OUT_OF_LINE bool poll_cold_lanes(struct endpoint *endpoint, bool thorough)
 {
     bool happened = false;
-    int cold = endpoint->lane_count - HOT_LANES, looks = thorough || cold < 2 * HOT_LANES ? cold : 2 * HOT_LANES;
-    while (looks-- > 0) {
-        if (++endpoint->next_cold >= (unsigned)cold)
+    int cold = endpoint->lane_count - HOT_LANES;
+    int looks = cold;
+    if (!thorough && looks > 2 * HOT_LANES)
+        looks = 2 * HOT_LANES;
+    for (int look = 0; look < looks; look++) {
+        endpoint->next_cold++;
+        if (endpoint->next_cold >= (unsigned)cold)
             endpoint->next_cold = 0;
         int lane = HOT_LANES + (int)endpoint->next_cold;
         uint32_t stamp = ring_peek(&endpoint->lanes[lane].reader);

@@ -2,16 +2,30 @@
 
 #include "progress/turn.h"
 
-#include <sched.h>
-
 enum { WORD_BITS = 64 };
 
 static _Atomic bool forbidden;
+static _Atomic int operations_in_process;
 
 static void alert_all(struct list *parked)
 {
     LIST_FOR_EACH (link, parked)
         thread_alert(CONTAINER_OF(link, struct parked, link)->thread);
+}
+
+/* Threads that sleep or park on any route may have to run the operation's code, and must only nap from now on. */
+static void rouse_routes(void)
+{
+    bool has_parked = false;
+    for (int index = 0; index < MOST_ROUTES && index < pool.size; index++) {
+        struct endpoint *route = endpoint_at(index);
+        if (!route)
+            continue;
+        endpoint_wake(route);
+        has_parked |= atomic_load(&route->parked_count) > 0;
+    }
+    if (has_parked)
+        thread_alert_all();
 }
 
 void user_operation_join(struct endpoint *endpoint)
@@ -22,6 +36,8 @@ void user_operation_join(struct endpoint *endpoint)
     atomic_fetch_add(&endpoint->user_operations, 1);
     alert_all(&endpoint->parked_waiters);
     alert_all(&endpoint->parked_probers);
+    if (atomic_fetch_add(&operations_in_process, 1) == 0 && atomic_load(&routes_are_in_use))
+        rouse_routes();
 }
 
 void user_operation_begin(const struct comm_core *comm, struct user_task *task)
@@ -35,6 +51,7 @@ void user_operation_begin(const struct comm_core *comm, struct user_task *task)
 void user_operation_end(struct endpoint *endpoint)
 {
     atomic_fetch_sub(&endpoint->user_operations, 1);
+    atomic_fetch_sub(&operations_in_process, 1);
 }
 
 /* The flag stays up while tasks run, so that a step which resubmits itself wakes nobody. */
@@ -58,51 +75,63 @@ bool user_task_withdraw(struct user_task *task)
     return true;
 }
 
-/* Moves the queued tasks to `due`: all of them, or the callbacks and those that `only_of` started. */
-static void take_due_tasks(struct endpoint *endpoint, const struct thread *only_of, struct list *due)
+/* Which of an endpoint's tasks a thread runs. Completion callbacks are always among them. */
+enum task_choice { ALL_TASKS, TASKS_IT_STARTED, TASKS_OF_ROUTED_RANK };
+
+static bool is_chosen(const struct user_task *task, enum task_choice choice)
 {
-    list_init(due);
-    LIST_FOR_EACH (link, &endpoint->user_tasks) {
-        struct user_task *task = CONTAINER_OF(link, struct user_task, link);
-        if (only_of && task->starter && task->starter != only_of)
-            continue;
-        task->is_queued = false;
-        list_remove(link);
-        list_append(due, link);
-    }
+    if (choice == ALL_TASKS || !task->starter)
+        return true;
+    if (choice == TASKS_IT_STARTED)
+        return task->starter == current_thread;
+    return task->home == endpoint_at(0);
 }
 
-static bool run_tasks(struct endpoint *endpoint, const struct thread *only_of)
+/* Moves the chosen tasks to `due`. False if the endpoint's tasks may not run now. */
+static bool begin_running(struct endpoint *endpoint, enum task_choice choice, struct list *due)
 {
-    struct thread *self = thread_self();
-    if (self->stepping)
-        return false;
-    struct list due;
+    list_init(due);
     endpoint_lock(endpoint);
-    bool is_our_turn = !endpoint->running_user_code && !atomic_load(&forbidden);
-    if (is_our_turn) {
+    bool may_run = !endpoint->running_user_code && !atomic_load(&forbidden);
+    if (may_run) {
         endpoint->running_user_code = true;
-        take_due_tasks(endpoint, only_of, &due);
+        LIST_FOR_EACH (link, &endpoint->user_tasks) {
+            struct user_task *task = CONTAINER_OF(link, struct user_task, link);
+            if (is_chosen(task, choice)) {
+                user_task_withdraw(task);
+                list_append(due, link);
+            }
+        }
     }
     endpoint_unlock(endpoint);
-    if (!is_our_turn)
-        return false;
+    return may_run;
+}
 
+static void end_running(struct endpoint *endpoint)
+{
+    endpoint_lock(endpoint);
+    endpoint->running_user_code = false;
+    /* Relaxed: it is only a hint. */
+    atomic_store_explicit(&endpoint->has_user_tasks, !list_is_empty(&endpoint->user_tasks), memory_order_relaxed);
+    endpoint_unlock(endpoint);
+}
+
+static bool run_tasks(struct endpoint *endpoint, enum task_choice choice)
+{
+    struct thread *self = thread_self();
+    struct list due;
+    if (self->stepping || !begin_running(endpoint, choice, &due))
+        return false;
     bool happened = false;
-    for (struct list *link; (link = list_pop(&due));) {
-        struct user_task *task = CONTAINER_OF(link, struct user_task, link);
+    while (!list_is_empty(&due)) {
+        struct user_task *task = CONTAINER_OF(list_pop(&due), struct user_task, link);
         self->stepping = task->home;
         float_mode own = float_mode_switch(task->float_mode);
         happened |= task->run(task);
         float_mode_switch(own);
     }
     self->stepping = NULL;
-
-    endpoint_lock(endpoint);
-    endpoint->running_user_code = false;
-    /* Relaxed: it is only a hint. */
-    atomic_store_explicit(&endpoint->has_user_tasks, !list_is_empty(&endpoint->user_tasks), memory_order_relaxed);
-    endpoint_unlock(endpoint);
+    end_running(endpoint);
     if (happened)
         endpoint_wake(endpoint);
     return happened;
@@ -110,20 +139,22 @@ static bool run_tasks(struct endpoint *endpoint, const struct thread *only_of)
 
 bool user_tasks_run(struct endpoint *endpoint)
 {
-    return run_tasks(endpoint, NULL);
+    return run_tasks(endpoint, ALL_TASKS);
 }
 
 bool user_callbacks_run(struct endpoint *endpoint)
 {
-    return run_tasks(endpoint, thread_self());
+    return run_tasks(endpoint, TASKS_IT_STARTED);
 }
 
-static bool drive_elsewhere(struct endpoint *endpoint, const struct thread *self)
+static bool drive(struct endpoint *endpoint, enum task_choice choice)
 {
     endpoint_lock(endpoint);
     bool happened = progress_turn(endpoint);
     endpoint_unlock(endpoint);
-    return (user_tasks_are_queued(endpoint) && run_tasks(endpoint, self)) || happened;
+    if (user_tasks_are_queued(endpoint))
+        happened |= run_tasks(endpoint, choice);
+    return happened;
 }
 
 bool user_tasks_run_elsewhere(const struct endpoint *here)
@@ -141,7 +172,7 @@ bool user_tasks_run_elsewhere(const struct endpoint *here)
             }
             self->started_user_code = true;
             if (endpoint != here && !self->stepping)
-                happened |= drive_elsewhere(endpoint, self);
+                happened |= drive(endpoint, TASKS_IT_STARTED);
         }
     }
     return happened;
@@ -150,25 +181,46 @@ bool user_tasks_run_elsewhere(const struct endpoint *here)
 bool user_code_is_pending_elsewhere(const struct endpoint *here)
 {
     const struct thread *self = thread_self();
-    for (int word = 0; self->started_user_code && word < (int)LENGTH_OF(self->started_on); word++) {
-        uint64_t own_bit = word == here->index / WORD_BITS ? UINT64_C(1) << here->index % WORD_BITS : 0;
-        if (self->started_on[word] & ~own_bit)
+    if (!self->started_user_code)
+        return false;
+    for (int word = 0; word < (int)LENGTH_OF(self->started_on); word++) {
+        uint64_t others = self->started_on[word];
+        if (word == here->index / WORD_BITS)
+            others &= ~(UINT64_C(1) << here->index % WORD_BITS);
+        if (others)
             return true;
     }
     return false;
 }
 
+bool user_code_is_pending_on_routes(void)
+{
+    if (!atomic_load(&routes_are_in_use) || atomic_load(&operations_in_process) == 0)
+        return false;
+    return !thread_self()->stepping && endpoint_of_caller() == endpoint_at(0);
+}
+
+bool user_code_drive_route(struct endpoint *route)
+{
+    return drive(route, TASKS_OF_ROUTED_RANK);
+}
+
+static bool is_running_user_code(struct endpoint *endpoint)
+{
+    endpoint_lock(endpoint);
+    bool is_running = endpoint->running_user_code;
+    endpoint_unlock(endpoint);
+    return is_running;
+}
+
 void user_code_forbid(bool is_forbidden)
 {
     atomic_store(&forbidden, is_forbidden);
-    for (int index = 0; is_forbidden && index < MAX_FIFOS && endpoint_at(index);) {
-        struct endpoint *endpoint = endpoint_at(index);
-        endpoint_lock(endpoint);
-        bool is_running = endpoint->running_user_code;
-        endpoint_unlock(endpoint);
-        if (is_running)
-            sched_yield();
-        else
-            index++;
+    if (!is_forbidden)
+        return;
+    for (int index = 0; index < MAX_FIFOS && endpoint_at(index); index++) {
+        unsigned looks = 0;
+        while (is_running_user_code(endpoint_at(index)))
+            yield_to_holder(&looks);
     }
 }

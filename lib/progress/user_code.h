@@ -1,7 +1,8 @@
 /* The user's code (steps, schedule calls, reduction functions) as part of progress.
  *
- * It runs without the lock, one piece at a time for each endpoint, and only in an MPI call made on that endpoint, in
- * one made by the thread that started the operation, or on the progress thread. Meanwhile the thread is `stepping`. */
+ * It runs without the lock, one piece at a time for each endpoint, and only in an MPI call made on that endpoint, on
+ * another route of its rank or by the thread that started the operation, or else on the progress thread. Meanwhile the
+ * thread is `stepping`. */
 #pragma once
 
 #include "base/float_mode.h"
@@ -39,12 +40,21 @@ static ALWAYS_INLINE bool user_tasks_are_queued(const struct endpoint *endpoint)
 /* All that is due in an MPI call on this endpoint. */
 static ALWAYS_INLINE bool user_code_run(struct endpoint *endpoint)
 {
-    bool happened = unlikely(user_tasks_are_queued(endpoint)) && user_tasks_run(endpoint);
-    return (unlikely(current_thread->started_user_code) && user_tasks_run_elsewhere(endpoint)) || happened;
+    bool happened = false;
+    if (unlikely(user_tasks_are_queued(endpoint)))
+        happened = user_tasks_run(endpoint);
+    if (unlikely(current_thread->started_user_code))
+        happened |= user_tasks_run_elsewhere(endpoint);
+    return happened;
 }
 
 /* If so, this thread must only nap: no doorbell of `here` will tell it when that code is due. */
 bool user_code_is_pending_elsewhere(const struct endpoint *here);
+
+/* The same for a thread of the rank that has routes, whichever thread started the operation. The second takes a turn on
+ * one of them, and runs that rank's code there. */
+bool user_code_is_pending_on_routes(void);
+bool user_code_drive_route(struct endpoint *route);
 
 /* For the end of the library, whose calls that code could no longer make. Waits for a piece that is running. */
 void user_code_forbid(bool is_forbidden);

@@ -12,7 +12,7 @@
 #include "base/hooks.h"
 #include "fifo/mailbox.h"
 #include "net/fabric.h"
-#include "progress/siblings.h"
+#include "progress/other_routes.h"
 #include "progress/user_code.h"
 #include "protocol/delivery.h"
 
@@ -31,26 +31,34 @@ static const uint64_t longest_unreported_poll = 20 * MILLISECONDS;
 static const uint64_t naps_before_barrier[] = {1 * MILLISECONDS, DOORBELL_PATIENCE};
 static const uint64_t shortest_nap = 50 * MICROSECONDS, longest_nap = 2 * MILLISECONDS;
 
-/* Spinning pays only on a core that nobody else wants, and a yield shows whether anybody does. Beside a thread that
- * computes, even yielding does not pay: it costs a whole time slice, where a sleeper is woken at once. But ranks that
- * share a core lose a slice to each other now and then, so only losses in a row make a thread sleep.
- * Returns the time. */
+/* Beside a thread that computes, even yielding does not pay: it costs a whole time slice, where a sleeper is woken at
+ * once. But ranks that share a core lose a slice to each other now and then, so only losses in a row make a thread
+ * sleep. */
+static void note_lost_slice(struct thread *self)
+{
+    bool is_repeated = self->yields_since_loss < YIELDS_THAT_FORGIVE;
+    if (is_repeated)
+        self->sleep_penalty = (unsigned)min_size(4 * self->sleep_penalty + 1, MOST_SLEEPS_OWED + 3);
+    else
+        self->sleep_penalty = 0;
+    self->sleeps_owed = self->sleep_penalty / 4;
+    self->yields_since_loss = 0;
+    self->spin_turns /= 64;
+}
+
+/* Spinning pays only on a core that nobody else wants, and a yield shows whether anybody does. Returns the time. */
 static uint64_t yield_and_learn(struct thread *self)
 {
     uint64_t now;
     enum yield_outcome outcome = yield_core(&self->yields, &now);
-    self->yields_since_loss += self->yields_since_loss < YIELDS_THAT_FORGIVE;
-    if (outcome == YIELD_LOST_SLICE) {
-        bool is_repeated = self->yields_since_loss < YIELDS_THAT_FORGIVE;
-        self->sleep_penalty = is_repeated ? (unsigned)min_size(4 * self->sleep_penalty + 1, MOST_SLEEPS_OWED + 3) : 0;
-        self->sleeps_owed = self->sleep_penalty / 4;
-        self->yields_since_loss = 0;
-        self->spin_turns /= 64;
-    } else if (outcome == YIELD_CONTESTED) {
+    if (self->yields_since_loss < YIELDS_THAT_FORGIVE)
+        self->yields_since_loss++;
+    if (outcome == YIELD_LOST_SLICE)
+        note_lost_slice(self);
+    else if (outcome == YIELD_CONTESTED)
         self->spin_turns /= 8;
-    } else if (self->spin_turns < MOST_SPIN_TURNS) {
+    else if (self->spin_turns < MOST_SPIN_TURNS)
         self->spin_turns = 2 * self->spin_turns + 1;
-    }
     return now;
 }
 
@@ -67,14 +75,17 @@ bool progress(struct endpoint *endpoint)
 void progress_found_nothing(void)
 {
     struct thread *self = thread_self();
-    if (unlikely(has_siblings()) && self->empty_polls % TURNS_PER_LOOK_AROUND == TURNS_PER_LOOK_AROUND / 2)
-        siblings_turn(NULL);
-    if (++self->empty_polls > self->spin_turns) {
-        if (unlikely(has_siblings()))
-            siblings_turn(NULL);
-        self->empty_polls = 0;
-        yield_and_learn(self);
+    if (unlikely(has_routes()) && self->empty_polls % TURNS_PER_LOOK_AROUND == TURNS_PER_LOOK_AROUND / 2)
+        other_routes_turn(NULL);
+    self->empty_polls++;
+    if (self->empty_polls <= self->spin_turns)
+        return;
+    if (unlikely(has_routes())) {
+        other_routes_turn(NULL);
+        other_routes_run_user_code(NULL);
     }
+    self->empty_polls = 0;
+    yield_and_learn(self);
 }
 
 void poll_withdraw(void)
@@ -89,22 +100,30 @@ void poll_withdraw(void)
     endpoint_unlock(endpoint);
 }
 
+/* Its thread has one record at most. */
+static COLD void report_poll(struct endpoint *endpoint, const struct awaited *awaited)
+{
+    struct thread *self = current_thread;
+    if (self->polling_on && self->polling_on != endpoint->index + 1)
+        return;
+    endpoint_lock(endpoint);
+    int place = endpoint->poll_record - 1;
+    wait_report(endpoint, awaited, &place);
+    endpoint->poll_record = place + 1;
+    endpoint_unlock(endpoint);
+    self->polling_on = endpoint->index + 1;
+}
+
 void poll_found_nothing(struct endpoint *endpoint, const struct awaited *awaited)
 {
     struct thread *self = thread_self();
-    uint64_t now = clock_coarse_nanoseconds(), earlier = self->polled_at;
+    uint64_t now = clock_coarse_nanoseconds();
+    uint64_t earlier = self->polled_at;
     self->polled_at = now;
     if (now - earlier > POLL_BELIEVED_FOR)
         self->polling_since = now;
-    if (unlikely(now != earlier && now - self->polling_since > longest_unreported_poll) &&
-        (!self->polling_on || self->polling_on == endpoint->index + 1)) {
-        endpoint_lock(endpoint);
-        int place = endpoint->poll_record - 1;
-        wait_report(endpoint, awaited, &place);
-        endpoint->poll_record = place + 1;
-        endpoint_unlock(endpoint);
-        self->polling_on = endpoint->index + 1;
-    }
+    if (unlikely(now != earlier && now - self->polling_since > longest_unreported_poll))
+        report_poll(endpoint, awaited);
     progress_found_nothing();
 }
 
@@ -123,10 +142,28 @@ static void arm(struct wait *wait)
     wait->has_slept = true;
 }
 
+/* Whether there may be work for it that will not ring its doorbell. */
+static bool must_nap(const struct wait *wait)
+{
+    const struct endpoint *endpoint = wait->endpoint;
+    if (wait->naps || (endpoint->network && fabric.lacks_events))
+        return true;
+    if (user_tasks_are_queued(endpoint) || user_code_is_pending_elsewhere(endpoint))
+        return true;
+    return has_routes() && other_routes_are_busy(endpoint);
+}
+
 static uint64_t nap_time(const struct wait *wait)
 {
     uint64_t nap = (clock_nanoseconds() - wait->idle_since) / 16;
-    return nap < shortest_nap ? shortest_nap : nap > longest_nap ? longest_nap : nap;
+    return min_size(max_size(nap, shortest_nap), longest_nap);
+}
+
+static uint64_t sleep_time(const struct wait *wait)
+{
+    if (wait->naps_taken < LENGTH_OF(naps_before_barrier))
+        return naps_before_barrier[wait->naps_taken];
+    return (uint64_t)settings.safety_net_ms * MILLISECONDS;
 }
 
 static void count_sleep(const struct endpoint *endpoint, uint64_t since)
@@ -148,19 +185,17 @@ static void sleep_once(struct wait *wait)
     endpoint_unlock(endpoint);
     if (!is_idle)
         return;
-    bool naps = wait->naps || (endpoint->network && fabric.lacks_events) || user_tasks_are_queued(endpoint) ||
-                user_code_is_pending_elsewhere(endpoint) || (has_siblings() && siblings_are_busy(endpoint));
+    bool naps = must_nap(wait);
     _Atomic int *company = naps ? &endpoint->nappers : &endpoint->sleepers;
-    uint64_t since = clock_nanoseconds(), longest = (uint64_t)settings.safety_net_ms * MILLISECONDS;
-    if (wait->naps_taken < LENGTH_OF(naps_before_barrier))
-        longest = naps_before_barrier[wait->naps_taken];
+    uint64_t since = clock_nanoseconds();
     atomic_fetch_add(company, 1);
-    if (doorbell_sleep(&endpoint->slot->doorbell, wait->ticket, naps ? nap_time(wait) : longest)) {
+    if (doorbell_sleep(&endpoint->slot->doorbell, wait->ticket, naps ? nap_time(wait) : sleep_time(wait))) {
         wait->mode = WAIT_SPINNING;
         wait->was_woken = true;
-    } else if (wait->naps_taken < LENGTH_OF(naps_before_barrier) &&
-               ++wait->naps_taken == LENGTH_OF(naps_before_barrier)) {
-        doorbell_barrier();
+    } else if (wait->naps_taken < LENGTH_OF(naps_before_barrier)) {
+        wait->naps_taken++;
+        if (wait->naps_taken == LENGTH_OF(naps_before_barrier))
+            doorbell_barrier();
     }
     atomic_fetch_sub(company, 1);
     count_sleep(endpoint, since);
@@ -195,24 +230,35 @@ _Atomic int polled_requests;
 bool requests_poll(const MPI_Request requests[], int count)
 {
     bool happened = false;
-    for (int i = 0; i < count; i++)
-        if (!handle_is_predefined(requests[i]) && ((struct request *)requests[i])->class->poll)
-            happened |= ((struct request *)requests[i])->class->poll((struct request *)requests[i]);
+    for (int i = 0; i < count; i++) {
+        struct request *request = (struct request *)requests[i];
+        if (!handle_is_predefined(request) && request->class->poll)
+            happened |= request->class->poll(request);
+    }
     return happened;
 }
 
+/* Advances what no turn of its endpoint does. */
 static OUT_OF_LINE bool look_around(const struct wait *wait)
 {
-    bool happened = has_siblings() && siblings_turn(wait->endpoint);
-    return (has_polled_requests() && wait->awaited &&
-            requests_poll(wait->awaited->requests, wait->awaited->request_count)) ||
-           happened;
+    bool happened = false;
+    if (has_routes())
+        happened |= other_routes_turn(wait->endpoint);
+    if (has_routes() && wait->mode != WAIT_SPINNING)
+        happened |= other_routes_run_user_code(wait->endpoint);
+    if (has_polled_requests() && wait->awaited)
+        happened |= requests_poll(wait->awaited->requests, wait->awaited->request_count);
+    return happened;
+}
+
+static ALWAYS_INLINE bool look_around_is_due(const struct wait *wait)
+{
+    return wait->idle_turns % TURNS_PER_LOOK_AROUND == TURNS_PER_LOOK_AROUND - 1 || wait->mode != WAIT_SPINNING;
 }
 
 static ALWAYS_INLINE void pause_unless(bool progressed, struct wait *wait)
 {
-    if (!progressed &&
-        unlikely(wait->idle_turns % TURNS_PER_LOOK_AROUND == TURNS_PER_LOOK_AROUND - 1 || wait->mode != WAIT_SPINNING))
+    if (!progressed && unlikely(look_around_is_due(wait)))
         progressed = look_around(wait);
     if (progressed) {
         wait->mode = WAIT_SPINNING;
@@ -249,7 +295,9 @@ static bool watch_awaited(const struct wait *wait, struct parked *parked)
         parked->pattern = (struct envelope){awaited->comm->context, awaited->peer, awaited->tag};
         return !arrival_find(wait->endpoint, &parked->pattern);
     }
-    int count = awaited->any_will_do ? awaited->request_count : awaited->request_count > 0; /* the rest come later */
+    int count = awaited->request_count;
+    if (!awaited->any_will_do && count > 1)
+        count = 1; /* the rest come later */
     for (int i = 0; i < count; i++) {
         struct request *request = (struct request *)awaited->requests[i];
         if (!handle_is_predefined(request) && (request->endpoint != wait->endpoint || !request_watch(request)))
@@ -265,12 +313,13 @@ static COLD void park(struct wait *wait)
     struct thread *self = current_thread;
     struct parked parked = {.thread = self};
     uint32_t alerts = thread_alert_count(self);
-    if (wait->naps || self->started_user_code || atomic_load(&endpoint->user_operations) > 0 ||
-        !watch_awaited(wait, &parked))
+    bool may_run_user_code =
+        self->started_user_code || atomic_load(&endpoint->user_operations) > 0 || user_code_is_pending_on_routes();
+    if (wait->naps || may_run_user_code || !watch_awaited(wait, &parked))
         return;
     list_append(wait->awaited->is_probe ? &endpoint->parked_probers : &endpoint->parked_waiters, &parked.link);
     atomic_fetch_add(&endpoint->parked_count, 1);
-    do {
+    while (!user_code_is_pending_on_routes()) { /* after the count, which whoever starts such code reads */
         wait_report(endpoint, wait->awaited, &wait->record);
         atomic_store(&endpoint->last_thread, NULL);
         endpoint_unlock(endpoint);
@@ -279,7 +328,9 @@ static COLD void park(struct wait *wait)
         thread_await_alert(self, alerts, (uint64_t)settings.safety_net_ms * MILLISECONDS);
         count_sleep(endpoint, since);
         endpoint_lock(endpoint);
-    } while (thread_alert_count(self) == alerts && !progress_turn(endpoint));
+        if (thread_alert_count(self) != alerts || progress_turn(endpoint))
+            break;
+    }
     list_remove(&parked.link);
     atomic_fetch_sub(&endpoint->parked_count, 1);
     wait->mode = WAIT_SPINNING;

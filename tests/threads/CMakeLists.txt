@@ -1,7 +1,7 @@
 weft_test(callbacks_run_once)
 weft_test(partitions_leave_in_parallel RANKS 2)
 
-foreach(name threads_of_a_rank_keep_order threads_on_routes_never_collide)
+foreach(name threads_of_a_rank_keep_order threads_on_routes_never_collide user_code_runs_on_every_route)
     weft_program(${name})
     set(program $<TARGET_FILE:threads.${name}>)
     weft_job(threads.${name}.processes 2 ${program})
