@@ -20,11 +20,3 @@ static inline void futex_wake_all(_Atomic uint32_t *word)
 {
     syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
-
-/* Has the kernel add nothing to the word around that address, which faults if the page is read-only. */
-static inline bool page_is_writable(const void *address)
-{
-    uint32_t unused = 0;
-    return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, NULL, (uintptr_t)address & ~(uintptr_t)3,
-                   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
-}

@@ -42,7 +42,7 @@ void peers_release(struct endpoint *endpoint)
 
 static void throttle_changed(struct peer *from, const void *body, size_t bytes UNUSED)
 {
-    from->throttled = *(const bool *)body;
+    from->throttled = *(const uint8_t *)body != 0;
 }
 
 void throttle_register_handlers(void)

@@ -1,15 +1,15 @@
 /* Partitioned requests. Matching happens once; after that the data names its receiver and its place.
  *
- *     made:        the sender's greeting (its id and size) is an ordinary message in SPACE_PARTITIONS
+ *     made:        the sender's greeting (its token and size) is an ordinary message in SPACE_PARTITIONS
  *     each start:  the receiver, once greeted, says GO
  *                  the sender streams each PIECE that is ready, in the order marked, and flags the last
  *
- * A piece is a range of the message's bytes, so the two sides may partition differently, and adjacent ones marked in a
- * row share a packet. Nothing is sent before GO, so no data ever waits at the receiver. Requests are named by ids,
- * which are never reused, so a packet for one that has been freed finds nothing.
+ * A piece is a range of the message's bytes, so the two sides may partition differently, and adjacent partitions that
+ * are marked in a row share a packet. Nothing is sent before GO, so no data ever waits at the receiver. A packet for a
+ * request that has been freed is dropped.
  *
- * On a node, the thread that marks large partitions copies them to their place itself, without the lock, so that those
- * of different threads leave in parallel. Their piece then only says so. */
+ * By the ways `mapped` and `kernel`, the thread that marks partitions copies them to their place itself, without the
+ * lock, so that those of different threads leave in parallel. Their piece then only says so. */
 #include "p2p/partitioned.h"
 
 #include "base/memory.h"
@@ -17,45 +17,44 @@
 #include "progress/wait.h"
 #include "protocol/message.h"
 
-enum { WORTH_COPYING_APART = 8 * KIB };
+#include <limits.h>
 
 enum mark { UNMARKED, MARKED, COPIED };
 
 struct greeting {
-    uint64_t sender;
+    token_t sender;
     uint64_t bytes;
     uint64_t partitions;
 };
 
 struct go {
-    uint64_t sender;
-    uint64_t receiver;
-    uint64_t start; /* of the receive buffer, if that is contiguous and holds the whole message; or else 0 */
+    token_t sender;
+    token_t receiver;
+    struct exposure destination; /* if the receive buffer holds the whole message */
 };
 
 struct piece {
-    uint64_t receiver;
+    token_t receiver;
     uint64_t offset;
     uint64_t bytes_copied;     /* outside the packet */
     uint32_t empty_partitions; /* of a message without bytes: how many, from the one that `offset` names */
     uint32_t is_last;
 };
 
-/* request.peer and request.envelope are the other side and the greeting's envelope; request.partner is its id. */
+/* request.peer is the other side, and request.envelope is the greeting's. */
 struct partitioned {
     struct request request;
-    uint64_t id;
+    struct list link; /* among the endpoint's */
     int partitions;
     size_t partition_bytes;
     struct request greeter; /* sends or receives `greeting` */
     struct greeting greeting;
     bool is_released; /* it stays until the greeter is done, or later pairs would be matched out of order */
 
-    /* A sender's. Partitions order[0..sent) have left, and request.moved bytes of the `run` adjacent ones that follow.
-     */
+    /* A sender's. The partitions order[0..sent) have left, and request.moved bytes of the next `run`. */
     bool may_go;
-    uintptr_t destination; /* as GO gave it */
-    bool is_flowing;       /* request.outgoing is submitted */
+    bool is_flowing; /* request.outgoing is submitted */
+    struct remote_memory destination;
     int marked;
     int sent;
     int run;
@@ -64,11 +63,10 @@ struct partitioned {
     size_t filled[]; /* for each partition: a receiver's bytes so far, or a sender's mark */
 };
 
-/* An endpoint's partitioned requests. */
-struct directory {
+/* So that an endpoint's end frees those that are left. */
+struct partitioned_list {
     struct extension extension;
-    struct table by_id;
-    uint64_t last_id;
+    struct list all;
 };
 
 static const struct request_class partitioned_send_class, partitioned_receive_class;
@@ -78,59 +76,54 @@ static struct partitioned *partitioned_of(const struct request *request)
     return CONTAINER_OF(request, struct partitioned, request);
 }
 
-static void directory_destroy(struct extension *extension)
+static void destroy_list(struct extension *extension)
 {
-    struct directory *directory = CONTAINER_OF(extension, struct directory, extension);
-    size_t cursor = 0;
-    for (void *left = table_next(&directory->by_id, &cursor); left; left = table_next(&directory->by_id, &cursor))
-        free(left);
-    table_clear(&directory->by_id);
-    free(directory);
+    struct partitioned_list *list = CONTAINER_OF(extension, struct partitioned_list, extension);
+    LIST_FOR_EACH (link, &list->all)
+        free(CONTAINER_OF(link, struct partitioned, link));
+    free(list);
 }
 
-static struct directory *directory_of(struct endpoint *endpoint)
+static struct list *list_of(struct endpoint *endpoint)
 {
-    struct extension **slot = &endpoint->extensions[EXTENSION_PARTITIONS];
-    if (!*slot) {
-        struct directory *directory = allocate_zeroed(1, sizeof *directory);
-        directory->extension.destroy = directory_destroy;
-        *slot = &directory->extension;
+    struct extension **extension = &endpoint->extensions[EXTENSION_PARTITIONS];
+    if (!*extension) {
+        struct partitioned_list *list = allocate(sizeof *list);
+        list->extension.destroy = destroy_list;
+        list_init(&list->all);
+        *extension = &list->extension;
     }
-    return CONTAINER_OF(*slot, struct directory, extension);
+    return &CONTAINER_OF(*extension, struct partitioned_list, extension)->all;
 }
 
-static struct partitioned *find(struct endpoint *endpoint, uint64_t id)
+static void forget(struct partitioned *side)
 {
-    return table_get(&directory_of(endpoint)->by_id, table_key_of(id));
+    token_retire(side->request.endpoint, &side->request.token);
+    list_remove(&side->link);
+    free(side);
 }
 
-static void forget(struct partitioned *transfer)
+static bool is_active(const struct partitioned *side)
 {
-    table_remove(&directory_of(transfer->request.endpoint)->by_id, table_key_of(transfer->id));
-    free(transfer);
+    return request_state(&side->request) == REQUEST_ACTIVE;
 }
 
-static bool is_active(const struct partitioned *transfer)
+static void clear_partitions(struct partitioned *side)
 {
-    return request_state(&transfer->request) == REQUEST_ACTIVE;
+    memset(side->filled, 0, (size_t)side->partitions * sizeof side->filled[0]);
 }
 
-static void clear_partitions(struct partitioned *transfer)
+static int check_partition(const struct partitioned *side, long partition)
 {
-    memset(transfer->filled, 0, (size_t)transfer->partitions * sizeof transfer->filled[0]);
-}
-
-static int check_partition(const struct partitioned *transfer, long partition)
-{
-    if (partition < 0 || partition >= transfer->partitions)
-        return fail(MPI_ERR_ARG, "partition %ld is outside 0..%d", partition, transfer->partitions - 1);
+    if (partition < 0 || partition >= side->partitions)
+        return fail(MPI_ERR_ARG, "partition %ld is outside 0..%d", partition, side->partitions - 1);
     return MPI_SUCCESS;
 }
 
 /* The sender */
 
-/* How many of the partitions that are next to leave are adjacent. */
-static int adjacent_ahead(const struct partitioned *send)
+/* How many of the partitions that are next to leave are adjacent, and marked alike. */
+static int next_run(const struct partitioned *send)
 {
     const int *next = &send->order[send->sent];
     int count = 0;
@@ -140,23 +133,38 @@ static int adjacent_ahead(const struct partitioned *send)
     return count;
 }
 
-static size_t copied_in_run(const struct partitioned *send)
+static bool run_is_copied(const struct partitioned *send)
 {
-    return send->run && send->filled[send->order[send->sent]] == COPIED ? (size_t)send->run * send->partition_bytes : 0;
+    return send->run > 0 && send->filled[send->order[send->sent]] == COPIED;
+}
+
+static size_t run_bytes(const struct partitioned *send)
+{
+    return (size_t)send->run * send->partition_bytes;
+}
+
+static size_t run_bytes_in_packets(const struct partitioned *send)
+{
+    return run_is_copied(send) ? 0 : run_bytes(send);
 }
 
 static void fill_piece(void *state, void *body, size_t offset, size_t bytes)
 {
     const struct partitioned *send = state;
-    size_t unit = send->partition_bytes, first = send->run ? (size_t)send->order[send->sent] : 0;
+    size_t first = send->run > 0 ? (size_t)send->order[send->sent] : 0;
+    bool is_last_run = send->sent + send->run == send->partitions;
     struct piece *piece = body;
     *piece = (struct piece){.receiver = send->request.partner,
-                            .offset = unit ? first * unit + offset : first,
-                            .bytes_copied = copied_in_run(send),
-                            .empty_partitions = unit ? 0 : (uint32_t)send->run,
-                            .is_last = send->sent + send->run == send->partitions &&
-                                       offset + bytes + copied_in_run(send) == (size_t)send->run * unit};
-    if (bytes)
+                            .is_last = is_last_run && offset + bytes == run_bytes_in_packets(send)};
+    if (send->partition_bytes == 0) {
+        piece->offset = first;
+        piece->empty_partitions = (uint32_t)send->run;
+        return;
+    }
+    piece->offset = first * send->partition_bytes + offset;
+    if (run_is_copied(send))
+        piece->bytes_copied = run_bytes(send);
+    else
         buffer_pack(&send->request.buffer, piece->offset, piece + 1, bytes);
 }
 
@@ -165,10 +173,12 @@ static bool push_pieces(struct outgoing *outgoing, struct peer *peer)
     struct partitioned *send = CONTAINER_OF(outgoing, struct partitioned, request.outgoing);
     do {
         if (send->request.moved == 0)
-            send->run = adjacent_ahead(send);
-        struct packet_stream stream = {PACKET_PARTITION_DATA, sizeof(struct piece),
-                                       peer->body_limit - sizeof(struct piece),
-                                       (size_t)send->run * send->partition_bytes - copied_in_run(send), fill_piece};
+            send->run = next_run(send);
+        struct packet_stream stream = {.kind = PACKET_PARTITION_DATA,
+                                       .head_bytes = sizeof(struct piece),
+                                       .piece_bytes = peer->body_limit - sizeof(struct piece),
+                                       .bytes = run_bytes_in_packets(send),
+                                       .fill = fill_piece};
         if (!packets_stream(peer, stream, &send->request.moved, send))
             return false;
         send->sent += send->run;
@@ -198,11 +208,11 @@ static void flow(struct partitioned *send)
 static void on_go(struct peer *from, const void *body, size_t bytes UNUSED)
 {
     const struct go *go = body;
-    struct partitioned *send = find(from->endpoint, go->sender);
-    if (!send)
+    struct partitioned *send = token_find(from, TOKEN_PARTITIONED_SEND, go->sender);
+    if (!send || send->is_released)
         return;
     send->request.partner = go->receiver;
-    send->destination = go->start;
+    send->destination = remote_memory_of(from, go->destination, buffer_bytes(&send->request.buffer));
     send->may_go = true;
     if (is_active(send))
         flow(send);
@@ -212,7 +222,8 @@ static int start_send(struct request *request)
 {
     struct partitioned *send = partitioned_of(request);
     clear_partitions(send);
-    send->marked = send->sent = 0;
+    send->marked = 0;
+    send->sent = 0;
     request->moved = 0;
     flow(send);
     return MPI_SUCCESS;
@@ -226,57 +237,58 @@ static long chosen(struct partition_choice choice, long place)
 static int mark_one(struct partitioned *send, long partition, enum mark mark)
 {
     TRY(check_partition(send, partition));
-    if (send->filled[partition])
+    if (send->filled[partition] != UNMARKED)
         return fail(MPI_ERR_ARG, "partition %ld is already marked ready", partition);
     send->filled[partition] = mark;
     send->order[send->marked++] = (int)partition;
     return MPI_SUCCESS;
 }
 
-static int mark_and_send(struct partitioned *send, struct partition_choice choice, enum mark mark)
+static int mark_all_or_none(struct partitioned *send, struct partition_choice choice, enum mark mark)
 {
     if (request_state(&send->request) == REQUEST_INACTIVE)
         return fail(MPI_ERR_REQUEST, "the request is not active; call MPI_Start first");
     int before = send->marked;
-    for (long i = 0; i < choice.count; i++) {
-        int code = mark_one(send, chosen(choice, i), mark);
-        if (code != MPI_SUCCESS) {
-            while (send->marked > before)
-                send->filled[send->order[--send->marked]] = UNMARKED;
-            return code;
-        }
+    int error = MPI_SUCCESS;
+    for (long place = 0; place < choice.count && !error; place++)
+        error = mark_one(send, chosen(choice, place), mark);
+    while (error && send->marked > before) {
+        send->marked--;
+        send->filled[send->order[send->marked]] = UNMARKED;
     }
-    struct peer *peer = send->request.peer;
-    if (choice.count > 0)
-        flow(send);
-    if (peer)
-        peer_flush(peer);
-    return MPI_SUCCESS;
+    return error;
 }
 
-static bool may_copy_apart(const struct partitioned *send, struct partition_choice choice)
+static bool are_unmarked(const struct partitioned *send, struct partition_choice choice)
 {
-    bool may = send->may_go && is_active(send) && send->destination && send->partition_bytes >= WORTH_COPYING_APART &&
-               send->request.peer->mate && send->request.peer->mate->reachable &&
-               buffer_is_contiguous(&send->request.buffer);
-    for (long i = 0; may && i < choice.count; i++)
-        may = chosen(choice, i) >= 0 && chosen(choice, i) < send->partitions && !send->filled[chosen(choice, i)];
-    return may;
+    for (long place = 0; place < choice.count; place++) {
+        long partition = chosen(choice, place);
+        if (partition < 0 || partition >= send->partitions || send->filled[partition] != UNMARKED)
+            return false;
+    }
+    return true;
+}
+
+static enum way way_for_partitions(const struct partitioned *send, struct partition_choice choice)
+{
+    if (!send->may_go || !is_active(send) || send->partition_bytes == 0 || !are_unmarked(send, choice))
+        return WAY_PACKETS;
+    return way_choose(&(struct transfer){.use = USE_PARTITIONS,
+                                         .reach = send->destination.reach,
+                                         .bytes = send->partition_bytes,
+                                         .here = &send->request.buffer});
 }
 
 /* Without the lock. The request cannot complete meanwhile, since these partitions are not marked yet. */
-static enum mark copy_apart(const struct partitioned *send, struct partition_choice choice)
+static bool copy_directly(const struct partitioned *send, struct partition_choice choice)
 {
-    const struct peer *peer = send->request.peer;
-    for (long i = 0; i < choice.count; i++) {
-        size_t offset = (size_t)chosen(choice, i) * send->partition_bytes;
+    for (long place = 0; place < choice.count; place++) {
+        size_t offset = (size_t)chosen(choice, place) * send->partition_bytes;
         const char *from = buffer_start(&send->request.buffer) + offset;
-        if (peer->path == PATH_THREAD)
-            memcpy((char *)send->destination + offset, from, send->partition_bytes);
-        else if (!mate_write(peer->mate, send->destination + offset, from, send->partition_bytes))
-            return MARKED;
+        if (!remote_write(&send->destination, offset, from, send->partition_bytes))
+            return false;
     }
-    return COPIED;
+    return true;
 }
 
 int partitioned_mark_ready(struct request *request, struct partition_choice choice)
@@ -285,30 +297,39 @@ int partitioned_mark_ready(struct request *request, struct partition_choice choi
         return fail(MPI_ERR_REQUEST, "the request does not come from MPI_Psend_init");
     struct partitioned *send = partitioned_of(request);
     struct endpoint *endpoint = request->endpoint;
+    struct peer *peer = request->peer;
     endpoint_lock(endpoint);
     if (!send->may_go || send->is_flowing)
         progress_turn(endpoint); /* GO may have come, or room for more */
-    enum mark mark = MARKED;
-    if (may_copy_apart(send, choice)) {
+    enum way way = way_for_partitions(send, choice);
+    if (way != WAY_PACKETS) {
         endpoint_unlock(endpoint);
-        mark = copy_apart(send, choice);
+        if (!copy_directly(send, choice))
+            way = WAY_PACKETS;
         endpoint_lock(endpoint);
     }
-    int code = mark_and_send(send, choice, mark);
+    int error = mark_all_or_none(send, choice, way == WAY_PACKETS ? MARKED : COPIED);
+    if (!error && choice.count > 0)
+        flow(send);
+    if (!error && peer) {
+        way_count(endpoint, way);
+        peer_flush(peer);
+    }
     endpoint_unlock(endpoint);
     endpoint_wake(endpoint);
-    return code;
+    return error;
 }
 
 /* The receiver */
 
 static void say_go(struct partitioned *receive)
 {
-    const struct buffer *buffer = &receive->request.buffer;
-    bool takes_copies = buffer_is_contiguous(buffer) && buffer_bytes(buffer) >= receive->greeting.bytes;
-    struct go go = {receive->greeting.sender, receive->id, takes_copies ? (uintptr_t)buffer_start(buffer) : 0};
-    packet_send(receive->request.peer, PACKET_PARTITION_GO, &go, sizeof go, NULL, 0);
-    peer_flush(receive->request.peer);
+    struct request *request = &receive->request;
+    struct go go = {.sender = receive->greeting.sender, .receiver = request->token};
+    if (buffer_bytes(&request->buffer) >= receive->greeting.bytes)
+        go.destination = expose_buffer(&request->buffer, reach_of_buffer(request->peer, &request->buffer));
+    packet_send(request->peer, PACKET_PARTITION_GO, &go, sizeof go, NULL, 0);
+    peer_flush(request->peer);
 }
 
 static int start_receive(struct request *request)
@@ -334,47 +355,79 @@ static size_t quota(const struct partitioned *receive)
 static void note_filled(struct partitioned *receive, size_t offset, size_t amount)
 {
     size_t unit = quota(receive);
-    for (size_t end = offset + amount, part; offset < end; offset += part) {
-        part = min_size(end - offset, unit - offset % unit);
+    size_t end = offset + amount;
+    while (offset < end) {
+        size_t part = min_size(end - offset, unit - offset % unit);
         receive->filled[offset / unit] += part;
+        offset += part;
     }
+}
+
+static void take_copied_piece(struct partitioned *receive, const struct piece *piece)
+{
+    size_t room = buffer_bytes(&receive->request.buffer);
+    if (unlikely(piece->offset > room || piece->bytes_copied > room - piece->offset))
+        packet_reject(receive->request.peer, "lies outside its partitioned receive");
+    note_filled(receive, piece->offset, piece->bytes_copied);
+}
+
+static void take_empty_piece(struct partitioned *receive, const struct piece *piece)
+{
+    uint64_t theirs = receive->greeting.partitions;
+    if (unlikely(theirs > INT_MAX || piece->offset > theirs || piece->empty_partitions > theirs - piece->offset))
+        packet_reject(receive->request.peer, "names partitions that its send does not have");
+    size_t ours = (size_t)receive->partitions;
+    if (buffer_bytes(&receive->request.buffer) == 0)
+        note_filled(receive, piece->offset * ours, piece->empty_partitions * ours);
+}
+
+/* What lies beyond a truncated receive is dropped. */
+static void take_data(struct partitioned *receive, size_t offset, const void *data, size_t bytes)
+{
+    size_t room = buffer_bytes(&receive->request.buffer);
+    if (offset >= room || bytes == 0)
+        return;
+    size_t fitting = min_size(bytes, room - offset);
+    buffer_unpack(&receive->request.buffer, offset, data, fitting);
+    note_filled(receive, offset, fitting);
+}
+
+static void complete_receive(struct partitioned *receive)
+{
+    struct request *request = &receive->request;
+    size_t room = buffer_bytes(&request->buffer);
+    size_t sent = receive->greeting.bytes;
+    request->outcome = (struct outcome){
+        .source = request->envelope.source, .tag = request->envelope.tag, .bytes = min_size(sent, room)};
+    if (sent > room)
+        request->outcome.error =
+            fail(MPI_ERR_TRUNCATE, "the partitions from rank %d hold %zu bytes, but the receive has room for %zu",
+                 request->envelope.source, sent, room);
+    request_complete(request);
 }
 
 static void on_piece(struct peer *from, const void *body, size_t bytes)
 {
     const struct piece *piece = body;
-    struct partitioned *receive = find(from->endpoint, piece->receiver);
+    struct partitioned *receive = token_find(from, TOKEN_PARTITIONED_RECEIVE, piece->receiver);
     if (!receive || !is_active(receive))
         return;
-    struct request *request = &receive->request;
-    size_t room = buffer_bytes(&request->buffer), offered = receive->greeting.bytes;
-    if (piece->bytes_copied) {
-        note_filled(receive, piece->offset, piece->bytes_copied);
-    } else if (piece->offset < room && bytes > sizeof *piece) {
-        size_t fitting = min_size(bytes - sizeof *piece, room - piece->offset);
-        buffer_unpack(&request->buffer, piece->offset, piece + 1, fitting);
-        note_filled(receive, piece->offset, fitting);
-    } else if (room == 0 && piece->empty_partitions) {
-        size_t scale = (size_t)receive->partitions;
-        note_filled(receive, piece->offset * scale, piece->empty_partitions * scale);
-    }
-    if (!piece->is_last)
-        return;
-    request->outcome = (struct outcome){
-        .source = request->envelope.source, .tag = request->envelope.tag, .bytes = min_size(offered, room)};
-    if (offered > room)
-        request->outcome.error =
-            fail(MPI_ERR_TRUNCATE, "the partitions from rank %d hold %zu bytes, but the receive has room for %zu",
-                 request->envelope.source, offered, room);
-    request_complete(request);
+    if (piece->bytes_copied > 0)
+        take_copied_piece(receive, piece);
+    else if (piece->empty_partitions > 0)
+        take_empty_piece(receive, piece);
+    else
+        take_data(receive, piece->offset, piece + 1, bytes - sizeof *piece);
+    if (piece->is_last)
+        complete_receive(receive);
 }
 
 static bool has_arrived(const struct partitioned *receive, int partition)
 {
     struct endpoint *endpoint = receive->request.endpoint;
     endpoint_lock(endpoint);
-    bool arrived =
-        !is_active(receive) || (receive->filled[partition] > 0 && receive->filled[partition] == quota(receive));
+    size_t filled = is_active(receive) ? receive->filled[partition] : 0;
+    bool arrived = !is_active(receive) || (filled > 0 && filled == quota(receive));
     endpoint_unlock(endpoint);
     return arrived;
 }
@@ -396,19 +449,19 @@ int partitioned_has_arrived(struct request *request, int partition, bool *arrive
 
 static void greeter_completed(struct request *greeter)
 {
-    struct partitioned *transfer = CONTAINER_OF(greeter, struct partitioned, greeter);
-    if (transfer->is_released)
-        forget(transfer);
-    else if (transfer->request.class == &partitioned_receive_class && is_active(transfer))
-        say_go(transfer);
+    struct partitioned *side = CONTAINER_OF(greeter, struct partitioned, greeter);
+    if (side->is_released)
+        forget(side);
+    else if (side->request.class == &partitioned_receive_class && is_active(side))
+        say_go(side);
 }
 
 static void destroy(struct request *request)
 {
-    struct partitioned *transfer = partitioned_of(request);
-    transfer->is_released = true;
-    if (request_state(&transfer->greeter) != REQUEST_ACTIVE)
-        forget(transfer);
+    struct partitioned *side = partitioned_of(request);
+    side->is_released = true;
+    if (request_state(&side->greeter) != REQUEST_ACTIVE)
+        forget(side);
 }
 
 static void visit_awaited(const struct request *request, awaited_visitor *visit, void *state)
@@ -435,22 +488,28 @@ static void register_handlers(void)
     packet_register(PACKET_PARTITION_DATA, on_piece, sizeof(struct piece));
 }
 
-static void greet(struct partitioned *transfer, bool sending)
+static void send_greeting(struct partitioned *send)
 {
-    struct request *request = &transfer->request, *greeter = &transfer->greeter;
-    struct buffer greeting = buffer_of_bytes(&transfer->greeting, sizeof transfer->greeting);
-    request_init(greeter, request->endpoint, NULL, sending ? &send_class : &receive_class);
-    greeter->on_complete = greeter_completed;
-    if (sending) {
-        transfer->greeting =
-            (struct greeting){transfer->id, buffer_bytes(&request->buffer), (uint64_t)transfer->partitions};
-        send_aim(greeter, request->peer, request->envelope, &greeting);
-        send_start(greeter);
-        peer_flush(request->peer);
-    } else {
-        receive_aim(greeter, request->envelope, &greeting);
-        receive_start(greeter);
-    }
+    struct request *request = &send->request;
+    request->token = token_issue(request->peer, TOKEN_PARTITIONED_SEND, send);
+    send->greeting = (struct greeting){request->token, buffer_bytes(&request->buffer), (uint64_t)send->partitions};
+    struct buffer greeting = buffer_of_bytes(&send->greeting, sizeof send->greeting);
+    request_init(&send->greeter, request->endpoint, NULL, &send_class);
+    send->greeter.on_complete = greeter_completed;
+    send_aim(&send->greeter, request->peer, request->envelope, &greeting);
+    send_start(&send->greeter);
+    peer_flush(request->peer);
+}
+
+static void expect_greeting(struct partitioned *receive)
+{
+    struct request *request = &receive->request;
+    request->token = token_issue(request->peer, TOKEN_PARTITIONED_RECEIVE, receive);
+    struct buffer greeting = buffer_of_bytes(&receive->greeting, sizeof receive->greeting);
+    request_init(&receive->greeter, request->endpoint, NULL, &receive_class);
+    receive->greeter.on_complete = greeter_completed;
+    receive_aim(&receive->greeter, request->envelope, &greeting);
+    receive_start(&receive->greeter);
 }
 
 int partitioned_prepare(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions,
@@ -463,24 +522,26 @@ int partitioned_prepare(struct comm_core *comm, int rank, int tag, const struct 
     size_t bytes = sizeof(struct partitioned) + (size_t)partitions * (sizeof(size_t) + sizeof(int));
     void *memory;
     TRY(try_allocate(bytes, "the state of each partition", &memory));
-    struct partitioned *transfer = memset(memory, 0, sizeof *transfer);
-    struct directory *directory = directory_of(comm->endpoint);
-    transfer->id = ++directory->last_id;
-    table_set(&directory->by_id, table_key_of(transfer->id), transfer);
-    transfer->partitions = partitions;
-    transfer->partition_bytes = partitions ? buffer_bytes(whole) / (size_t)partitions : 0;
-    transfer->order = (int *)&transfer->filled[partitions];
+    struct partitioned *side = memset(memory, 0, sizeof *side);
+    list_append(list_of(comm->endpoint), &side->link);
+    side->partitions = partitions;
+    side->partition_bytes = partitions ? buffer_bytes(whole) / (size_t)partitions : 0;
+    side->order = (int *)&side->filled[partitions];
 
-    struct request *request = *made = &transfer->request;
+    struct request *request = &side->request;
     request_init_counted(request, comm->endpoint, comm, sending ? &partitioned_send_class : &partitioned_receive_class);
     request->persistent = true;
     request->buffer = *whole;
     datatype_retain(whole->type);
     request->outgoing.push = push_pieces;
     request->envelope = (struct envelope){comm->context + SPACE_PARTITIONS, sending ? comm->rank : rank, tag};
-    if (rank != MPI_PROC_NULL) {
-        request->peer = comm_core_peer(comm, rank);
-        greet(transfer, sending);
-    }
+    *made = request;
+    if (rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    request->peer = comm_core_peer(comm, rank);
+    if (sending)
+        send_greeting(side);
+    else
+        expect_greeting(side);
     return MPI_SUCCESS;
 }

@@ -1,9 +1,9 @@
-/* Every operation is checked in full at its origin, and then takes the first path that can carry it:
+/* Every operation is checked in full at its origin, and then goes by one of four ways (transfer/ways.h):
  *
- *     loads and stores     the target is in this process, or on this node with memory that Weft allocated
- *     a kernel copy        a contiguous put or get, at a reachable mate's created window
- *     RDMA                 a put or get in large blocks, at memory that another node has registered
- *     packets              everything else */
+ *     mapped     the target is in this process, or on this node with memory that Weft allocated
+ *     kernel     a contiguous put or get, at a created window of another process on this node
+ *     rdma       a put or get in large blocks, at memory that another node has registered
+ *     packets    everything else */
 #include "rma/access.h"
 
 #include "datatype/contents.h"
@@ -12,8 +12,9 @@
 #include "rma/epoch.h"
 #include "rma/origin.h"
 #include "rma/rdma.h"
-#include "rma/switchboard.h"
+#include "rma/rma_peer.h"
 #include "rma/visibility.h"
+#include "transfer/choice.h"
 
 #include <string.h>
 
@@ -72,6 +73,7 @@ static int go_direct(const struct window *window, const struct access *access)
     update.target.base = address_plus(access->target.base, (MPI_Count)site->base);
     if (window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !attachments_cover(site->control, &update.target))
         return error_not_attached(access->rank, (uintptr_t)update.target.base, access->bytes);
+    way_count(window->core.endpoint, WAY_MAPPED);
     if (window->ordered)
         publish_stores();
     if (access->action == ACTION_PUT) {
@@ -87,50 +89,70 @@ static int go_direct(const struct window *window, const struct access *access)
     return MPI_SUCCESS;
 }
 
-/* The mate whose memory the kernel may copy to or from for this access, or NULL. Needs the lock. */
-static struct mate *mate_to_copy_with(struct window *window, const struct access *access)
+/* How this access could get at its target's memory, other than by loads and stores. Needs the lock. */
+static enum reach reach_for(struct target *target, const struct access *access)
 {
-    const struct buffer *local = access->action == ACTION_PUT ? &access->origin : &access->result;
-    if (window->own.flavor != MPI_WIN_FLAVOR_CREATE || !window->sites[access->rank].control ||
-        (access->action != ACTION_PUT && access->action != ACTION_GET) || !buffer_is_contiguous(local) ||
-        !buffer_is_contiguous(&access->target))
-        return NULL;
-    bool is_fenced = window_epoch(window) == EPOCH_FENCED || window_epoch(window) == EPOCH_FENCE;
-    if (is_fenced && access->bytes <= RING_BODY_LIMIT)
-        return NULL; /* a packet costs far less, and the fence waits for the target anyway */
-    if (target_is_behind(target_at(window, access->rank)))
-        return NULL; /* it would overtake packets */
-    struct mate *mate = mate_of(address_process(window->core.local->addresses[access->rank]));
-    return mate->reachable ? mate : NULL;
+    struct window *window = target->window;
+    const struct site *site = &window->sites[target->rank];
+    if (access->action != ACTION_PUT && access->action != ACTION_GET)
+        return REACH_NONE;
+    bool keeps_order = site->control || window->ordered;
+    if (keeps_order && target_is_behind(target))
+        return REACH_NONE; /* it would overtake packets */
+    if (!site->control)
+        return rdma_reaches(target) ? REACH_RDMA : REACH_NONE;
+    if (site->direct || window->own.flavor != MPI_WIN_FLAVOR_CREATE)
+        return REACH_NONE;
+    return reach_of_peer(target_peer(target));
 }
 
-static bool copy_by_kernel(const struct window *window, struct mate *mate, const struct access *access)
+static enum way way_for(struct target *target, const struct access *access)
 {
-    uintptr_t there = window->sites[access->rank].base + (uintptr_t)buffer_start(&access->target);
+    enum epoch epoch = window_epoch(target->window);
+    return way_choose(&(struct transfer){.use = USE_WINDOW,
+                                         .reach = reach_for(target, access),
+                                         .bytes = access->bytes,
+                                         .here = access_local_buffer(access),
+                                         .there = &access->target,
+                                         .is_fenced = epoch == EPOCH_FENCED || epoch == EPOCH_FENCE});
+}
+
+/* Gives up the lock meanwhile. False if the kernel refused. */
+static bool copy_by_kernel(struct target *target, const struct access *access)
+{
+    const struct window *window = target->window;
+    const struct site *site = &window->sites[target->rank];
+    struct remote_memory memory = {REACH_KERNEL, site->base, site->bytes, target_peer(target)->mate};
+    size_t offset = (uintptr_t)buffer_start(&access->target);
+    endpoint_unlock(window->core.endpoint);
     if (window->ordered)
         publish_stores();
-    if (access->action == ACTION_GET)
-        return mate_read(mate, buffer_start(&access->result), there, access->bytes);
-    note_stores();
-    return mate_write(mate, there, buffer_start(&access->origin), access->bytes);
+    bool has_copied;
+    if (access->action == ACTION_GET) {
+        has_copied = remote_read(&memory, offset, buffer_start(&access->result), access->bytes);
+    } else {
+        note_stores();
+        has_copied = remote_write(&memory, offset, buffer_start(&access->origin), access->bytes);
+    }
+    endpoint_lock(window->core.endpoint);
+    return has_copied;
 }
 
 static void go_indirect(struct window *window, const struct access *access, MPI_Request *request)
 {
     struct endpoint *endpoint = window->core.endpoint;
     endpoint_lock(endpoint);
-    struct mate *mate = mate_to_copy_with(window, access);
-    if (mate) {
-        endpoint_unlock(endpoint);
-        if (copy_by_kernel(window, mate, access))
-            return;
-        endpoint_lock(endpoint);
-    }
     struct target *target = target_at(window, access->rank);
     epoch_enter_target(target);
-    if (!rdma_send(target, access, request))
+    enum way way = way_for(target, access);
+    if (way == WAY_KERNEL && !copy_by_kernel(target, access))
+        way = WAY_PACKETS;
+    way_count(endpoint, way);
+    if (way == WAY_RDMA)
+        rdma_send(target, access, request);
+    else if (way == WAY_PACKETS)
         origin_send(target, access, request);
-    if (++target->rma_peer->operations % OPERATIONS_PER_TURN == 0)
+    if (way != WAY_KERNEL && ++target->rma_peer->operations % OPERATIONS_PER_TURN == 0)
         progress_turn(endpoint);
     endpoint_unlock(endpoint);
 }
@@ -143,7 +165,7 @@ static int perform(struct window *window, MPI_Aint disp, struct access *access, 
     if (moves_data)
         TRY(locate(window, disp, access));
     MPI_Request started = request_handle(window->core.endpoint->finished);
-    if (moves_data && window->sites[access->rank].direct)
+    if (moves_data && window->sites[access->rank].takes_mapped_way)
         TRY(go_direct(window, access));
     else if (moves_data)
         go_indirect(window, access, request ? &started : NULL);
@@ -184,7 +206,8 @@ static int check_elements(const struct buffer *buffer, const char *name, const s
 {
     if (buffer_bytes(buffer) == 0 || buffer_bytes(target) == 0)
         return MPI_SUCCESS;
-    const struct datatype *basic = buffer->type->basic, *wanted = target->type->basic;
+    const struct datatype *basic = buffer->type->basic;
+    const struct datatype *wanted = target->type->basic;
     if (!basic || !wanted)
         return fail(MPI_ERR_TYPE, "the %s datatype mixes predefined types, and an accumulate takes only one",
                     basic ? "target" : name);

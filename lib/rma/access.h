@@ -1,4 +1,4 @@
-/* Puts, gets and accumulates: their checks, and the choice of path. */
+/* Puts, gets and accumulates: their checks, and the choice of way. */
 #pragma once
 
 #include "rma/atomic.h"

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "progress/wait.h"
-#include "rma/switchboard.h"
+#include "rma/rma_peer.h"
 #include "rma/visibility.h"
 
 int epoch_fence(struct window *window, int assertions)

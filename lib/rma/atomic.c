@@ -90,10 +90,10 @@ static COLD void end_lock_free_mode(const struct update *update)
     atomic_store_explicit(&update->control->guarded_only, true, memory_order_relaxed); /* ordered by the barrier */
     doorbell_barrier();
     for (int i = 0; i < placement->node_size; i++) {
-        unsigned spins = 0;
+        unsigned looks = 0;
         /* Takes the words from the release in lock_free_leave(). */
         while (atomic_load_explicit(&placement->controls[i].updating, memory_order_acquire))
-            spin_politely(&spins);
+            yield_to_holder(&looks);
     }
 }
 

@@ -1,9 +1,7 @@
 /* What the ranks of a node share about one rank of a window, whatever the window's flavour. Zeroed, it is idle. */
 #pragma once
 
-#include "base/compiler.h"
-
-#include <sched.h>
+#include "base/yield.h"
 
 struct control {
     /* The rank's window lock; see lock.c. */
@@ -25,24 +23,14 @@ struct control {
     _Atomic uint64_t awaited_ticket;
 };
 
-/* One step of a wait for another thread to run a few instructions, which it cannot do while we have its core. */
-static inline void spin_politely(unsigned *spins)
-{
-    enum { SPINS_BEFORE_YIELD = 100 };
-    if (++*spins < SPINS_BEFORE_YIELD)
-        cpu_relax();
-    else
-        sched_yield();
-}
-
 /* The holder never waits for a rank and runs no code of the user's, so a packet handler may take it. */
 static inline void guard_take(struct control *control)
 {
-    unsigned spins = 0;
+    unsigned looks = 0;
     /* Takes the window's data from the release in guard_drop(). The relaxed load only says when to try again. */
     while (unlikely(atomic_exchange_explicit(&control->guard, true, memory_order_acquire)))
         while (atomic_load_explicit(&control->guard, memory_order_relaxed))
-            spin_politely(&spins);
+            yield_to_holder(&looks);
 }
 
 static inline void guard_drop(struct control *control)

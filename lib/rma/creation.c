@@ -1,4 +1,4 @@
-/* Creation takes three collectives: the ranks' offers, the keys of the nodes' segments, and the verdict, which also
+/* Creation takes three collectives: the ranks' terms, the keys of the nodes' segments, and the verdict, which also
  * tells each rank that the others are ready for its packets. */
 #include "rma/creation.h"
 
@@ -10,8 +10,8 @@
 #include "rma/attachments.h"
 #include "rma/epoch.h"
 #include "rma/rdma.h"
+#include "rma/rma_peer.h"
 #include "rma/service.h"
-#include "rma/switchboard.h"
 #include "runtime/job.h"
 
 #include <limits.h>
@@ -31,19 +31,19 @@ static int check_arguments(struct window_arguments given, struct window_hints *h
 }
 
 /* Every rank comes to the same conclusion. */
-static int check_offers(const struct offer offers[], const struct roster *roster)
+static int check_terms(const struct window_terms terms[], const struct roster *roster)
 {
     for (int rank = 0; rank < roster->size; rank++)
-        if (offers[rank].error_class != MPI_SUCCESS)
-            return fail(offers[rank].error_class, "the arguments of rank %d are wrong, so no window was made", rank);
+        if (terms[rank].error_class != MPI_SUCCESS)
+            return fail(terms[rank].error_class, "the arguments of rank %d are wrong, so no window was made", rank);
     uint64_t first_node = job_node_of(address_process(roster->addresses[0]));
     for (int rank = 1; rank < roster->size; rank++) {
-        if (offers[rank].flavor != offers[0].flavor)
+        if (terms[rank].flavor != terms[0].flavor)
             return fail(MPI_ERR_NOT_SAME, "ranks 0 and %d are making different flavours of window", rank);
-        if (offers[rank].ordered != offers[0].ordered)
+        if (terms[rank].ordered != terms[0].ordered)
             return fail(MPI_ERR_NOT_SAME, "mpix_ordered is %s on rank 0 but %s on rank %d",
-                        offers[0].ordered ? "true" : "false", offers[rank].ordered ? "true" : "false", rank);
-        if (offers[0].flavor == MPI_WIN_FLAVOR_SHARED &&
+                        terms[0].ordered ? "true" : "false", terms[rank].ordered ? "true" : "false", rank);
+        if (terms[0].flavor == MPI_WIN_FLAVOR_SHARED &&
             job_node_of(address_process(roster->addresses[rank])) != first_node)
             return fail(MPI_ERR_RMA_SHARED,
                         "ranks 0 and %d share no memory; split the communicator with MPI_COMM_TYPE_SHARED", rank);
@@ -55,24 +55,24 @@ static int agree_on_placement(struct comm_core *comm, struct window_arguments gi
                               struct placement **placement)
 {
     int own_error = check_arguments(given, hints);
-    struct offer own = {.context = comm->rank == 0 ? context_mint() : 0,
-                        .base = (uintptr_t)given.base,
-                        .bytes = (uint64_t)given.size,
-                        .disp_unit = (uint64_t)given.disp_unit,
-                        .alignment = hints->alignment,
-                        .error_class = error_class_of(own_error),
-                        .flavor = (int16_t)given.flavor,
-                        .ordered = hints->ordered,
-                        .noncontiguous = hints->noncontiguous,
-                        .takes_rdma = fabric.reaches_memory,
-                        .route = route_vote_of(comm, true)};
-    struct rank_table *offers;
-    TRY(rank_table_gather(comm, BOTH_SIDES, &own, sizeof own, &offers));
-    const struct offer *first = rank_table_entry(offers, 0);
-    int error = own_error != MPI_SUCCESS ? own_error : check_offers(first, comm->local);
+    struct window_terms own = {.context = comm->rank == 0 ? context_mint() : 0,
+                               .base = (uintptr_t)given.base,
+                               .bytes = (uint64_t)given.size,
+                               .disp_unit = (uint64_t)given.disp_unit,
+                               .alignment = hints->alignment,
+                               .error_class = error_class_of(own_error),
+                               .flavor = (int16_t)given.flavor,
+                               .ordered = hints->ordered,
+                               .noncontiguous = hints->noncontiguous,
+                               .takes_rdma = fabric.reaches_memory,
+                               .route = route_vote_of(comm, true)};
+    struct rank_table *terms;
+    TRY(rank_table_gather(comm, BOTH_SIDES, &own, sizeof own, &terms));
+    const struct window_terms *first = rank_table_entry(terms, 0);
+    int error = own_error != MPI_SUCCESS ? own_error : check_terms(first, comm->local);
     if (error == MPI_SUCCESS)
         *placement = placement_share(first, comm->local, first->context);
-    rank_table_release(offers);
+    rank_table_release(terms);
     return error;
 }
 
@@ -110,6 +110,7 @@ static void destroy(struct comm_core *core)
 {
     struct window *window = CONTAINER_OF(core, struct window, core);
     targets_destroy(window);
+    table_clear(&window->searches_passed_on);
     free(window->started);
     attachments_clear(window->control);
     placement_release(window->placement);
@@ -143,11 +144,11 @@ static struct window *open_window(const struct comm *parent, struct placement *p
     window->own.flavor = placement->flavor;
     window->own.model = MPI_WIN_UNIFIED;
     list_init(&window->busy);
-    list_init(&window->hosts);
+    list_init(&window->late_locks);
     list_init(&window->overtaken);
     list_init(&window->remote_waiters);
     endpoint_lock(window->core.endpoint);
-    switchboard_add(window);
+    window_register(window);
     endpoint_unlock(window->core.endpoint);
     return window;
 }
@@ -158,7 +159,7 @@ static void close_window(struct window *window)
     window->magic = 0;
     handle_forget(&window->number);
     endpoint_lock(endpoint);
-    switchboard_remove(window);
+    window_unregister(window);
     rdma_close(window);
     comm_core_release(&window->core);
     endpoint_unlock(endpoint);

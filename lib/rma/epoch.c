@@ -46,7 +46,9 @@ int epoch_check_access(struct window *window, int rank, bool has_request)
         return MPI_SUCCESS;
     endpoint_lock(window->core.endpoint);
     const struct target *target = target_find(window, rank);
-    bool is_open = target && (epoch == EPOCH_START ? target->started : target->hold > HOLD_CHANGING);
+    bool is_open = false;
+    if (target)
+        is_open = epoch == EPOCH_START ? target->started : target_is_locked(target);
     endpoint_unlock(window->core.endpoint);
     if (is_open)
         return MPI_SUCCESS;
@@ -61,7 +63,7 @@ void epoch_enter_target(struct target *target)
         !window->sites[target->rank].control) {
         target->hold = HOLD_TAKEN;
         target->lock_kind = LOCK_OVERTAKING;
-        list_append(&window->hosts, &target->lock_link);
+        list_append(&window->late_locks, &target->lock_link);
         origin_ask_for_lock(target, LOCK_OVERTAKING);
     }
 }

@@ -11,33 +11,26 @@
  * the lock and then looks for waiters, and one of them must see the other. That also hands over the window's data. */
 #include "rma/lock.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
-#include "progress/wait.h"
-#include "rma/switchboard.h"
+#include "rma/rma_peer.h"
 
 #define GATE_CLOSED (UINT32_C(1) << 31)
-
-/* A request's place at a lock. */
-struct place {
-    enum lock_kind kind;
-    uint64_t ticket; /* how many exclusive locks must have been released before it */
-    bool is_counted; /* in the gate */
-};
 
 struct remote_waiter {
     struct list link;
     struct peer *origin;
-    uint64_t token;
-    struct place place;
+    token_t token;
+    struct lock_place place;
 };
 
-static struct place take_place(struct control *lock, enum lock_kind kind)
+struct lock_place lock_take_place(struct control *lock, enum lock_kind kind)
 {
-    uint64_t ticket = kind == LOCK_EXCLUSIVE ? atomic_fetch_add(&lock->requests, 1)
-                      : kind == LOCK_SHARED  ? atomic_load(&lock->requests)
-                                             : 0;
-    return (struct place){kind, ticket, false};
+    struct lock_place place = {.lock = lock, .kind = kind};
+    if (kind == LOCK_EXCLUSIVE)
+        place.ticket = atomic_fetch_add(&lock->requests, 1);
+    else if (kind == LOCK_SHARED)
+        place.ticket = atomic_load(&lock->requests);
+    return place;
 }
 
 static bool is_due(struct control *lock, uint64_t ticket)
@@ -45,8 +38,9 @@ static bool is_due(struct control *lock, uint64_t ticket)
     return atomic_load(&lock->releases) >= ticket;
 }
 
-static bool try_to_enter(struct control *lock, struct place *place)
+bool lock_try_to_enter(struct lock_place *place)
 {
+    struct control *lock = place->lock;
     if (!is_due(lock, place->ticket))
         return false;
     if (place->kind == LOCK_EXCLUSIVE)
@@ -57,45 +51,32 @@ static bool try_to_enter(struct control *lock, struct place *place)
     return !(atomic_load(&lock->gate) & GATE_CLOSED);
 }
 
-/* A rank has room to announce one wait. If several of its threads wait at once, the others nap. */
-static void wait_to_enter(struct window *window, int rank, struct place place, uint64_t patience)
+bool lock_announce_wait(struct window *window, int rank, struct lock_place *place)
 {
-    struct control *lock = window->sites[rank].control;
-    struct awaited awaited = {.comm = &window->core, .peer = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG};
-    struct wait wait = wait_on(window->core.endpoint, &awaited);
-    bool announces = !atomic_exchange(&window->awaits_lock, true);
-    uint64_t deadline = clock_nanoseconds() + patience;
-    if (announces) {
-        atomic_store(&window->control->awaited_ticket, place.ticket);
-        atomic_store(&window->control->awaited_lock, rank + 1);
-        atomic_fetch_add(&lock->waiting_on_node, 1);
-    }
-    while (!try_to_enter(lock, &place)) {
-        bool is_patient = place.kind == LOCK_SHARED && place.ticket > 0;
-        if (is_patient && clock_nanoseconds() > deadline) {
-            place.ticket = 0;
-            if (announces)
-                atomic_store(&window->control->awaited_ticket, 0);
-            continue;
-        }
-        wait.naps = !announces || is_patient;
-        wait_turn(&wait);
-    }
-    wait_end(&wait);
-    if (announces) {
-        atomic_fetch_sub(&lock->waiting_on_node, 1);
-        atomic_store(&window->control->awaited_lock, 0);
-        atomic_store(&window->awaits_lock, false);
-    }
+    if (atomic_exchange(&window->awaits_lock, true))
+        return false;
+    atomic_store(&window->control->awaited_ticket, place->ticket);
+    atomic_store(&window->control->awaited_lock, rank + 1);
+    atomic_fetch_add(&place->lock->waiting_on_node, 1);
+    place->is_announced = true;
+    return true;
 }
 
-void lock_acquire_on_node(struct window *window, int rank, enum lock_kind kind, uint64_t patience)
+void lock_end_wait(struct window *window, struct lock_place *place)
 {
-    struct control *lock = window->sites[rank].control;
-    struct place place = take_place(lock, kind);
-    if (!try_to_enter(lock, &place))
-        wait_to_enter(window, rank, place, patience);
-    window_show_order(window);
+    if (!place->is_announced)
+        return;
+    place->is_announced = false;
+    atomic_fetch_sub(&place->lock->waiting_on_node, 1);
+    atomic_store(&window->control->awaited_lock, 0);
+    atomic_store(&window->awaits_lock, false);
+}
+
+void lock_overtake(struct window *window, struct lock_place *place)
+{
+    place->ticket = 0;
+    if (place->is_announced)
+        atomic_store(&window->control->awaited_ticket, 0);
 }
 
 /* Wakes only those whose turn it is. */
@@ -129,6 +110,12 @@ void lock_release_on_node(struct window *window, int rank, enum lock_kind kind)
         notice_send(window, comm_core_peer(&window->core, rank), (struct notice){.kind = NOTICE_LOCK_CHANGED});
 }
 
+void lock_leave_place(struct window *window, int rank, const struct lock_place *place)
+{
+    if (place->is_counted)
+        lock_release_on_node(window, rank, LOCK_SHARED);
+}
+
 static void grant(struct control *lock, const struct remote_waiter *remote_waiter)
 {
     bool overtook = remote_waiter->place.kind == LOCK_OVERTAKING && !is_due(lock, atomic_load(&lock->requests));
@@ -141,7 +128,7 @@ void lock_serve_remote_waiters(struct window *window)
     struct control *lock = window->control;
     LIST_FOR_EACH (link, &window->remote_waiters) {
         struct remote_waiter *remote_waiter = CONTAINER_OF(link, struct remote_waiter, link);
-        if (try_to_enter(lock, &remote_waiter->place)) {
+        if (lock_try_to_enter(&remote_waiter->place)) {
             list_remove(link);
             atomic_fetch_sub(&lock->waiting_off_node, 1);
             grant(lock, remote_waiter);
@@ -150,11 +137,11 @@ void lock_serve_remote_waiters(struct window *window)
     }
 }
 
-void lock_queue_remote_waiter(struct window *window, struct peer *origin, uint64_t token, enum lock_kind kind)
+void lock_queue_remote_waiter(struct window *window, struct peer *origin, token_t token, enum lock_kind kind)
 {
     struct control *lock = window->control;
     struct remote_waiter *remote_waiter = allocate(sizeof *remote_waiter);
-    *remote_waiter = (struct remote_waiter){.origin = origin, .token = token, .place = take_place(lock, kind)};
+    *remote_waiter = (struct remote_waiter){.origin = origin, .token = token, .place = lock_take_place(lock, kind)};
     list_append(&window->remote_waiters, &remote_waiter->link);
     atomic_fetch_add(&lock->waiting_off_node, 1);
     lock_serve_remote_waiters(window);
@@ -168,4 +155,14 @@ void lock_let_overtake(struct window *window, const struct peer *origin)
             remote_waiter->place.ticket = 0;
     }
     lock_serve_remote_waiters(window);
+}
+
+void lock_visit_waiters(struct window *window, waiter_visitor *visit, const void *state)
+{
+    const struct placement *placement = window->placement;
+    for (int i = 0; i < placement->node_size; i++)
+        if (atomic_load(&placement->controls[i].awaited_lock) == window->core.rank + 1)
+            visit(window, comm_core_peer(&window->core, placement->node_ranks[i]), state);
+    LIST_FOR_EACH (link, &window->remote_waiters)
+        visit(window, CONTAINER_OF(link, struct remote_waiter, link)->origin, state);
 }

@@ -9,12 +9,12 @@
 #include "progress/wait.h"
 #include "rma/attachments.h"
 #include "rma/rdma.h"
-#include "rma/switchboard.h"
+#include "rma/rma_peer.h"
 
 #include <string.h>
 
 /* An operation that is not yet complete locally. */
-struct flight {
+struct packet_operation {
     struct departure departure;
     struct target *target;
     uint64_t number;
@@ -30,85 +30,92 @@ struct flight {
     alignas(8) char own[]; /* the encoded target type, or the operands of a swap */
 };
 
-static void finish(struct flight *flight)
+static void finish(struct packet_operation *operation)
 {
-    if (flight->origin.type)
-        datatype_release(flight->origin.type);
-    if (flight->result.type)
-        datatype_release(flight->result.type);
-    if (flight->request)
-        request_complete(flight->request);
-    free(flight);
+    if (operation->origin.type)
+        datatype_release(operation->origin.type);
+    if (operation->result.type)
+        datatype_release(operation->result.type);
+    token_retire(operation->target->window->core.endpoint, &operation->head.token);
+    if (operation->request)
+        request_complete(operation->request);
+    free(operation);
 }
 
 static void fill_with_type(void *state, void *body, size_t offset, size_t bytes)
 {
-    memcpy(body, ((const struct flight *)state)->own + offset, bytes);
+    memcpy(body, ((const struct packet_operation *)state)->own + offset, bytes);
 }
 
 static void fill_with_data(void *state, void *body, size_t offset, size_t bytes)
 {
     if (bytes)
-        buffer_pack(&((const struct flight *)state)->origin, offset, body, bytes);
+        buffer_pack(&((const struct packet_operation *)state)->origin, offset, body, bytes);
 }
 
 static void fill_with_head_and_data(void *state, void *body, size_t offset, size_t bytes)
 {
     struct operation_head *head = body;
-    *head = ((const struct flight *)state)->head;
+    *head = ((const struct packet_operation *)state)->head;
     fill_with_data(state, head + 1, offset, bytes);
 }
 
-static bool push_type(struct flight *flight, struct peer *peer)
+static bool push_type(struct packet_operation *operation, struct peer *peer)
 {
-    struct packet_stream type = {PACKET_RMA_TYPE, 0, data_limit(peer, 1), flight->type_bytes, fill_with_type};
-    return flight->type_sent == type.bytes || packets_stream(peer, type, &flight->type_sent, flight);
+    struct packet_stream type = {PACKET_RMA_TYPE, 0, data_limit(peer, 1), operation->type_bytes, fill_with_type};
+    if (operation->type_sent == type.bytes)
+        return true;
+    return packets_stream(peer, type, &operation->type_sent, operation);
 }
 
-static bool push_data(struct flight *flight, struct peer *peer)
+static bool push_data(struct packet_operation *operation, struct peer *peer)
 {
-    size_t total = flight->origin.type ? buffer_bytes(&flight->origin) : 0;
-    size_t piece = total <= data_limit(peer, 1) ? total : data_limit(peer, flight->element);
-    struct packet_stream first = {PACKET_RMA_OPERATION, sizeof flight->head, piece, piece, fill_with_head_and_data};
+    size_t total = operation->origin.type ? buffer_bytes(&operation->origin) : 0;
+    size_t piece = total <= data_limit(peer, 1) ? total : data_limit(peer, operation->element);
+    struct packet_stream first = {PACKET_RMA_OPERATION, sizeof operation->head, piece, piece, fill_with_head_and_data};
     struct packet_stream rest = {PACKET_RMA_MORE, 0, piece, total, fill_with_data};
-    return (flight->data_sent > 0 || packets_stream(peer, first, &flight->data_sent, flight)) &&
-           (flight->data_sent == total || packets_stream(peer, rest, &flight->data_sent, flight));
+    if (operation->data_sent == 0 && !packets_stream(peer, first, &operation->data_sent, operation))
+        return false;
+    if (operation->data_sent == total)
+        return true;
+    return packets_stream(peer, rest, &operation->data_sent, operation);
 }
 
-static bool push_flight(struct outgoing *outgoing, struct peer *peer)
+static bool push_operation(struct outgoing *outgoing, struct peer *peer)
 {
-    struct flight *flight = CONTAINER_OF(outgoing, struct flight, departure.outgoing);
-    if (!push_type(flight, peer) || !push_data(flight, peer))
+    struct packet_operation *operation = CONTAINER_OF(outgoing, struct packet_operation, departure.outgoing);
+    if (!push_type(operation, peer) || !push_data(operation, peer))
         return false;
     /* Hands the origin buffer back to the acquire in is_reached(). */
-    atomic_store_explicit(&flight->target->sent, flight->number, memory_order_release);
-    if (!flight->head.token)
-        finish(flight);
+    atomic_store_explicit(&operation->target->sent, operation->number, memory_order_release);
+    if (!operation->head.token)
+        finish(operation);
     return true;
 }
 
-static struct flight *new_flight(struct target *target, enum action action, size_t own_bytes)
+static struct packet_operation *new_operation(struct target *target, enum action action, size_t own_bytes)
 {
-    struct flight *flight = allocate(sizeof *flight + own_bytes);
-    *flight = (struct flight){.departure = {.outgoing.push = push_flight, .holds_up = action == ACTION_LOCK},
-                              .target = target,
-                              .head = {.context = target->window->core.context, .action = (uint8_t)action},
-                              .element = 1};
-    return flight;
+    struct packet_operation *operation = allocate(sizeof *operation + own_bytes);
+    *operation =
+        (struct packet_operation){.departure = {.outgoing.push = push_operation, .holds_up = action == ACTION_LOCK},
+                                  .target = target,
+                                  .head = {.context = target->window->core.context, .action = (uint8_t)action},
+                                  .element = 1};
+    return operation;
 }
 
 /* What asks for nothing stays for the write of a later flush or get. What asks leaves at once, unless an answer is
  * already on its way: then the caller is issuing a batch. */
-static void issue(struct flight *flight, bool asks)
+static void issue(struct packet_operation *operation, bool asks)
 {
-    struct target *target = flight->target;
+    struct target *target = operation->target;
     bool is_urgent = asks && target->asked <= atomic_load_explicit(&target->answered, memory_order_relaxed);
-    flight->number = ++target->issued;
+    operation->number = ++target->issued;
     if (asks) {
-        flight->head.token = (uintptr_t)flight;
-        target->asked = flight->number;
+        operation->head.token = token_issue(target_peer(target), TOKEN_WINDOW_OPERATION, operation);
+        target->asked = operation->number;
     }
-    target_submit(target, &flight->departure);
+    target_submit(target, &operation->departure);
     if (is_urgent)
         peer_flush(target->rma_peer->peer);
 }
@@ -128,72 +135,77 @@ void origin_send(struct target *target, const struct access *access, MPI_Request
     struct buffer there = simplest_target(access);
     size_t type_bytes = there.type->predefined ? 0 : datatype_encoded_bytes(there.type);
     bool is_swap = access->action == ACTION_SWAP;
-    struct flight *flight = new_flight(target, access->action, is_swap ? 2 * access->bytes : type_bytes);
-    flight->head.offset = (uintptr_t)there.base;
-    flight->head.bytes = access->bytes;
-    flight->head.count = there.count;
-    flight->type_bytes = type_bytes;
+    struct packet_operation *operation =
+        new_operation(target, access->action, is_swap ? 2 * access->bytes : type_bytes);
+    operation->head.offset = (uintptr_t)there.base;
+    operation->head.bytes = access->bytes;
+    operation->head.count = there.count;
+    operation->type_bytes = type_bytes;
     if (type_bytes)
-        datatype_encode(there.type, flight->own);
+        datatype_encode(there.type, operation->own);
     else
-        flight->head.type = (uint16_t)(uintptr_t)there.type->handle;
+        operation->head.type = (uint16_t)(uintptr_t)there.type->handle;
     if (access->op) {
-        flight->head.op = (uint8_t)(uintptr_t)access->op->handle;
-        flight->head.float_mode = float_mode_get();
-        flight->element = (size_t)there.type->basic->size;
+        operation->head.op = (uint8_t)(uintptr_t)access->op->handle;
+        operation->head.float_mode = float_mode_get();
+        operation->element = (size_t)there.type->basic->size;
     }
-    flight->origin = access->origin;
-    flight->result = access->result;
+    operation->origin = access->origin;
+    operation->result = access->result;
     if (is_swap)
-        flight->origin.base = memcpy(flight->own, access->origin.base, 2 * access->bytes);
+        operation->origin.base = memcpy(operation->own, access->origin.base, 2 * access->bytes);
     if (access->origin.type)
         datatype_retain(access->origin.type);
     if (access->result.type)
         datatype_retain(access->result.type);
     if (request)
-        flight->request = target_new_request(target, request);
-    issue(flight, access->result.type != NULL);
+        operation->request = target_new_request(target, request);
+    issue(operation, access->result.type != NULL);
 }
 
 void origin_ask_for_lock(struct target *target, enum lock_kind kind)
 {
-    struct flight *flight = new_flight(target, ACTION_LOCK, 0);
-    flight->head.op = (uint8_t)kind;
-    issue(flight, true);
+    struct packet_operation *operation = new_operation(target, ACTION_LOCK, 0);
+    operation->head.op = (uint8_t)kind;
+    issue(operation, true);
     target->awaits_lock = true;
 }
 
-static void note_refusal(struct flight *flight)
+static void note_refusal(struct packet_operation *operation)
 {
-    int error = error_not_attached(flight->target->rank, flight->head.offset, flight->head.bytes);
-    if (flight->request && flight->request->references > 0)
-        flight->request->outcome.error = error;
+    int error = error_not_attached(operation->target->rank, operation->head.offset, operation->head.bytes);
+    if (operation->request && operation->request->references > 0)
+        operation->request->outcome.error = error;
     else
-        target_note_error(flight->target, error);
+        target_note_error(operation->target, error);
 }
 
-void origin_take_answer(struct peer *from UNUSED, const void *body, size_t bytes)
+void origin_take_answer(struct peer *from, const void *body, size_t body_bytes)
 {
     const struct answer_head *head = body;
-    struct flight *flight = (struct flight *)(uintptr_t)head->token;
-    struct target *target = flight->target;
-    bytes -= sizeof *head;
-    if (bytes)
-        buffer_unpack(&flight->result, flight->received, head + 1, bytes);
-    flight->received += bytes;
-    if (head->verdict == VERDICT_REFUSED)
-        note_refusal(flight);
-    else if (flight->received < flight->head.bytes)
+    struct packet_operation *operation = token_object(from, TOKEN_WINDOW_OPERATION, head->token);
+    struct target *target = operation->target;
+    size_t bytes = body_bytes - sizeof *head;
+    if (unlikely(bytes > operation->head.bytes - operation->received))
+        packet_reject(from, "brings more than was asked for");
+    if (bytes > 0)
+        buffer_unpack(&operation->result, operation->received, head + 1, bytes);
+    operation->received += bytes;
+    if (head->verdict != VERDICT_REFUSED && operation->received < operation->head.bytes)
         return;
+    if (unlikely(operation->number > atomic_load_explicit(&target->sent, memory_order_relaxed))) /* our own */
+        packet_reject(from, "answers an operation that has not left");
+    if (head->verdict == VERDICT_REFUSED)
+        note_refusal(operation);
     /* Hands the fetched data to the acquire in is_reached(). */
-    atomic_store_explicit(&target->answered, flight->number, memory_order_release);
-    if (flight->head.action == ACTION_LOCK) {
+    atomic_store_explicit(&target->answered, operation->number, memory_order_release);
+    if (operation->head.action == ACTION_LOCK) {
         target->overtook |= head->verdict == VERDICT_OVERTOOK;
         target->awaits_lock = false;
         target_release(target);
     }
     target_leave_busy_list(target);
-    finish(flight);
+    finish(operation);
 }
 
 /* How far a target must get. */
@@ -206,7 +218,7 @@ struct goal {
 
 void origin_greet(struct target *target)
 {
-    issue(new_flight(target, ACTION_FLUSH, 0), true);
+    issue(new_operation(target, ACTION_FLUSH, 0), true);
 }
 
 static void ask_for_proof(struct target *target)
@@ -234,7 +246,7 @@ static bool is_reached(struct goal goal)
            atomic_load_explicit(&goal.target->drained, memory_order_acquire) >= goal.drained;
 }
 
-static int reach(struct goal goal)
+static int await_goal(struct goal goal)
 {
     struct target *target = goal.target;
     struct comm_core *core = &target->window->core;
@@ -259,7 +271,7 @@ int origin_complete(struct target *target, enum completion completion)
     endpoint_lock(endpoint);
     struct goal goal = set_goal(target, completion);
     endpoint_unlock(endpoint);
-    return reach(goal);
+    return await_goal(goal);
 }
 
 /* All targets are asked before any is waited for, so their round trips overlap. */
@@ -268,14 +280,15 @@ int origin_complete_all(struct window *window, enum completion completion)
     if (atomic_load_explicit(&window->busy_count, memory_order_acquire) == 0) /* pairs with count_busy() */
         return MPI_SUCCESS;
     endpoint_lock(window->core.endpoint);
-    size_t count = 0, capacity = (size_t)atomic_load_explicit(&window->busy_count, memory_order_relaxed);
+    size_t count = 0;
+    size_t capacity = (size_t)atomic_load_explicit(&window->busy_count, memory_order_relaxed);
     struct goal *goals = allocate(capacity * sizeof *goals);
     LIST_FOR_EACH (link, &window->busy)
         goals[count++] = set_goal(CONTAINER_OF(link, struct target, busy_link), completion);
     endpoint_unlock(window->core.endpoint);
     int error = MPI_SUCCESS;
     for (size_t i = 0; i < count; i++)
-        error = first_error(error, reach(goals[i]));
+        error = first_error(error, await_goal(goals[i]));
     free(goals);
     return error;
 }
@@ -283,8 +296,10 @@ int origin_complete_all(struct window *window, enum completion completion)
 void origin_unlock(struct target *target)
 {
     struct rma_peer *rma_peer = target->rma_peer;
-    struct notice notice = {
-        .context = target->window->core.context, .kind = NOTICE_UNLOCK, .lock_kind = (uint16_t)target->lock_kind};
+    struct notice notice = {.context = target->window->core.context,
+                            .sender = target->window->core.rank,
+                            .kind = NOTICE_UNLOCK,
+                            .lock_kind = (uint16_t)target->lock_kind};
     rma_peer_gather(rma_peer);
     packet_send(rma_peer->peer, PACKET_RMA_NOTICE, &notice, sizeof notice, NULL, 0);
     ask_for_proof(target);

@@ -1,17 +1,13 @@
-/* Passive targets. MPI_Win_lock returns with the lock held. MPI_Win_lock_all locks this node's ranks at once, in rank
- * order, since loads and stores may follow; a rank on another node is locked by the first operation that goes there. */
+/* Passive targets. MPI_Win_lock returns with the lock held. MPI_Win_lock_all locks this node's ranks at once,
+ * since loads and stores may follow; a rank on another node is locked by the first operation that goes there. */
 #include "rma/epoch.h"
 
-#include "base/clock.h"
 #include "progress/wait.h"
+#include "rma/acquisition.h"
 #include "rma/lock.h"
-#include "rma/switchboard.h"
 #include "rma/visibility.h"
 
 enum { FLUSHES_PER_TURN = 64 };
-
-/* How long a shared request lets exclusive ones pass. One who holds a lock already is likelier to be in their way. */
-static const uint64_t usual_patience = 50 * MILLISECONDS, patience_of_a_holder = 200 * MICROSECONDS;
 
 THREAD_LOCAL unsigned flushes_until_turn;
 
@@ -37,39 +33,6 @@ static bool is_on_node(const struct target *target)
     return target->window->sites[target->rank].control != NULL;
 }
 
-static void lose_patience_after(struct target *target, uint64_t patience)
-{
-    struct comm_core *core = &target->window->core;
-    struct awaited awaited = {.comm = core, .peer = target->rank, .tag = MPI_ANY_TAG};
-    struct wait wait = wait_on(core->endpoint, &awaited);
-    wait.naps = true;
-    for (uint64_t deadline = clock_nanoseconds() + patience;
-         atomic_load(&target->awaits_lock) && clock_nanoseconds() < deadline;)
-        wait_turn(&wait);
-    wait_end(&wait);
-
-    endpoint_lock(core->endpoint);
-    if (atomic_load(&target->awaits_lock))
-        notice_send(target->window, target->rma_peer->peer, (struct notice){.kind = NOTICE_IMPATIENT});
-    endpoint_unlock(core->endpoint);
-}
-
-static void acquire(struct target *target, enum lock_kind kind, uint64_t patience)
-{
-    struct window *window = target->window;
-    target->lock_kind = kind;
-    if (is_on_node(target)) {
-        lock_acquire_on_node(window, target->rank, kind, patience);
-        return;
-    }
-    endpoint_lock(window->core.endpoint);
-    origin_ask_for_lock(target, kind);
-    endpoint_unlock(window->core.endpoint);
-    if (kind == LOCK_SHARED)
-        lose_patience_after(target, patience);
-    origin_complete(target, COMPLETE_LOCALLY); /* earlier epochs have reported their errors */
-}
-
 /* An unlock for another node travels behind the puts. One on this node takes effect at once, so they must be there
  * first. */
 static int release(struct target *target)
@@ -82,10 +45,12 @@ static int release(struct target *target)
     else
         origin_unlock(target);
     endpoint_unlock(window->core.endpoint);
-    return is_on_node(target) ? refusal : first_error(refusal, origin_complete(target, COMPLETE_AT_TARGET));
+    if (is_on_node(target))
+        return refusal;
+    return first_error(refusal, origin_complete(target, COMPLETE_AT_TARGET));
 }
 
-static int begin_locking(struct target *target)
+static int begin_locking(struct target *target, enum lock_kind kind)
 {
     struct window *window = target->window;
     if (epoch_is_open(window) && window_epoch(window) != EPOCH_LOCKS)
@@ -94,7 +59,10 @@ static int begin_locking(struct target *target)
         return fail(MPI_ERR_RMA_SYNC, "rank %d is already locked by this origin", target->rank);
     if (target->rank == window->core.rank && window->exposed)
         return fail(MPI_ERR_RMA_SYNC, "rank %d cannot be locked while MPI_Win_post exposes it", target->rank);
-    target->hold = HOLD_CHANGING;
+    target->hold = HOLD_ACQUIRING;
+    target->lock_kind = kind;
+    target->locker = thread_self();
+    target->search = 0;
     window->lock_count++;
     window_set_epoch(window, EPOCH_LOCKS);
     return MPI_SUCCESS;
@@ -111,12 +79,13 @@ int epoch_lock(struct window *window, int lock_type, int rank, int assertions)
     struct endpoint *endpoint = window->core.endpoint;
     endpoint_lock(endpoint);
     struct target *target = target_at(window, rank);
-    uint64_t patience = window->lock_count > 0 ? patience_of_a_holder : usual_patience;
-    int error = begin_locking(target);
+    enum lock_kind kind = lock_type == MPI_LOCK_SHARED ? LOCK_SHARED : LOCK_EXCLUSIVE;
+    bool holds_others = window->lock_count > 0;
+    int error = begin_locking(target, kind);
     endpoint_unlock(endpoint);
     TRY(error);
     if (!(assertions & MPI_MODE_NOCHECK))
-        acquire(target, lock_type == MPI_LOCK_SHARED ? LOCK_SHARED : LOCK_EXCLUSIVE, patience);
+        acquire_lock(target, kind, holds_others);
     endpoint_lock(endpoint);
     target->hold = assertions & MPI_MODE_NOCHECK ? HOLD_UNCHECKED : HOLD_TAKEN;
     atomic_store_explicit(&window->last_locked, rank, memory_order_relaxed);
@@ -129,10 +98,10 @@ static int begin_unlocking(struct window *window, int rank, struct target **targ
     if (window_epoch(window) == EPOCH_LOCK_ALL)
         return error_in_epoch(window, "one rank cannot be unlocked");
     *target = target_find(window, rank);
-    if (!*target || (*target)->hold <= HOLD_CHANGING)
+    if (!*target || !target_is_locked(*target))
         return fail(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);
     *hold = (*target)->hold;
-    (*target)->hold = HOLD_CHANGING;
+    (*target)->hold = HOLD_RELEASING;
     if (window_is_last_locked(window, rank))
         atomic_store_explicit(&window->last_locked, NO_RANK, memory_order_relaxed);
     return MPI_SUCCESS;
@@ -167,12 +136,15 @@ static void let_the_overtaken_pass(struct window *window)
     for (;;) {
         endpoint_lock(window->core.endpoint);
         struct list *link = list_pop(&window->overtaken);
+        struct target *target = link ? CONTAINER_OF(link, struct target, lock_link) : NULL;
+        if (target) {
+            target->overtook = false;
+            target->lock_kind = LOCK_SHARED;
+        }
         endpoint_unlock(window->core.endpoint);
-        if (!link)
+        if (!target)
             return;
-        struct target *target = CONTAINER_OF(link, struct target, lock_link);
-        target->overtook = false;
-        acquire(target, LOCK_SHARED, usual_patience);
+        acquire_lock(target, LOCK_SHARED, false);
         release(target);
     }
 }
@@ -184,16 +156,16 @@ int epoch_lock_all(struct window *window, int assertions)
     window->lock_all_unchecked = assertions & MPI_MODE_NOCHECK;
     if (!window->lock_all_unchecked) {
         let_the_overtaken_pass(window);
-        for (int i = 0; i < window->placement->node_size; i++)
-            lock_acquire_on_node(window, window->placement->node_ranks[i], LOCK_SHARED, usual_patience);
+        acquire_locks_on_node(window);
     }
     window_set_epoch(window, EPOCH_LOCK_ALL);
     return window->lock_all_unchecked ? MPI_SUCCESS : origin_call_on_few(window, epoch_enter_target);
 }
 
-static void leave_hosts(struct window *window)
+static void release_late_locks(struct window *window)
 {
-    for (struct list *link; (link = list_pop(&window->hosts));) {
+    while (!list_is_empty(&window->late_locks)) {
+        struct list *link = list_pop(&window->late_locks);
         struct target *target = CONTAINER_OF(link, struct target, lock_link);
         origin_unlock(target);
         target->hold = HOLD_NONE;
@@ -209,7 +181,7 @@ int epoch_unlock_all(struct window *window)
     struct endpoint *endpoint = window->core.endpoint;
     int refusal = origin_complete_all(window, COMPLETE_BEFORE_NOTICE);
     endpoint_lock(endpoint);
-    leave_hosts(window);
+    release_late_locks(window);
     endpoint_unlock(endpoint);
     refusal = first_error(refusal, origin_complete_all(window, COMPLETE_AT_TARGET));
     publish_stores();
@@ -225,8 +197,9 @@ int epoch_unlock_all(struct window *window)
 static int require_passive_epoch(const struct window *window)
 {
     enum epoch epoch = window_epoch(window);
-    return epoch == EPOCH_LOCKS || epoch == EPOCH_LOCK_ALL ? MPI_SUCCESS
-                                                           : error_in_epoch(window, "a flush needs a lock");
+    if (epoch != EPOCH_LOCKS && epoch != EPOCH_LOCK_ALL)
+        return error_in_epoch(window, "a flush needs a lock");
+    return MPI_SUCCESS;
 }
 
 int epoch_flush(struct window *window, int rank, enum completion completion)

@@ -7,6 +7,7 @@
 #include "fifo/mate.h"
 #include "runtime/job.h"
 #include "runtime/machine.h"
+#include "transfer/choice.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -30,46 +31,48 @@ static bool provides_memory(const struct placement *placement)
 }
 
 /* Until the segment is mapped, each mate's base is its offset in it. */
-static void place_memory(struct placement *placement, const struct offer offers[])
+static void place_memory(struct placement *placement, const struct window_terms terms[])
 {
     for (int i = 0; i < placement->node_size; i++) {
-        const struct offer *offer = &offers[placement->node_ranks[i]];
-        placement->contiguous |= placement->flavor == MPI_WIN_FLAVOR_SHARED && !offer->noncontiguous;
-        placement->alignment = max_size(placement->alignment, min_size(offer->alignment, TOO_MANY_BYTES));
+        const struct window_terms *theirs = &terms[placement->node_ranks[i]];
+        placement->contiguous |= placement->flavor == MPI_WIN_FLAVOR_SHARED && !theirs->noncontiguous;
+        placement->alignment = max_size(placement->alignment, min_size(theirs->alignment, TOO_MANY_BYTES));
     }
     size_t end = round_up(placement->segment_bytes, placement->alignment);
     for (int i = 0; i < placement->node_size; i++) {
-        const struct offer *offer = &offers[placement->node_ranks[i]];
+        const struct window_terms *theirs = &terms[placement->node_ranks[i]];
         /* Ranks share no pair of cache lines, and large parts no page, unless the standard has them adjacent. */
-        size_t apart = offer->bytes >= page_bytes() ? page_bytes() : 2 * CACHE_LINE;
+        size_t apart = theirs->bytes >= page_bytes() ? page_bytes() : 2 * CACHE_LINE;
         if (!placement->contiguous)
-            end = round_up(end, max_size(apart, min_size(offer->alignment, TOO_MANY_BYTES)));
+            end = round_up(end, max_size(apart, min_size(theirs->alignment, TOO_MANY_BYTES)));
         placement->sites[placement->node_ranks[i]].base = end;
-        end = min_size(end + min_size(offer->bytes, TOO_MANY_BYTES), TOO_MANY_BYTES);
+        end = min_size(end + min_size(theirs->bytes, TOO_MANY_BYTES), TOO_MANY_BYTES);
     }
     placement->segment_bytes = end;
 }
 
-static struct placement *work_out(const struct offer offers[], const struct roster *roster, uint64_t context)
+static struct placement *work_out(const struct window_terms terms[], const struct roster *roster, uint64_t context)
 {
     struct placement *placement = allocate_lines(sizeof *placement + (size_t)roster->size * sizeof(struct site));
     placement->context = context;
     struct route_vote votes = {0};
     for (int rank = 0; rank < roster->size; rank++)
-        votes = route_votes_merge(votes, offers[rank].route);
+        votes = route_votes_merge(votes, terms[rank].route);
     placement->route = route_elected(votes);
-    placement->flavor = offers[0].flavor;
+    placement->flavor = terms[0].flavor;
     placement->alignment = page_bytes();
     placement->node_ranks = allocate_zeroed((size_t)roster->size, sizeof(int));
     for (int rank = 0; rank < roster->size; rank++) {
         int process = address_process(roster->addresses[rank]);
         bool on_node = mate_of(process) != NULL;
         bool direct = process == job.process || (on_node && provides_memory(placement));
-        placement->sites[rank] = (struct site){.base = offers[rank].base,
-                                               .direct_bytes = direct ? offers[rank].bytes : 0,
-                                               .disp_unit = offers[rank].disp_unit,
-                                               .bytes = offers[rank].bytes,
-                                               .direct = direct};
+        bool takes_mapped_way = direct && ways_allow_mapped_windows();
+        placement->sites[rank] = (struct site){.base = terms[rank].base,
+                                               .mapped_bytes = takes_mapped_way ? terms[rank].bytes : 0,
+                                               .disp_unit = terms[rank].disp_unit,
+                                               .bytes = terms[rank].bytes,
+                                               .direct = direct,
+                                               .takes_mapped_way = takes_mapped_way};
         if (on_node) {
             placement->node_ranks[placement->node_size++] = rank;
             placement->spans_processes |= process != job.process;
@@ -78,21 +81,21 @@ static struct placement *work_out(const struct offer offers[], const struct rost
     placement->node_ranks = reallocate(placement->node_ranks, (size_t)placement->node_size, sizeof(int));
     placement->takes_rdma = placement->node_size < roster->size && placement->flavor != MPI_WIN_FLAVOR_DYNAMIC;
     for (int rank = 0; rank < roster->size; rank++)
-        placement->takes_rdma &= offers[rank].takes_rdma;
+        placement->takes_rdma &= terms[rank].takes_rdma;
     placement->segment_bytes = (size_t)placement->node_size * sizeof(struct control);
     if (provides_memory(placement))
-        place_memory(placement, offers);
+        place_memory(placement, terms);
     /* One more, so that an empty last part lies inside too. */
     placement->segment_bytes = round_up(placement->segment_bytes + 1, page_bytes());
     return placement;
 }
 
-struct placement *placement_share(const struct offer offers[], const struct roster *roster, uint64_t context)
+struct placement *placement_share(const struct window_terms terms[], const struct roster *roster, uint64_t context)
 {
     pthread_mutex_lock(&placements_lock);
     struct placement *placement = table_get(&placements, table_key_of(context));
     if (!placement) {
-        placement = work_out(offers, roster, context);
+        placement = work_out(terms, roster, context);
         table_set(&placements, table_key_of(context), placement);
     }
     placement->references++;

@@ -12,7 +12,7 @@
 #include "rma/control.h"
 
 /* What each rank tells the others at creation. */
-struct offer {
+struct window_terms {
     uint64_t context; /* rank 0's counts */
     uint64_t base;
     uint64_t bytes;
@@ -29,11 +29,12 @@ struct offer {
 /* One rank, as this process sees it. */
 struct site {
     uintptr_t base;        /* in this process if `direct`, else in its own */
-    uint64_t direct_bytes; /* `bytes` if `direct`, else 0 */
+    uint64_t mapped_bytes; /* `bytes` if it takes the mapped way, else 0 */
     uint64_t disp_unit;
     struct control *control; /* NULL on another node */
     uint64_t bytes;
-    bool direct; /* loads and stores reach its memory */
+    bool direct;           /* loads and stores reach its memory */
+    bool takes_mapped_way; /* and WEFT_WAYS lets operations use them */
 };
 
 struct placement {
@@ -53,8 +54,8 @@ struct placement {
     struct site sites[];
 };
 
-/* Gives a reference to the placement of the window that the offers describe, which the first caller works out. */
-struct placement *placement_share(const struct offer offers[], const struct roster *roster, uint64_t context);
+/* Gives a reference to the placement of the window that the terms describe, which the first caller works out. */
+struct placement *placement_share(const struct window_terms terms[], const struct roster *roster, uint64_t context);
 void placement_release(struct placement *placement);
 
 /* The node's first rank makes the segment, and then every rank of the node maps it. */

@@ -2,30 +2,29 @@
  * the connection before the next may leave, and none goes this way while packets are still to be applied. */
 #include "rma/rdma.h"
 
-#include "base/futex.h"
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/rank_table.h"
 #include "endpoint/network.h"
 #include "net/rdma_transfer.h"
 #include "net/registration.h"
+#include "transfer/choice.h"
 
 #include <string.h>
-
-enum { SMALLEST_BLOCK = 512 }; /* on average; packing beats an operation for each shorter one */
 
 struct published_key {
     uint64_t base; /* 0 if the rank has registered nothing */
     char packed[];
 };
 
-struct move {
+struct rdma_operation {
     struct rdma_transfer rdma_transfer;
     struct departure departure;
     struct target *target;
     uint64_t number;
     enum rdma_step step;
-    struct buffer here, there; /* each holds a reference to its type, unless this only drains */
+    struct buffer here; /* each holds a reference to its type, unless this only drains */
+    struct buffer there;
     size_t bytes;
     char *copy;              /* of data that UCX could not register, or NULL */
     struct request *request; /* or NULL */
@@ -67,132 +66,128 @@ void rdma_close(struct window *window)
     rank_table_release(window->keys);
 }
 
+/* Whether its end proves that it and all before it have taken effect, which was not known. A get needs no drain. */
+static bool ends_drained(const struct rdma_operation *operation)
+{
+    const struct target *target = operation->target;
+    if (operation->step == RDMA_DRAIN || operation->departure.holds_up)
+        return operation->number > target->drained;
+    bool is_oldest = operation->number == target->drained + 1;
+    return operation->step == RDMA_GET && is_oldest && target->draining < operation->number;
+}
+
 static void finish(struct rdma_transfer *rdma_transfer)
 {
-    struct move *move = CONTAINER_OF(rdma_transfer, struct move, rdma_transfer);
-    struct target *target = move->target;
-    bool has_drained = move->step == RDMA_DRAIN || move->departure.holds_up;
-    bool needs_no_drain =
-        move->step == RDMA_GET && move->number == target->drained + 1 && target->draining < move->number;
-    if (has_drained ? move->number > target->drained : needs_no_drain)
-        atomic_store_explicit(&target->drained, move->number, memory_order_release); /* hands over what was fetched */
-    if (move->step != RDMA_DRAIN) {
+    struct rdma_operation *operation = CONTAINER_OF(rdma_transfer, struct rdma_operation, rdma_transfer);
+    struct target *target = operation->target;
+    if (ends_drained(operation))
+        atomic_store_explicit(&target->drained, operation->number,
+                              memory_order_release); /* hands over what was fetched */
+    if (operation->step != RDMA_DRAIN) {
         target->moving--;
-        datatype_release(move->here.type);
-        datatype_release(move->there.type);
+        datatype_release(operation->here.type);
+        datatype_release(operation->there.type);
     }
-    if (move->departure.holds_up)
+    if (operation->departure.holds_up)
         target_release(target);
     target_leave_busy_list(target);
-    if (move->request)
-        request_complete(move->request);
-    free(move->copy);
-    free(move);
+    if (operation->request)
+        request_complete(operation->request);
+    free(operation->copy);
+    free(operation);
 }
 
 static void move_block(void *state, char *here, size_t bytes)
 {
-    struct move *move = state;
-    rdma_transfer_add(&move->rdma_transfer, move->step, here, move->address, bytes);
-    move->address += bytes;
+    struct rdma_operation *operation = state;
+    rdma_transfer_add(&operation->rdma_transfer, operation->step, here, operation->address, bytes);
+    operation->address += bytes;
 }
 
 static void move_run(void *state, char *there, size_t bytes)
 {
-    struct move *move = state;
-    move->address = (uintptr_t)there;
-    buffer_visit_runs(&move->here, move->offset, bytes, move_block, move);
-    move->offset += bytes;
+    struct rdma_operation *operation = state;
+    operation->address = (uintptr_t)there;
+    buffer_visit_runs(&operation->here, operation->offset, bytes, move_block, operation);
+    operation->offset += bytes;
 }
 
-static bool push_move(struct outgoing *outgoing, struct peer *peer)
+static bool push_operation(struct outgoing *outgoing, struct peer *peer)
 {
-    struct move *move = CONTAINER_OF(outgoing, struct move, departure.outgoing);
+    struct rdma_operation *operation = CONTAINER_OF(outgoing, struct rdma_operation, departure.outgoing);
     peer_show_sending(peer);
-    if (move->step != RDMA_DRAIN)
-        buffer_visit_runs(&move->there, 0, move->bytes, move_run, move);
-    if (move->step == RDMA_DRAIN || move->departure.holds_up)
-        rdma_transfer_add(&move->rdma_transfer, RDMA_DRAIN, NULL, 0, 0);
-    if (move->rdma_transfer.pending > 0)
+    if (operation->step != RDMA_DRAIN)
+        buffer_visit_runs(&operation->there, 0, operation->bytes, move_run, operation);
+    if (operation->step == RDMA_DRAIN || operation->departure.holds_up)
+        rdma_transfer_add(&operation->rdma_transfer, RDMA_DRAIN, NULL, 0, 0);
+    if (operation->rdma_transfer.pending > 0)
         network_expect_events(peer->endpoint->network);
     else
-        finish(&move->rdma_transfer);
+        finish(&operation->rdma_transfer);
     return true;
 }
 
-static struct move *new_move(struct target *target, enum rdma_step step)
+static struct rdma_operation *new_operation(struct target *target, enum rdma_step step)
 {
     struct comm_core *core = &target->window->core;
-    struct move *move = allocate(sizeof *move);
-    *move = (struct move){.rdma_transfer = {.worker = network_worker(core->endpoint->network),
-                                            .key = target->key,
-                                            .to = comm_core_address(core, core->local, target->rank),
-                                            .finish = finish},
-                          .departure.outgoing.push = push_move,
-                          .target = target,
-                          .number = target->moved,
-                          .step = step};
-    return move;
+    struct rdma_operation *operation = allocate(sizeof *operation);
+    *operation = (struct rdma_operation){.rdma_transfer = {.worker = network_worker(core->endpoint->network),
+                                                           .key = target->key,
+                                                           .to = comm_core_address(core, core->local, target->rank),
+                                                           .finish = finish},
+                                         .departure.outgoing.push = push_operation,
+                                         .target = target,
+                                         .number = target->moved,
+                                         .step = step};
+    return operation;
 }
 
-static void count_runs(void *runs, char *start UNUSED, size_t bytes UNUSED, size_t count, MPI_Count stride UNUSED)
+static const struct published_key *key_of(const struct target *target)
 {
-    *(size_t *)runs += count;
+    return rank_table_entry(target->window->keys, target->rank);
 }
 
-static bool has_large_blocks(const struct buffer *buffer, size_t bytes)
+bool rdma_reaches(struct target *target)
 {
-    size_t runs = 0;
-    if (!buffer_is_contiguous(buffer))
-        buffer_visit_strides(buffer, 0, bytes, count_runs, &runs);
-    return runs <= 1 || bytes / runs >= SMALLEST_BLOCK;
+    struct comm_core *core = &target->window->core;
+    if (!target->key && target->window->keys && key_of(target)->base)
+        target->key = worker_unpack_key(network_worker(core->endpoint->network),
+                                        comm_core_address(core, core->local, target->rank), key_of(target)->packed);
+    return target->key != NULL;
 }
 
-/* UCX registers all memory for writing, unless there is so little that it copies. */
-static void check_writable(void *all_are, char *start, size_t bytes, size_t count, MPI_Count stride)
+/* UCX copies so little data by itself. */
+static bool card_can_read(const struct buffer *buffer, size_t bytes)
 {
-    *(bool *)all_are &=
-        bytes < SMALLEST_BLOCK ||
-        (page_is_writable(start) && page_is_writable(start + (MPI_Count)(count - 1) * stride + bytes - 1));
+    if (bytes < SMALLEST_RDMA_BLOCK)
+        return true;
+    MPI_Count lowest;
+    size_t span;
+    buffer_span(buffer, &lowest, &span);
+    return fabric_can_pin(address_plus(buffer->base, lowest), span);
 }
 
-bool rdma_send(struct target *target, const struct access *access, MPI_Request *request)
+void rdma_send(struct target *target, const struct access *access, MPI_Request *request)
 {
-    struct window *window = target->window;
-    const struct buffer *here = access->action == ACTION_PUT ? &access->origin : &access->result;
-    if (!window->keys || window->sites[target->rank].control ||
-        (access->action != ACTION_PUT && access->action != ACTION_GET) || (window->ordered && target_is_behind(target)))
-        return false;
-    const struct published_key *key = rank_table_entry(window->keys, target->rank);
-    if (!key->base || !has_large_blocks(here, access->bytes) || !has_large_blocks(&access->target, access->bytes))
-        return false;
-    if (!target->key)
-        target->key =
-            worker_unpack_key(network_worker(window->core.endpoint->network),
-                              comm_core_address(&window->core, window->core.local, target->rank), key->packed);
-    if (!target->key)
-        return false;
     target->moved++;
     target->moving++;
-    struct move *move = new_move(target, access->action == ACTION_PUT ? RDMA_PUT : RDMA_GET);
-    move->here = *here;
-    bool is_writable = true;
-    if (access->action == ACTION_PUT)
-        buffer_visit_strides(here, 0, access->bytes, check_writable, &is_writable);
-    if (!is_writable) {
-        buffer_pack(here, 0, move->copy = allocate(access->bytes), access->bytes);
-        move->here = buffer_of_bytes(move->copy, access->bytes);
+    struct rdma_operation *operation = new_operation(target, access->action == ACTION_PUT ? RDMA_PUT : RDMA_GET);
+    operation->here = *access_local_buffer(access);
+    if (access->action == ACTION_PUT && !card_can_read(&access->origin, access->bytes)) {
+        operation->copy = allocate(access->bytes);
+        buffer_pack(&access->origin, 0, operation->copy, access->bytes);
+        operation->here = buffer_of_bytes(operation->copy, access->bytes);
     }
-    move->there = access->target;
-    move->there.base = address_plus(access->target.base, (MPI_Count)key->base);
-    move->bytes = access->bytes;
-    move->request = request ? target_new_request(target, request) : NULL;
-    datatype_retain(move->here.type);
-    datatype_retain(move->there.type);
-    if ((move->departure.holds_up = window->ordered))
+    operation->there = access->target;
+    operation->there.base = address_plus(access->target.base, (MPI_Count)key_of(target)->base);
+    operation->bytes = access->bytes;
+    operation->request = request ? target_new_request(target, request) : NULL;
+    datatype_retain(operation->here.type);
+    datatype_retain(operation->there.type);
+    operation->departure.holds_up = target->window->ordered;
+    if (operation->departure.holds_up)
         target->draining = target->moved;
-    target_submit(target, &move->departure);
-    return true;
+    target_submit(target, &operation->departure);
 }
 
 void rdma_drain(struct target *target)
@@ -200,5 +195,5 @@ void rdma_drain(struct target *target)
     if (target->draining == target->moved || target->drained == target->moved)
         return;
     target->draining = target->moved;
-    target_submit(target, &new_move(target, RDMA_DRAIN)->departure);
+    target_submit(target, &new_operation(target, RDMA_DRAIN)->departure);
 }

@@ -9,8 +9,11 @@ int rdma_open(struct window *window, struct comm_core *parent);
 /* The rest need the endpoint's lock. */
 void rdma_close(struct window *window);
 
-/* False if the operation must go in packets. `request` may be NULL. */
-bool rdma_send(struct target *target, const struct access *access, MPI_Request *request);
+/* Whether the memory of a rank on another node is registered, with a key that our connection can use. */
+bool rdma_reaches(struct target *target);
+
+/* For a put or get at such a rank. `request` may be NULL. */
+void rdma_send(struct target *target, const struct access *access, MPI_Request *request);
 
 /* Sees to it that `drained` will reach `moved`. */
 void rdma_drain(struct target *target);

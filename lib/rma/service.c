@@ -7,16 +7,18 @@
 
 #include "base/memory.h"
 #include "rma/attachments.h"
+#include "rma/deadlock.h"
 #include "rma/lock.h"
 #include "rma/origin.h"
-#include "rma/switchboard.h"
+#include "rma/rma_peer.h"
+#include "rma/validation.h"
 
 #include <string.h>
 
 struct answer {
     struct outgoing outgoing;
     struct list link; /* in its rma_peer, until it is saved */
-    uint64_t token;
+    token_t token;
     struct update source; /* has an `op` if elements must be read atomically */
     size_t bytes;
     size_t sent;
@@ -110,7 +112,8 @@ static void save_answers_from_write(struct rma_peer *rma_peer)
 static void accumulate_and_answer(struct rma_peer *rma_peer, const char *operand, size_t bytes)
 {
     struct answer_head head = {rma_peer->head.token, VERDICT_DONE};
-    char few[LARGEST_ELEMENT], *previous = bytes <= sizeof few ? few : allocate(bytes);
+    char few[LARGEST_ELEMENT];
+    char *previous = bytes <= sizeof few ? few : allocate(bytes);
     if (rma_peer->head.action == ACTION_SWAP) {
         update_if_equal(&rma_peer->update, operand, previous);
         bytes = rma_peer->head.bytes;
@@ -133,7 +136,7 @@ static void finish_operation(struct rma_peer *rma_peer, struct window *window)
         answer_send(rma_peer->peer, head->token, VERDICT_REFUSED);
     else if (rma_peer->refused)
         notice_send(window, rma_peer->peer,
-                    (struct notice){.kind = NOTICE_REFUSED, .address = head->offset, .bytes = head->bytes});
+                    (struct notice){.kind = NOTICE_REFUSED, .refused = {head->offset, head->bytes}});
     datatype_release(rma_peer->update.target.type);
 }
 
@@ -153,19 +156,32 @@ static void write_piece(struct rma_peer *rma_peer, const char *data, size_t byte
 }
 
 /* A refused operation's data is counted and dropped. */
-static void take_piece(struct rma_peer *rma_peer, const char *data, size_t bytes)
+static void take_piece(struct rma_peer *rma_peer, struct window *window, const char *data, size_t bytes)
 {
     if (!rma_peer->refused)
         write_piece(rma_peer, data, bytes);
     window_show_order(rma_peer->update.window);
     rma_peer->served += bytes;
-    if (rma_peer->served >= rma_peer->head.bytes)
-        finish_operation(rma_peer, switchboard_find(rma_peer->peer->endpoint, rma_peer->head.context));
+    rma_peer->awaits_more = rma_peer->served < rma_peer->head.bytes;
+    if (!rma_peer->awaits_more)
+        finish_operation(rma_peer, window);
+}
+
+static struct window *window_for_operation(const struct peer *from, uint64_t context)
+{
+    struct window *window = window_of_context(from->endpoint, context);
+    if (unlikely(!window))
+        die("process %d accessed a window that has been freed here", job_rank_of(address_process(from->address)));
+    return window;
 }
 
 static void serve_more(struct peer *from, const void *body, size_t bytes)
 {
-    take_piece(rma_peer_of(from), body, bytes);
+    struct rma_peer *rma_peer = rma_peer_of(from);
+    if (unlikely(!rma_peer->awaits_more ||
+                 !data_fits_operation(&rma_peer->head, &rma_peer->update, rma_peer->served, bytes)))
+        packet_reject(from, "lies outside its one-sided operation");
+    take_piece(rma_peer, window_for_operation(from, rma_peer->head.context), body, bytes);
 }
 
 static void serve_type(struct peer *from, const void *body, size_t bytes)
@@ -176,10 +192,13 @@ static void serve_type(struct peer *from, const void *body, size_t bytes)
     rma_peer->encoded_bytes += bytes;
 }
 
+/* NULL if it is malformed. */
 static struct datatype *take_type(struct rma_peer *rma_peer)
 {
     if (rma_peer->head.type)
-        return datatype_predefined((MPI_Datatype)(uintptr_t)rma_peer->head.type);
+        return datatype_predefined_or_null((MPI_Datatype)(uintptr_t)rma_peer->head.type);
+    if (!rma_peer->encoded_type)
+        return NULL;
     struct datatype *type = datatype_decode(rma_peer->encoded_type, rma_peer->encoded_bytes);
     free(rma_peer->encoded_type);
     rma_peer->encoded_type = NULL;
@@ -187,17 +206,22 @@ static struct datatype *take_type(struct rma_peer *rma_peer)
     return type;
 }
 
-/* The origin has checked the range, unless the window is dynamic. */
-static void begin_operation(struct rma_peer *rma_peer, const struct window *window, const struct operation_head *head)
+/* The origin has checked the range, unless the window is dynamic. What came over the network is checked again. */
+static void begin_operation(struct rma_peer *rma_peer, const struct window *window, const struct operation_head *head,
+                            size_t data_bytes)
 {
     window_show_order(window);
     rma_peer->head = *head;
     rma_peer->served = 0;
-    rma_peer->update = (struct update){
-        .window = window,
-        .control = window->control,
-        .target = {address_plus(window->own.base, (MPI_Count)head->offset), head->count, take_type(rma_peer)},
-        .op = head->op ? op_predefined((MPI_Op)(uintptr_t)head->op) : NULL};
+    struct datatype *type = take_type(rma_peer);
+    if (rma_peer->peer->path == PATH_NETWORK &&
+        unlikely(rma_peer->awaits_more || !operation_is_valid(window, head, type, data_bytes)))
+        packet_reject(rma_peer->peer, "is no valid operation on its window");
+    rma_peer->update =
+        (struct update){.window = window,
+                        .control = window->control,
+                        .target = {address_plus(window->own.base, (MPI_Count)head->offset), head->count, type},
+                        .op = head->op ? op_predefined((MPI_Op)(uintptr_t)head->op) : NULL};
     rma_peer->refused =
         window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !attachments_cover(window->control, &rma_peer->update.target);
 }
@@ -211,15 +235,15 @@ static void serve_operation(struct peer *from, const void *body, size_t bytes)
         answer_send(from, head->token, VERDICT_DONE);
         return;
     }
-    struct window *window = switchboard_find(from->endpoint, head->context);
-    if (unlikely(!window))
-        die("process %d accessed a window that has been freed here", job_rank_of(address_process(from->address)));
+    struct window *window = window_for_operation(from, head->context);
     if (head->action == ACTION_LOCK) {
+        if (unlikely(head->op > LOCK_OVERTAKING))
+            packet_reject(from, "asks for a lock of no known kind");
         lock_queue_remote_waiter(window, from, head->token, head->op);
         return;
     }
     struct rma_peer *rma_peer = rma_peer_of(from);
-    begin_operation(rma_peer, window, head);
+    begin_operation(rma_peer, window, head, bytes - sizeof *head);
     if (head->action == ACTION_GET || head->action == ACTION_READ) {
         if (!rma_peer->refused)
             start_answer(rma_peer);
@@ -228,15 +252,17 @@ static void serve_operation(struct peer *from, const void *body, size_t bytes)
     }
     if (!rma_peer->refused)
         save_answers_from_write(rma_peer);
-    take_piece(rma_peer, (const char *)(head + 1), bytes - sizeof *head);
+    take_piece(rma_peer, window, (const char *)(head + 1), bytes - sizeof *head);
 }
 
 static void handle_notice(struct peer *from, const void *body, size_t bytes UNUSED)
 {
     const struct notice *notice = body;
-    struct window *window = switchboard_find(from->endpoint, notice->context);
+    struct window *window = window_of_context(from->endpoint, notice->context);
     if (!window)
         return;
+    if (unlikely(notice->sender < 0 || notice->sender >= window->size))
+        packet_reject(from, "comes from no rank of its window");
     switch ((enum notice_kind)notice->kind) {
     case NOTICE_POST:
         /* Hands the target's earlier stores to the acquire in epoch_start(). */
@@ -257,7 +283,13 @@ static void handle_notice(struct peer *from, const void *body, size_t bytes UNUS
         break;
     case NOTICE_REFUSED:
         target_note_error(target_at(window, notice->sender),
-                          error_not_attached(notice->sender, notice->address, notice->bytes));
+                          error_not_attached(notice->sender, notice->refused.address, notice->refused.bytes));
+        break;
+    case NOTICE_HELD:
+        deadlock_tell_waiters(window, notice);
+        break;
+    case NOTICE_YOU_WAIT:
+        deadlock_pass_on(window, notice);
         break;
     }
 }

@@ -18,7 +18,7 @@ static ALWAYS_INLINE char *shortcut_place(struct given_target target, size_t byt
     const struct site *site = &window->sites[target.rank];
     uint64_t offset;
     if (unlikely(__builtin_mul_overflow((uint64_t)target.disp, site->disp_unit, &offset) ||
-                 offset >= site->direct_bytes || bytes > site->direct_bytes - offset))
+                 offset >= site->mapped_bytes || bytes > site->mapped_bytes - offset))
         return NULL;
     return (char *)(site->base + offset);
 }

@@ -1,7 +1,7 @@
 #include "rma/target.h"
 
 #include "base/memory.h"
-#include "rma/switchboard.h"
+#include "rma/rma_peer.h"
 
 struct target *target_find(const struct window *window, int rank)
 {
@@ -68,10 +68,16 @@ static void depart(struct target *target, struct departure *departure)
     outgoing_submit(target->rma_peer->peer, &departure->outgoing);
 }
 
-void target_submit(struct target *target, struct departure *departure)
+struct peer *target_peer(struct target *target)
 {
     if (!target->rma_peer)
         target->rma_peer = rma_peer_of(comm_core_peer(&target->window->core, target->rank));
+    return target->rma_peer->peer;
+}
+
+void target_submit(struct target *target, struct departure *departure)
+{
+    target_peer(target);
     target_join_busy_list(target);
     if (target->is_held_up)
         list_append(&target->held_back, &departure->outgoing.link);
@@ -82,8 +88,8 @@ void target_submit(struct target *target, struct departure *departure)
 void target_release(struct target *target)
 {
     target->is_held_up = false;
-    for (struct list *link; !target->is_held_up && (link = list_pop(&target->held_back));)
-        depart(target, CONTAINER_OF(link, struct departure, outgoing.link));
+    while (!target->is_held_up && !list_is_empty(&target->held_back))
+        depart(target, CONTAINER_OF(list_pop(&target->held_back), struct departure, outgoing.link));
     peer_flush(target->rma_peer->peer);
 }
 

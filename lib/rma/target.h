@@ -16,6 +16,12 @@ struct access {
     const struct op *op;  /* NULL but in an accumulate or a read */
 };
 
+/* Of a put or a get. */
+static inline const struct buffer *access_local_buffer(const struct access *access)
+{
+    return access->action == ACTION_PUT ? &access->origin : &access->result;
+}
+
 enum completion {
     COMPLETE_LOCALLY,
     COMPLETE_BEFORE_NOTICE, /* locally, and so that no packet which follows can overtake */
@@ -25,7 +31,8 @@ enum completion {
 /* How this origin holds a target's lock. */
 enum hold {
     HOLD_NONE,
-    HOLD_CHANGING, /* a thread is in MPI_Win_lock or MPI_Win_unlock */
+    HOLD_ACQUIRING, /* a thread is in MPI_Win_lock */
+    HOLD_RELEASING, /* or in MPI_Win_unlock */
     HOLD_UNCHECKED,
     HOLD_TAKEN,
 };
@@ -36,7 +43,7 @@ struct target {
     int rank;
     struct rma_peer *rma_peer; /* NULL until a packet is sent */
 
-    /* Operations in packets are numbered from 1, and these are the latest to have reached each stage. */
+    /* Operations in packets are numbered from 1, and these are the latest to have got so far. */
     uint64_t issued;
     uint64_t asked; /* of those that get an answer */
     _Atomic uint64_t sent;
@@ -57,10 +64,12 @@ struct target {
 
     enum hold hold;
     enum lock_kind lock_kind;
-    struct list lock_link; /* among the hosts or the overtaken */
-    bool overtook;         /* an exclusive request, so it owes the lock a turn in the queue */
-    bool started;          /* it is in the group of MPI_Win_start */
-    _Atomic int posts;     /* that no start has used; below 0 if MPI_MODE_NOCHECK ran ahead of them */
+    const struct thread *locker; /* the one that called MPI_Win_lock */
+    uint64_t search;             /* the latest for a deadlock, during this wait; or 0 */
+    struct list lock_link;       /* among the late locks or the overtaken */
+    bool overtook;               /* an exclusive request, so it owes the lock a turn in the queue */
+    bool started;                /* it is in the group of MPI_Win_start */
+    _Atomic int posts;           /* that no start has used; below 0 if MPI_MODE_NOCHECK ran ahead of them */
 };
 
 /* These need the endpoint's lock. */
@@ -68,6 +77,14 @@ __attribute__((returns_nonnull)) struct target *target_at(struct window *window,
 struct target *target_find(const struct window *window, int rank);
 void targets_destroy(struct window *window);
 void target_note_error(struct target *target, int error);
+
+/* Makes its rma_peer, if need be. */
+__attribute__((returns_nonnull)) struct peer *target_peer(struct target *target);
+
+static inline bool target_is_locked(const struct target *target)
+{
+    return target->hold == HOLD_UNCHECKED || target->hold == HOLD_TAKEN;
+}
 
 /* Whether it may have yet to apply packets that we sent. */
 static inline bool target_is_behind(const struct target *target)

@@ -43,13 +43,18 @@ struct info *window_get_info(struct window *window)
     return window_hints_report(&hints, window->own.flavor);
 }
 
+static int lowest_rank_with_memory(const struct window *window)
+{
+    for (int rank = 0; rank < window->size; rank++)
+        if (window->sites[rank].bytes > 0)
+            return rank;
+    return 0;
+}
+
 struct site window_shared_site(const struct window *window, int rank)
 {
-    if (rank == MPI_PROC_NULL) {
-        for (rank = 0; rank < window->size && window->sites[rank].bytes == 0;)
-            rank++;
-        rank %= window->size;
-    }
+    if (rank == MPI_PROC_NULL)
+        rank = lowest_rank_with_memory(window);
     const struct site *site = &window->sites[rank];
     /* Only in a contiguous window does an empty part have an address that means something. */
     bool has_address =

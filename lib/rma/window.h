@@ -55,11 +55,13 @@ struct window {
     struct list busy;     /* targets that may not have applied all we sent, or that have an error to report */
     int lock_count;       /* in EPOCH_LOCKS */
     bool lock_all_unchecked;
-    struct list hosts;     /* targets on other nodes that MPI_Win_lock_all has come to lock */
-    struct list overtaken; /* former hosts at whose locks we owe a turn in the queue */
+    struct list late_locks; /* targets on other nodes that MPI_Win_lock_all has come to lock */
+    struct list overtaken;  /* those among them at whose locks we owe a turn in the queue */
     int started_count;
-    struct target **started;  /* in EPOCH_START */
-    _Atomic bool awaits_lock; /* some thread has its wait in `control` */
+    struct target **started;         /* in EPOCH_START */
+    _Atomic bool awaits_lock;        /* some thread has its wait in `control` */
+    uint64_t searches_started;       /* see deadlock.h */
+    struct table searches_passed_on; /* by first rank: the latest number, in place of a pointer */
 
     /* As a target. */
     bool exposed; /* between post and wait */

@@ -9,7 +9,7 @@
 
 #include "base/float_mode.h"
 #include "endpoint/packet.h"
-#include "endpoint/peer.h"
+#include "endpoint/token.h"
 
 enum action {
     ACTION_PUT,
@@ -29,7 +29,7 @@ enum lock_kind {
 
 struct operation_head {
     uint64_t context;
-    uint64_t token;  /* to be quoted in the answer; 0 asks for none */
+    token_t token;   /* to be quoted in the answer; NO_TOKEN asks for none */
     uint64_t offset; /* from the window's base */
     uint64_t bytes;  /* of the target's stream */
     int64_t count;
@@ -55,7 +55,7 @@ enum verdict {
 };
 
 struct answer_head {
-    uint64_t token;
+    token_t token;
     uint64_t verdict;
 };
 
@@ -67,6 +67,13 @@ enum notice_kind {
     NOTICE_LOCK_CHANGED, /* by a rank of its node, while origins on other nodes wait for it */
     NOTICE_IMPATIENT,    /* the shared request has waited long enough behind exclusive ones */
     NOTICE_REFUSED,      /* like VERDICT_REFUSED, for an operation without a token */
+    NOTICE_HELD,         /* these two are a search for a deadlock */
+    NOTICE_YOU_WAIT,
+};
+
+struct search {
+    uint64_t first_rank;
+    uint64_t number; /* among that rank's, from 1 */
 };
 
 struct notice {
@@ -74,6 +81,11 @@ struct notice {
     int32_t sender;
     uint16_t kind;
     uint16_t lock_kind;
-    uint64_t address;
-    uint64_t bytes;
+    union {
+        struct {
+            uint64_t address;
+            uint64_t bytes;
+        } refused;
+        struct search search;
+    };
 };

@@ -30,3 +30,12 @@ endforeach()
 weft_test(active_targets_synchronize AS many RANKS 18 SHAPES ucx ENVIRONMENT WEFT_RDMA=on)
 weft_test(cards_serve_a_stopped_process RANKS 2 SHAPES ucx LABELS unsanitized)
 weft_test(shared_pages_go_to_their_first_user RANKS 2 SHAPES processes ENVIRONMENT "HWLOC_SYNTHETIC=numa:2 core:1 pu:1")
+
+foreach(name accumulates_are_exact patches_come_back_as_put transfers_reach_every_flavor)
+    weft_test(${name} AS packets SHAPES mixed ENVIRONMENT WEFT_WAYS=packets)
+endforeach()
+
+weft_test(several_locks_pass_lock_all SHAPES processes threads mixed)
+weft_program(lock_circle)
+add_test(NAME rma.lock_circles_end_the_job
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lock_circles_end_the_job.sh ${WEFT_MPIEXEC} $<TARGET_FILE:rma.lock_circle>)

@@ -1,54 +1,54 @@
-/* The switchboard takes a one-sided packet to its window and its rma_peer. */
-#include "rma/switchboard.h"
+#include "rma/rma_peer.h"
 
 #include "base/memory.h"
 
-struct switchboard {
+struct rma_tables {
     struct extension extension;
     struct table windows;   /* by context */
     struct table rma_peers; /* by address */
 };
 
-static struct switchboard *switchboard_of(const struct endpoint *endpoint)
+static void destroy_tables(struct extension *extension)
 {
-    return CONTAINER_OF(endpoint->extensions[EXTENSION_WINDOWS], struct switchboard, extension);
-}
-
-static void destroy_switchboard(struct extension *extension)
-{
-    struct switchboard *switchboard = CONTAINER_OF(extension, struct switchboard, extension);
+    struct rma_tables *tables = CONTAINER_OF(extension, struct rma_tables, extension);
     size_t cursor = 0;
-    for (struct rma_peer *rma_peer; (rma_peer = table_next(&switchboard->rma_peers, &cursor));) {
+    for (struct rma_peer *rma_peer; (rma_peer = table_next(&tables->rma_peers, &cursor));) {
         free(rma_peer->encoded_type);
         free(rma_peer);
     }
     cursor = 0;
-    for (struct window *window; (window = table_next(&switchboard->windows, &cursor));)
+    for (struct window *window; (window = table_next(&tables->windows, &cursor));)
         window->magic = 0; /* the program never freed it, and it cannot be used any more */
-    table_clear(&switchboard->rma_peers);
-    table_clear(&switchboard->windows);
-    free(switchboard);
+    table_clear(&tables->rma_peers);
+    table_clear(&tables->windows);
+    free(tables);
 }
 
-void switchboard_add(struct window *window)
+static struct rma_tables *tables_of(struct endpoint *endpoint)
+{
+    struct extension **extension = &endpoint->extensions[EXTENSION_WINDOWS];
+    if (unlikely(!*extension)) {
+        struct rma_tables *tables = allocate_zeroed(1, sizeof *tables);
+        tables->extension.destroy = destroy_tables;
+        *extension = &tables->extension;
+    }
+    return CONTAINER_OF(*extension, struct rma_tables, extension);
+}
+
+void window_register(struct window *window)
 {
     struct endpoint *endpoint = window->core.endpoint;
-    if (!endpoint->extensions[EXTENSION_WINDOWS]) {
-        struct switchboard *switchboard = allocate_zeroed(1, sizeof *switchboard);
-        switchboard->extension.destroy = destroy_switchboard;
-        endpoint->extensions[EXTENSION_WINDOWS] = &switchboard->extension;
-    }
-    table_set(&switchboard_of(endpoint)->windows, table_key_of(window->core.context), window);
+    table_set(&tables_of(endpoint)->windows, table_key_of(window->core.context), window);
 }
 
-void switchboard_remove(struct window *window)
+void window_unregister(struct window *window)
 {
-    table_remove(&switchboard_of(window->core.endpoint)->windows, table_key_of(window->core.context));
+    table_remove(&tables_of(window->core.endpoint)->windows, table_key_of(window->core.context));
 }
 
-struct window *switchboard_find(struct endpoint *endpoint, uint64_t context)
+struct window *window_of_context(struct endpoint *endpoint, uint64_t context)
 {
-    return table_get(&switchboard_of(endpoint)->windows, table_key_of(context));
+    return table_get(&tables_of(endpoint)->windows, table_key_of(context));
 }
 
 static void uncork(struct task *task)
@@ -60,7 +60,7 @@ static void uncork(struct task *task)
 
 struct rma_peer *rma_peer_of(struct peer *peer)
 {
-    struct table *rma_peers = &switchboard_of(peer->endpoint)->rma_peers;
+    struct table *rma_peers = &tables_of(peer->endpoint)->rma_peers;
     struct rma_peer *rma_peer = table_get(rma_peers, table_key_of(peer->address));
     if (unlikely(!rma_peer || rma_peer->peer != peer)) { /* the address may be one that an ended job had */
         free(rma_peer);
@@ -92,7 +92,7 @@ void notice_send(struct window *window, struct peer *peer, struct notice notice)
     peer_flush(peer);
 }
 
-void answer_send(struct peer *origin, uint64_t token, enum verdict verdict)
+void answer_send(struct peer *origin, token_t token, enum verdict verdict)
 {
     struct answer_head head = {token, verdict};
     packet_send(origin, PACKET_RMA_ANSWER, &head, sizeof head, NULL, 0);

@@ -19,15 +19,15 @@ struct rma_peer {
     struct operation_head head;
     struct update update; /* holds a reference to the target type */
     size_t served;        /* bytes so far */
+    bool awaits_more;
     bool refused;
     struct list answers; /* that wait for room, and have yet to read from a window */
 };
 
-void switchboard_add(struct window *window);
-void switchboard_remove(struct window *window);
-struct window *switchboard_find(struct endpoint *endpoint, uint64_t context); /* NULL once it is freed */
+void window_register(struct window *window);
+void window_unregister(struct window *window);
+struct window *window_of_context(struct endpoint *endpoint, uint64_t context); /* NULL once it is freed */
 
-/* Only for an endpoint that has had a window. */
 __attribute__((returns_nonnull)) struct rma_peer *rma_peer_of(struct peer *peer);
 
 /* Over the network, keeps what is sent from now on for one write, until peer_flush() or the next turn. */
@@ -37,4 +37,4 @@ void rma_peer_gather(struct rma_peer *rma_peer);
 void notice_send(struct window *window, struct peer *peer, struct notice notice);
 
 /* An answer without data. */
-void answer_send(struct peer *origin, uint64_t token, enum verdict verdict);
+void answer_send(struct peer *origin, token_t token, enum verdict verdict);
