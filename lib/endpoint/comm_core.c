@@ -120,5 +120,6 @@ struct peer *comm_core_find_peer(struct comm_core *core, int rank)
 {
     unsigned place = (unsigned)rank % PEER_CACHE_SIZE;
     core->peer_cache[place].rank = rank;
-    return core->peer_cache[place].peer = peer_at(core->endpoint, comm_core_address(core, core->remote, rank));
+    core->peer_cache[place].peer = peer_at(core->endpoint, comm_core_address(core, core->remote, rank));
+    return core->peer_cache[place].peer;
 }

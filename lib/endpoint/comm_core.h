@@ -88,8 +88,9 @@ __attribute__((returns_nonnull)) struct peer *comm_core_find_peer(struct comm_co
 static ALWAYS_INLINE struct peer *comm_core_peer(struct comm_core *core, int rank)
 {
     unsigned place = (unsigned)rank % PEER_CACHE_SIZE;
-    return likely(core->peer_cache[place].rank == rank) ? core->peer_cache[place].peer
-                                                        : comm_core_find_peer(core, rank);
+    if (likely(core->peer_cache[place].rank == rank))
+        return core->peer_cache[place].peer;
+    return comm_core_find_peer(core, rank);
 }
 
 /* MPI_Finalize meets only its own job, so it waits for these. A session counts its own. */

@@ -45,7 +45,9 @@ static size_t find_run(const struct context_set *set, uint64_t context)
 
 bool context_set_has(const struct context_set *set, uint64_t context)
 {
-    size_t place = context % SPACE_COUNT == 0 ? find_run(set, context) : set->count;
+    if (context % SPACE_COUNT != 0)
+        return false;
+    size_t place = find_run(set, context);
     return place < set->count && set->runs[place].first <= context;
 }
 
@@ -55,7 +57,8 @@ static void forget_stalest_run(struct context_set *set)
     for (size_t place = 1; place < set->count; place++)
         if (set->runs[place].grown_at < set->runs[stalest].grown_at)
             stalest = place;
-    memmove(&set->runs[stalest], &set->runs[stalest + 1], (--set->count - stalest) * sizeof *set->runs);
+    set->count--;
+    memmove(&set->runs[stalest], &set->runs[stalest + 1], (set->count - stalest) * sizeof *set->runs);
 }
 
 void context_set_add(struct context_set *set, uint64_t context)
@@ -67,10 +70,13 @@ void context_set_add(struct context_set *set, uint64_t context)
     size_t place = find_run(set, context - SPACE_COUNT);
     struct context_run *run = &set->runs[place];
     if (place == set->count || run->first > context + SPACE_COUNT) {
-        memmove(run + 1, run, (set->count++ - place) * sizeof *run);
+        memmove(run + 1, run, (set->count - place) * sizeof *run);
+        set->count++;
         *run = (struct context_run){context, context, 0};
     }
-    *run = (struct context_run){min_size(run->first, context), max_size(run->last, context), ++set->additions};
+    run->first = min_size(run->first, context);
+    run->last = max_size(run->last, context);
+    run->grown_at = ++set->additions;
     if (set->count > MOST_RUNS)
         forget_stalest_run(set);
 }

@@ -13,6 +13,17 @@ struct lane_notice {
     uint64_t capacity;
 };
 
+/* A receiver polls only so many lanes. Gives its offset, or 0. */
+static size_t take_first_lane(const struct peer *peer)
+{
+    size_t offset = 0;
+    if (atomic_fetch_add(&peer->slot->lanes_granted, 1) < MAX_LANES)
+        offset = pool_take_lane(NARROW_LANE);
+    if (!offset)
+        atomic_fetch_sub(&peer->slot->lanes_granted, 1);
+    return offset;
+}
+
 /* The notice is the last packet in the old ring, so the order holds. Without room, the next packet tries again. */
 void move_to_better_ring(struct peer *peer)
 {
@@ -20,10 +31,7 @@ void move_to_better_ring(struct peer *peer)
     if (!notice)
         return;
     size_t capacity = peer->has_lane ? pool_wide_lane() : NARROW_LANE;
-    bool granted = peer->has_lane || atomic_fetch_add(&peer->slot->lanes_granted, 1) < MAX_LANES;
-    size_t offset = granted ? pool_take_lane(capacity) : 0;
-    if (!offset && !peer->has_lane)
-        atomic_fetch_sub(&peer->slot->lanes_granted, 1);
+    size_t offset = peer->has_lane ? pool_take_lane(capacity) : take_first_lane(peer);
     *notice = (struct lane_notice){offset, capacity};
     publish_in_ring(peer, PACKET_LANE, sizeof *notice);
     peer->until_better_ring = offset && capacity == NARROW_LANE ? BYTES_FOR_A_WIDE_LANE : LONG_MAX;
@@ -40,33 +48,41 @@ void move_to_better_ring(struct peer *peer)
     peer_update_express(peer);
 }
 
+/* The array has lines of its own, since every packet moves a reader. */
+static struct inbound_lane *add_lane(struct endpoint *endpoint)
+{
+    struct inbound_lane *earlier = endpoint->lanes;
+    endpoint->lanes = allocate_lines((size_t)(endpoint->lane_count + 1) * sizeof *earlier);
+    for (int lane = 0; lane < endpoint->lane_count; lane++) {
+        endpoint->lanes[lane] = earlier[lane];
+        earlier[lane].from->inbound = &endpoint->lanes[lane].reader;
+    }
+    free(earlier);
+    return &endpoint->lanes[endpoint->lane_count++];
+}
+
+static struct inbound_lane *lane_of(const struct peer *from)
+{
+    return CONTAINER_OF(from->inbound, struct inbound_lane, reader);
+}
+
 static void lane_opened(struct peer *from, const void *body, size_t bytes UNUSED)
 {
     const struct lane_notice *notice = body;
-    struct endpoint *endpoint = from->endpoint;
     if (!notice->offset)
         return;
-    int lane = 0;
-    while (lane < endpoint->lane_count && endpoint->lanes[lane].from != from)
-        lane++;
-    if (lane == endpoint->lane_count) { /* on lines of their own, since every packet moves a reader */
-        struct inbound_lane *earlier = endpoint->lanes;
-        endpoint->lanes = allocate_lines((size_t)++endpoint->lane_count * sizeof *earlier);
-        for (int place = 0; place < lane; place++)
-            endpoint->lanes[place] = earlier[place];
-        free(earlier);
-    }
-    endpoint->lanes[lane] = (struct inbound_lane){{mate_ring(from->mate, notice->offset), 0, notice->capacity}, from};
-    for (lane = 0; lane < endpoint->lane_count; lane++)
-        endpoint->lanes[lane].from->inbound = &endpoint->lanes[lane].reader;
+    struct inbound_lane *lane = from->inbound ? lane_of(from) : add_lane(from->endpoint);
+    *lane = (struct inbound_lane){{mate_ring(from->mate, notice->offset), 0, notice->capacity}, from};
+    from->inbound = &lane->reader;
 }
 
 void lane_promote(struct endpoint *endpoint, int lane)
 {
-    struct inbound_lane *cold = &endpoint->lanes[lane], *hot = &endpoint->lanes[endpoint->next_victim++ % HOT_LANES],
-                        held = *hot;
+    struct inbound_lane *cold = &endpoint->lanes[lane];
+    struct inbound_lane *hot = &endpoint->lanes[endpoint->next_victim++ % HOT_LANES];
+    struct inbound_lane demoted = *hot;
     *hot = *cold;
-    *cold = held;
+    *cold = demoted;
     hot->from->inbound = &hot->reader;
     cold->from->inbound = &cold->reader;
 }
@@ -76,8 +92,9 @@ void lane_close(struct peer *from)
     struct endpoint *endpoint = from->endpoint;
     if (!from->inbound)
         return;
-    struct inbound_lane *lane = CONTAINER_OF(from->inbound, struct inbound_lane, reader);
-    *lane = endpoint->lanes[--endpoint->lane_count];
+    struct inbound_lane *lane = lane_of(from);
+    endpoint->lane_count--;
+    *lane = endpoint->lanes[endpoint->lane_count];
     lane->from->inbound = &lane->reader;
     from->inbound = NULL;
     atomic_fetch_sub(&endpoint->slot->lanes_granted, 1);
@@ -87,7 +104,10 @@ void peer_note_bulk(struct peer *peer, size_t bytes)
 {
     if (peer->has_lane && peer->until_better_ring > 0)
         peer->until_better_ring -= (long)min_size(bytes, BYTES_FOR_A_WIDE_LANE);
-    if (peer->has_wide_lane && (bytes >= BYTES_FOR_A_WIDE_LANE || (peer->until_sample -= BULK_PACKET_WEIGHT) < 0))
+    if (!peer->has_wide_lane)
+        return;
+    peer->until_sample -= BULK_PACKET_WEIGHT;
+    if (bytes >= BYTES_FOR_A_WIDE_LANE || peer->until_sample < 0)
         peer_sample_distance(peer);
 }
 

@@ -13,7 +13,12 @@ void matcher_init(struct matcher *matcher, _Atomic uint64_t *posted_count)
 
 static int kind_of(const struct envelope *pattern)
 {
-    return (pattern->source == MPI_ANY_SOURCE ? ANY_SOURCE_KIND : 0) | (pattern->tag == MPI_ANY_TAG ? ANY_TAG_KIND : 0);
+    int kind = 0;
+    if (pattern->source == MPI_ANY_SOURCE)
+        kind |= ANY_SOURCE_KIND;
+    if (pattern->tag == MPI_ANY_TAG)
+        kind |= ANY_TAG_KIND;
+    return kind;
 }
 
 /* The key of the pattern of that kind which fits the envelope. */
@@ -81,8 +86,9 @@ static struct posted *oldest_indexed_posted(const struct matcher *matcher, const
 {
     struct posted *oldest = NULL;
     for (int kind = 0; kind < PATTERN_KINDS; kind++) {
-        struct list *link =
-            matcher->indexed_patterns[kind] ? table_get(&matcher->posted_index, key_of(envelope, kind)) : NULL;
+        if (matcher->indexed_patterns[kind] == 0)
+            continue;
+        struct list *link = table_get(&matcher->posted_index, key_of(envelope, kind));
         if (link && (!oldest || posted_of(link)->age < oldest->age))
             oldest = posted_of(link);
     }

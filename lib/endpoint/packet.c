@@ -22,7 +22,8 @@ void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes)
         connection_publish(connection_of(peer), kind, bytes);
     } else {
         publish_in_ring(peer, kind, bytes);
-        peer->until_better_ring -= !peer->has_lane;
+        if (!peer->has_lane)
+            peer->until_better_ring--;
         if (bytes > KIB)
             peer_note_bulk(peer, bytes);
     }
@@ -83,9 +84,12 @@ bool backlogs_push(struct endpoint *endpoint)
     bool finished_any = false;
     LIST_FOR_EACH (link, &endpoint->backlogged) {
         struct peer *peer = CONTAINER_OF(link, struct peer, backlogged_link);
-        while (peer_has_backlog(peer) &&
-               push_first(peer, CONTAINER_OF(list_pop(&peer->backlog), struct outgoing, link)))
+        while (peer_has_backlog(peer)) {
+            struct outgoing *first = CONTAINER_OF(list_pop(&peer->backlog), struct outgoing, link);
+            if (!push_first(peer, first))
+                break;
             finished_any = true;
+        }
         if (!peer_has_backlog(peer)) {
             list_remove(link);
             link->next = NULL;

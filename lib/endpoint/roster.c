@@ -18,7 +18,8 @@ static struct table_key key_of(uint64_t hash, int size)
 struct roster *roster_of(const address_t addresses[], int size)
 {
     uint64_t hash = 0;
-    bool has_threads = false, spans_jobs = false;
+    bool has_threads = false;
+    bool spans_jobs = false;
     for (int rank = 0; rank < size; rank++) {
         hash = (hash << 7 | hash >> 57) * HASH_MULTIPLIER + addresses[rank] + 1;
         has_threads |= address_index(addresses[rank]) != 0;
@@ -27,7 +28,8 @@ struct roster *roster_of(const address_t addresses[], int size)
     size_t bytes = (size_t)size * sizeof *addresses;
 
     pthread_mutex_lock(&rosters_lock);
-    struct roster *first = table_get(&rosters, key_of(hash, size)), *roster = first;
+    struct roster *first = table_get(&rosters, key_of(hash, size));
+    struct roster *roster = first;
     while (roster && size > 0 && memcmp(roster->addresses, addresses, bytes) != 0)
         roster = roster->same_hash;
     if (!roster) {
@@ -54,7 +56,8 @@ struct roster *roster_retain(struct roster *roster)
 static void unlist(const struct roster *roster)
 {
     struct table_key key = key_of(roster->hash, roster->size);
-    struct roster *first = table_get(&rosters, key), **link = &first;
+    struct roster *first = table_get(&rosters, key);
+    struct roster **link = &first;
     while (*link != roster)
         link = &(*link)->same_hash;
     *link = roster->same_hash;
@@ -78,8 +81,10 @@ void roster_release(struct roster *roster)
 
 static int by_address(const void *left, const void *right, void *addresses)
 {
-    address_t a = ((address_t *)addresses)[*(const int *)left], b = ((address_t *)addresses)[*(const int *)right];
-    return (a > b) - (a < b);
+    const address_t *address_of_rank = addresses;
+    address_t first = address_of_rank[*(const int *)left];
+    address_t second = address_of_rank[*(const int *)right];
+    return (first > second) - (first < second);
 }
 
 const int *roster_by_address(struct roster *roster)
@@ -108,5 +113,7 @@ int roster_rank_of(struct roster *roster, address_t address)
         else
             high = middle;
     }
-    return low < roster->size && roster->addresses[ranks[low]] == address ? ranks[low] : MPI_UNDEFINED;
+    if (low == roster->size || roster->addresses[ranks[low]] != address)
+        return MPI_UNDEFINED;
+    return ranks[low];
 }

@@ -254,9 +254,12 @@ void send_buffer_flush(struct extension **slot, struct endpoint *caller)
     struct wait wait = wait_on(caller, &awaited);
     while (!request_is_done(request)) {
         struct endpoint *sender = sender_of_oldest(buffer_in(slot));
-        bool is_elsewhere = sender && sender != caller, progressed = progress(caller);
-        wait.naps |= is_elsewhere;
-        wait_pause(&wait, (is_elsewhere && progress(sender)) || progressed);
+        bool progressed = progress(caller);
+        if (sender && sender != caller) {
+            wait.naps = true;
+            progressed |= progress(sender);
+        }
+        wait_pause(&wait, progressed);
     }
     wait_end(&wait);
     abandon_flush(request);

@@ -172,7 +172,8 @@ int generalized_register(struct request *request, struct comm_core *comm, MPIX_G
 {
     TRY(require_generalized(request));
     struct generalized *operation = generalized_of(request);
-    struct endpoint *old_home = lock_home(operation), *home = comm->endpoint;
+    struct endpoint *old_home = lock_home(operation);
+    struct endpoint *home = comm->endpoint;
     int code = leave_home(operation, home, step, state);
     endpoint_unlock(old_home);
     TRY(code);

@@ -42,9 +42,12 @@ static struct endpoint *new_endpoint(int index)
 int endpoint_make(int index)
 {
     pthread_mutex_lock(&making);
-    int error = endpoint_at(index) ? MPI_SUCCESS : pool_reserve_inbox(index);
-    if (!error && !endpoint_at(index))
-        endpoint_set_at(index, new_endpoint(index));
+    int error = MPI_SUCCESS;
+    if (!endpoint_at(index)) {
+        error = pool_reserve_inbox(index);
+        if (!error)
+            endpoint_set_at(index, new_endpoint(index));
+    }
     pthread_mutex_unlock(&making);
     return error;
 }

@@ -67,7 +67,7 @@ static bool announce_with_payload(struct request *send)
     return false;
 }
 
-/* Where a payload cannot be offered now, the receiver asks for stripes. */
+/* Where a payload cannot be sent along now, the receiver asks for stripes. */
 bool rendezvous_announce(struct request *send, enum way proposed, enum reach reach)
 {
     struct peer *peer = send->peer;

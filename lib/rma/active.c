@@ -131,7 +131,9 @@ static int count_origins(struct window *window, int *origins)
     bool exposed = window->exposed;
     *origins = window->exposed_to;
     endpoint_unlock(window->core.endpoint);
-    return exposed ? MPI_SUCCESS : fail(MPI_ERR_RMA_SYNC, "no epoch of MPI_Win_post is open");
+    if (!exposed)
+        return fail(MPI_ERR_RMA_SYNC, "no epoch of MPI_Win_post is open");
+    return MPI_SUCCESS;
 }
 
 static bool exposure_is_complete(const struct window *window, int origins)

@@ -165,7 +165,9 @@ static void update_plainly(const struct update *update, size_t offset, size_t by
 
 static size_t next_chunk(const struct update *update, size_t left)
 {
-    return left <= CHUNK_BYTES ? left : CHUNK_BYTES - CHUNK_BYTES % (size_t)update->target.type->basic->size;
+    if (left <= CHUNK_BYTES)
+        return left;
+    return CHUNK_BYTES - CHUNK_BYTES % (size_t)update->target.type->basic->size;
 }
 
 void update_part(const struct update *update, size_t offset, size_t bytes, const char *operand, char *previous)

@@ -1,4 +1,4 @@
-/* Creation takes three collectives: the ranks' terms, the keys of the nodes' segments, and the verdict, which also
+/* Creation takes three collectives: the ranks' terms, the keys of the nodes' segments, and the outcome, which also
  * tells each rank that the others are ready for its packets. */
 #include "rma/creation.h"
 
@@ -94,7 +94,7 @@ static int map_segment(struct comm_core *comm, struct placement *placement)
     return placement_map_segment(placement, key);
 }
 
-static int agree_on_verdict(struct comm_core *comm, int own_error)
+static int agree_on_outcome(struct comm_core *comm, int own_error)
 {
     int own[2] = {error_class_of(own_error), comm->rank}, worst[2];
     struct datatype *pair = datatype_predefined(MPI_2INT);
@@ -183,7 +183,7 @@ int window_create(struct comm *comm, struct window_arguments given, struct windo
     TRY(agree_on_placement(core, given, &hints, &placement));
     int error = map_segment(core, placement);
     struct window *opened = error == MPI_SUCCESS ? open_window(comm, placement, &hints) : NULL;
-    error = agree_on_verdict(core, error);
+    error = agree_on_outcome(core, error);
     if (core->rank == placement->node_ranks[0] && placement->spans_processes && placement->segment.base)
         shared_memory_close(&placement->segment);
     if (error == MPI_SUCCESS && placement->takes_rdma)

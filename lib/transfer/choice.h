@@ -26,7 +26,7 @@ struct transfer {
 
     bool may_precede_receive; /* a send that is neither synchronous nor throttled */
     bool is_blocking;         /* a send */
-    bool has_payload;         /* a receive whose sender has offered all that it wants over the network */
+    bool has_payload;         /* a receive whose sender has made all that it wants fetchable */
     bool is_fenced;           /* in a window */
 };
 

@@ -9,7 +9,7 @@
     ROW(WAY_STAGED, "staged", "Read where it lies, in the sender's staging area", can_read_stage, always)              \
     ROW(WAY_MAPPED, "mapped", "By loads and stores, from buffer to buffer", can_load_and_store, loads_and_stores_pay)  \
     ROW(WAY_KERNEL, "kernel", "By the kernel, from process to process", can_copy_by_kernel, kernel_copy_pays)          \
-    ROW(WAY_FETCH, "fetch", "Offered over the network, and fetched by the receiver", can_fetch, fetching_pays)         \
+    ROW(WAY_FETCH, "fetch", "Fetched by the receiver, over the network", can_fetch, fetching_pays)                     \
     ROW(WAY_STRIPES, "stripes", "Sent into the receiver's buffer, over one or more FIFOs", can_stripe, striping_pays)  \
     ROW(WAY_RDMA, "rdma", "By the card's puts and gets, in a window", can_use_rdma, rdma_pays)                         \
     ROW(WAY_PACKETS, "packets", "In packets, once its place is known", always, always)
