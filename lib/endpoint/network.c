@@ -198,8 +198,8 @@ void connection_publish(struct connection *connection, enum packet_kind kind, si
         endpoint_wake(network->endpoint); /* a sleeper must take a turn for it */
 }
 
-bool connection_offer(struct connection *connection, enum packet_kind kind, const void *body, const void *payload,
-                      size_t payload_bytes)
+bool connection_send_with_payload(struct connection *connection, enum packet_kind kind, const void *body,
+                                  const void *payload, size_t payload_bytes)
 {
     struct network *network = connection->network;
     struct {

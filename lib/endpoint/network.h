@@ -71,6 +71,6 @@ void connection_flush(struct connection *connection);
 
 /* Sends a packet of one line with a payload, as worker_send_with_payload() does, unless that cannot be done now. Its
  * handler must take the payload from connection_payload(). */
-bool connection_offer(struct connection *connection, enum packet_kind kind, const void *body, const void *payload,
-                      size_t payload_bytes);
+bool connection_send_with_payload(struct connection *connection, enum packet_kind kind, const void *body,
+                                  const void *payload, size_t payload_bytes);
 struct borrowed *connection_payload(const struct connection *connection);

@@ -188,8 +188,8 @@ static void start_stripe(struct postponed *start)
         finish_stripe(stripe, UCS_PTR_STATUS(request));
 }
 
-void worker_send_stripe(struct worker *worker, address_t to, const struct stripe *stripe, const void *data,
-                        size_t bytes, unsigned *pending)
+void worker_send_stripe(struct worker *worker, address_t to, struct stripe stripe, const void *data, size_t bytes,
+                        unsigned *pending)
 {
     struct outgoing_stripe *outgoing = allocate(sizeof *outgoing);
     *outgoing = (struct outgoing_stripe){.start.run = start_stripe,
@@ -198,7 +198,7 @@ void worker_send_stripe(struct worker *worker, address_t to, const struct stripe
                                          .data = data,
                                          .bytes = bytes,
                                          .pending = pending,
-                                         .header = {.stripe = *stripe, .process = job.process}};
+                                         .header = {.stripe = stripe, .process = job.process}};
     ++*pending;
     traffic_add_packet(&pool_slot(worker->fifo)->sent, bytes);
     start_stripe(&outgoing->start);

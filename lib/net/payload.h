@@ -23,8 +23,8 @@ struct stripe {
 };
 
 /* Raises *pending until the data has been sent. */
-void worker_send_stripe(struct worker *worker, address_t to, const struct stripe *stripe, const void *data,
-                        size_t bytes, unsigned *pending);
+void worker_send_stripe(struct worker *worker, address_t to, struct stripe stripe, const void *data, size_t bytes,
+                        unsigned *pending);
 
 int stripes_listen(struct worker *worker);
 void landings_discard(void);

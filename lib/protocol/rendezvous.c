@@ -59,8 +59,8 @@ static bool announce_with_payload(struct request *send)
 {
     begin_announcing(send);
     struct announcement announcement = announcement_of(send, REACH_UCX);
-    if (connection_offer(connection_of(send->peer), PACKET_ANNOUNCE, &announcement, buffer_start(&send->buffer),
-                         announcement.bytes))
+    if (connection_send_with_payload(connection_of(send->peer), PACKET_ANNOUNCE, &announcement,
+                                     buffer_start(&send->buffer), announcement.bytes))
         return true;
     token_retire(send->endpoint, &send->token);
     send->message_state = MESSAGE_QUEUED;

@@ -27,7 +27,6 @@ struct striped {
 
     unsigned pending;
     struct landing landing;
-    struct stripe pieces[];
 };
 
 struct invitation {
@@ -48,10 +47,10 @@ static int fifo_in(struct fifo_set fifos, size_t turn)
     return fifos.first + (int)(turn % (size_t)fifos.count) * fifos.stride;
 }
 
-static struct striped *new_striped(struct request *request, enum role role, size_t stripes, size_t pieces)
+static struct striped *new_striped(struct request *request, enum role role, size_t stripes)
 {
     struct network *network = request->endpoint->network;
-    struct striped *striped = allocate_zeroed(1, sizeof *striped + pieces * sizeof(struct stripe));
+    struct striped *striped = allocate_zeroed(1, sizeof *striped);
     striped->role = role;
     striped->request = request;
     striped->peer = request->peer;
@@ -63,7 +62,7 @@ static struct striped *new_striped(struct request *request, enum role role, size
 
 void stripes_fetch(struct request *receive, struct borrowed *payload)
 {
-    struct striped *striped = new_striped(receive, FETCHING, 1, 0);
+    struct striped *striped = new_striped(receive, FETCHING, 1);
     striped->landing = (struct landing){buffer_start(&receive->buffer), receive->wanted};
     worker_fetch_payload(network_worker(receive->endpoint->network), payload, &striped->landing);
     network_expect_events(receive->endpoint->network);
@@ -72,7 +71,7 @@ void stripes_fetch(struct request *receive, struct borrowed *payload)
 void stripes_receive(struct request *receive)
 {
     size_t stripes = min_size((size_t)settings.stripes, receive->wanted / SMALLEST_STRIPE);
-    struct striped *striped = new_striped(receive, RECEIVING, stripes, 0);
+    struct striped *striped = new_striped(receive, RECEIVING, stripes);
     if (striped->fifos.count > 1)
         striped->token = token_issue(receive->peer, TOKEN_STRIPES, striped);
     striped->landing = (struct landing){buffer_start(&receive->buffer), receive->wanted};
@@ -103,17 +102,16 @@ static void invited(struct peer *from, const void *body, size_t body_bytes UNUSE
     size_t stripes = (size_t)invitation->fifos.count;
     size_t piece_bytes = min_size(round_up(bytes, stripes) / stripes, LARGEST_PIECE);
     size_t pieces = round_up(bytes, piece_bytes) / piece_bytes;
-    struct striped *striped = new_striped(send, SENDING, stripes, pieces);
+    struct striped *striped = new_striped(send, SENDING, stripes);
     striped->partner = invitation->striped;
     if (striped->partner != NO_TOKEN)
         striped->token = token_issue(from, TOKEN_STRIPES, striped);
     for (size_t piece = 0; piece < pieces; piece++) {
         size_t offset = piece * piece_bytes;
-        striped->pieces[piece] = (struct stripe){invitation->landing, offset};
+        struct stripe stripe = {invitation->landing, offset};
         address_t to = address_of(address_process(from->address), fifo_in(invitation->fifos, piece));
-        worker_send_stripe(worker_at(fifo_in(striped->fifos, piece)), to, &striped->pieces[piece],
-                           buffer_start(&send->buffer) + offset, min_size(piece_bytes, bytes - offset),
-                           &striped->pending);
+        worker_send_stripe(worker_at(fifo_in(striped->fifos, piece)), to, stripe, buffer_start(&send->buffer) + offset,
+                           min_size(piece_bytes, bytes - offset), &striped->pending);
     }
 }
 
