@@ -1,8 +1,8 @@
 /* The Wait, Test and Request_get_status calls. They work on requests of every class and on arrays that mix endpoints.
  * A Request_get_status call is the Test call of the same kind, but retires nothing. */
 #include "api/p2p_call.h"
-#include "api/retire.h"
 #include "coll/forms.h"
+#include "p2p/retire.h"
 #include "progress/array_wait.h"
 
 /* The requests of one call. */

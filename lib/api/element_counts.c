@@ -1,6 +1,6 @@
 /* A status holds bytes. These calls translate them to and from a datatype's elements. */
 #include "api/counts.h"
-#include "api/status.h"
+#include "p2p/status.h"
 
 static int get_count(const MPI_Status *status, MPI_Datatype datatype, struct count_result count)
 {

@@ -1,7 +1,7 @@
 /* Reading and writing files. Each call names its form, and runs or starts it, or begins or ends it. */
 #include "api/file.h"
-#include "api/retire.h"
 #include "io/background.h"
+#include "p2p/retire.h"
 #include "progress/wait.h"
 
 static int check_no_split(const struct file *file)

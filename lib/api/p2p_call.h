@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/raise.h"
-#include "api/status.h"
 #include "base/hooks.h"
+#include "p2p/status.h"
 #include "progress/lane_watch.h"
 #include "progress/wait.h"
 

@@ -1,7 +1,7 @@
 /* Partitioned communication. */
 #include "p2p/partitioned.h"
-#include "api/blame.h"
 #include "api/p2p_call.h"
+#include "p2p/blame.h"
 
 enum role { SENDER, RECEIVER };
 

@@ -1,8 +1,8 @@
 /* Probes, and the receives of messages that a probe has matched. An MPI_Message is an arrival taken out of its queue,
  * with a reference to its communicator. */
 #include "api/p2p_call.h"
-#include "api/retire.h"
 #include "comm/lifetime.h"
+#include "p2p/retire.h"
 
 struct probe {
     struct comm_core *comm;

@@ -113,6 +113,18 @@ int raise_on_comm(MPI_Comm comm, const char *call, int code)
     return raise_on_core(&found->core, call, code);
 }
 
+int raise_on_blamed(struct blame *blame, const char *call, int code)
+{
+    int cause = code == MPI_ERR_IN_STATUS && blame->cause != MPI_SUCCESS ? blame->cause : code;
+    if (!blame->comm) {
+        raise_on_self(call, cause);
+        return code;
+    }
+    raise_on_core(blame->comm, call, cause);
+    comm_core_let_go(blame->comm);
+    return code;
+}
+
 int error_blocking_in_step(void)
 {
     return fail(MPI_ERR_OTHER, "a call that may block is not allowed in a step, a schedule's call or a reduction "

@@ -13,6 +13,7 @@
 
 #include "base/hooks.h"
 #include "comm/comm.h"
+#include "p2p/blame.h"
 
 /* The name that the user called: that of the enclosing PMPI_ function, less its P. */
 #define CALL_NAME (&__func__[1])
@@ -22,6 +23,7 @@ COLD int raise_on_comm(MPI_Comm comm, const char *call, int code);
 COLD int raise_on_self(const char *call, int code);
 /* `core` is a communicator's or a window's, or NULL. */
 COLD int raise_on_core(struct comm_core *core, const char *call, int code);
+COLD int raise_on_blamed(struct blame *blame, const char *call, int code);
 COLD int raise_on_slot(const struct errhandler_slot *slot, enum object_kind kind, void *handle, const char *call,
                        int code);
 
@@ -33,6 +35,11 @@ static ALWAYS_INLINE int finish_on_comm(MPI_Comm comm, const char *call, int cod
 static ALWAYS_INLINE int finish_on_self(const char *call, int code)
 {
     return likely(code == MPI_SUCCESS) ? MPI_SUCCESS : raise_on_self(call, code);
+}
+
+static ALWAYS_INLINE int finish_on_blamed(struct blame *blame, const char *call, int code)
+{
+    return likely(code == MPI_SUCCESS) ? MPI_SUCCESS : raise_on_blamed(blame, call, code);
 }
 
 /* Goes around the work of every call, and records it for a profile. The work stands twice, so that an ordinary call
@@ -56,6 +63,7 @@ static ALWAYS_INLINE int finish_on_self(const char *call, int code)
 #define GIVE(pointer, value) THEN(require_argument(pointer, #pointer), (*(pointer) = (value), MPI_SUCCESS))
 
 #define ON_COMM(comm, work) finish_on_comm(comm, CALL_NAME, WATCHED(work))
+#define ON_BLAMED(blame, work) finish_on_blamed(blame, CALL_NAME, WATCHED(work))
 #define ON_SELF(work) finish_on_self(CALL_NAME, WATCHED(work))
 
 static ALWAYS_INLINE bool may_block(const char *call)

@@ -1,8 +1,8 @@
 /* Starting, cancelling and freeing requests of every class. */
-#include "api/blame.h"
 #include "api/p2p_call.h"
-#include "api/retire.h"
+#include "p2p/blame.h"
 #include "p2p/buffered.h"
+#include "p2p/retire.h"
 
 static int resolve_in_place(const MPI_Request *handle, struct request **request)
 {

@@ -1,5 +1,5 @@
 /* Reading and writing the fields of a status. */
-#include "api/status.h"
+#include "p2p/status.h"
 #include "api/raise.h"
 
 enum status_field { FIELD_SOURCE, FIELD_TAG, FIELD_ERROR, FIELD_CANCELLED };

@@ -4,8 +4,8 @@
  * call is a macro for a pointer into it. */
 #pragma once
 
-#include "api/status_words.h"
 #include "bindings/mpich_values.h"
+#include "p2p/status_words.h"
 
 #include "targets.h"
 

@@ -6,8 +6,10 @@
 #include <string.h>
 #include <strings.h>
 
+enum { NO_ANY_TAG };
+
 static const char *const assertion_keys[] = {
-    "mpi_assert_no_any_tag",
+    [NO_ANY_TAG] = "mpi_assert_no_any_tag",
     "mpi_assert_no_any_source",
     "mpi_assert_exact_length",
     "mpi_assert_allow_overtaking",
@@ -52,8 +54,8 @@ static char *asserted_memory_kinds(const struct info *info)
 
 bool hints_forbid_any_tag(const struct comm *comm, const struct info *info)
 {
-    bool holds = comm && comm->assertions & 1;
-    info_get_flag(info, assertion_keys[0], &holds);
+    bool holds = comm && comm->assertions & 1U << NO_ANY_TAG;
+    info_get_flag(info, assertion_keys[NO_ANY_TAG], &holds);
     return holds;
 }
 
@@ -68,7 +70,8 @@ void hints_apply(struct comm *comm, const struct info *info)
         info_get_flag(info, assertion_keys[i], &holds);
         comm->assertions = (comm->assertions & ~(1U << i)) | (unsigned)holds << i;
     }
-    comm->assertions |= comm->branch_count > 0; /* its tags are apart for good */
+    if (comm->branch_count > 0) /* its tags are apart for good */
+        comm->assertions |= 1U << NO_ANY_TAG;
     if (kinds) {
         free(comm->asserted_memory_kinds);
         comm->asserted_memory_kinds = kinds;

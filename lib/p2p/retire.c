@@ -1,5 +1,5 @@
 /* Reporting and retiring requests of every class. */
-#include "api/retire.h"
+#include "p2p/retire.h"
 
 /* The class's query always gets a status, and cannot change the caller's MPI_ERROR. */
 static int query(struct request *request, MPI_Status *status)

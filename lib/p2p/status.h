@@ -1,8 +1,8 @@
 /* Filling a status. */
 #pragma once
 
-#include "api/status_words.h"
 #include "endpoint/request.h"
+#include "p2p/status_words.h"
 
 /* Leaves MPI_ERROR alone, as the standard asks of calls that report one operation. */
 static ALWAYS_INLINE void status_fill(MPI_Status *status, const struct outcome *outcome)

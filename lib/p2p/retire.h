@@ -2,8 +2,8 @@
  * persistent request inactive, and releases any other. */
 #pragma once
 
-#include "api/blame.h"
-#include "api/status.h"
+#include "p2p/blame.h"
+#include "p2p/status.h"
 
 /* Whether a request that is done can be reported from its outcome and retired under the lock. */
 static ALWAYS_INLINE bool request_is_plain(const struct request *request)
