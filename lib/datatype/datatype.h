@@ -132,4 +132,7 @@ static inline void datatype_release(struct datatype *type)
 /* A committed type as plain bytes, from which another process makes one that packs, unpacks and reduces alike. */
 size_t datatype_encoded_bytes(const struct datatype *type);
 void datatype_encode(const struct datatype *type, void *encoded);
-struct datatype *datatype_decode(const void *encoded, size_t bytes); /* the caller releases it */
+
+/* The caller releases it. NULL unless the bytes are such a type, whose data has the size and true bounds that it
+ * claims. */
+struct datatype *datatype_decode(const void *encoded, size_t bytes);
