@@ -4,20 +4,21 @@
 #include "comm/group.h"
 #include "datatype/contents.h"
 #include "io/control.h"
-#include "io/keeper.h"
+#include "io/coordinator.h"
 
 #include <string.h>
 
 int finish_on_file(MPI_File handle, const char *call, bool loses_data, int code)
 {
-    struct file *file;
     if (code == MPI_SUCCESS)
         return code;
-    bool is_open = file_resolve(handle, &file) == MPI_SUCCESS;
+    struct file *file = NULL;
+    file_resolve(handle, &file);
     if (loses_data)
-        warn_of_loss(is_open ? &file->core.errhandler : default_file_errhandler(), call, code);
-    return is_open ? raise_on_core(&file->core, call, code)
-                   : raise_on_slot(default_file_errhandler(), OBJECT_FILE, MPI_FILE_NULL, call, code);
+        file_warn_of_loss(file, call, code);
+    if (file)
+        return raise_on_core(&file->core, call, code);
+    return raise_on_slot(default_file_errhandler(), OBJECT_FILE, MPI_FILE_NULL, call, code);
 }
 
 static int open_file(MPI_Comm handle, const char *filename, int amode, MPI_Info info, MPI_File *fh)
@@ -26,7 +27,10 @@ static int open_file(MPI_Comm handle, const char *filename, int amode, MPI_Info 
     if (fh)
         *fh = MPI_FILE_NULL;
     TRY(comm_resolve_intra(handle, &comm));
-    return file_open(comm, filename, amode, info, fh);
+    int code = file_open(comm, filename, amode, info, fh);
+    if (code != MPI_SUCCESS && !(amode & MPI_MODE_RDONLY))
+        null_file_note_failed_open(code);
+    return code;
 }
 
 int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh)
@@ -38,8 +42,10 @@ int PMPI_File_close(MPI_File *fh)
 {
     struct file *file = NULL;
     int code = BLOCKING(fh ? file_resolve(*fh, &file) : error_null_argument("fh"));
-    if (code != MPI_SUCCESS || !file)
+    if (code != MPI_SUCCESS || !file) {
+        null_file_close();
         return ON_FILE(fh ? *fh : MPI_FILE_NULL, code);
+    }
     bool was_writable = !(file->mode & MPI_MODE_RDONLY);
     code = finish_on_file(*fh, CALL_NAME, was_writable, WATCHED(file_close(file)));
     file_free(file);

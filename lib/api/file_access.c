@@ -1,8 +1,7 @@
 /* Reading and writing files. Each call names its form, and runs or starts it, or begins or ends it. */
 #include "api/file.h"
 #include "io/background.h"
-#include "p2p/retire.h"
-#include "progress/wait.h"
+#include "p2p/status.h"
 
 static int check_no_split(const struct file *file)
 {
@@ -11,14 +10,24 @@ static int check_no_split(const struct file *file)
     return MPI_SUCCESS;
 }
 
-static int run(MPI_File handle, struct access_arguments given, MPI_Status *status)
+/* A collective call that may block comes after those that were started. On a pipe it also follows the independent ones.
+ */
+static void wait_for_earlier_accesses(struct file *file)
+{
+    if (file->storage.is_pipe)
+        file_drain(file);
+    else
+        file_drain_collectives(file);
+}
+
+static int run(MPI_File handle, const char *call, struct access_arguments given, MPI_Status *status)
 {
     struct file *file;
     TRY(file_resolve(handle, &file));
     if (given.form & COLLECTIVELY)
-        file_queue_drain(file, &file->collective);
-    struct access access = access_place(file, given, MPI_SUCCESS);
-    struct outcome outcome = access_perform(&access);
+        wait_for_earlier_accesses(file);
+    struct access access = access_prepare(file, given, MPI_SUCCESS);
+    struct outcome outcome = access_run(&access, call);
     status_fill(status, &outcome);
     return outcome.error;
 }
@@ -29,10 +38,7 @@ static int start(MPI_File handle, const char *call, struct access_arguments give
     if (request)
         *request = MPI_REQUEST_NULL;
     TRY(file_resolve(handle, &file));
-    struct access access = access_place(file, given, require_argument(request, "request"));
-    if (access.error != MPI_SUCCESS && access.is_collective)
-        access_start(&access, call, NULL);
-    TRY(access.error);
+    struct access access = access_prepare(file, given, require_argument(request, "request"));
     return access_start(&access, call, request);
 }
 
@@ -41,11 +47,12 @@ static int begin(MPI_File handle, const char *call, struct access_arguments give
     struct file *file;
     TRY(file_resolve(handle, &file));
     TRY(check_no_split(file));
-    file_queue_drain(file, &file->collective); /* placing in rank order is itself collective */
+    wait_for_earlier_accesses(file); /* placing in rank order is itself collective */
     file->split_form = given.form;
     return start(handle, call, given, &file->split);
 }
 
+/* A write that failed has had its warning already. */
 static int end(MPI_File handle, int form, const void *buf, MPI_Status *status)
 {
     (void)buf; /* it only tells a compiler that the memory is in use */
@@ -53,23 +60,21 @@ static int end(MPI_File handle, int form, const void *buf, MPI_Status *status)
     TRY(file_resolve(handle, &file));
     if (file->split == MPI_REQUEST_NULL || file->split_form != form)
         return fail(MPI_ERR_IO, "no split collective of this kind has begun on \"%s\"", file->storage.path);
-    struct request *request = (struct request *)file->split;
-    request_wait(request);
-    int code = request->outcome.error;
-    request_retire_plain(&file->split, status);
-    return code;
+    struct outcome outcome = access_finish(&file->split);
+    status_fill(status, &outcome);
+    return outcome.error;
 }
 
 int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {READING, 0, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {READING, 0, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
@@ -87,13 +92,13 @@ int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype data
 int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {READING | COLLECTIVELY, 0, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {READING | COLLECTIVELY, 0, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
@@ -128,14 +133,14 @@ int PMPI_File_read_all_end(MPI_File fh, void *buf, MPI_Status *status)
 int PMPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {READING | AT_OFFSET, offset, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
                         MPI_Status *status)
 {
     struct access_arguments given = {READING | AT_OFFSET, offset, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
@@ -156,14 +161,14 @@ int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, 
                           MPI_Status *status)
 {
     struct access_arguments given = {READING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype,
                             MPI_Status *status)
 {
     struct access_arguments given = {READING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
@@ -200,13 +205,13 @@ int PMPI_File_read_at_all_end(MPI_File fh, void *buf, MPI_Status *status)
 int PMPI_File_read_ordered(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {READING | IN_RANK_ORDER, 0, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_read_ordered_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {READING | IN_RANK_ORDER, 0, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_read_ordered_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype)
@@ -229,13 +234,13 @@ int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *status)
 int PMPI_File_read_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {READING | AT_SHARED_POINTER, 0, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_read_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {READING | AT_SHARED_POINTER, 0, buf, count, datatype};
-    return ON_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_iread_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
@@ -253,13 +258,13 @@ int PMPI_File_iread_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Dataty
 int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {WRITING, 0, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {WRITING, 0, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
@@ -277,13 +282,13 @@ int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Dataty
 int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {WRITING | COLLECTIVELY, 0, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_write_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {WRITING | COLLECTIVELY, 0, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_iwrite_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
@@ -312,21 +317,21 @@ int PMPI_File_write_all_begin_c(MPI_File fh, const void *buf, MPI_Count count, M
 
 int PMPI_File_write_all_end(MPI_File fh, const void *buf, MPI_Status *status)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(end(fh, WRITING | COLLECTIVELY, buf, status)));
+    return ON_FILE(fh, BLOCKING(end(fh, WRITING | COLLECTIVELY, buf, status)));
 }
 
 int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                        MPI_Status *status)
 {
     struct access_arguments given = {WRITING | AT_OFFSET, offset, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
                          MPI_Status *status)
 {
     struct access_arguments given = {WRITING | AT_OFFSET, offset, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
@@ -347,14 +352,14 @@ int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int 
                            MPI_Status *status)
 {
     struct access_arguments given = {WRITING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_write_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype,
                              MPI_Status *status)
 {
     struct access_arguments given = {WRITING | AT_OFFSET | COLLECTIVELY, offset, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_iwrite_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
@@ -386,19 +391,19 @@ int PMPI_File_write_at_all_begin_c(MPI_File fh, MPI_Offset offset, const void *b
 
 int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Status *status)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(end(fh, WRITING | AT_OFFSET | COLLECTIVELY, buf, status)));
+    return ON_FILE(fh, BLOCKING(end(fh, WRITING | AT_OFFSET | COLLECTIVELY, buf, status)));
 }
 
 int PMPI_File_write_ordered(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {WRITING | IN_RANK_ORDER, 0, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_write_ordered_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {WRITING | IN_RANK_ORDER, 0, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_write_ordered_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype)
@@ -415,19 +420,19 @@ int PMPI_File_write_ordered_begin_c(MPI_File fh, const void *buf, MPI_Count coun
 
 int PMPI_File_write_ordered_end(MPI_File fh, const void *buf, MPI_Status *status)
 {
-    return ON_WRITTEN_FILE(fh, BLOCKING(end(fh, WRITING | IN_RANK_ORDER, buf, status)));
+    return ON_FILE(fh, BLOCKING(end(fh, WRITING | IN_RANK_ORDER, buf, status)));
 }
 
 int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {WRITING | AT_SHARED_POINTER, 0, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_write_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
 {
     struct access_arguments given = {WRITING | AT_SHARED_POINTER, 0, buf, count, datatype};
-    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, given, status)));
+    return ON_WRITTEN_FILE(fh, BLOCKING(run(fh, CALL_NAME, given, status)));
 }
 
 int PMPI_File_iwrite_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)

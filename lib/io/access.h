@@ -1,7 +1,8 @@
-/* Every form of reading and writing is one access: it is placed when it is called, and performed then or later. */
+/* Every form of reading and writing is one access. It is prepared when it is called, performed then or later, and
+ * concluded. Only the first and the last step run the user's conversion functions. */
 #pragma once
 
-#include "io/passage.h"
+#include "io/file.h"
 
 /* A form is a direction plus any of these. With none of the last three, an access is at the rank's own pointer. */
 enum {
@@ -20,13 +21,22 @@ struct access_arguments {
 };
 
 struct access {
-    struct passage passage; /* with the user's memory */
+    struct file_transfer transfer;
+    struct buffer user_memory;
+    const struct datarep *datarep;
+    void *converted; /* the transfer's memory, if the representation needs converting */
     bool is_collective;
-    int error; /* a collective one with wrong arguments is still performed, so that it fails on every rank */
+    int error; /* a collective access that has one is still performed, so that it fails on every rank */
 };
 
-/* Checks the arguments, and moves the pointer that the form names. In rank order it is collective. */
-struct access access_place(struct file *file, struct access_arguments given, int own_error);
+/* Checks the arguments, converts what is to be written, and moves the pointer that the form names. In rank order it is
+ * collective. */
+struct access access_prepare(struct file *file, struct access_arguments given, int own_error);
 
-/* The outcome counts the bytes of memory that were read or written. */
-struct outcome access_perform(const struct access *access);
+/* Leaves its result in `error`. */
+void access_perform(struct access *access);
+
+bool access_concludes_in_user_code(const struct access *access);
+
+/* Converts what was read, and frees what the access holds. The outcome counts bytes of the user's memory. */
+struct outcome access_conclude(struct access *access);

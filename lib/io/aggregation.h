@@ -1,11 +1,10 @@
-/* Collective access in two phases: the ranks' small pieces meet at a few aggregators, which make large system calls.
+/* Two-phase access: the ranks' small pieces meet at a few aggregators, which make large system calls.
  *
- * The file is cut into aligned frames, dealt round the aggregators. In each round every aggregator has one frame: the
+ * The file is cut into aligned domains, dealt round the aggregators. In each round every aggregator has one domain: the
  * ranks tell each other what they have for it, and then send or receive that. */
 #pragma once
 
-#include "io/passage.h"
+#include "io/file.h"
 
-/* Collective, and fails on all ranks if it does on one, as it does before anything moves if `own_error` is one.
- * Where aggregating would not pay it moves nothing, and leaves *has_moved false on all ranks. */
-int passage_aggregate(struct passage *passage, int own_error, bool *has_moved);
+/* Collective, and fails on all ranks if it does on one. Every rank's range must ascend, and lie at or above `low`. */
+int transfer_by_aggregators(struct file_transfer *transfer, MPI_Offset low, size_t domain_bytes);

@@ -6,7 +6,17 @@
 
 #include "io/access.h"
 
-/* `call` names it in messages. With `request` NULL, nobody will wait for it. */
-int access_start(const struct access *access, const char *call, MPI_Request *request);
+/* Each of these takes over a prepared access, even one with an error. `call` names it in messages. */
+int access_start(struct access *access, const char *call, MPI_Request *request);
+struct outcome access_run(struct access *access, const char *call);
 
-void file_queue_drain(struct file *file, struct file_queue *queue);
+/* Waits for a request of access_start(), and releases it. */
+struct outcome access_finish(MPI_Request *request);
+
+/* These wait for the accesses that have been started. */
+void file_drain_collectives(struct file *file);
+void file_drain(struct file *file);
+
+/* The error of the writes that have failed with no call to return it, as when their requests were freed. Each is
+ * returned once. */
+int file_take_unreported_error(struct file *file);

@@ -7,7 +7,8 @@
 
 int file_open(struct comm *comm, const char *name, int mode, MPI_Info info, MPI_File *handle);
 
-/* Closes the system's file, whatever the result. The handle lasts until file_free(), for the error handler's sake. */
+/* Syncs, and closes the system's file, whatever the result. The handle lasts until file_free(), for the error handler's
+ * sake. */
 int file_close(struct file *file);
 void file_free(struct file *file);
 

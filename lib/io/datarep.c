@@ -39,10 +39,13 @@ static int check_name(const char *name)
 /* The standard's own names work in any letter case, as they do elsewhere. */
 static const struct datarep *named(const char *name)
 {
-    const struct datarep *datarep = *datareps();
-    while (datarep && (datarep->kind == DATAREP_REGISTERED ? strcmp : strcasecmp)(datarep->name, name) != 0)
-        datarep = datarep->next;
-    return datarep;
+    for (const struct datarep *datarep = *datareps(); datarep; datarep = datarep->next) {
+        if (strcmp(datarep->name, name) == 0)
+            return datarep;
+        if (datarep->kind != DATAREP_REGISTERED && strcasecmp(datarep->name, name) == 0)
+            return datarep;
+    }
+    return NULL;
 }
 
 int datarep_register(const char *name, struct datarep functions)
@@ -59,7 +62,9 @@ int datarep_register(const char *name, struct datarep functions)
         *datareps() = memcpy(allocate(sizeof functions), &functions, sizeof functions);
     }
     pthread_mutex_unlock(&datareps_lock);
-    return is_new ? MPI_SUCCESS : fail(MPI_ERR_DUP_DATAREP, "there is a representation named \"%s\" already", name);
+    if (!is_new)
+        return fail(MPI_ERR_DUP_DATAREP, "there is a representation named \"%s\" already", name);
+    return MPI_SUCCESS;
 }
 
 int datarep_find(const char *name, const struct datarep **found)
@@ -96,8 +101,10 @@ static bool is_named(const struct datatype *type)
 static int translate_named(const struct datarep *datarep, const struct datatype *type, struct datatype **stored)
 {
     MPI_Aint bytes = type->external_size;
-    if (datarep->kind == DATAREP_REGISTERED &&
-        (datarep->extent(type->handle, &bytes, datarep->state) != MPI_SUCCESS || bytes <= 0))
+    int code = MPI_SUCCESS;
+    if (datarep->kind == DATAREP_REGISTERED)
+        code = datarep->extent(type->handle, &bytes, datarep->state);
+    if (code != MPI_SUCCESS || bytes <= 0)
         return fail(MPI_ERR_CONVERSION, "the representation \"%s\" gives no extent for %s", datarep->name, type->name);
     return datatype_derive_block((struct block){0, bytes, datatype_predefined(MPI_BYTE)}, NULL, stored);
 }
@@ -117,16 +124,21 @@ static int translate(struct translation *translation, struct datatype *type, str
 
 static MPI_Count rescale(MPI_Count bytes, const struct datatype *unit, const struct datatype *stored_unit)
 {
-    return unit && unit->extent ? (MPI_Count)((uint64_t)(bytes / unit->extent) * (uint64_t)stored_unit->extent) : bytes;
+    if (!unit || unit->extent == 0)
+        return bytes;
+    return (MPI_Count)((uint64_t)(bytes / unit->extent) * (uint64_t)stored_unit->extent);
 }
 
 /* The dimensions of an array are types with no constructor of their own, and count in the array's `unit`. */
 static int translate_derived(struct translation *translation, struct datatype *type, struct datatype *unit,
                              struct datatype **stored)
 {
-    int combiner = type->contents ? type->contents->combiner : MPI_COMBINER_SUBARRAY;
+    int combiner = MPI_COMBINER_SUBARRAY;
+    if (type->contents) {
+        combiner = type->contents->combiner;
+        unit = unit_of(type);
+    }
     struct datatype *stored_unit = NULL;
-    unit = type->contents ? unit_of(type) : unit;
     if (unit)
         TRY(translate(translation, unit, NULL, &stored_unit));
 
@@ -152,10 +164,13 @@ static int translate(struct translation *translation, struct datatype *type, str
                      struct datatype **stored)
 {
     struct table_key key = table_key_of((uintptr_t)type);
-    if ((*stored = table_get(&translation->done, key)))
+    *stored = table_get(&translation->done, key);
+    if (*stored)
         return MPI_SUCCESS;
-    TRY(is_named(type) ? translate_named(translation->datarep, type, stored)
-                       : translate_derived(translation, type, unit, stored));
+    if (is_named(type))
+        TRY(translate_named(translation->datarep, type, stored));
+    else
+        TRY(translate_derived(translation, type, unit, stored));
     table_set(&translation->done, key, *stored);
     return MPI_SUCCESS;
 }
@@ -163,9 +178,14 @@ static int translate(struct translation *translation, struct datatype *type, str
 int datarep_translate(const struct datarep *datarep, struct datatype *type, struct datatype **stored)
 {
     struct translation translation = {.datarep = datarep};
-    int code = datarep->kind == DATAREP_NATIVE ? MPI_SUCCESS : translate(&translation, type, NULL, &type);
-    if (code == MPI_SUCCESS)
-        datatype_retain(*stored = type);
+    struct datatype *result = type;
+    int code = MPI_SUCCESS;
+    if (datarep->kind != DATAREP_NATIVE)
+        code = translate(&translation, type, NULL, &result);
+    if (code == MPI_SUCCESS) {
+        datatype_retain(result);
+        *stored = result;
+    }
     translation_end(&translation);
     return code;
 }
@@ -204,9 +224,9 @@ static int call_user(const struct datarep *datarep, enum direction direction, co
                     "the representation \"%s\" converts at most %d values, not %" PRId64
                     "; register it with MPI_Register_datarep_c",
                     datarep->name, INT_MAX, entries);
-    return code == MPI_SUCCESS
-               ? code
-               : fail(MPI_ERR_CONVERSION, "the conversion for \"%s\" returned the error %d", datarep->name, code);
+    if (code != MPI_SUCCESS)
+        return fail(MPI_ERR_CONVERSION, "the conversion for \"%s\" returned the error %d", datarep->name, code);
+    return MPI_SUCCESS;
 }
 
 int datarep_encode(const struct datarep *datarep, const struct buffer *from, void *stored)

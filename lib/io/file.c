@@ -19,15 +19,44 @@ int file_resolve(MPI_File handle, struct file **file)
     return MPI_SUCCESS;
 }
 
-int warn_of_loss(const struct errhandler_slot *errhandler, const char *call, int code)
+struct null_file {
+    struct loss_log losses;
+    _Atomic int failed_open;
+};
+
+static struct null_file *null_file(void)
 {
-    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
-    if (code != MPI_SUCCESS && !errhandler_slot_is_chosen(errhandler) && !atomic_flag_test_and_set(&has_warned)) {
-        char text[MPI_MAX_ERROR_STRING];
-        error_describe(code, text);
-        warning(
-            "data was not written: %s: %s (errors on files only return, unless MPI_File_set_errhandler says otherwise)",
-            call, text);
+    static const struct null_file initial;
+    static struct null_file of_process;
+    return own_state(&of_process, &initial, sizeof initial);
+}
+
+static void warn_of_loss_to_null_file(const char *call, int code)
+{
+    int failed_open = atomic_load(&null_file()->failed_open);
+    if (failed_open != MPI_SUCCESS) {
+        char cause[MPI_MAX_ERROR_STRING];
+        error_describe(failed_open, cause);
+        code = fail(MPI_ERR_FILE, "the file is not open, after %s", cause);
     }
-    return code;
+    loss_log_add(&null_file()->losses, call, code);
+}
+
+void file_warn_of_loss(struct file *file, const char *call, int code)
+{
+    if (file && !errhandler_slot_is_chosen(&file->core.errhandler))
+        loss_log_add(&file->losses, call, code);
+    if (!file && !errhandler_slot_is_chosen(default_file_errhandler()))
+        warn_of_loss_to_null_file(call, code);
+}
+
+void null_file_note_failed_open(int code)
+{
+    null_file_close();
+    atomic_store(&null_file()->failed_open, code);
+}
+
+void null_file_close(void)
+{
+    loss_log_flush(&null_file()->losses, "MPI_FILE_NULL");
 }

@@ -11,8 +11,8 @@
 
 enum { AGGREGATORS_PER_NODE = 4, DEFAULT_BUFFER_BYTES = 4 * MIB, LARGEST_BUFFER_BYTES = 1024 * MIB };
 
-static const char *const gathering_keys[] = {[READING] = "romio_cb_read", [WRITING] = "romio_cb_write"};
-static const char *const gathering_words[] = {"automatic", "enable", "disable", NULL};
+static const char *const aggregation_keys[] = {[READING] = "romio_cb_read", [WRITING] = "romio_cb_write"};
+static const char *const aggregation_words[] = {"automatic", "enable", "disable", NULL};
 
 struct file_hints file_hints_default(const struct roster *ranks)
 {
@@ -21,8 +21,10 @@ struct file_hints file_hints_default(const struct roster *ranks)
         table_set(&nodes, table_key_of(job_node_of(address_process(ranks->addresses[rank]))), &nodes);
     size_t aggregators = min_size(nodes.count * AGGREGATORS_PER_NODE, (size_t)ranks->size);
     table_clear(&nodes);
-    return (struct file_hints){
-        .buffer_bytes = DEFAULT_BUFFER_BYTES, .aggregators = aggregators, .permissions = DEFFILEMODE};
+    return (struct file_hints){.buffer_bytes = DEFAULT_BUFFER_BYTES,
+                               .aggregators = aggregators,
+                               .syncs_on_close = true,
+                               .permissions = DEFFILEMODE};
 }
 
 static void tolerate(int code)
@@ -63,13 +65,16 @@ void file_hints_read(const struct info *info, int ranks, struct file_hints *hint
     bool buffers = true;
     if (info_get(info, "collective_buffering", value)) {
         tolerate(info_get_flag(info, "collective_buffering", &buffers));
-        hints->gathering[READING] = hints->gathering[WRITING] = buffers ? GATHER_IF_IT_PAYS : GATHER_NEVER;
+        hints->aggregation[READING] = buffers ? AGGREGATE_IF_IT_PAYS : AGGREGATE_NEVER;
+        hints->aggregation[WRITING] = hints->aggregation[READING];
     }
-    for (size_t direction = 0; direction < LENGTH_OF(gathering_keys); direction++)
-        tolerate(info_get_choice(info, gathering_keys[direction], gathering_words, &hints->gathering[direction]));
+    for (size_t direction = 0; direction < LENGTH_OF(aggregation_keys); direction++)
+        tolerate(info_get_choice(info, aggregation_keys[direction], aggregation_words, &hints->aggregation[direction]));
     tolerate(read_permissions(info, &hints->permissions));
-    if ((text = info_get_trimmed(info, "access_style", value)))
-        snprintf(hints->access_style, sizeof hints->access_style, "%s", text);
+    tolerate(info_get_flag(info, "mpix_sync_on_close", &hints->syncs_on_close));
+    const char *style = info_get_trimmed(info, "access_style", value);
+    if (style)
+        snprintf(hints->access_style, sizeof hints->access_style, "%s", style);
 }
 
 static void report_if_given(struct info *info, const char *key, size_t value)
@@ -88,9 +93,10 @@ struct info *file_hints_report(const struct file_hints *hints, const char *path)
     if (*hints->access_style)
         info_set(info, "access_style", hints->access_style);
     info_set_flag(info, "collective_buffering",
-                  hints->gathering[READING] != GATHER_NEVER || hints->gathering[WRITING] != GATHER_NEVER);
-    for (size_t direction = 0; direction < LENGTH_OF(gathering_keys); direction++)
-        info_set(info, gathering_keys[direction], gathering_words[hints->gathering[direction]]);
+                  hints->aggregation[READING] != AGGREGATE_NEVER || hints->aggregation[WRITING] != AGGREGATE_NEVER);
+    for (size_t direction = 0; direction < LENGTH_OF(aggregation_keys); direction++)
+        info_set(info, aggregation_keys[direction], aggregation_words[hints->aggregation[direction]]);
+    info_set_flag(info, "mpix_sync_on_close", hints->syncs_on_close);
     report_if_given(info, "cb_buffer_size", hints->buffer_bytes);
     report_if_given(info, "cb_block_size", hints->block_bytes);
     report_if_given(info, "cb_nodes", hints->aggregators);

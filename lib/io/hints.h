@@ -4,7 +4,7 @@
 #include "base/info.h"
 #include "endpoint/roster.h"
 
-enum gathering { GATHER_IF_IT_PAYS, GATHER_ALWAYS, GATHER_NEVER };
+enum aggregation_hint { AGGREGATE_IF_IT_PAYS, AGGREGATE_ALWAYS, AGGREGATE_NEVER };
 
 struct file_hints {
     size_t buffer_bytes;  /* cb_buffer_size */
@@ -12,7 +12,8 @@ struct file_hints {
     size_t aggregators;   /* cb_nodes */
     size_t striping_unit; /* this and the next are 0 unless given */
     size_t striping_factor;
-    int gathering[2]; /* by direction */
+    int aggregation[2]; /* by direction */
+    bool syncs_on_close;
     unsigned permissions;
     char access_style[64];
 };

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Where a loop's runs lie, from the start of the enclosing turn. The places hold only if it never goes back. */
+/* Where a loop's runs lie, from the start of the enclosing iteration. The places hold only if it never goes back. */
 struct shape {
     MPI_Count first, last, end; /* where its first and last runs start, and where the last ends */
     MPI_Count runs;
@@ -16,27 +16,39 @@ struct shape {
 
 static struct shape followed_by(struct shape a, struct shape b)
 {
-    return (struct shape){a.first,
-                          b.last,
-                          b.end,
-                          a.runs + b.runs,
-                          a.goes_back || b.goes_back || b.first < a.last,
-                          a.overlaps || b.overlaps || b.first < a.end};
+    return (struct shape){.first = a.first,
+                          .last = b.last,
+                          .end = b.end,
+                          .runs = a.runs + b.runs,
+                          .goes_back = a.goes_back || b.goes_back || b.first < a.last,
+                          .overlaps = a.overlaps || b.overlaps || b.first < a.end};
+}
+
+static struct shape shape_of_body(const struct loop *loop, const struct shape shapes[])
+{
+    if (loop->inner_count == 0)
+        return (struct shape){.end = (MPI_Count)loop->bytes, .runs = 1};
+    struct shape body = shapes[loop->first_inner];
+    for (uint32_t i = 1; i < loop->inner_count; i++)
+        body = followed_by(body, shapes[loop->first_inner + i]);
+    return body;
 }
 
 static struct shape shape_of_loop(const struct loop *loop, const struct shape shapes[])
 {
-    struct shape turn =
-        loop->inner_count ? shapes[loop->first_inner] : (struct shape){.end = (MPI_Count)loop->bytes, .runs = 1};
-    for (uint32_t i = 1; i < loop->inner_count; i++)
-        turn = followed_by(turn, shapes[loop->first_inner + i]);
-    MPI_Count last_turn = loop->offset + (MPI_Count)(loop->count - 1) * loop->stride;
-    return (struct shape){loop->offset + turn.first,
-                          last_turn + turn.last,
-                          last_turn + turn.end,
-                          turn.runs * (MPI_Count)loop->count,
-                          turn.goes_back || (loop->count > 1 && turn.first + loop->stride < turn.last),
-                          turn.overlaps || (loop->count > 1 && turn.first + loop->stride < turn.end)};
+    struct shape body = shape_of_body(loop, shapes);
+    MPI_Count last_iteration = loop->offset + (MPI_Count)(loop->count - 1) * loop->stride;
+    struct shape whole = body;
+    whole.first = loop->offset + body.first;
+    whole.last = last_iteration + body.last;
+    whole.end = last_iteration + body.end;
+    whole.runs = body.runs * (MPI_Count)loop->count;
+    if (loop->count > 1) {
+        MPI_Count second_first = body.first + loop->stride;
+        whole.goes_back |= second_first < body.last;
+        whole.overlaps |= second_first < body.end;
+    }
+    return whole;
 }
 
 static struct shape shape_of(const struct datatype *type)
@@ -80,8 +92,10 @@ static int fill_view(MPI_Datatype etype_handle, MPI_Datatype filetype_handle, co
     TRY(datatype_resolve_committed(etype_handle, &etype));
     TRY(datatype_resolve_committed(filetype_handle, &filetype));
     TRY(datarep_find(datarep, &view->datarep));
-    datatype_retain(view->etype = etype);
-    datatype_retain(view->filetype = filetype);
+    view->etype = etype;
+    view->filetype = filetype;
+    datatype_retain(etype);
+    datatype_retain(filetype);
 
     TRY(datarep_translate(view->datarep, etype, &stored_etype));
     view->etype_bytes = stored_etype->size;
@@ -90,8 +104,8 @@ static int fill_view(MPI_Datatype etype_handle, MPI_Datatype filetype_handle, co
     datatype_commit(view->tile);
 
     TRY(check_tile(view, is_writable));
-    view->etype_bytes += view->etype_bytes == 0; /* a rank with nothing to write may have an empty etype too */
-
+    if (view->etype_bytes == 0) /* a rank with nothing to write may have an empty etype too */
+        view->etype_bytes = 1;
     return MPI_SUCCESS;
 }
 
@@ -114,12 +128,12 @@ void view_release(struct view *view)
     *view = (struct view){0};
 }
 
-int view_stretch(const struct view *view, MPI_Offset etypes, size_t bytes, struct stretch *stretch)
+int view_find_range(const struct view *view, MPI_Offset etypes, size_t bytes, struct view_range *range)
 {
     const struct datatype *tile = view->tile;
     if (etypes < 0)
         return fail(MPI_ERR_ARG, "the offset %" PRId64 " is negative", etypes);
-    *stretch = (struct stretch){.tiles = {address_plus(NULL, view->displacement), 0, view->tile}, .ascends = true};
+    *range = (struct view_range){.tiles = {address_plus(NULL, view->displacement), 0, view->tile}, .ascends = true};
     if (bytes == 0)
         return MPI_SUCCESS;
     if (tile->size == 0)
@@ -131,11 +145,11 @@ int view_stretch(const struct view *view, MPI_Offset etypes, size_t bytes, struc
     if (end > INT64_MAX - tile->size || last_low < 0 || last_low + tile->true_extent > INT64_MAX)
         return fail(MPI_ERR_ARG, "%zu bytes at the offset %" PRId64 " reach outside the 0..%" PRId64 " bytes of a file",
                     bytes, etypes, INT64_MAX);
-    stretch->tiles.count = (MPI_Count)last_tile + 1;
-    stretch->start = (size_t)start;
-    stretch->end = (size_t)end;
-    stretch->ascends = view->tile_ascends && (start / tile->size == last_tile || tile->true_extent <= tile->extent);
-    stretch->runs = max_size((size_t)((__int128)bytes * view->runs_per_tile / tile->size), 1);
+    range->tiles.count = (MPI_Count)last_tile + 1;
+    range->start = (size_t)start;
+    range->end = (size_t)end;
+    range->ascends = view->tile_ascends && (start / tile->size == last_tile || tile->true_extent <= tile->extent);
+    range->runs = max_size((size_t)((__int128)bytes * view->runs_per_tile / tile->size), 1);
     return MPI_SUCCESS;
 }
 
@@ -143,11 +157,12 @@ int view_etypes_below(const struct view *view, MPI_Offset offset, MPI_Offset *et
 {
     const struct datatype *tile = view->tile;
     MPI_Offset reach = offset - view->displacement - tile->true_lb;
-    struct stretch all;
-    TRY(view_stretch(view, 0,
-                     reach <= 0 ? 0 : (size_t)(tile->extent > 0 ? reach / tile->extent + 1 : 1) * (size_t)tile->size,
-                     &all));
-    *etypes = ((MPI_Offset)stretch_position_at(&all, 0, offset) + view->etype_bytes - 1) / view->etype_bytes;
+    size_t tiles = 0; /* that start below the offset */
+    if (reach > 0)
+        tiles = tile->extent > 0 ? (size_t)(reach / tile->extent + 1) : 1;
+    struct view_range all;
+    TRY(view_find_range(view, 0, tiles * (size_t)tile->size, &all));
+    *etypes = ((MPI_Offset)range_position_at(&all, 0, offset) + view->etype_bytes - 1) / view->etype_bytes;
     return MPI_SUCCESS;
 }
 
@@ -156,21 +171,21 @@ static void note_offset(void *offset, char *start, size_t bytes UNUSED)
     *(MPI_Offset *)offset = (MPI_Offset)(uintptr_t)start;
 }
 
-MPI_Offset stretch_offset_at(const struct stretch *stretch, size_t position)
+MPI_Offset range_offset_at(const struct view_range *range, size_t position)
 {
     MPI_Offset offset = 0;
-    buffer_visit_runs(&stretch->tiles, position, 1, note_offset, &offset);
+    buffer_visit_runs(&range->tiles, position, 1, note_offset, &offset);
     return offset;
 }
 
-size_t stretch_position_at(const struct stretch *stretch, size_t from, MPI_Offset offset)
+size_t range_position_at(const struct view_range *range, size_t from, MPI_Offset offset)
 {
-    size_t low = from, high = stretch->end;
-    if (low < high && stretch_offset_at(stretch, high - 1) < offset)
+    size_t low = from, high = range->end;
+    if (low < high && range_offset_at(range, high - 1) < offset)
         return high;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (stretch_offset_at(stretch, middle) < offset)
+        if (range_offset_at(range, middle) < offset)
             low = middle + 1;
         else
             high = middle;
@@ -178,8 +193,9 @@ size_t stretch_position_at(const struct stretch *stretch, size_t from, MPI_Offse
     return low;
 }
 
-void stretch_bounds(const struct stretch *stretch, MPI_Offset *low, MPI_Offset *high)
+struct file_span range_span(const struct view_range *range)
 {
-    *low = stretch->ascends ? stretch_offset_at(stretch, stretch->start) : 0;
-    *high = stretch->ascends ? stretch_offset_at(stretch, stretch->end - 1) + 1 : INT64_MAX;
+    if (!range->ascends)
+        return WHOLE_FILE;
+    return (struct file_span){range_offset_at(range, range->start), range_offset_at(range, range->end - 1) + 1};
 }

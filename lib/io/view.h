@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/datarep.h"
+#include "io/storage.h"
 
 struct view {
     MPI_Offset displacement;
@@ -21,7 +22,7 @@ int view_make(MPI_Offset displacement, MPI_Datatype etype, MPI_Datatype filetype
 void view_release(struct view *view); /* a zeroed one too */
 
 /* A part of a view's stream. Its tiles are a buffer whose addresses are offsets. */
-struct stretch {
+struct view_range {
     struct buffer tiles;
     size_t start, end; /* positions */
     bool ascends;
@@ -29,15 +30,20 @@ struct stretch {
 };
 
 /* Refuses one that reaches outside the offsets that a file can have. */
-int view_stretch(const struct view *view, MPI_Offset etypes, size_t bytes, struct stretch *stretch);
+int view_find_range(const struct view *view, MPI_Offset etypes, size_t bytes, struct view_range *range);
 
 /* The first etype that starts at or above `offset`. */
 int view_etypes_below(const struct view *view, MPI_Offset offset, MPI_Offset *etypes);
 
-MPI_Offset stretch_offset_at(const struct stretch *stretch, size_t position);
+MPI_Offset range_offset_at(const struct view_range *range, size_t position);
 
 /* For one that ascends: the first position from `from` on whose byte is not below `offset`, or else its end. */
-size_t stretch_position_at(const struct stretch *stretch, size_t from, MPI_Offset offset);
+size_t range_position_at(const struct view_range *range, size_t from, MPI_Offset offset);
 
-/* The offsets from *low up to *high hold all of one that is not empty. */
-void stretch_bounds(const struct stretch *stretch, MPI_Offset *low, MPI_Offset *high);
+/* The offsets that hold all of one that is not empty. */
+struct file_span range_span(const struct view_range *range);
+
+static inline size_t range_bytes(const struct view_range *range)
+{
+    return range->end - range->start;
+}

@@ -28,6 +28,25 @@ int fsync(int descriptor) /* NOLINT(readability-inconsistent-*) */
     return sync_error ? -1 : 0;
 }
 
+static int close_with_failing_sync(MPI_Comm comm, int mode, const char *syncs_on_close)
+{
+    char name[NAME_BYTES];
+    MPI_Info hints;
+    MPI_File file;
+    scratch_name(comm, name);
+    MPI_Info_create(&hints);
+    if (syncs_on_close)
+        MPI_Info_set(hints, "mpix_sync_on_close", syncs_on_close);
+    CHECK_SUCCESS(MPI_File_open(comm, name, mode | MPI_MODE_CREATE, hints, &file));
+    MPI_Info_free(&hints);
+    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+    CHECK_SUCCESS(MPI_File_write_ordered(file, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
+    int code = MPI_File_close(&file);
+    if (rank_in(comm) == 0)
+        unlink(name);
+    return code;
+}
+
 void run_test(MPI_Comm comm)
 {
     int rank = rank_in(comm), size = size_of(comm), *data = test_allocate(COUNT, sizeof(int));
@@ -55,7 +74,10 @@ void run_test(MPI_Comm comm)
     CHECK_ERROR(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_QUOTA, "quota");
     sync_error = rank == size - 1 ? EIO : 0;
     CHECK_ERROR(MPI_File_sync(file), MPI_ERR_IO, "cannot sync");
-    CHECK_SUCCESS(MPI_File_close(&file));
+    CHECK_SUCCESS(MPI_File_close(&file)); /* which deletes it, and so has nothing to keep */
+    CHECK_ERROR(close_with_failing_sync(comm, MPI_MODE_WRONLY, NULL), MPI_ERR_IO, "cannot sync");
+    CHECK_ERROR(close_with_failing_sync(comm, MPI_MODE_RDWR, "true"), MPI_ERR_IO, "cannot sync");
+    CHECK_SUCCESS(close_with_failing_sync(comm, MPI_MODE_WRONLY, "false"));
 
     CHECK_SUCCESS(MPI_File_open(comm, "/dev/full", MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
     MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);

@@ -64,8 +64,11 @@ static int widen(void *memory, MPI_Datatype type, MPI_Count count, void *stored,
     return ((int *)memory)[position] < 0 ? MPI_ERR_OTHER : MPI_SUCCESS;
 }
 
+static _Thread_local int narrowings;
+
 static int narrow(void *memory, MPI_Datatype type, int count, void *stored, MPI_Offset position, void *state)
 {
+    narrowings++;
     (void)type, (void)state;
     for (int i = 0; i < count; i++)
         ((int *)memory)[position + i] = (int)((double *)stored)[i];
@@ -101,6 +104,12 @@ static void registered_functions_run(MPI_Comm comm)
     CHECK_SUCCESS(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "narrowing", MPI_INFO_NULL));
     CHECK_SUCCESS(MPI_File_read_at(file, rank, &back, 1, MPI_INT, MPI_STATUS_IGNORE));
     CHECK_EQUAL(back, rank);
+
+    /* A nonblocking read converts on the rank's own thread too. */
+    MPI_Request request;
+    CHECK_SUCCESS(MPI_File_iread_at_all(file, size_of(comm) - 1, &back, 1, MPI_INT, &request));
+    CHECK_SUCCESS(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    CHECK(back == size_of(comm) - 1 && narrowings == 2);
     MPI_File_close(&file);
 }
 
