@@ -99,8 +99,9 @@ static void split_and_play(struct actor *actor)
 void play_any_act(struct actor *actor)
 {
     static void (*const acts[])(struct actor *) = {
-        exchange_messages, exchange_messages, exchange_messages, flood_one_rank, rely_on_the_helper, run_collectives,
-        run_collectives,   use_a_window,      use_a_window,      migrate,        split_and_play,     share_the_endpoint,
+        exchange_messages, exchange_messages,  exchange_messages, flood_one_rank, rely_on_the_helper,
+        run_collectives,   run_collectives,    use_a_window,      use_a_window,   migrate,
+        split_and_play,    share_the_endpoint, use_a_file,
     };
     if (actor->size == 1)
         (agreed(actor, 2) ? run_collectives : use_a_window)(actor);

@@ -33,4 +33,5 @@ void exchange_messages(struct actor *actor);
 void flood_one_rank(struct actor *actor);
 void rely_on_the_helper(struct actor *actor);
 void run_collectives(struct actor *actor);
+void use_a_file(struct actor *actor);
 void use_a_window(struct actor *actor);
