@@ -143,6 +143,8 @@ static int receive_matched(struct matched_arguments given, MPI_Request *request,
     if (arrival) {
         handle_forget(&arrival->number);
         receive_aim(started, arrival->unexpected.envelope, &buffer);
+        if (watching())
+            watch_request(started);
         receive_arrival(started, arrival);
         comm_core_release(comm);
     } else {

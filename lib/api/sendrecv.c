@@ -36,6 +36,8 @@ static OUT_OF_LINE int complete_both(struct p2p_call send, struct p2p_call recei
     request_wait(both);
     int code = both->outcome.error;
     status_fill(status, &both->outcome);
+    if (watching())
+        watch_arrival(receive.comm, both->outcome);
     endpoint_lock(endpoint);
     peer_flush(peer_of_send(&send));
     request_release(both);
@@ -99,6 +101,8 @@ static int exchange_and_return(struct exchange_arguments given, MPI_Request *req
         TRY(start_both(send, receive, given.replaces, &started));
     } else {
         started = new_receive(&receive);
+        if (watching())
+            watch_request(started);
         receive_start(started);
         endpoint_unlock(send.comm->endpoint);
     }

@@ -35,10 +35,12 @@ bool tool_is_initialized(void)
 int PMPI_T_init_thread(int required UNUSED, int *provided)
 {
     tool_lock();
-    int code = library_is_running() || initializations > 0 || settings_read(false) == MPI_SUCCESS
-                   ? MPI_SUCCESS
-                   : MPI_T_ERR_CANNOT_INIT;
-    initializations += code == MPI_SUCCESS;
+    bool has_settings = library_is_running() || initializations > 0;
+    int code = MPI_SUCCESS;
+    if (has_settings || settings_read(false) == MPI_SUCCESS)
+        initializations++;
+    else
+        code = MPI_T_ERR_CANNOT_INIT;
     tool_unlock();
     GIVE(provided, MPI_THREAD_MULTIPLE);
     return code;
@@ -56,9 +58,13 @@ int PMPI_T_finalize(void)
 
 void give_text(const char *text, char *room, int *length)
 {
-    if (length && room && *length > 0)
+    if (!length)
+        return;
+    if (room && *length > 0) {
         snprintf(room, (size_t)*length, "%s", text);
-    GIVE(length, (int)strlen(room && *length > 0 ? room : text) + 1);
+        text = room;
+    }
+    *length = (int)strlen(text) + 1;
 }
 
 int give_index(const char *name, const void *table, size_t rows, size_t row_bytes, int *index)
@@ -143,6 +149,13 @@ static int count_words(const struct setting *setting)
     return count;
 }
 
+static int scope_of(const struct setting *setting)
+{
+    if (library_is_running() && !setting->is_live)
+        return MPI_T_SCOPE_READONLY;
+    return setting->must_agree ? MPI_T_SCOPE_ALL_EQ : MPI_T_SCOPE_LOCAL;
+}
+
 int PMPI_T_cvar_get_info(int cvar_index, char *name, int *name_len, int *verbosity, MPI_Datatype *datatype,
                          MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind, int *scope)
 {
@@ -158,9 +171,7 @@ int PMPI_T_cvar_get_info(int cvar_index, char *name, int *name_len, int *verbosi
                        ? enumeration_handle((struct enumeration){setting->name, setting->words, count_words(setting)})
                        : MPI_T_ENUM_NULL);
     GIVE(bind, MPI_T_BIND_NO_OBJECT);
-    GIVE(scope, library_is_running() && !setting->is_live ? MPI_T_SCOPE_READONLY
-                : setting->must_agree                     ? MPI_T_SCOPE_ALL_EQ
-                                                          : MPI_T_SCOPE_LOCAL);
+    GIVE(scope, scope_of(setting));
     return MPI_SUCCESS;
 }
 
@@ -232,17 +243,28 @@ static const struct category {
 
 enum member_kind { CVARS, PVARS, EVENTS, CATEGORIES };
 
+/* NULL past the last row. No category holds another. */
+static const char *category_of(enum member_kind kind, size_t row)
+{
+    if (kind == CVARS && row < setting_count)
+        return "settings";
+    if (kind == PVARS && row < COUNTERS)
+        return counter_table[row].category;
+    if (kind == EVENTS && row < EVENT_KINDS)
+        return event_table[row].category;
+    return NULL;
+}
+
 /* Returns how many members of that kind there are, and lists the first `room` of them. */
 static int list_members(int category, enum member_kind kind, int room, int indices[])
 {
-    size_t rows = kind == CVARS ? setting_count : kind == PVARS ? COUNTERS : kind == EVENTS ? EVENT_KINDS : 0;
     int count = 0;
-    for (size_t row = 0; row < rows; row++) {
-        const char *name = kind == CVARS   ? "settings"
-                           : kind == PVARS ? counter_table[row].category
-                                           : event_table[row].category;
-        if (strcmp(name, categories[category].name) == 0 && count++ < room)
-            indices[count - 1] = (int)row;
+    for (size_t row = 0; category_of(kind, row); row++) {
+        if (strcmp(category_of(kind, row), categories[category].name) != 0)
+            continue;
+        if (count < room)
+            indices[count] = (int)row;
+        count++;
     }
     return count;
 }

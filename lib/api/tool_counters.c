@@ -147,7 +147,8 @@ static int find_gauge(MPI_T_pvar_session session, MPI_T_pvar_handle handle, stru
 {
     REQUIRE(handle_is_in(&sessions, session), MPI_T_ERR_INVALID_SESSION);
     REQUIRE(handle_is_in(&((struct tool_session *)session)->gauges, handle), MPI_T_ERR_INVALID_HANDLE);
-    update(*gauge = (struct gauge *)handle);
+    *gauge = (struct gauge *)handle;
+    update(*gauge);
     return MPI_SUCCESS;
 }
 
@@ -209,7 +210,8 @@ static int read_gauge(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void
         *(double *)buf = (double)gauge->value / SECONDS;
     else
         *(unsigned long long *)buf = gauge->value;
-    gauge->value = resets ? 0 : gauge->value;
+    if (resets)
+        gauge->value = 0;
     return MPI_SUCCESS;
 }
 

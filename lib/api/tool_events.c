@@ -52,6 +52,15 @@ static const struct callback *callback_for(const struct registration *registrati
     return level < SAFETY_LEVELS ? &registration->callbacks[level] : NULL;
 }
 
+static void keep_for_later(struct registration *registration, const struct instance *instance)
+{
+    if (!registration->waiting)
+        registration->waiting = allocate(MOST_WAITING * sizeof *instance);
+    if (registration->waited < MOST_WAITING)
+        registration->waiting[registration->waited] = *instance;
+    registration->waited++;
+}
+
 void watch_event(enum event_kind kind, struct event_fields fields)
 {
     struct instance instance = {.kind = kind};
@@ -63,13 +72,11 @@ void watch_event(enum event_kind kind, struct event_fields fields)
         const struct callback *callback = callback_for(registration, THREAD_SAFE_LEVEL);
         if (registration->kind != kind || !callback_for(registration, 0))
             continue;
-        if (!callback && !registration->waiting)
-            registration->waiting = allocate(MOST_WAITING * sizeof instance);
         if (callback)
             callback->function((MPI_T_event_instance)&instance, (MPI_T_event_registration)link,
                                MPI_T_CB_REQUIRE_THREAD_SAFE, callback->state);
-        else if (registration->waited++ < MOST_WAITING)
-            registration->waiting[registration->waited - 1] = instance;
+        else
+            keep_for_later(registration, &instance);
     }
     tool_unlock();
 }

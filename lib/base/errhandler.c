@@ -145,6 +145,14 @@ bool errhandler_slot_is_chosen(const struct errhandler_slot *slot)
     return chosen;
 }
 
+bool errhandler_slot_is_fatal(const struct errhandler_slot *slot)
+{
+    pthread_mutex_lock(&errhandlers_lock);
+    bool is_fatal = slot->handle == MPI_ERRORS_ARE_FATAL || slot->handle == MPI_ERRORS_ABORT;
+    pthread_mutex_unlock(&errhandlers_lock);
+    return is_fatal;
+}
+
 static void call(enum object_kind kind, any_function *function, void *object, int *code)
 {
     if (kind == OBJECT_COMM)

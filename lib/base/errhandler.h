@@ -19,6 +19,7 @@ void errhandler_slot_clear(struct errhandler_slot *slot);
 int errhandler_slot_set(struct errhandler_slot *slot, enum object_kind kind, MPI_Errhandler handle);
 MPI_Errhandler errhandler_slot_get(const struct errhandler_slot *slot);
 bool errhandler_slot_is_chosen(const struct errhandler_slot *slot);
+bool errhandler_slot_is_fatal(const struct errhandler_slot *slot);
 
 /* Refuses a null or invalid handler, and one made for another kind of object. */
 int errhandler_check(MPI_Errhandler handle, enum object_kind kind);

@@ -42,9 +42,16 @@ COLD int watch_transfer(const struct comm_core *comm, struct buffer buffer, int 
 /* With the lock, for a new request of the program's that has not started. It owns its buffer until it is retired. */
 COLD void watch_request(struct request *request);
 
+/* For a start of a persistent send that watch_request() has not seen. */
+COLD void watch_persistent_send(const struct request *send);
+
 COLD void watch_arrival(const struct comm_core *comm, struct outcome outcome);
 
 /* The checker. Use these only under WEFT_CHECK. */
+
+/* Every finding passes through this, which sees to it that it is printed. `comm`, which may be NULL, is where its error
+ * will be raised. Returns the code, or under WEFT_CHECK=warn MPI_SUCCESS. */
+COLD int check_finding(const struct comm_core *comm, int code);
 
 /* Before a blocking collective, the ranks compare their calls. That also makes it wait for them all. */
 COLD int compare_collective(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours);

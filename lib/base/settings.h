@@ -11,6 +11,7 @@ enum progress_setting { PROGRESS_AUTO, PROGRESS_THREAD };
 enum streaming_setting { STREAMING_AUTO, STREAMING_ON, STREAMING_OFF };
 enum rdma_setting { RDMA_AUTO, RDMA_ON, RDMA_OFF };
 enum extents_setting { EXTENTS_STANDARD, EXTENTS_MPICH };
+enum check_setting { CHECKS_OFF, CHECKS_ON, CHECKS_WARN };
 enum switch_setting { SWITCH_ON, SWITCH_OFF };
 
 struct settings {

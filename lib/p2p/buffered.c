@@ -5,6 +5,7 @@
  * take, so a flush completes under the buffer's mutex alone. */
 #include "p2p/buffered.h"
 
+#include "base/hooks.h"
 #include "base/memory.h"
 #include "progress/array_wait.h"
 #include "protocol/message.h"
@@ -367,6 +368,8 @@ static int start_persistent(struct request *request)
 {
     struct extension **session_slot = CONTAINER_OF(request, struct persistent_send, request)->session_slot;
     TRY(buffered_send(request->comm, session_slot, request->peer, request->envelope.tag, &request->buffer));
+    if (watching())
+        watch_persistent_send(request);
     request_complete(request);
     return MPI_SUCCESS;
 }

@@ -1,6 +1,7 @@
 /* The request behind the Sendrecv calls, when their send cannot go at once. */
 #include "p2p/exchange.h"
 
+#include "base/hooks.h"
 #include "base/memory.h"
 #include "protocol/message.h"
 
@@ -51,8 +52,15 @@ static int cancel(struct request *request)
     return receive->class->cancel(receive);
 }
 
+static int retire(struct request *request)
+{
+    if (watching())
+        watch_arrival(request->comm, request->outcome);
+    return MPI_SUCCESS;
+}
+
 static const struct request_class exchange_class = {
-    .destroy = destroy, .visit_awaited = visit_awaited, .cancel = cancel};
+    .destroy = destroy, .visit_awaited = visit_awaited, .cancel = cancel, .retire = retire};
 
 int exchange_start(struct request *send, struct request *receive, bool replaces, struct request **both)
 {

@@ -1,5 +1,6 @@
 #include "protocol/rendezvous.h"
 
+#include "base/hooks.h"
 #include "datatype/type_signature.h"
 #include "protocol/pieces.h"
 #include "protocol/shared_copy.h"
@@ -164,7 +165,7 @@ static void accept(struct request *receive, const struct announced *message)
     receive_begin_moving(receive, message->from, &announcement->envelope, announcement->bytes);
     receive->partner = announcement->send;
     if (unlikely(announcement->signature) && receive->outcome.error == MPI_SUCCESS)
-        receive->outcome.error = compare_types(receive, announcement);
+        receive->outcome.error = check_finding(receive->comm, compare_types(receive, announcement));
     if (announcement->has_data || receive->wanted == 0) {
         decline_payload(message->from, message->payload);
         take_data_that_came(receive, announcement);

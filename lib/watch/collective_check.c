@@ -1,3 +1,4 @@
+/* Before a blocking collective, each rank tells all the others what it was called with. */
 #include "base/hooks.h"
 #include "base/memory.h"
 #include "coll/call.h"
@@ -14,8 +15,9 @@ struct amount {
     char type[36];
 };
 
-struct claim {
-    char call[40], op[24];
+struct summary {
+    char call[40];
+    char op[24];
     int root;
     struct amount sent, received;
 };
@@ -31,26 +33,38 @@ static struct amount amount_of(const struct collective *coll, const struct block
     return amount;
 }
 
-static struct claim claim_of(const struct collective *coll)
+static bool has_root(enum collective_kind kind)
 {
-    enum collective_kind kind = coll->kind;
-    bool has_root = kind == COLL_BCAST || kind == COLL_GATHER || kind == COLL_SCATTER || kind == COLL_REDUCE;
-    bool is_root = collective_is_root(coll),
-         sends = kind != COLL_BARRIER && kind != COLL_BCAST && kind != COLL_REDUCE_SCATTER;
-    struct claim claim = {.root = has_root ? coll->root : 0,
-                          .sent = amount_of(coll, &coll->send, sends && (kind != COLL_SCATTER || is_root)),
-                          .received = amount_of(coll, &coll->receive,
-                                                kind != COLL_BARRIER &&
-                                                    (is_root || (kind != COLL_GATHER && kind != COLL_REDUCE)) &&
-                                                    kind != COLL_EXSCAN)};
-    const char *call = current_thread->call;
-    snprintf(claim.call, sizeof claim.call, "%.*s", (int)strlen(call) - (strcmp(strrchr(call, '_'), "_c") == 0 ? 2 : 0),
-             call);
-    snprintf(claim.op, sizeof claim.op, "%.23s",
-             !coll->op              ? ""
-             : coll->op->predefined ? coll->op->name
-                                    : "its own operation");
-    return claim;
+    return kind == COLL_BCAST || kind == COLL_GATHER || kind == COLL_SCATTER || kind == COLL_REDUCE;
+}
+
+/* Whether the send buffer is one block, as large as those that are received. */
+static bool sends_blocks(const struct collective *coll)
+{
+    if (coll->kind == COLL_SCATTER)
+        return collective_is_root(coll);
+    return coll->kind != COLL_BARRIER && coll->kind != COLL_BCAST && coll->kind != COLL_REDUCE_SCATTER;
+}
+
+static bool receives_blocks(const struct collective *coll)
+{
+    if (coll->kind == COLL_GATHER || coll->kind == COLL_REDUCE)
+        return collective_is_root(coll);
+    return coll->kind != COLL_BARRIER && coll->kind != COLL_EXSCAN;
+}
+
+static struct summary summary_of(const struct collective *coll)
+{
+    struct summary summary = {.root = has_root(coll->kind) ? coll->root : 0,
+                              .sent = amount_of(coll, &coll->send, sends_blocks(coll)),
+                              .received = amount_of(coll, &coll->receive, receives_blocks(coll))};
+    snprintf(summary.call, sizeof summary.call, "%.39s", current_thread->call);
+    char *last_word = strrchr(summary.call, '_');
+    if (strcmp(last_word, "_c") == 0) /* a large-count call matches its plain form */
+        *last_word = '\0';
+    if (coll->op)
+        snprintf(summary.op, sizeof summary.op, "%.23s", coll->op->predefined ? coll->op->name : "its own operation");
+    return summary;
 }
 
 static int compare_amounts(const struct amount *ours, const struct amount *theirs, int rank)
@@ -66,7 +80,7 @@ static int compare_amounts(const struct amount *ours, const struct amount *their
     return MPI_SUCCESS;
 }
 
-static int compare_claims(const struct claim *ours, const struct claim *theirs, int rank)
+static int compare_summaries(const struct summary *ours, const struct summary *theirs, int rank)
 {
     if (strcmp(ours->call, theirs->call) != 0)
         return fail(MPI_ERR_NOT_SAME, "the ranks called different collectives: rank %d called %s", rank, theirs->call);
@@ -83,14 +97,15 @@ static int compare_claims(const struct claim *ours, const struct claim *theirs, 
 
 int compare_collective(struct comm_core *comm, const struct call *call, const struct neighbours *neighbours)
 {
-    struct collective coll;
-    if (comm->is_inter)
+    if (comm->is_inter || comm->local->spans_jobs) /* another job may be running without the check */
         return MPI_SUCCESS;
+    struct collective coll;
     TRY(collective_check(comm, call, neighbours, &coll));
-    struct claim ours = claim_of(&coll), *all = allocate_zeroed((size_t)comm->size, sizeof ours);
+    struct summary ours = summary_of(&coll), *all = allocate_zeroed((size_t)comm->size, sizeof ours);
     int code = coll_allgather(comm, BOTH_SIDES, buffer_of_bytes(&ours, sizeof ours), buffer_of_bytes(all, sizeof ours));
-    for (int rank = 0; code == MPI_SUCCESS && rank < comm->size; rank++)
-        code = compare_claims(&ours, &all[rank], rank);
+    int finding = MPI_SUCCESS;
+    for (int rank = 0; code == MPI_SUCCESS && finding == MPI_SUCCESS && rank < comm->size; rank++)
+        finding = compare_summaries(&ours, &all[rank], rank);
     free(all);
-    return code;
+    return first_error(code, check_finding(comm, finding));
 }

@@ -1,61 +1,25 @@
-#include "base/memory.h"
-#include "comm/channel.h"
-#include "comm/comm.h"
+#include "watch/profile.h"
+
+#include "endpoint/peer.h"
 #include "fifo/pool.h"
-#include "progress/helper.h"
 #include "runtime/job.h"
-#include "watch/deadlock.h"
+#include "watch/ranks.h"
 #include "watch/source_line.h"
+#include "watch/stopwatch.h"
 #include "watch/thread_profile.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <jansson.h>
-#include <string.h>
-#include <sys/mman.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
 #include <unistd.h>
 
-enum { PROFILE_VERSION = 1, DIGITS = 15 };
+enum { PROFILE_VERSION = 1 };
 
-static pthread_mutex_t profile_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct roster *thread_ranks; /* or NULL */
-static uint64_t first_tick, first_nanosecond;
-static double first_wall_microsecond, tick_seconds;
-static int files[2]; /* for the profile and the trace, in process 0 */
+/* A thread with less of its time in MPI, such as one that only starts the others, would water the shares down. */
+static const double least_share_in_mpi = 0.01;
 
-static void start_watching(void)
-{
-    struct timespec wall;
-    clock_gettime(CLOCK_REALTIME, &wall);
-    first_wall_microsecond = (double)(wall.tv_sec % 86400) * 1e6 + (double)wall.tv_nsec / 1e3;
-    first_nanosecond = clock_nanoseconds();
-    first_tick = ticks_now();
-    atomic_store(&is_watched, true);
-}
-
-void watch_stop(void)
-{
-    atomic_store(&is_watched, false);
-}
-
-void watch_new_ranks(struct roster *ranks)
-{
-    pthread_mutex_lock(&profile_lock);
-    if (thread_ranks)
-        roster_release(thread_ranks);
-    thread_ranks = roster_retain(ranks);
-    pthread_mutex_unlock(&profile_lock);
-}
-
-/* Negative in another job. */
-static int rank_at(address_t address)
-{
-    int process = address_process(address), rank = thread_ranks ? roster_rank_of(thread_ranks, address) : -1;
-    if (rank >= 0 || !job_includes(process))
-        return rank;
-    return thread_ranks ? roster_rank_of(thread_ranks, address_of(process, 0)) : process - job.first;
-}
-
+/* Each of these two makes the member if there is none. */
 static json_t *member(json_t *object, const char *key)
 {
     if (!json_object_get(object, key))
@@ -65,250 +29,189 @@ static json_t *member(json_t *object, const char *key)
 
 static json_t *numbered_member(json_t *object, long long number)
 {
-    char key[24];
+    char key[sizeof "-9223372036854775808"];
     snprintf(key, sizeof key, "%lld", number);
     return member(object, key);
 }
 
 static void add_count(json_t *object, const char *key, uint64_t count)
 {
-    json_object_set_new(object, key,
-                        json_integer(json_integer_value(json_object_get(object, key)) + (json_int_t)count));
+    json_int_t sum = json_integer_value(json_object_get(object, key)) + (json_int_t)count;
+    json_object_set_new(object, key, json_integer(sum));
 }
 
 static void add_seconds(json_t *object, const char *key, double seconds)
 {
-    json_object_set_new(object, key, json_real(json_real_value(json_object_get(object, key)) + seconds));
+    double sum = json_real_value(json_object_get(object, key)) + seconds;
+    json_object_set_new(object, key, json_real(sum));
 }
 
-static const char *line_of(const struct call_site *site, char line[SOURCE_LINE_BYTES])
+static void raise_to(json_t *object, const char *key, uint64_t count)
 {
-    json_t *text = json_string(source_line(getpid(), site->address, line));
-    for (char *next = line; !text && *next; next++) /* JSON takes only UTF-8 */
-        *next = (char)(*next & 0x80 ? '?' : *next);
-    json_decref(text);
-    return line;
+    if ((json_int_t)count >= json_integer_value(json_object_get(object, key)))
+        json_object_set_new(object, key, json_integer((json_int_t)count));
 }
 
-static void add_profile(json_t *rank, struct thread_profile *profile)
+static double seconds_of(uint64_t ticks, const struct stopwatch_reading *clock)
+{
+    return (double)ticks * clock->seconds_per_tick;
+}
+
+/* Returns the site's own object. */
+static json_t *add_calls(json_t *rank, const struct call_site *site, uint64_t count, double seconds)
 {
     char line[SOURCE_LINE_BYTES];
+    json_t *of_call = member(member(rank, "calls"), atomic_load(&site->call));
+    json_t *of_site = member(member(of_call, "sites"), text_for_json(source_line(getpid(), site->address, line)));
+    add_count(of_call, "count", count);
+    add_seconds(of_call, "seconds", seconds);
+    add_count(of_site, "count", count);
+    add_seconds(of_site, "seconds", seconds);
+    return of_site;
+}
+
+/* Each of these two returns the seconds that it has added. */
+static double add_finished_calls(json_t *rank, const struct thread_profile *profile,
+                                 const struct stopwatch_reading *clock)
+{
+    double total = 0;
     for (const struct call_site *site = profile->sites; site < profile->sites + PROFILED_SITES; site++) {
-        if (!site->call || site->count == 0)
+        if (!atomic_load(&site->call) || sample_of(&site->count) == 0)
             continue;
-        json_t *call = member(member(rank, "calls"), site->call),
-               *place = member(member(call, "sites"), line_of(site, line));
-        for (json_t *each = call; each; each = each == call ? place : NULL) {
-            add_count(each, "count", site->count);
-            add_seconds(each, "seconds", (double)site->inside * tick_seconds);
-        }
-        add_seconds(place, "seconds_before", (double)site->before * tick_seconds);
+        double seconds = seconds_of(sample_of(&site->inside), clock);
+        json_t *of_site = add_calls(rank, site, sample_of(&site->count), seconds);
+        add_seconds(of_site, "seconds_before", seconds_of(sample_of(&site->before), clock));
+        total += seconds;
     }
-    for (int size = 0; size < SIZE_CLASSES; size++)
-        if (profile->sizes[size])
-            add_count(numbered_member(member(rank, "sizes"), size ? 1LL << (size - 1) : 0), "count",
-                      profile->sizes[size]);
-    add_seconds(rank, "seconds_without_core", (double)profile->ready_nanoseconds / (double)SECONDS);
-    add_count(rank, "most_posted", profile->deepest_posted);
-    add_count(rank, "most_unexpected", profile->deepest_unexpected);
+    return total;
+}
+
+/* In a job that hangs, this one call is most of the time. */
+static double add_open_call(json_t *rank, const struct thread_profile *profile, const struct stopwatch_reading *clock)
+{
+    const struct call_site *site = atomic_load(&profile->current);
+    uint64_t entered = sample_of(&profile->entered);
+    if (!site || entered <= sample_of(&profile->left) || entered >= clock->last_tick)
+        return 0;
+    double seconds = seconds_of(clock->last_tick - entered, clock);
+    add_calls(rank, site, 1, seconds);
+    return seconds;
+}
+
+static void add_sizes(json_t *rank, const struct thread_profile *profile)
+{
+    for (int bits = 0; bits < SIZE_CLASSES; bits++) {
+        uint64_t count = sample_of(&profile->sizes[bits]);
+        long long least_bytes = bits == 0 ? 0 : 1LL << (bits - 1);
+        if (count > 0)
+            add_count(numbered_member(member(rank, "sizes"), least_bytes), "count", count);
+    }
+}
+
+static void add_waits(json_t *rank, struct thread_profile *profile, const struct stopwatch_reading *clock)
+{
     size_t cursor = 0;
     pthread_mutex_lock(&profile->waits_lock);
-    for (const struct wait_sum *sum; (sum = table_next(&profile->waits, &cursor));)
-        if (rank_at(sum->peer) >= 0)
-            add_seconds(numbered_member(member(rank, "peers"), rank_at(sum->peer)), "waited",
-                        (double)sum->ticks * tick_seconds);
+    for (const struct peer_wait *wait; (wait = table_next(&profile->waits, &cursor));) {
+        int peer = watched_rank_at(wait->peer);
+        if (peer >= 0)
+            add_seconds(numbered_member(member(rank, "peers"), peer), "waited",
+                        seconds_of(sample_of(&wait->ticks), clock));
+    }
     pthread_mutex_unlock(&profile->waits_lock);
 }
 
-static void add_endpoint(json_t *rank, struct endpoint *endpoint)
+static void add_thread(json_t *rank, struct thread_profile *profile, const struct stopwatch_reading *clock)
+{
+    double finished = add_finished_calls(rank, profile, clock), open = add_open_call(rank, profile, clock);
+    uint64_t began = sample_of(&profile->began), ended = open > 0 ? clock->last_tick : sample_of(&profile->left);
+    double lifetime = ended > began ? fmin(seconds_of(ended - began, clock), clock->seconds) : 0;
+    if (atomic_load(&pool.header->asks_for_threads) && finished + open >= least_share_in_mpi * lifetime)
+        add_seconds(rank, "thread_seconds", lifetime);
+    add_seconds(rank, "seconds_without_core", (double)sample_of(&profile->nanoseconds_without_core) / (double)SECONDS);
+    raise_to(rank, "most_posted", sample_of(&profile->deepest_posted));
+    raise_to(rank, "most_unexpected", sample_of(&profile->deepest_unexpected));
+    add_sizes(rank, profile);
+    add_waits(rank, profile, clock);
+}
+
+static void add_traffic(json_t *rank, struct endpoint *endpoint)
 {
     size_t cursor = 0;
-    add_count(rank, "collisions", endpoint->slot->collisions);
+    add_count(rank, "collisions", sample_of(&endpoint->slot->collisions));
     endpoint_lock(endpoint);
     for (const struct peer *peer; (peer = table_next(&endpoint->peers, &cursor));) {
-        if (peer->bytes_sent > 0 && rank_at(peer->address) >= 0)
-            add_count(numbered_member(member(rank, "peers"), rank_at(peer->address)), "bytes", peer->bytes_sent);
+        int receiver = watched_rank_at(peer->address);
+        if (peer->bytes_sent > 0 && receiver >= 0)
+            add_count(numbered_member(member(rank, "peers"), receiver), "bytes", peer->bytes_sent);
         if (peer->path == PATH_PROCESS && !peer->mate->reachable)
             add_count(rank, "bytes_without_direct_copy", peer->bytes_sent);
     }
     endpoint_unlock(endpoint);
 }
 
-static double seconds_watched(void)
+/* The object of the endpoint's rank, which it makes if there is none. */
+static json_t *rank_object(json_t *by_number, address_t address, const struct stopwatch_reading *clock)
 {
-    double seconds = (double)(clock_nanoseconds() - first_nanosecond) / (double)SECONDS;
-    tick_seconds = seconds / (double)(ticks_now() - first_tick + 1);
-    return seconds;
+    int number = watched_rank_at(address);
+    json_t *rank = numbered_member(by_number, number);
+    if (json_object_size(rank) == 0) {
+        char host[HOST_NAME_MAX + 1] = "";
+        gethostname(host, sizeof host - 1);
+        json_object_update_new(rank, json_pack("{si si ss sf s{}}", "rank", number, "process", job.rank, "host",
+                                               text_for_json(host), "seconds", clock->seconds, "calls"));
+    }
+    return rank;
 }
 
-static void emit(FILE *stream, json_t *value)
+json_t *profile_of_own_ranks(void)
 {
-    fputs(",\n", stream);
-    json_dumpf(value, stream, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
-    json_decref(value);
-}
-
-/* This and the next write the process's elements of an array, each after a comma. */
-static void print_ranks(FILE *stream)
-{
-    double seconds = seconds_watched();
-    json_t *ranks = json_object(), *rank;
-    const char *number;
+    struct stopwatch_reading clock = stopwatch_read();
+    json_t *by_number = json_object();
     for (int index = 0; index < pool.size && endpoint_at(index); index++)
-        add_endpoint(numbered_member(ranks, rank_at(endpoint_at(index)->address)), endpoint_at(index));
+        add_traffic(rank_object(by_number, endpoint_at(index)->address, &clock), endpoint_at(index));
     for (struct thread_profile *profile = thread_profiles(); profile; profile = profile->next)
-        add_profile(numbered_member(ranks, rank_at(profile->address)), profile);
-    json_object_foreach(ranks, number, rank)
-    {
-        json_t *whole = json_pack("{sI si sf s{}}", "rank", (json_int_t)strtol(number, NULL, 10), "process", job.rank,
-                                  "seconds", seconds, "calls");
-        json_object_update(whole, rank);
-        emit(stream, whole);
+        if (atomic_load(&profile->period) == atomic_load(&stopwatch_period))
+            add_thread(rank_object(by_number, profile->address, &clock), profile, &clock);
+
+    json_t *ranks = json_array(), *rank;
+    const char *number;
+    json_object_foreach (by_number, number, rank)
+        json_array_append(ranks, rank);
+    json_decref(by_number);
+    return ranks;
+}
+
+json_t *profile_heading(void)
+{
+    char program[NAME_MAX + 1], run[sizeof "0123456789abcdef"];
+    snprintf(program, sizeof program, "%s", program_invocation_short_name);
+    snprintf(run, sizeof run, "%016" PRIx64, job_identity());
+    return json_pack("{si ss ss sI si}", "version", PROFILE_VERSION, "run", run, "program", text_for_json(program),
+                     "started", (json_int_t)(stopwatch_read().started / (int64_t)SECONDS), "processes", job.size);
+}
+
+bool profile_write_own(int descriptor)
+{
+    FILE *stream = fdopen(descriptor, "w");
+    if (!stream)
+        return false;
+    json_t *profile = profile_heading();
+    json_object_set_new(profile, "ranks", profile_of_own_ranks());
+    bool is_written = json_dumpf(profile, stream, PROFILE_JSON_FORMAT) == 0;
+    json_decref(profile);
+    return fclose(stream) == 0 && is_written;
+}
+
+char *text_for_json(char *text)
+{
+    json_t *as_json = json_string(text);
+    if (as_json) {
+        json_decref(as_json);
+        return text;
     }
-    json_decref(ranks);
-}
-
-static void print_track(FILE *stream, const struct thread_profile *profile, int track)
-{
-    char text[SOURCE_LINE_BYTES];
-    int rank = rank_at(profile->address);
-    uint64_t count = profile->event_count, dropped = count - min_size(count, TRACED_EVENTS);
-    snprintf(text, sizeof text, dropped ? "rank %d (its last %llu events were dropped)" : "rank %d", rank,
-             (unsigned long long)dropped);
-    emit(stream, json_pack("{ss ss si si s{ss}}", "ph", "M", "name", "thread_name", "pid", job.rank, "tid", track,
-                           "args", "name", text));
-    if (dropped)
-        warning("the trace lacks the last %llu events of rank %d; it holds %d for each thread",
-                (unsigned long long)dropped, rank, TRACED_EVENTS);
-    for (const struct trace_event *event = profile->events; event < profile->events + count - dropped; event++) {
-        double start = first_wall_microsecond + (double)(event->start - first_tick) * tick_seconds * 1e6;
-        snprintf(text, sizeof text, "%#llx", (unsigned long long)event->detail);
-        if (event->site)
-            emit(stream, json_pack("{ss ss si si sf sf s{ss}}", "ph", "X", "name", atomic_load(&event->site->call),
-                                   "pid", job.rank, "tid", track, "ts", start, "dur",
-                                   (double)(event->detail - event->start) * tick_seconds * 1e6, "args", "line",
-                                   line_of(event->site, text)));
-        else
-            emit(stream,
-                 json_pack("{ss ss ss ss ss si si sf}", "ph", event->is_arrival ? "f" : "s", "bp", "e", "name",
-                           "message", "cat", "message", "id", text, "pid", job.rank, "tid", track, "ts", start));
-    }
-}
-
-static void print_tracks(FILE *stream)
-{
-    int threads[MAX_FIFOS] = {0}, ranks = thread_ranks ? thread_ranks->size : job.size;
-    seconds_watched();
-    for (const struct thread_profile *profile = thread_profiles(); profile; profile = profile->next)
-        print_track(stream, profile,
-                    1 + rank_at(profile->address) + ranks * threads[address_index(profile->address)]++);
-}
-
-/* The caller frees it. */
-static char *text_from(void (*print)(FILE *stream), size_t *bytes)
-{
-    char *text;
-    FILE *stream = open_memstream(&text, bytes);
-    pthread_mutex_lock(&profile_lock);
-    print(stream);
-    pthread_mutex_unlock(&profile_lock);
-    fclose(stream);
+    for (char *byte = text; *byte; byte++)
+        if (*byte & 0x80)
+            *byte = '?';
     return text;
-}
-
-static void begin_profile(FILE *stream)
-{
-    fprintf(stream, "{\"version\": %d, \"ranks\": [", PROFILE_VERSION);
-}
-
-static void answer_weft_top(void)
-{
-    uint32_t asked = atomic_load(&pool.header->profile_asked);
-    if (asked == atomic_load(&pool.header->profile_given))
-        return;
-    if (!watching())
-        start_watching();
-    size_t bytes;
-    char *text = text_from(print_ranks, &bytes);
-    int file = memfd_create("weft-profile", MFD_CLOEXEC);
-    FILE *stream = fdopen(dup(file), "w");
-    if (stream) {
-        begin_profile(stream);
-        fprintf(stream, "%s]}", text + 1);
-        fclose(stream);
-    }
-    free(text);
-    file = atomic_exchange(&pool.header->profile_descriptor, file);
-    if (file > 0)
-        close(file);
-    atomic_store(&pool.header->profile_given, asked);
-}
-
-static void do_chores(void)
-{
-    answer_weft_top();
-    if (settings.checks)
-        end_job_if_deadlocked();
-}
-
-/* The files are opened now, so that a long run is not lost to a wrong name. A spawned job leaves them to its parent. */
-int watch_start(void)
-{
-    const char *paths[] = {settings.profile, settings.trace};
-    if (job.parent_port)
-        *settings.profile = *settings.trace = '\0';
-    for (int place = 0; place < 2; place++)
-        if (job.rank == 0 && *paths[place] &&
-            (files[place] = open(paths[place], O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) < 0)
-            return fail(MPI_ERR_IO, "cannot write \"%.300s\", which %s names: %s", paths[place],
-                        place ? "WEFT_TRACE" : "WEFT_PROFILE", strerror(errno));
-    if (*settings.profile || *settings.trace || settings.checks)
-        start_watching();
-    helper_set_chore(do_chores);
-    return MPI_SUCCESS;
-}
-
-/* Process 0 holds one process's text at a time. */
-static int gather_into(FILE *stream, struct comm_core *world, void (*print)(FILE *stream))
-{
-    struct channel channel = channel_in(world, CHANNEL_PROFILE, 0);
-    size_t bytes, skipped = 1; /* the first comma */
-    char *text = text_from(print, &bytes);
-    int code = MPI_SUCCESS;
-    if (world->rank > 0) {
-        channel_receive(&channel, world->local->addresses[0], buffer_of_bytes(NULL, 0));
-        channel_send(&channel, world->local->addresses[0], buffer_of_bytes(&bytes, sizeof bytes));
-        code = channel_send(&channel, world->local->addresses[0], buffer_of_bytes(text, bytes));
-    }
-    for (int rank = 0; world->rank == 0 && rank < world->size; rank++) {
-        address_t from = world->local->addresses[rank];
-        if (rank > 0) {
-            channel_swap(&channel, from, buffer_of_bytes(NULL, 0), buffer_of_bytes(&bytes, sizeof bytes));
-            text = reallocate(text, bytes + 1, 1);
-            code = first_error(code, channel_receive(&channel, from, buffer_of_bytes(text, bytes)));
-        }
-        if (bytes > 0) {
-            fwrite(text + skipped, 1, bytes - skipped, stream);
-            skipped = 0;
-        }
-    }
-    free(text);
-    return code;
-}
-
-int watch_write_files(struct comm_core *world)
-{
-    const char *paths[] = {settings.profile, settings.trace};
-    int code = MPI_SUCCESS;
-    for (int place = 0; place < 2; place++) {
-        if (!*paths[place])
-            continue;
-        FILE *stream = world->rank == 0 ? fdopen(files[place], "w") : NULL;
-        if (stream && (ftruncate(files[place], 0) == 0 || errno == EINVAL))
-            place ? (void)fputs("{\"traceEvents\": [", stream) : begin_profile(stream);
-        code = first_error(code, gather_into(stream, world, place ? print_tracks : print_ranks));
-        if (stream && (fputs("\n]}\n", stream) == EOF) + (fclose(stream) == EOF) > 0)
-            code = fail(MPI_ERR_IO, "cannot write \"%.300s\": %s", paths[place], strerror(errno));
-    }
-    return code;
 }

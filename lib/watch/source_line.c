@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/memory.h"
+#include "watch/function_name.h"
 
 #include <elfutils/libdwfl.h>
 #include <inttypes.h>
@@ -48,34 +49,53 @@ static int find_no_debug_file(Dwfl_Module *module UNUSED, void **state UNUSED, c
     return -1;
 }
 
+struct mapping {
+    uint64_t start, end;
+    uint64_t base; /* where the file's first page lies */
+    char path[PATH_MAX];
+};
+
 /* libdw's own reading of the maps would take two ranks' copies of one file for a single module. */
-static Dwfl_Module *load_module_at(pid_t process, uint64_t address)
+static bool find_mapping(pid_t process, uint64_t address, struct mapping *found)
 {
-    char line[PATH_MAX + 128], access[5] = "";
+    char line[PATH_MAX + 128];
     snprintf(line, sizeof line, "/proc/%d/maps", (int)process);
     FILE *maps = fopen(line, "re");
     if (!maps)
-        return NULL;
-    uint64_t start = 0, end = 0, offset = 0, file = 0, base = 0;
-    for (uint64_t head_before = 0; end <= address && fgets(line, sizeof line, maps);
-         head_before = offset == 0 ? file : 0) {
-        sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64, &start, &end, access, &offset, &file);
-        base = offset == 0 && (access[2] != 'x' || file != head_before) ? start
-                                                                        : base; /* code may map the first page again */
+        return false;
+    uint64_t first_page_before = 0; /* the inode of the line before, if that maps a file's first page */
+    while (found->end <= address && fgets(line, sizeof line, maps)) {
+        char access[5] = "";
+        uint64_t offset = 0, inode = 0;
+        sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64, &found->start, &found->end, access,
+               &offset, &inode);
+        bool is_first_page_again = access[2] == 'x' && inode == first_page_before; /* as code */
+        if (offset == 0 && !is_first_page_again)
+            found->base = found->start;
+        first_page_before = offset == 0 ? inode : 0;
     }
     fclose(maps);
-    char *path = strchr(line, '/');
-    if (!path || address < start || address >= end)
-        return NULL;
+    const char *path = strchr(line, '/');
+    if (!path || address < found->start || address >= found->end)
+        return false;
+    snprintf(found->path, sizeof found->path, "%.*s", (int)strcspn(path, "\n"), path);
+    return true;
+}
+
+static Dwfl_Module *load_module_at(pid_t process, uint64_t address)
+{
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = find_no_debug_file};
+    struct mapping mapping = {0};
+    if (!find_mapping(process, address, &mapping))
+        return NULL;
+    Dwfl *session = dwfl_begin(&callbacks);
+    Dwfl_Module *module = dwfl_report_elf(session, mapping.path, mapping.path, -1, mapping.base, false);
+    dwfl_report_end(session, NULL, NULL);
     struct known_module *known = allocate(sizeof *known);
-    *known = (struct known_module){process, start, end, dwfl_begin(&callbacks), NULL, known_modules};
-    path[strcspn(path, "\n")] = '\0';
-    known->module = dwfl_report_elf(known->session, path, path, -1, base, false);
-    dwfl_report_end(known->session, NULL, NULL);
+    *known = (struct known_module){process, mapping.start, mapping.end, session, module, known_modules};
     known_modules = known;
-    return known->module;
+    return module;
 }
 
 /* Needs the lock. */
@@ -105,20 +125,39 @@ uint64_t program_frame(pid_t process, const struct call_stack *stack)
     return found;
 }
 
+/* Each of these two returns whether it could tell. */
+static bool print_file_and_line(Dwfl_Module *module, uint64_t address, char text[SOURCE_LINE_BYTES])
+{
+    int number;
+    Dwfl_Line *line = dwfl_module_getsrc(module, address);
+    const char *file = line ? dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
+    if (file)
+        snprintf(text, SOURCE_LINE_BYTES, "%s:%d", basename(file), number);
+    return file != NULL;
+}
+
+static bool print_function(Dwfl_Module *module, uint64_t address, char text[SOURCE_LINE_BYTES])
+{
+    GElf_Off offset;
+    GElf_Sym entry;
+    const char *symbol = dwfl_module_addrinfo(module, address, &offset, &entry, NULL, NULL, NULL);
+    if (!symbol)
+        return false;
+    char name[SOURCE_LINE_BYTES - sizeof "+0x0123456789abcdef"];
+    function_name_of(symbol, name, sizeof name);
+    snprintf(text, SOURCE_LINE_BYTES, "%s+%#" PRIx64, name, offset);
+    return true;
+}
+
 char *source_line(pid_t process, uint64_t return_address, char text[SOURCE_LINE_BYTES])
 {
+    *text = '\0';
+    if (!return_address)
+        return text;
     uint64_t call = return_address - 1;
-    GElf_Off offset;
-    int number;
     pthread_mutex_lock(&modules_lock);
-    Dwfl_Module *module = return_address ? module_at(process, call) : NULL;
-    Dwfl_Line *line = module ? dwfl_module_getsrc(module, call) : NULL;
-    const char *name = line ? dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
-    if (name)
-        snprintf(text, SOURCE_LINE_BYTES, "%s:%d", basename(name), number);
-    else if (module && (name = dwfl_module_addrinfo(module, call, &offset, &(GElf_Sym){0}, NULL, NULL, NULL)))
-        snprintf(text, SOURCE_LINE_BYTES, "%s+%#" PRIx64, name, offset);
-    else
+    Dwfl_Module *module = module_at(process, call);
+    if (module && !print_file_and_line(module, call, text) && !print_function(module, call, text))
         snprintf(text, SOURCE_LINE_BYTES, "%s", file_of(module));
     pthread_mutex_unlock(&modules_lock);
     return text;

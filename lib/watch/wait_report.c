@@ -35,8 +35,9 @@ static address_t within_job(address_t address)
     return address - address_of(job.first, 0);
 }
 
-static struct wait_peer peer_named(const struct endpoint *endpoint, address_t address)
+static struct wait_peer peer_named(const struct draft *draft, address_t address)
 {
+    const struct endpoint *endpoint = draft->route ? endpoint_at(0) : draft->endpoint;
     const struct comm_core *everyone = endpoint->everyone;
     int process = address_process(address), world_rank = job_includes(process) ? process - job.first : MPI_UNDEFINED;
     return (struct wait_peer){within_job(address), everyone ? roster_rank_of(everyone->local, address) : world_rank};
@@ -118,24 +119,35 @@ static struct wait_operation *find_like(struct wait_note *note, const struct wai
     return NULL;
 }
 
+static uint16_t flags_of_operation(const struct draft *draft, const address_t *address, bool sending)
+{
+    uint16_t flags = sending ? OPERATION_SENDS : 0;
+    if (!address)
+        flags |= OPERATION_ANY_SOURCE;
+    if (draft->is_collective)
+        flags |= OPERATION_COLLECTIVE;
+    else if (draft->comm && draft->comm->kind == OBJECT_WIN)
+        flags |= OPERATION_ONE_SIDED;
+    return flags;
+}
+
 /* `address` is NULL for a receive from any source. */
 static void add_operation(struct draft *draft, const address_t *address, const struct envelope *envelope, bool sending)
 {
     struct wait_note *note = &draft->note;
     struct comm_core *comm = draft->comm;
-    if (++draft->visited > OPERATIONS_VISITED) {
+    draft->visited++;
+    if (draft->visited > OPERATIONS_VISITED) {
         note->flags |= WAIT_HAS_MORE;
         return;
     }
-    bool one_sided = !draft->is_collective && comm && comm->kind == OBJECT_WIN;
     struct wait_operation operation = {
         .context = envelope->context & ~(uint64_t)SPACE_LOCAL_SIDE, /* one collective uses both */
         .peer = {address ? within_job(*address) : 0, -1},
         .comm_rank = -1,
         .tag = tag_without_fingerprint(envelope),
         .count = 1,
-        .flags = (uint16_t)((sending ? OPERATION_SENDS : 0) | (address ? 0 : OPERATION_ANY_SOURCE) |
-                            (draft->is_collective ? OPERATION_COLLECTIVE : 0) | (one_sided ? OPERATION_ONE_SIDED : 0)),
+        .flags = flags_of_operation(draft, address, sending),
     };
     struct wait_operation *like = find_like(note, &operation);
     if (like) {
@@ -147,7 +159,7 @@ static void add_operation(struct draft *draft, const address_t *address, const s
         return;
     }
     if (address)
-        operation.peer = peer_named(draft->route ? endpoint_at(0) : draft->endpoint, *address);
+        operation.peer = peer_named(draft, *address);
     if (address && comm && !draft->is_collective)
         operation.comm_rank = roster_rank_of(comm->remote, *address);
     if (comm && draft->is_collective && note->members.count == 0)
@@ -156,11 +168,12 @@ static void add_operation(struct draft *draft, const address_t *address, const s
     note->operations[note->operation_count++] = operation;
 }
 
-static void visit_operation(void *draft, const struct peer *peer, const struct envelope *envelope, bool sending)
+static void visit_operation(void *state, const struct peer *peer, const struct envelope *envelope, bool sending)
 {
-    address_t address = peer ? peer->address - (address_t)((struct draft *)draft)->route : 0;
+    struct draft *draft = state;
+    address_t address = peer ? peer->address - (address_t)draft->route : 0;
     if (sending && peer && peer->throttled)
-        ((struct draft *)draft)->note.flags |= WAIT_FOR_BUDGET;
+        draft->note.flags |= WAIT_FOR_BUDGET;
     add_operation(draft, peer ? &address : NULL, envelope, sending);
 }
 
@@ -226,7 +239,9 @@ static enum miss how_it_misses(const struct wait_operation *receive, const struc
     bool tag_fits = receive->tag < 0 || receive->tag == envelope->tag;
     if (comm_fits + source_fits + tag_fits != 2)
         return MISS_NONE;
-    return !tag_fits ? MISS_TAG : !comm_fits ? MISS_COMMUNICATOR : MISS_SOURCE;
+    if (!tag_fits)
+        return MISS_TAG;
+    return comm_fits ? MISS_SOURCE : MISS_COMMUNICATOR;
 }
 
 static bool compare_message(struct unexpected *message, void *state)
@@ -238,13 +253,11 @@ static bool compare_message(struct unexpected *message, void *state)
     for (uint32_t i = 0; i < note->operation_count; i++) {
         enum miss miss = how_it_misses(&note->operations[i], arrival, from);
         if (miss > note->near_miss.differs)
-            note->near_miss =
-                (struct near_miss){.differs = miss,
-                                   .operation = i,
-                                   .from = peer_named(draft->route ? endpoint_at(0) : draft->endpoint, from),
-                                   .tag = message->envelope.tag};
+            note->near_miss = (struct near_miss){
+                .differs = miss, .operation = i, .from = peer_named(draft, from), .tag = message->envelope.tag};
     }
-    return note->near_miss.differs != MISS_TAG && ++draft->compared < MESSAGES_COMPARED;
+    draft->compared++;
+    return note->near_miss.differs != MISS_TAG && draft->compared < MESSAGES_COMPARED;
 }
 
 /* Called on both sides of a change. Acquire and release keep the change between the two, for `weft`, which reads the
@@ -307,7 +320,8 @@ void wait_report(struct endpoint *endpoint, const struct awaited *awaited, int *
         add_requests(&draft, awaited);
     else if (awaited && awaited->comm)
         add_peer_of_comm(&draft, awaited);
-    note->flags |= draft.route ? WAIT_ON_ROUTE : 0;
+    if (draft.route)
+        note->flags |= WAIT_ON_ROUTE;
     if (note->operation_count > 0)
         matcher_visit_unexpected(&endpoint->matcher, compare_message, &draft);
     if (note->members.count == 0)

@@ -16,3 +16,18 @@ WEFT_FIFOS=16 WEFT_TRANSPORT=' UCX' WEFT_FIFO=3 weft settings --json >report.jso
 expect_json '[.settings[] | select(.value != .default) | [.name, .value]]' '[["WEFT_FIFOS","16"],["WEFT_TRANSPORT","ucx"]]'
 expect_text error.txt 'warning: WEFT_FIFO '
 WEFT_TRANSPORT=pigeon expect_refusal 1 'auto or ucx' settings
+
+# Whatever `weft ways` and `weft algorithms` list can be forced, and nothing else.
+ways=$(weft ways --json | jq -r '[.ways[].name] | join(",")')
+[[ $ways == eager,*,packets ]] || fail "the ways are $ways"
+WEFT_WAYS=$ways weft settings >/dev/null
+WEFT_WAYS=pigeon expect_refusal 1 'WEFT_WAYS has "pigeon"' settings
+weft algorithms --json | jq -r '.algorithms | to_entries[] | "\(.key)=\(.value[])"' >algorithms.txt
+expect_text algorithms.txt allreduce=ring barrier=dissemination
+while read -r forced; do
+    WEFT_ALGORITHMS=$forced weft settings >/dev/null
+done <algorithms.txt
+weft ways >table.txt
+expect_text table.txt 'kernel '
+weft algorithms >table.txt
+expect_text table.txt 'hierarchical, dissemination'

@@ -25,6 +25,15 @@ done
 finds buffered "wait at $(line_of buffered)"
 mpiexec -n 2 "$planted" buffered
 
+# A program that drops its errors is told all the same, and under `warn` it gets none.
+for mistake in 'collective_type do not match' 'type received as MPI_FLOAT' 'changed was changed'; do
+    prints "${mistake#* }" env WEFT_CHECK=on ERRORS_RETURN=1 mpiexec -n 2 "$planted" "${mistake%% *}"
+done
+for mistake in 'collective_type do not match' 'type received as MPI_FLOAT' 'changed was changed' 'overlap overlaps' \
+    'left never completed'; do
+    prints "${mistake#* }" env WEFT_CHECK=warn mpiexec -n 2 "$planted" "${mistake%% *}"
+done
+
 mpiexec -n 2 "$planted" polls &
 trap 'kill $!' EXIT
 eventually "ranks 0,1 poll at $(line_of polls)" weft why $!

@@ -1,6 +1,7 @@
 /* Plain MPI with a planted cause of slowness, or a planted mistake, which the first argument names. */
 #include <mpi.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -82,12 +83,12 @@ static void make_mistake(void)
     else
         MPI_Isend(data, 3, MPI_INT, other, 0, MPI_COMM_WORLD, requests); /* started */
     data[0] += is("changed");
-    if (!is("unreceived"))
-        MPI_Recv(data + (is("overlap") ? 2 : 3), is("overlap") || is("type") ? 3 : 2,
-                 is("type")      ? MPI_FLOAT
-                 : is("overlap") ? MPI_INT
-                                 : pair,
-                 other, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (is("overlap"))
+        MPI_Recv(data + 2, 3, MPI_INT, other, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    else if (is("type"))
+        MPI_Recv(data + 3, 3, MPI_FLOAT, other, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    else if (!is("unreceived"))
+        MPI_Recv(data + 3, 2, pair, other, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (is("unreceived"))
         MPI_Request_free(requests);
     else if (!is("left") && !is("buffered"))
@@ -102,6 +103,10 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     plant = argv[1];
+    if (getenv("ERRORS_RETURN")) {
+        MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+        MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    }
     if (is("crowded"))
         take_first_core();
     for (int i = 0; size > 2 && i < (argc > 2 ? 1000 : 1) * STEPS; i++)

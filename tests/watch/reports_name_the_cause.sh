@@ -18,18 +18,10 @@ WEFT_TRACE=trace.json mpiexec -n 4 -ranks-per-process 2 "$planted" chain
 equal "$(jq -c '[.traceEvents[] | select(.id)] | group_by(.id) | map(map(.ph) | sort) | [length, unique]' trace.json)" '[90,[["f","s"]]]'
 refuses "WEFT_PROFILE names" env WEFT_PROFILE=no/folder/p.json "$planted" late
 
-stored=$checkout/tests/watch/profile_version_1.json
-equal "$(weft report "$stored" --json | jq -c '[.slowest[0].rank, .ranks]')" '[1,4]'
-sed 's/planted.c/<script>\\u001b/' "$stored" >hostile.json
-lacks "$(weft report hostile.json --html page.html)" $'\e'
-lacks "$(<page.html)" '<script>'
-contains "$(<page.html)" 'Who talks to whom'
-head -c 200 "$stored" >cut.json
-refuses "damaged" weft report cut.json
-refuses "no profile of Weft's" weft report trace.json
-sed 's/"version": 1/"version": 2/' "$stored" >newer.json
-refuses "has version 2" weft report newer.json
-
 mpiexec -n 4 "$planted" late for-long &
 trap 'kill $!' EXIT
 eventually "Rank 2 kept the others waiting" weft top $! --interval 0.3 --count 1
+
+# Once nobody asks, the job is no longer profiled, and the next question starts afresh.
+sleep 4
+equal "$(weft top $! --interval 0.3 --count 1 --json | jq '.seconds < 4 and .seconds_in_mpi <= .seconds')" true

@@ -5,10 +5,10 @@
 
 #include <jansson.h>
 
-enum { AUTOMATIC_POOL = -1 };
+enum { AUTOMATIC_POOL = -1, MOST_OPERANDS = 2 };
 
 struct options {
-    const char *job; /* NULL stands for the only one */
+    const char *operands[MOST_OPERANDS]; /* a job or files; NULL where none was given */
     const char *picture;
     const char *page;
     const char *hosts;
@@ -29,12 +29,15 @@ enum { MAX_PLANNED_PROCESSES = 4096 };
 void command_plan(const struct options *options);
 void command_fifos(const struct options *options);
 void command_why(const struct options *options);
-void why_across_hosts(json_t *own_report, const char *job_name,
-                      const struct options *options); /* releases the report */
-void command_report(const struct options *options);   /* `job` is the file */
+void command_report(const struct options *options);
 void command_top(const struct options *options);
 void command_jobs(const struct options *options);
 void command_settings(const struct options *options);
+void command_ways(const struct options *options);
+void command_algorithms(const struct options *options);
+
+/* `weft why --hosts`. It releases the report. */
+void why_across_hosts(json_t *own_report, const char *job_name, const struct options *options);
 
 /* For a command line that makes no sense: prints the message and exits with status 2. */
 PRINTF_LIKE(1) _Noreturn void refuse(const char *format, ...);

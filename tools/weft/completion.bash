@@ -12,7 +12,7 @@ _weft() {
     fi
 
     case $before in
-    -t | --topology | -o | --picture | -H | --html | report)
+    -t | --topology | -o | --picture | -H | --html)
         compopt -o filenames 2>/dev/null
         mapfile -t COMPREPLY < <(compgen -f -- "$word")
         return
@@ -21,7 +21,7 @@ _weft() {
     esac
 
     if ((COMP_CWORD == 1)); then
-        choices='plan fifos why report top jobs settings --help --version'
+        choices='plan fifos why report top jobs settings ways algorithms --help --version'
     else
         choices='--json --help'
         case ${COMP_WORDS[1]} in
@@ -31,6 +31,11 @@ _weft() {
         top) choices+=' --watch --interval --count' ;;
         report) choices+=' --html' ;;
         esac
+        if [[ ${COMP_WORDS[1]} == report && $word != -* ]]; then
+            compopt -o filenames 2>/dev/null
+            mapfile -t COMPREPLY < <(compgen -f -- "$word")
+            return
+        fi
         if [[ ${COMP_WORDS[1]} =~ ^(fifos|why|top)$ && $word != -* ]]; then
             # Only handles: compgen would expand whatever else a job calls itself.
             choices=$("${1:-weft}" jobs 2>/dev/null | grep -Eo '^[a-z]+ ')

@@ -42,10 +42,13 @@ static struct rates rates_of(const struct job_view *earlier, const struct proces
 static void parse_cpus(const char *list, hwloc_bitmap_t cpus)
 {
     enum { MOST_DIGITS = 5 };
-    for (const char *at = list; *at; at++)
-        if (!strchr("0123456789,-", *at) || strspn(at, "0123456789") > MOST_DIGITS ||
-            (*at == '-' && (at == list || strchr(",-", at[-1]) || strchr(",-", at[1]))))
+    if (list[strspn(list, "0123456789,-")] != '\0')
+        return;
+    for (const char *at = list; *at; at++) {
+        bool is_open_range = *at == '-' && (at == list || strchr(",-", at[-1]) || strchr(",-", at[1]));
+        if (is_open_range || strspn(at, "0123456789") > MOST_DIGITS)
             return;
+    }
     hwloc_bitmap_list_sscanf(cpus, list);
 }
 
@@ -144,36 +147,56 @@ static void add_traffic_cells(struct grid *grid, struct traffic_view traffic, co
     }
 }
 
+/* FIFO 0 is told of only beside others. */
+static bool is_route(const struct process_view *process, int fifo)
+{
+    bool has_routes = process->fifo_count > 1 && process->slots[1].routed > 0;
+    return process->slots[fifo].routed > 0 || (fifo == 0 && has_routes);
+}
+
 static void print_routes(const struct process_view *process)
 {
     for (int fifo = 0; fifo < process->fifo_count; fifo++) {
-        const struct slot_view *slot = &process->slots[fifo];
-        int64_t collisions = slot->counters[COUNTER_OF_COLLISIONS];
-        if (slot->routed <= 0 && (fifo > 0 || process->fifo_count < 2 || process->slots[1].routed <= 0))
+        if (!is_route(process, fifo))
             continue;
-        printf("FIFO %d serves %s", fifo, fifo == 0 ? "MPI_COMM_WORLD" : "");
-        for (int i = 0; i < slot->served_count; i++)
-            printf("%s%s", i > 0 ? ", " : "",
-                   *slot->served[i].name ? text_printable(slot->served[i].name).chars : "(unnamed)");
+        const struct slot_view *slot = &process->slots[fifo];
+        struct text names = text_of("%s", fifo == 0 ? "MPI_COMM_WORLD" : "");
+        for (const struct served *served = slot->served; served < slot->served + slot->served_count; served++)
+            text_list(&names, ", ", *served->name ? text_printable(served->name).chars : "(unnamed)");
         if (slot->routed > slot->served_count)
-            printf(" and %d more", slot->routed - slot->served_count);
-        printf("; threads collided on it %" PRId64 " times\n", collisions);
+            text_add(&names, " and %d more", slot->routed - slot->served_count);
+        printf("FIFO %d serves %s; threads collided on it %" PRId64 " times\n", fifo, names.chars,
+               slot->counters[COUNTER_OF_COLLISIONS]);
     }
 }
 
 /* FIFOs in a row that UCX has given the same transports and devices share a line. */
 static void print_carriers(const struct process_view *process)
 {
-    for (int first = 0, last = 0; first < process->fifo_count; first = ++last) {
+    for (int first = 0, last; first < process->fifo_count; first = last + 1) {
         const char *carriers = process->slots[first].carriers;
+        last = first;
         while (last + 1 < process->fifo_count && strcmp(process->slots[last + 1].carriers, carriers) == 0)
             last++;
-        if (*carriers)
-            printf("%s the network by %s\n",
-                   (first == last ? text_of("FIFO %d reaches", first) : text_of("FIFOs %d to %d reach", first, last))
-                       .chars,
-                   text_printable(carriers).chars);
+        if (*carriers && first == last)
+            printf("FIFO %d reaches the network by %s\n", first, text_printable(carriers).chars);
+        else if (*carriers)
+            printf("FIFOs %d to %d reach the network by %s\n", first, last, text_printable(carriers).chars);
     }
+}
+
+static void print_ways(const struct process_view *process)
+{
+    struct text counts = {""};
+    for (int way = 0; way < WAY_COUNT; way++) {
+        uint64_t count = 0;
+        for (int fifo = 0; fifo < process->fifo_count; fifo++)
+            count += (uint64_t)process->slots[fifo].counters[COUNTER_OF_FIRST_WAY + way];
+        if (count > 0)
+            text_list(&counts, ", ", text_of("%" PRIu64 " %s", count, way_descriptions[way].name).chars);
+    }
+    if (counts.chars[0])
+        printf("Ways chosen for bulk data: %s\n", counts.chars);
 }
 
 static void print_process(const struct process_view *process, const struct process_layout *layout,
@@ -205,6 +228,7 @@ static void print_process(const struct process_view *process, const struct proce
     grid_print(&grid);
     print_routes(process);
     print_carriers(process);
+    print_ways(process);
 }
 
 /* With rates, unless `earlier` is NULL. */
@@ -233,14 +257,15 @@ static void draw(const struct job_view *job, const char *file)
 /* Frees the job. */
 static void watch(struct job_view *job, const struct options *options)
 {
-    static const char clear_screen[] = "\033[H\033[J";
     struct timespec interval = clock_span(options->interval);
     for (long shown = 0; job && (options->count == 0 || shown < options->count); shown++) {
         nanosleep(&interval, NULL);
         struct job_view *earlier = job;
         job = snapshot_again(earlier);
-        if (job && !options->json)
-            fputs(isatty(STDOUT_FILENO) ? clear_screen : shown ? "\n" : "", stdout);
+        if (job && !options->json && isatty(STDOUT_FILENO))
+            fputs(CLEAR_SCREEN, stdout);
+        else if (job && !options->json && shown > 0)
+            putchar('\n');
         if (job)
             show(job, earlier, options->json);
         else
@@ -253,7 +278,7 @@ static void watch(struct job_view *job, const struct options *options)
 
 void command_fifos(const struct options *options)
 {
-    struct job_view *job = snapshot_chosen(options->job);
+    struct job_view *job = snapshot_chosen(options->operands[0]);
     if (options->picture)
         draw(job, options->picture);
     if (options->watch) {

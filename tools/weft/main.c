@@ -23,10 +23,12 @@ static const char overview[] = "Usage: weft COMMAND [OPTION...]\n"
                                "  plan         how FIFOs would be dealt to processes and endpoints\n"
                                "  fifos [JOB]  how they are dealt in a running job, and their traffic\n"
                                "  why [JOB]    what each endpoint of a job waits for, and any cycle\n"
-                               "  report FILE   where the time of a profiled job went\n"
-                               "  top [JOB]     the same for a running job\n"
+                               "  report FILE  where the time of a profiled job went\n"
+                               "  top [JOB]    the same for a running job\n"
                                "  jobs         your jobs on this node\n"
                                "  settings     the WEFT_ variables, with their defaults and meanings\n"
+                               "  ways         the ways in which bulk data can move\n"
+                               "  algorithms   the algorithms of each collective\n"
                                "\n"
                                "Every command takes --json and --help. `weft --version` gives the version.\n"
                                "\n"
@@ -79,17 +81,19 @@ static const char why_help[] = "Usage: weft why [JOB] [--hosts A,B,...] [--json]
                                "  weft why\n"
                                "  weft why --json | jq .cycles\n";
 
-static const char report_help[] = "Usage: weft report FILE [--json] [--html PAGE]\n"
+static const char report_help[] = "Usage: weft report FILE [LATER-FILE] [--json] [--html PAGE]\n"
                                   "Says where the time went in a job that ran with WEFT_PROFILE=FILE: who kept the\n"
-                                  "others waiting, at which line, and why if that is known.\n"
+                                  "others waiting, at which line, and why if that is known. Given two files, it\n"
+                                  "says what has changed.\n"
                                   "\n"
                                   "  -H, --html PAGE   also write a page with time by rank and who talks to whom\n"
                                   "\n"
                                   "Examples:\n"
-                                  "  WEFT_PROFILE=run.json mpiexec -n 4 ./solver && weft report run.json\n";
+                                  "  WEFT_PROFILE=run.json mpiexec -n 4 ./solver && weft report run.json\n"
+                                  "  weft report before.json after.json\n";
 
 static const char top_help[] = "Usage: weft top [JOB] [OPTION...]\n"
-                               "Says where a running job's time goes. It starts profiling the job if need be,\n"
+                               "Says where a running job's time goes. It profiles the job meanwhile,\n"
                                "and on a terminal refreshes until the job ends.\n"
                                "\n"
                                "  -w, --watch       refresh, also where the output is no terminal\n"
@@ -113,22 +117,38 @@ static const char settings_help[] = "Usage: weft settings [--json]\n"
                                     "Example:\n"
                                     "  WEFT_FIFOS=16 weft settings\n";
 
+static const char ways_help[] = "Usage: weft ways [--json]\n"
+                                "Lists the ways in which bulk data can move, in the order in which they are\n"
+                                "tried. WEFT_WAYS forces some, and `weft fifos` counts those that a job takes.\n"
+                                "\n"
+                                "Example:\n"
+                                "  weft ways --json | jq -r '.ways[].name'\n";
+
+static const char algorithms_help[] = "Usage: weft algorithms [--json]\n"
+                                      "Lists each collective's algorithms, in the order in which they are tried.\n"
+                                      "WEFT_ALGORITHMS forces them.\n"
+                                      "\n"
+                                      "Example:\n"
+                                      "  weft algorithms --json | jq .algorithms.allreduce\n";
+
 struct command {
     const char *name;
     void (*run)(const struct options *options);
     const char *letters; /* of the options it takes */
-    bool takes_job;
+    int most_operands;
     const char *help;
 };
 
 static const struct command commands[] = {
-    {"plan", command_plan, "hjpefto", false, plan_help},
-    {"fifos", command_fifos, "hjwico", true, fifos_help},
-    {"why", command_why, "hjs", true, why_help},
-    {"report", command_report, "hjH", true, report_help},
-    {"top", command_top, "hjwic", true, top_help},
-    {"jobs", command_jobs, "hj", false, jobs_help},
-    {"settings", command_settings, "hj", false, settings_help},
+    {"plan", command_plan, "hjpefto", 0, plan_help},
+    {"fifos", command_fifos, "hjwico", 1, fifos_help},
+    {"why", command_why, "hjs", 1, why_help},
+    {"report", command_report, "hjH", 2, report_help},
+    {"top", command_top, "hjwic", 1, top_help},
+    {"jobs", command_jobs, "hj", 0, jobs_help},
+    {"settings", command_settings, "hj", 0, settings_help},
+    {"ways", command_ways, "hj", 0, ways_help},
+    {"algorithms", command_algorithms, "hj", 0, algorithms_help},
 };
 
 static const char short_options[] = ":hjp:e:f:t:o:wi:c:H:s:";
@@ -252,8 +272,8 @@ static void run_command(const struct command *command, int argc, char **argv)
         }
         take_option(letter, &options);
     }
-    if (command->takes_job && optind < argc)
-        options.job = argv[optind++];
+    for (int i = 0; i < command->most_operands && optind < argc; i++)
+        options.operands[i] = argv[optind++];
     if (optind < argc)
         refuse("\"%s\" is one argument too many; see `weft %s --help`", argv[optind], command->name);
     command->run(&options);
@@ -261,10 +281,13 @@ static void run_command(const struct command *command, int argc, char **argv)
 
 static const struct command *command_named(const char *name)
 {
-    for (size_t i = 0; i < LENGTH_OF(commands); i++)
+    struct text known = {""};
+    for (size_t i = 0; i < LENGTH_OF(commands); i++) {
         if (strcmp(name, commands[i].name) == 0)
             return &commands[i];
-    refuse("there is no command \"%s\"; there are plan, fifos, why, report, top, jobs and settings", name);
+        text_list(&known, ", ", commands[i].name);
+    }
+    refuse("there is no command \"%s\"; there are %s", name, known.chars);
 }
 
 int main(int argc, char **argv)

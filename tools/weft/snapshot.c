@@ -268,7 +268,8 @@ struct job_view *snapshot_chosen(const char *wanted)
     int count = 0;
     for (struct job_view *job = search.jobs; job; job = job->next)
         if (!wanted || job_answers_to(job, wanted)) {
-            text_add(&handles, "%s%s", count++ ? ", " : "", job->handle);
+            text_list(&handles, ", ", job->handle);
+            count++;
             chosen = job;
         }
     if (!chosen)

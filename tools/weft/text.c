@@ -34,6 +34,11 @@ void text_add(struct text *text, const char *format, ...)
     va_end(arguments);
 }
 
+void text_list(struct text *list, const char *separator, const char *item)
+{
+    text_add(list, "%s%s", list->chars[0] ? separator : "", item);
+}
+
 /* These count as printable, but they hide text or turn its direction. */
 static bool is_invisible_control(wchar_t letter)
 {
@@ -125,6 +130,12 @@ json_t *json_untrusted(const char *untrusted)
         untrusted += length ? length : 1;
     }
     return json_string(text.chars);
+}
+
+const char *text_in(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
 }
 
 json_t *json_if_known(int number)

@@ -11,12 +11,15 @@
 
 enum { TEXT_CAPACITY = 2 * KIB };
 
+#define CLEAR_SCREEN "\033[H\033[J"
+
 struct text {
     char chars[TEXT_CAPACITY];
 };
 
 PRINTF_LIKE(1) struct text text_of(const char *format, ...);
 PRINTF_LIKE(2) void text_add(struct text *text, const char *format, ...);
+void text_list(struct text *list, const char *separator, const char *item); /* no separator before the first */
 
 /* Whatever the locale cannot show, or a terminal would obey, becomes \xNN. */
 struct text text_printable(const char *untrusted);
@@ -28,6 +31,9 @@ struct text text_numbers(const int ascending[], int count);                 /* 0
 
 /* Bytes that are not UTF-8 become U+FFFD. */
 json_t *json_untrusted(const char *untrusted);
+
+/* Empty if the object has no such text. */
+const char *text_in(const json_t *object, const char *key);
 
 /* Null for a negative rank or tag. */
 json_t *json_if_known(int number);

@@ -1,4 +1,5 @@
-/* `weft top`: asks each process's helper for its profile so far, and reports on that. The first asking starts it. */
+/* `weft top`: asks each process's helper for its profile so far, and reports on that. A process is profiled from the
+ * first question until the questions stop. */
 #include "command.h"
 #include "profile.h"
 #include "snapshot.h"
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 enum { LOOKS_FOR_AN_ANSWER = 200 };
+static const uint64_t between_looks = 20 * MILLISECONDS, between_questions = SECONDS;
 
 static void pause_for(uint64_t nanoseconds)
 {
@@ -22,66 +24,98 @@ static int open_file_of(const struct process_view *process, int descriptor, int 
     return open(text_of("/proc/%d/fd/%d", process->pid, descriptor).chars, flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
-/* With `question` 0 it only looks. Returns whether the process has a segment still. */
-static bool exchange(const struct process_view *process, uint32_t question, struct segment_header *header)
+/* -1 if the process has no segment any more. */
+static int open_segment(const struct process_view *process, struct segment_header *header)
 {
+    struct text reason;
     int segment = open_file_of(process, process->descriptor, O_RDWR);
-    bool is_there =
-        segment >= 0 && segment_read_header(segment, header, &(struct text){""}) &&
-        (!question || pwrite(segment, &question, sizeof question, offsetof(struct segment_header, profile_asked)) > 0);
-    if (segment >= 0)
+    if (segment < 0 || segment_read_header(segment, header, &reason))
+        return segment;
+    close(segment);
+    return -1;
+}
+
+/* A question is any number that differs from the last. */
+static void ask(const struct job_view *job)
+{
+    for (int i = 0; i < job->process_count; i++) {
+        struct segment_header header;
+        int segment = open_segment(&job->processes[i], &header);
+        if (segment < 0)
+            continue;
+        uint32_t question = header.profile_asked + 1;
+        if (pwrite(segment, &question, sizeof question, offsetof(struct segment_header, profile_asked)) < 0)
+            die("cannot ask process %d for its profile", job->processes[i].rank);
         close(segment);
-    return is_there;
+    }
+}
+
+/* NULL if the process has ended. */
+static json_t *await_answer(const struct process_view *process)
+{
+    for (int look = 0; look < LOOKS_FOR_AN_ANSWER; look++) {
+        struct segment_header header;
+        int segment = open_segment(process, &header);
+        if (segment < 0)
+            return NULL;
+        close(segment);
+        if (header.profile_given == header.profile_asked) {
+            FILE *file = fdopen(open_file_of(process, header.profile_descriptor, O_RDONLY), "r");
+            json_t *answer = file ? json_loadf(file, 0, NULL) : NULL;
+            if (file)
+                fclose(file);
+            if (answer) /* or else another `weft top` has had it replaced meanwhile */
+                return answer;
+        }
+        pause_for(between_looks);
+    }
+    die("process %d does not answer; if the job is stopped, `weft why` still reads it", process->rank);
 }
 
 /* NULL if a process has ended. */
-static json_t *ask(const struct job_view *job)
+static json_t *fetch_profile(const struct job_view *job)
 {
-    struct segment_header header = {0};
-    json_t *whole = NULL;
-    for (int i = 0; i < job->process_count; i++)
-        exchange(&job->processes[i], (uint32_t)clock_nanoseconds() | 1, &header);
-    for (const struct process_view *process = job->processes; process < job->processes + job->process_count;
-         process++) {
-        for (int look = 0; exchange(process, 0, &header) && header.profile_given != header.profile_asked; look++) {
-            if (look == LOOKS_FOR_AN_ANSWER)
-                die("process %d does not answer; if the job is stopped, `weft why` still reads it", process->rank);
-            pause_for(20 * MILLISECONDS);
-        }
-        FILE *file = header.profile_descriptor > 0
-                         ? fdopen(open_file_of(process, header.profile_descriptor, O_RDONLY), "r")
-                         : NULL;
-        json_t *part = file ? json_loadf(file, 0, NULL) : NULL;
-        if (file)
-            fclose(file);
+    ask(job);
+    json_t *whole = await_answer(&job->processes[0]);
+    for (int i = 1; whole && i < job->process_count; i++) {
+        json_t *part = await_answer(&job->processes[i]);
         if (!part) {
             json_decref(whole);
             return NULL;
         }
-        if (whole) {
-            json_array_extend(json_object_get(whole, "ranks"), json_object_get(part, "ranks"));
-            json_decref(part);
-        }
-        whole = whole ? whole : part;
+        json_array_extend(json_object_get(whole, "ranks"), json_object_get(part, "ranks"));
+        json_decref(part);
     }
     return whole;
 }
 
+static void keep_profiling_for(const struct job_view *job, uint64_t nanoseconds)
+{
+    for (; nanoseconds > between_questions; nanoseconds -= between_questions) {
+        pause_for(between_questions);
+        ask(job);
+    }
+    pause_for(nanoseconds);
+}
+
 void command_top(const struct options *options)
 {
-    struct job_view *job = snapshot_chosen(options->job);
-    bool repeats = options->watch || (isatty(STDOUT_FILENO) && !options->json);
-    json_decref(ask(job));
-    for (int shown = 0; shown < (repeats ? options->count : 1) || (repeats && options->count == 0); shown++) {
-        pause_for(options->interval);
-        json_t *json = ask(job);
+    struct job_view *job = snapshot_chosen(options->operands[0]);
+    bool is_screen = isatty(STDOUT_FILENO) && !options->json, repeats = options->watch || is_screen;
+    long refreshes = repeats ? options->count : 1;
+    json_decref(fetch_profile(job));
+    for (long shown = 0; refreshes == 0 || shown < refreshes; shown++) {
+        keep_profiling_for(job, options->interval);
+        json_t *json = fetch_profile(job);
         if (!json && shown == 0)
             die("job %s has just ended", job->handle);
         if (!json)
             break;
         struct profile profile = profile_of(json, "the job's answer");
+        if (is_screen)
+            fputs(CLEAR_SCREEN, stdout);
         if (!options->json)
-            printf("%s%s\n", repeats && isatty(STDOUT_FILENO) ? "\033[H\033[J" : "", job_title(job).chars);
+            puts(job_title(job).chars);
         profile_report(&profile, options->json, repeats);
         output_flush();
         profile_free(&profile);

@@ -156,7 +156,7 @@ static int collective_of(struct wait_graph *graph, const struct wait_note *note)
 }
 
 /* Sorts the members by their standing. Whoever is awaited is a member, and cannot have been and gone unnoticed. */
-static void take_roll(struct wait_graph *graph, int place)
+static void sort_members(struct wait_graph *graph, int place)
 {
     enum { IS_AWAITED = 1, IS_WAITER = 2 };
     struct collective *collective = &graph->collectives[place];
@@ -184,7 +184,8 @@ static void take_roll(struct wait_graph *graph, int place)
         if (standing == STANDING_UNKNOWN && marks[node] & IS_AWAITED)
             standing = STANDING_MISSING;
         node_list_add(&collective->members[standing], node);
-        collective->unseen -= collective->unseen > 0;
+        if (collective->unseen > 0)
+            collective->unseen--;
     }
     free(marks);
 }
@@ -282,7 +283,8 @@ static struct node_list cycle_through(const struct wait_graph *graph, int start)
     int length = 0, lowest = 0; /* the queue now takes the cycle, backwards */
     for (int node = start; came_from[start] && (length == 0 || node != start); node = came_from[node] - 1) {
         queue[length] = node;
-        lowest = node < queue[lowest] ? length : lowest;
+        if (node < queue[lowest])
+            lowest = length;
         length++;
     }
     struct node_list cycle = {0};
@@ -345,7 +347,7 @@ struct wait_graph wait_graph_of(const struct job_view *job, const struct job_vie
             if (!job->processes[i].slots[index].is_only_route)
                 add_node(&graph, &job->processes[i], index);
     for (int i = 0; i < graph.collective_count; i++)
-        take_roll(&graph, i);
+        sort_members(&graph, i);
     for (const struct waiter *waiter = graph.waiters; waiter < graph.waiters + graph.waiter_count; waiter++)
         if (!waiter->has_news && was_waiting_alike(earlier, &graph.nodes[waiter->node], waiter->note))
             add_edges(&graph, waiter);

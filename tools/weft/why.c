@@ -10,7 +10,7 @@
 
 void command_why(const struct options *options)
 {
-    struct job_view *earlier = snapshot_chosen(options->job);
+    struct job_view *earlier = snapshot_chosen(options->operands[0]);
     struct timespec pause = clock_span(SECOND_LOOK_AFTER);
     nanosleep(&pause, NULL);
     struct job_view *job = snapshot_again(earlier);

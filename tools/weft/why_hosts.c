@@ -59,12 +59,6 @@ static int number_of(const json_t *object, const char *key)
     return json_is_integer(number) ? (int)json_integer_value(number) : -1;
 }
 
-static const char *text_in(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static int node_of_rank(const struct wait_graph *graph, int rank)
 {
     for (int node = 0; node < graph->node_count; node++)
@@ -73,20 +67,29 @@ static int node_of_rank(const struct wait_graph *graph, int rank)
     return -1;
 }
 
+/* Two names may lead to one machine. */
+static bool is_listed(const json_t *waiting, const json_t *wait)
+{
+    size_t place;
+    const json_t *listed;
+    json_array_foreach (waiting, place, listed)
+        if (number_of(listed, "rank") == number_of(wait, "rank") &&
+            number_of(listed, "thread") == number_of(wait, "thread"))
+            return true;
+    return false;
+}
+
+/* Keeps the list in the order of ranks. */
 static void add_host(json_t *waiting, const json_t *report, const char *host)
 {
     size_t index;
     json_t *wait;
-    json_array_foreach(json_object_get(report, "waiting"), index, wait)
-    {
-        size_t place = 0;
-        bool is_known = false; /* two names may lead to one machine */
-        for (const json_t *known;
-             (known = json_array_get(waiting, place)) && number_of(known, "rank") <= number_of(wait, "rank"); place++)
-            is_known |= number_of(known, "rank") == number_of(wait, "rank") &&
-                        number_of(known, "thread") == number_of(wait, "thread");
-        if (is_known)
+    json_array_foreach (json_object_get(report, "waiting"), index, wait) {
+        if (is_listed(waiting, wait))
             continue;
+        size_t place = json_array_size(waiting);
+        while (place > 0 && number_of(json_array_get(waiting, place - 1), "rank") > number_of(wait, "rank"))
+            place--;
         json_object_set_new(wait, "host", json_untrusted(host));
         json_array_insert(waiting, place, wait);
     }
@@ -98,18 +101,15 @@ static json_t *cycles_among(const json_t *waiting)
     struct wait_graph graph = {.nodes = allocate_zeroed(json_array_size(waiting) + 1, sizeof *graph.nodes)};
     size_t index, place;
     json_t *wait, *operation, *cycles = json_array();
-    json_array_foreach(waiting, index, wait)
-    {
+    json_array_foreach (waiting, index, wait) {
         if (number_of(wait, "rank") >= 0 && node_of_rank(&graph, number_of(wait, "rank")) < 0)
             graph.nodes[graph.node_count++].rank = number_of(wait, "rank");
     }
-    json_array_foreach(waiting, index, wait)
-    {
+    json_array_foreach (waiting, index, wait) {
         int node = node_of_rank(&graph, number_of(wait, "rank"));
         bool is_firm = node >= 0 && json_is_false(json_object_get(wait, "any_will_do")) &&
                        json_number_value(json_object_get(wait, "seconds")) > 0.1;
-        json_array_foreach(json_object_get(wait, "operations"), place, operation)
-        {
+        json_array_foreach (json_object_get(wait, "operations"), place, operation) {
             int peer = node_of_rank(&graph, number_of(operation, "peer"));
             if (is_firm && peer >= 0 && strcmp(text_in(operation, "kind"), "one-sided") != 0)
                 node_list_add(&graph.nodes[node].needs, peer);
@@ -131,12 +131,12 @@ static void print_joined(const json_t *waiting, const json_t *cycles)
     size_t index, place;
     json_t *each, *part;
     struct grid grid = grid_new("rllll", "RANK|HOST|CALL|AT|WAITS FOR");
-    json_array_foreach(waiting, index, each)
-    {
+    json_array_foreach (waiting, index, each) {
         struct text peers = {""};
-        json_array_foreach(json_object_get(each, "operations"), place, part)
-            text_add(&peers, number_of(part, "peer") < 0 ? "%sany rank" : "%srank %d", place ? ", " : "",
-                     number_of(part, "peer"));
+        json_array_foreach (json_object_get(each, "operations"), place, part) {
+            int peer = number_of(part, "peer");
+            text_list(&peers, ", ", peer < 0 ? "any rank" : text_of("rank %d", peer).chars);
+        }
         grid_add(&grid, "%d", number_of(each, "rank"));
         grid_add(&grid, "%s", text_printable(text_in(each, "host")).chars);
         grid_add(&grid, "%s", text_printable(text_in(each, "call")).chars);
@@ -145,10 +145,9 @@ static void print_joined(const json_t *waiting, const json_t *cycles)
     }
     grid_print(&grid);
     puts(json_array_size(cycles) > 0 ? "" : "\nThere is no cycle among these hosts.");
-    json_array_foreach(cycles, index, each)
-    {
+    json_array_foreach (cycles, index, each) {
         printf("Cycle:");
-        json_array_foreach(each, place, part)
+        json_array_foreach (each, place, part)
             printf(" rank %lld%s waits for", json_integer_value(part), place ? ", which" : "");
         printf(" rank %lld.\n", json_integer_value(json_array_get(each, 0)));
     }

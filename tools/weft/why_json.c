@@ -42,14 +42,19 @@ static int common_value(const struct wait_note *note, int (*value_of)(const stru
     return note->operation_count > 0 ? value_of(&note->operations[0]) : -1;
 }
 
+static const char *kind_of(const struct wait_operation *operation)
+{
+    if (operation->flags & OPERATION_COLLECTIVE)
+        return "collective";
+    if (operation->flags & OPERATION_ONE_SIDED)
+        return "one-sided";
+    return operation->flags & OPERATION_SENDS ? "send" : "receive";
+}
+
 static json_t *operation_json(const struct wait_note *note, const struct wait_operation *operation)
 {
-    const char *kind = operation->flags & OPERATION_COLLECTIVE  ? "collective"
-                       : operation->flags & OPERATION_ONE_SIDED ? "one-sided"
-                       : operation->flags & OPERATION_SENDS     ? "send"
-                                                                : "receive";
-    return json_pack("{ss so so so so sI}", "kind", kind, "peer", json_if_known(peer_of(operation)), "tag",
-                     json_if_known(tag_of(operation)), "communicator", name_json(note_object(note, operation)),
+    return json_pack("{ss so so so so sI}", "kind", kind_of(operation), "peer", json_if_known(peer_of(operation)),
+                     "tag", json_if_known(tag_of(operation)), "communicator", name_json(note_object(note, operation)),
                      "peer_in_communicator", json_if_known(operation->comm_rank), "count",
                      (json_int_t)operation->count);
 }

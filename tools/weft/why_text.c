@@ -41,7 +41,7 @@ static struct text list_name(const struct wait_graph *graph, const struct node_l
         name = text_of("rank%s %s", ranked == 1 ? "" : "s", text_numbers(ranks, ranked).chars);
     for (int i = 0; i < list->count; i++)
         if (!rank_tells_all(&graph->nodes[list->nodes[i]]))
-            text_add(&name, "%s%s", name.chars[0] ? ", " : "", node_name(&graph->nodes[list->nodes[i]]).chars);
+            text_list(&name, ", ", node_name(&graph->nodes[list->nodes[i]]).chars);
     free(ranks);
     return name;
 }
@@ -115,7 +115,8 @@ static void add_row(struct rows *rows, const struct wait_object *object, const c
     if (rows->count > 0)
         grid_skip(rows->grid, 5);
     grid_add(rows->grid, "%s", object_name(object).chars);
-    grid_add(rows->grid, "%s%s", rows->count++ > 0 ? rows->conjunction : "", awaited);
+    grid_add(rows->grid, "%s%s", rows->count > 0 ? rows->conjunction : "", awaited);
+    rows->count++;
 }
 
 static bool knows_the_missing(const struct wait_graph *graph, const struct waiter *waiter)
@@ -150,7 +151,9 @@ static const struct waiter *last_alike(const struct wait_graph *graph, const str
 
 static struct text span_of(int first, int last)
 {
-    return first < 0 ? text_of("-") : first == last ? text_of("%d", first) : text_of("%d-%d", first, last);
+    if (first < 0)
+        return text_of("-");
+    return first == last ? text_of("%d", first) : text_of("%d-%d", first, last);
 }
 
 static void add_waiters(struct grid *grid, const struct wait_graph *graph, const struct waiter *waiter,
@@ -263,6 +266,10 @@ static void tell_lines(const struct wait_graph *graph)
         alike.count = 0;
     }
     free(alike.nodes);
+}
+
+static void tell_spent_budgets(const struct wait_graph *graph)
+{
     for (const struct waiter *waiter = graph->waiters; waiter < graph->waiters + graph->waiter_count; waiter++)
         if (waiter->note->flags & WAIT_FOR_BUDGET)
             printf("Budget: a send of %s is held back, because its receiver has spent its budget of 32 MiB for "
@@ -320,6 +327,7 @@ void wait_graph_print(const struct wait_graph *graph)
     for (int i = 0; i < graph->waiter_count; i++)
         tell_near_miss(graph, &graph->waiters[i]);
     tell_lines(graph);
+    tell_spent_budgets(graph);
     tell_of_nodes(graph, node_was_never_attached, "Never attached", "no thread has called MPIX_Attach_endpoint");
     tell_of_nodes(graph, is_finalizing, "Finalizing", "the process has called MPI_Finalize");
     tell_of_nodes(graph, is_elsewhere, "Not waiting", "computing, or blocked outside MPI");
