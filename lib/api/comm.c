@@ -154,7 +154,7 @@ static int set_info(MPI_Comm handle, MPI_Info info)
 
 int PMPI_Comm_set_info(MPI_Comm comm, MPI_Info info)
 {
-    return ON_COMM(comm, set_info(comm, info));
+    return ON_COMM(comm, BLOCKING(set_info(comm, info)));
 }
 
 static int get_info(MPI_Comm handle, MPI_Info *info_used)

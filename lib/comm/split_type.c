@@ -88,7 +88,9 @@ static int64_t color_of_pset(const struct comm *parent, const char *pset)
     enum process_set set;
     if (!parent->session || pset_find(pset, &set) != MPI_SUCCESS)
         return NO_COLOR;
-    return set == PSET_WORLD ? 0 : job.process;
+    if (set == PSET_WORLD)
+        return 0;
+    return thread_world_rank() ? thread_world_rank()->address : address_of(job.process, 0);
 }
 
 static int choose_color(const struct construction *construction, int type, int64_t *color)

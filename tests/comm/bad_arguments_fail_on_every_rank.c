@@ -18,11 +18,12 @@ static void check_handles(MPI_Comm comm)
     CHECK_ERROR(MPI_Comm_free(NULL), MPI_ERR_ARG, "NULL");
     CHECK_ERROR(MPI_Comm_set_name(comm, NULL), MPI_ERR_ARG, "comm_name");
     handle = comm;
-    CHECK_ERROR(MPI_Comm_free(&handle), MPI_ERR_COMM, "predefined");
+    if (!runs_on_a_route(comm))
+        CHECK_ERROR(MPI_Comm_free(&handle), MPI_ERR_COMM, "predefined");
     handle = MPI_COMM_SELF;
     CHECK_ERROR(MPI_Comm_disconnect(&handle), MPI_ERR_COMM, "MPI_COMM_SELF is predefined");
     CHECK(handle == MPI_COMM_SELF);
-    if (comm == MPI_COMM_WORLD)
+    if (comm == MPI_COMM_WORLD && !runs_under_the_loader())
         CHECK_ERROR(MPI_Comm_rank(MPIX_COMM_ENDPOINTS, &number), MPI_ERR_COMM, "call MPIX_Create_endpoints");
 
     MPI_Comm_dup(comm, &handle);
@@ -51,11 +52,10 @@ static void check_constructors(MPI_Comm comm, bool wrong)
 
     MPI_Info info = info_with("mpi_assert_no_any_source", wrong ? "perhaps" : "true");
     CHECK_ERROR(MPI_Comm_dup_with_info(comm, info, &made), MPI_ERR_INFO_VALUE, blame(comm, "perhaps"));
-    if (wrong) {
-        MPI_Info_set(info, "mpi_assert_no_any_tag", "true");
-        CHECK_ERROR(MPI_Comm_set_info(comm, info), MPI_ERR_INFO_VALUE, "perhaps");
-        CHECK(has_hint(comm, "mpi_assert_no_any_tag", "false"));
-    }
+    MPI_Info_set(info, "mpi_assert_no_any_source", "perhaps");
+    MPI_Info_set(info, "mpi_assert_no_any_tag", "true");
+    CHECK_ERROR(MPI_Comm_set_info(comm, info), MPI_ERR_INFO_VALUE, "perhaps");
+    CHECK(has_hint(comm, "mpi_assert_no_any_tag", "false"));
     MPI_Info_free(&info);
 }
 

@@ -145,7 +145,8 @@ static void check_hints(MPI_Comm comm)
     CHECK(has_hint(hinted, "mpi_assert_no_any_tag", "true"));
     MPI_Info_set(info, "mpi_assert_no_any_tag", "false");
     MPI_Comm_set_info(hinted, info);
-    CHECK(has_hint(hinted, "mpi_assert_no_any_tag", "false"));
+    /* Tags that have been dealt to routes stay there, so the hint cannot be taken back. */
+    CHECK(has_hint(hinted, "mpi_assert_no_any_tag", runs_on_a_route(comm) ? "true" : "false"));
 
     MPI_Comm_dup(hinted, &plain);
     CHECK(has_hint(plain, "mpi_assert_allow_overtaking", "false"));

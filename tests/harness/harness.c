@@ -42,6 +42,16 @@ void return_errors(MPI_Comm comm)
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
 }
 
+bool runs_on_a_route(MPI_Comm comm)
+{
+    return comm != MPI_COMM_WORLD && comm != MPIX_COMM_ENDPOINTS;
+}
+
+bool runs_under_the_loader(void)
+{
+    return getenv("TEST_UNDER_THE_LOADER") != NULL;
+}
+
 int rank_in(MPI_Comm comm)
 {
     int rank;

@@ -1,6 +1,6 @@
 /* A test is a function of a communicator. The harness runs it with processes, threads or both as the ranks:
  *
- *     prterun -n PROCESSES PROGRAM processes|threads|mixed|ucx RANKS
+ *     prterun -n PROCESSES PROGRAM processes|threads|mixed|ucx|routes RANKS
  *
  * Ranks may be threads of one process, so a test keeps no rank's state in a global. */
 #pragma once
@@ -11,7 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Each test defines this. `comm` is MPI_COMM_WORLD or MPIX_COMM_ENDPOINTS. It and MPI_COMM_SELF are fatal on errors. */
+/* Each test defines this. `comm` is MPI_COMM_WORLD, a duplicate of it, or MPIX_COMM_ENDPOINTS. It and MPI_COMM_SELF
+ * are fatal on errors. */
 void run_test(MPI_Comm comm);
 
 __attribute__((format(printf, 3, 4))) _Noreturn void test_failed(const char *file, int line, const char *format, ...);
@@ -27,6 +28,10 @@ void check_error(const char *file, int line, int code, int error_class, const ch
 
 /* Sets MPI_ERRORS_RETURN on `comm` and on MPI_COMM_SELF. */
 void return_errors(MPI_Comm comm);
+
+/* For the parts of a test that do not hold beside a feature of tests/pairs.cmake. */
+bool runs_on_a_route(MPI_Comm comm);
+bool runs_under_the_loader(void);
 
 int rank_in(MPI_Comm comm);
 int size_of(MPI_Comm comm);

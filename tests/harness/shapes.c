@@ -36,20 +36,38 @@ static void run_on_threads(int count)
     free(endpoints);
 }
 
+/* Communicators before it take the first routes, so that it differs from FIFO 0 and from those that the test makes. */
+static void run_on_a_route(void)
+{
+    MPI_Comm comms[3];
+    for (int i = 0; i < 3; i++)
+        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
+    run_test(comms[2]);
+    for (int i = 0; i < 3; i++)
+        MPI_Comm_free(&comms[i]);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3) {
-        fprintf(stderr, "usage: %s processes|threads|mixed|ucx RANKS\n", argv[0]);
+        fprintf(stderr, "usage: %s SHAPE RANKS\n", argv[0]);
         return EXIT_FAILURE;
     }
     int ranks = (int)strtol(argv[2], NULL, 10);
     if (ranks > 8) /* more than the smallest default pool */
         setenv("WEFT_FIFOS", argv[2], 0);
-    MPIX_Init_endpoints(&argc, &argv);
-    if (strcmp(argv[1], "processes") == 0)
+    const char *shape = argv[1];
+    if (strcmp(shape, "routes") == 0) {
+        int provided;
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+        run_on_a_route();
+    } else if (strcmp(shape, "processes") == 0) {
+        MPIX_Init_endpoints(&argc, &argv);
         run_test(MPI_COMM_WORLD);
-    else
+    } else {
+        MPIX_Init_endpoints(&argc, &argv);
         run_on_threads(ranks_here(ranks));
+    }
     MPI_Finalize();
     return EXIT_SUCCESS;
 }

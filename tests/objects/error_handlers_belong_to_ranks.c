@@ -157,7 +157,7 @@ static void windows_have_their_own_kind(MPI_Comm comm)
 
 void run_test(MPI_Comm comm)
 {
-    world_stands_in_until_self_has_a_handler(comm);
+    world_stands_in_until_self_has_a_handler(runs_on_a_route(comm) ? MPI_COMM_WORLD : comm);
     ranks_differ(comm);
     handlers_see_the_object(comm);
     errors_with_no_object_go_to_self();
