@@ -11,8 +11,12 @@ file(GLOB generator ${PROJECT_SOURCE_DIR}/tools/bindings/*.*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${generator} language.f90 ${PROJECT_SOURCE_DIR}/include/mpix.h)
 execute_process(COMMAND ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tools/bindings/generate.py ${generated} COMMAND_ERROR_IS_FATAL ANY)
 
-function(weft_binding target)
-    add_library(${target} SHARED adapted.c callbacks.c fortran.c ../base/error.c ../base/memory.c ../base/table.c ${ARGN})
+# weft_binding(TARGET DIALECT SOURCE...) makes the library of a dialect of tools/bindings/dialects.py.
+function(weft_binding target dialect)
+    add_library(${target} SHARED ${generated}/${dialect}/calls.c ${ARGN}
+                attributes.c closure.c datatypes.c fortran.c fortran_texts.c generalized.c lengths.c relays.c representations.c
+                ../base/error.c ../base/memory.c ../base/table.c)
+    target_compile_definitions(${target} PRIVATE WEFT_DIALECT="bindings/${dialect}_dialect.h")
     set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden)
     target_include_directories(${target} PRIVATE .. ${generated} ${PROJECT_SOURCE_DIR}/include)
     target_compile_options(${target} PRIVATE ${WEFT_WARNINGS} -fno-plt "$<$<CONFIG:>:-O2>")
@@ -20,8 +24,7 @@ function(weft_binding target)
 endfunction()
 
 # mpiexec preloads these four. The first has all the code, and the others only answer to the names that programs ask for.
-weft_binding(weft-mpich mpich_library.c mpich_extensions.c ${generated}/mpich_calls.c)
-target_compile_definitions(weft-mpich PRIVATE WEFT_MPICH_DIALECT)
+weft_binding(weft-mpich mpich mpich_library.c mpich_extensions.c ${generated}/mpich/targets.c)
 target_link_libraries(weft-mpich PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(weft-mpich weft)
 file(CONFIGURE OUTPUT ${generated}/empty.c CONTENT "typedef int nothing;\n")
@@ -47,13 +50,21 @@ if(NOT fortran_version MATCHES "GNU Fortran")
     return()
 endif()
 
-set(modules mpi mpi_f08 mpix mpix_f08 mpi_types mpi_language)
-list(TRANSFORM modules REPLACE ".+" "${PROJECT_BINARY_DIR}/include/\\0.mod")
-configure_file(${generated}/mpif.h ${PROJECT_BINARY_DIR}/include/mpif.h COPYONLY)
-add_custom_command(OUTPUT modules.o BYPRODUCTS ${modules} DEPENDS ${generated}/modules.f90 VERBATIM
-                   COMMAND ${WEFT_GFORTRAN} -O2 -fPIC -ffree-line-length-none -J ${PROJECT_BINARY_DIR}/include -c ${generated}/modules.f90 -o modules.o)
+set(modules mpi.mod mpi_f08.mod mpix.mod mpix_f08.mod mpi_types.mod mpi_language.mod)
+list(TRANSFORM modules PREPEND ${PROJECT_BINARY_DIR}/include/wide-real/ OUTPUT_VARIABLE wide_modules)
+list(TRANSFORM modules PREPEND ${PROJECT_BINARY_DIR}/include/)
+foreach(header mpif.h wide-real/mpif.h)
+    configure_file(${generated}/${header} ${PROJECT_BINARY_DIR}/include/${header} COPYONLY)
+endforeach()
 
-weft_binding(weft-fortran sections.c fortran_library.c ${generated}/fortran_calls.c ${CMAKE_CURRENT_BINARY_DIR}/modules.o)
+# mpifort takes those in wide-real/ when an option widens the default REAL.
+set(compile_modules ${WEFT_GFORTRAN} -ffree-line-length-none ${generated}/modules.f90)
+add_custom_command(OUTPUT modules.o BYPRODUCTS ${modules} ${wide_modules} DEPENDS ${generated}/modules.f90 VERBATIM
+                   COMMAND ${compile_modules} -J ${PROJECT_BINARY_DIR}/include -O2 -fPIC -c -o modules.o
+                   COMMAND ${compile_modules} -J ${PROJECT_BINARY_DIR}/include/wide-real -fdefault-real-8 -fsyntax-only)
+
+weft_binding(weft-fortran standard descriptor.c extensions.c fortran_library.c section_copy.c sections.c
+             ${generated}/standard/sizes.c ${CMAKE_CURRENT_BINARY_DIR}/modules.o)
 add_library(Weft::Fortran ALIAS weft-fortran)
 set_target_properties(weft-fortran PROPERTIES OUTPUT_NAME mpifort_abi SOVERSION 1 EXPORT_NAME Fortran INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
 target_include_directories(weft-fortran INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
@@ -61,6 +72,7 @@ target_link_libraries(weft-fortran PUBLIC weft)
 
 install(TARGETS weft-fortran EXPORT Weft LIBRARY DESTINATION lib)
 install(FILES ${modules} ${generated}/mpif.h DESTINATION include)
+install(FILES ${wide_modules} ${generated}/wide-real/mpif.h DESTINATION include/wide-real)
 foreach(wrapper mpifort mpif90 mpif77)
     configure_file(${PROJECT_SOURCE_DIR}/tools/mpicc ${PROJECT_BINARY_DIR}/bin/${wrapper} COPYONLY)
     install(PROGRAMS ${PROJECT_SOURCE_DIR}/tools/mpicc DESTINATION bin RENAME ${wrapper})

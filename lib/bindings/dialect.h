@@ -1,22 +1,23 @@
-/* A dialect is what callers mean by their integers: the standard ABI's values, or with WEFT_MPICH_DIALECT, MPICH's.
- * Each kind of tools/bindings/kinds.py has a KIND_in(), from the caller's value to Weft's, and a KIND_out(). */
+/* A dialect is what callers mean by their integers and addresses: the standard ABI's values, or another library's. Each
+ * library of this folder is compiled for one, whose header WEFT_DIALECT names. That header gives:
+ *
+ *     KIND_in(), KIND_out()    from the caller's value to Weft's and back, for each handle and enumeration of
+ *                              tools/bindings/kinds.py
+ *     handle_out()             Fortran's number for a handle of any kind
+ *     c_handle_out()           the same in C, in an integer that is wide enough for all kinds
+ *     foreign_status           with status_in() and status_out(), and the functions of an argument (arguments.h)
+ *     SENTINEL(name)           the address by which Fortran means MPI_BOTTOM and its like
+ *     split_by_type()          MPI_Comm_split_type, with the dialect's own types
+ *     SHARES_REQUEST_STATE     whether Fortran's callbacks get the very variable that MPI_Grequest_start got
+ *
+ * One that serves C also gives c_buffer_in() and c_buffer_out(). tools/bindings/dialects.py says what is generated. */
 #pragma once
 
 #include "base/abi.h"
-#include "base/compiler.h"
-#include "base/memory.h"
+#include "bindings/export.h"
+#include "bindings/scratch.h"
 
 #include <limits.h>
-#include <stdlib.h>
-
-/* Gives a function an exported name, which a profiling tool may replace, and which a header may declare otherwise. */
-#define EXPORT(function, name)                                                                                         \
-    extern __typeof__(function) exported_##name __asm__(#name)                                                         \
-        __attribute__((weak, alias(#function), visibility("default")))
-#define EXPORT_TWINS(function, name)                                                                                   \
-    EXPORT(function, name);                                                                                            \
-    EXPORT(function, P##name)
-#define EXPORTED __attribute__((visibility("default")))
 
 /* What a result holds until the call has set it. */
 #define UNSET ((intptr_t)INT_MIN)
@@ -25,60 +26,28 @@
 #define MARKER_LB ((MPI_Datatype)0x2fe)
 #define MARKER_UB ((MPI_Datatype)0x2ff)
 
-/* An array for the length of a call, on the stack if it is short. */
-struct scratch {
-    size_t count;
-    void *on_heap;
-    alignas(void *) char on_stack[KIB];
+enum language {
+    IN_C,
+    IN_FORTRAN,
+    IN_OLD_FORTRAN, /* the calls of MPI 1, whose attributes are plain integers */
 };
 
-static inline void *scratch_open(struct scratch *scratch, MPI_Count count, size_t size)
-{
-    scratch->count = count > 0 ? (size_t)count : 0;
-    scratch->on_heap = scratch->count > sizeof scratch->on_stack / size ? allocate_zeroed(scratch->count, size) : NULL;
-    return scratch->on_heap ? scratch->on_heap : scratch->on_stack;
-}
-
-static inline void scratch_close(struct scratch *scratch)
-{
-    if (unlikely(scratch->on_heap))
-        free(scratch->on_heap);
-}
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): they take types and names */
-#define SCRATCH(type, name, count)                                                                                     \
-    __attribute__((cleanup(scratch_close))) struct scratch name##scratch;                                              \
-    type *name = scratch_open(&name##scratch, count, sizeof(type))
-
-#define CONVERSION(kind, own, foreign, inward, outward)                                                                \
-    static inline own kind##_in(foreign value)                                                                         \
+/* For a dialect whose handles of all kinds share one range of numbers, which its handle_in() knows. */
+#define DEFINE_NUMBERED_HANDLE(kind)                                                                                   \
+    static inline MPI_##kind kind##_in(int number)                                                                     \
     {                                                                                                                  \
-        return inward;                                                                                                 \
+        return handle_in(number);                                                                                      \
     }                                                                                                                  \
-    static inline foreign kind##_out(own value)                                                                        \
+    static inline int kind##_out(MPI_##kind handle)                                                                    \
     {                                                                                                                  \
-        return outward;                                                                                                \
+        return handle_out(handle);                                                                                     \
     }
-/* NOLINTEND(bugprone-macro-parentheses) */
 
+/* The enumerations whose values are a plain list. */
 /* clang-format off */
 #define FOR_EACH_ENUMERATION(X) \
     X(bind) X(combiner) X(comparison) X(darg) X(distribution) X(flavor) X(lock) X(model) X(order) X(ordering) \
     X(safety) X(scope) X(split) X(threads) X(topology) X(typeclass) X(variable_class) X(verbosity) X(whence)
 /* clang-format on */
 
-#ifdef WEFT_MPICH_DIALECT
-#include "bindings/mpich_dialect.h"
-#else
-#include "bindings/standard_dialect.h"
-#endif
-
-#define HANDLE(kind) CONVERSION(kind, MPI_##kind, int, handle_in(value), handle_out(value))
-HANDLE(Comm)
-HANDLE(Datatype)
-HANDLE(Errhandler)
-HANDLE(Group)
-HANDLE(Info)
-HANDLE(Op)
-HANDLE(Session)
-HANDLE(Win)
+#include WEFT_DIALECT

@@ -1,10 +1,13 @@
 /* What the Fortran library has besides the calls of the table. */
-#include "bindings/sections.h"
+#include "bindings/descriptor.h"
+#include "bindings/dialect.h"
 
 __attribute__((constructor)) static void introduce_fortran(void)
 {
-    MPI_F08_STATUS_IGNORE = (MPI_F08_status *)(MPI_F_STATUS_IGNORE = SENTINEL(status_ignore));
-    MPI_F08_STATUSES_IGNORE = (MPI_F08_status *)(MPI_F_STATUSES_IGNORE = SENTINEL(statuses_ignore));
+    MPI_F_STATUS_IGNORE = SENTINEL(status_ignore);
+    MPI_F_STATUSES_IGNORE = SENTINEL(statuses_ignore);
+    MPI_F08_STATUS_IGNORE = SENTINEL(status_ignore);
+    MPI_F08_STATUSES_IGNORE = SENTINEL(statuses_ignore);
 
     static const char *const sizes[][2] = {{"mpi_logical_size", "4"},
                                            {"mpi_integer_size", "4"},

@@ -1,4 +1,4 @@
-! The calls that only Fortran has. fortran.c implements them.
+! The calls that only Fortran has. fortran.c and fortran_library.c implement them.
 module mpi_language
     use mpi_types
     implicit none

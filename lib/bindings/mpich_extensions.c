@@ -1,6 +1,25 @@
 /* MPICH's own extensions, as far as binaries need them to load. */
 #include "base/error.h"
-#include "bindings/callbacks.h"
+#include "bindings/relays.h"
+
+#include <unistd.h>
+
+/* Of MPICH's neighbourhoods, Weft knows those that share a folder. The ranks of a node surely do. */
+static int neighbourhood_as_type(MPI_Info info)
+{
+    char folder[MPI_MAX_INFO_VAL + 1] = "";
+    int is_given;
+    if (info != MPI_INFO_NULL)
+        PMPI_Info_get(info, "nbhd_common_dirname", MPI_MAX_INFO_VAL, folder, &is_given);
+    return access(folder, F_OK) == 0 ? MPI_COMM_TYPE_SHARED : MPI_UNDEFINED;
+}
+
+int split_by_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *made)
+{
+    if (type == SPLIT_BY_NEIGHBOURHOOD)
+        type = neighbourhood_as_type(info);
+    return MPI_Comm_split_type(comm, type, key, info, made);
+}
 
 /* Programs ask these before they pass a GPU's memory. */
 static int answer_no(void)
@@ -19,23 +38,11 @@ EXPORT_TWINS(answer_no, MPIX_Query_hip_support);
 EXPORT_TWINS(answer_no, MPIX_Query_ze_support);
 EXPORT_TWINS(deny_gpus, MPIX_GPU_query_support);
 
-/* A library that could use these must load, whether or not it does. */
-#define REFUSE(name)                                                                                                   \
-    static int refuse_##name(void)                                                                                     \
-    {                                                                                                                  \
-        warning("MPIX_" #name " is an extension of MPICH's, which Weft does not serve");                               \
-        return error_out(MPI_ERR_UNSUPPORTED_OPERATION);                                                               \
-    }                                                                                                                  \
-    EXPORT(refuse_##name, MPIX_##name);
-/* clang-format off */
-MPICH_extensions(REFUSE)
-    /* clang-format on */
-
-    /* Every C++ program that MPICH's wrapper has linked loads its C++ library, which needs these. */
-    static int create_op(void *function, void *destructor UNUSED, int commutes, void *state, int *op)
+/* Every C++ program that MPICH's wrapper has linked loads its C++ library, which needs these. */
+static int create_op(void *function, void *destructor UNUSED, int commutes, void *state, int *op)
 {
     MPI_Op made = MPI_OP_NULL;
-    int code = MPI_Op_create_c(callback_for(CALLS_REDUCTION_WITH_STATE, function, state), commutes, &made);
+    int code = MPI_Op_create_c(relay_for(RELAYS_REDUCTION_WITH_STATE, IN_C, function, state), commutes, &made);
     *op = handle_out(made);
     return error_out(code);
 }
@@ -43,12 +50,11 @@ MPICH_extensions(REFUSE)
 EXPORT(create_op, MPIX_Op_create_x);
 
 #define CREATE_ERRHANDLER(kind)                                                                                        \
-    static int create_for_##kind(void *function, void *destructor, void *state, int *errhandler)                       \
+    static int create_for_##kind(void *function, void *destructor UNUSED, void *state, int *errhandler)                \
     {                                                                                                                  \
-        (void)destructor;                                                                                              \
         MPI_Errhandler made = MPI_ERRHANDLER_NULL;                                                                     \
         int code =                                                                                                     \
-            MPI_##kind##_create_errhandler(callback_for(CALLS_ERROR_HANDLER_WITH_STATE, function, state), &made);      \
+            MPI_##kind##_create_errhandler(relay_for(RELAYS_ERROR_HANDLER_WITH_STATE, IN_C, function, state), &made);  \
         *errhandler = handle_out(made);                                                                                \
         return error_out(code);                                                                                        \
     }                                                                                                                  \
@@ -65,3 +71,14 @@ static void refuse_cxx_callback(void)
 EXPORT(refuse_cxx_callback, MPII_Keyval_set_proxy);
 EXPORT(refuse_cxx_callback, MPII_Op_set_cxx);
 EXPORT(refuse_cxx_callback, MPII_Errhandler_set_cxx);
+
+/* A library that could use these must load, whether or not it does. */
+#define REFUSE(name)                                                                                                   \
+    static int refuse_##name(void)                                                                                     \
+    {                                                                                                                  \
+        warning("MPIX_" #name " is an extension of MPICH's, which Weft does not serve");                               \
+        return error_out(MPI_ERR_UNSUPPORTED_OPERATION);                                                               \
+    }                                                                                                                  \
+    EXPORT(refuse_##name, MPIX_##name);
+
+MPICH_extensions(REFUSE)

@@ -1,6 +1,7 @@
 /* What the library for MPICH's ABI has besides the calls of the table. */
 #include "base/error.h"
 #include "bindings/dialect.h"
+#include "bindings/sizes.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -9,34 +10,48 @@
 /* A library's code keeps MPICH's class in its low bits, where some programs look. */
 enum { CLASS_BITS = 8 };
 
-struct targets targets;
 uint16_t own_handles[LENGTH_OF(own_handles)];
 int foreign_handles[PREDEFINED_HANDLES];
 
-__attribute__((constructor)) static void load_weft(void)
+static void *open_main_library(void)
 {
     Dl_info self;
-    char path[PATH_MAX];
     dladdr(&targets, &self);
-    snprintf(path, sizeof path, "%.*s/../libmpi_abi.so.1", (int)(strrchr(self.dli_fname, '/') - self.dli_fname),
-             self.dli_fname);
+    int folder_length = (int)(strrchr(self.dli_fname, '/') - self.dli_fname);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/../libmpi_abi.so.1", folder_length, self.dli_fname);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        die("cannot load Weft's main library: %s", dlerror());
+    return library;
+}
+
+/* A null request comes after a null message, with which it shares its number. */
+static void note_predefined_handles(void)
+{
+#define HANDLE(own, foreign) {own, foreign},
+    static const struct {
+        void *own;
+        unsigned foreign;
+    } handles[] = {MPICH_handles(HANDLE)};
+    for (size_t i = 0; i < LENGTH_OF(handles); i++) {
+        own_handles[place_of_handle(handles[i].foreign)] = (uint16_t)(uintptr_t)handles[i].own;
+        foreign_handles[(uintptr_t)handles[i].own] = (int)handles[i].foreign;
+    }
+}
+
+__attribute__((constructor)) static void load_weft(void)
+{
     setenv("WEFT_BSEND_OVERHEAD", "96", false);
     setenv("WEFT_EXTENTS", "mpich", false);
     const char *patience = getenv("MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT");
     if (patience)
         setenv("WEFT_CONNECT_TIMEOUT", patience, false);
-    void *weft = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!weft)
-        die("cannot load Weft's main library: %s", dlerror());
-#define FIND_TARGET(name) targets.name = dlsym(weft, #name);
-    FOR_EACH_TARGET(FIND_TARGET)
-#define NOTE_HANDLE(own, foreign)                                                                                      \
-    own_handles[place_of_handle(foreign)] = (uint16_t)(uintptr_t)(own);                                                \
-    foreign_handles[(uintptr_t)(own)] = (int)(foreign);
-    MPICH_handles(NOTE_HANDLE) /* a null request comes after a null message, with which it shares its value */
+    find_targets(open_main_library());
+    note_predefined_handles();
 }
 
-LISTED(error_class)
+DEFINE_ENUMERATION(error_class)
 
 /* In both libraries a code with a message is a serial number above its class, for which Weft takes fewer bits. */
 int failure_in(int code)
@@ -55,7 +70,7 @@ int failure_out(int code)
     if (code > MPI_ERR_LASTCODE && code >> ERROR_CLASS_BITS < FIRST_HIGH_SERIAL)
         return code - MPI_ERR_LASTCODE - 1 + MPICH_FIRST_USER_ERROR;
     if (code <= MPI_T_ERR_PVAR_NO_ATOMIC || code == MPI_ERR_LASTCODE ||
-        MPI_Error_class(code, &error_class) != MPI_SUCCESS)
+        PMPI_Error_class(code, &error_class) != MPI_SUCCESS)
         return error_class_out(code);
     return code >> ERROR_CLASS_BITS << CLASS_BITS | error_class_out(error_class);
 }
@@ -124,14 +139,8 @@ EXPORT(copy_attribute, MPIR_Dup_fn);
 
 /* The procedures of its module mpi: MPI_SIZEOF for each type, of a scalar and of an array. */
 #define SIZE_OF(type, bytes)                                                                                           \
-    static void size_of_##type(const void *value, int *size, int *ierror)                                              \
-    {                                                                                                                  \
-        (void)value;                                                                                                   \
-        *size = (bytes);                                                                                               \
-        *ierror = MPI_SUCCESS;                                                                                         \
-    }                                                                                                                  \
-    EXPORT(size_of_##type, __mpi_sizeofs_MOD_mpi_sizeof_##type);                                                       \
-    EXPORT(size_of_##type, __mpi_sizeofs_MOD_mpi_sizeof_##type##v)
+    EXPORT(size_is_##bytes, __mpi_sizeofs_MOD_mpi_sizeof_##type);                                                      \
+    EXPORT(size_is_##bytes, __mpi_sizeofs_MOD_mpi_sizeof_##type##v)
 SIZE_OF(ch1, 1);
 SIZE_OF(cx8, 8);
 SIZE_OF(cx16, 16);

@@ -1,7 +1,7 @@
 /* The values that MPICH's ABI gives the constants, where they differ from the standard ABI's. */
 #pragma once
 
-enum { SPLIT_BY_NEIGHBOURHOOD = -5 }; /* its MPIX_COMM_TYPE_NEIGHBORHOOD, on the way to adapted_Comm_split_type() */
+enum { SPLIT_BY_NEIGHBOURHOOD = -5 }; /* its MPIX_COMM_TYPE_NEIGHBORHOOD, on the way to split_by_type() */
 
 /* clang-format off */
 /* Its extensions that Weft has no match for. */
@@ -90,7 +90,8 @@ enum { SPLIT_BY_NEIGHBOURHOOD = -5 }; /* its MPIX_COMM_TYPE_NEIGHBORHOOD, on the
     X(MPI_T_ERR_PVAR_NO_ATOMIC, 72) X(MPI_ERR_LASTCODE, 0x3fffffff)
 #define MPICH_flavor(X) X(MPI_WIN_FLAVOR_CREATE, 1) X(MPI_WIN_FLAVOR_ALLOCATE, 2) X(MPI_WIN_FLAVOR_DYNAMIC, 3) \
     X(MPI_WIN_FLAVOR_SHARED, 4)
-#define MPICH_keyval(X) X(MPI_KEYVAL_INVALID, 0x24000000) X(MPI_TAG_UB, 0x64400001) X(MPI_IO, 0x64400005) \
+#define MPICH_predefined_keyval(X) X(MPI_KEYVAL_INVALID, MPICH_KEYVAL_INVALID) \
+    X(MPI_TAG_UB, 0x64400001) X(MPI_IO, 0x64400005) \
     X(MPI_HOST, 0x64400003) X(MPI_WTIME_IS_GLOBAL, 0x64400007) X(MPI_APPNUM, 0x6440000d) \
     X(MPI_LASTUSEDCODE, 0x6440000b) X(MPI_UNIVERSE_SIZE, 0x64400009) X(MPI_WIN_BASE, 0x66000001) \
     X(MPI_WIN_DISP_UNIT, 0x66000005) X(MPI_WIN_SIZE, 0x66000003) X(MPI_WIN_CREATE_FLAVOR, 0x66000007) \
@@ -122,4 +123,12 @@ enum { SPLIT_BY_NEIGHBOURHOOD = -5 }; /* its MPIX_COMM_TYPE_NEIGHBORHOOD, on the
 #define MPICH_whence(X) X(MPI_SEEK_CUR, 602) X(MPI_SEEK_END, 604) X(MPI_SEEK_SET, 600)
 /* clang-format on */
 
-enum { MPICH_DISPLACEMENT_CURRENT = -54278278, MPICH_FIRST_USER_ERROR = 0x40000000 };
+enum {
+    MPICH_PROC_NULL = -1,
+    MPICH_ANY_SOURCE = -2,
+    MPICH_ROOT = -3,
+    MPICH_ANY_TAG = -1,
+    MPICH_KEYVAL_INVALID = 0x24000000, /* the lowest of its predefined keyvals */
+    MPICH_DISPLACEMENT_CURRENT = -54278278,
+    MPICH_FIRST_USER_ERROR = 0x40000000,
+};

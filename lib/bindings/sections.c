@@ -1,35 +1,30 @@
 #include "bindings/sections.h"
 
-static MPI_Count extent_of(struct dimension dimension)
+#include "base/error.h"
+#include "bindings/section_copy.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+static struct section *add_section(struct sections *sections)
 {
-    return dimension.upper - dimension.lower + 1;
+    struct section *section = &sections->list[sections->count++];
+    *section = (struct section){.type = MPI_DATATYPE_NULL};
+    return section;
 }
 
-static MPI_Count stride_of(const struct descriptor *array, int dimension)
+static void close_sections(struct sections *sections)
 {
-    return array->dimensions[dimension].stride * (MPI_Count)max_size((size_t)array->span, array->element_bytes);
-}
-
-/* An array that is empty, or of assumed size, has an extent below 1. */
-bool dimensions_have_gaps(const struct descriptor *array)
-{
-    bool found = false;
-    for (MPI_Count bytes = (MPI_Count)array->element_bytes, i = 0; i < array->rank;
-         bytes *= extent_of(array->dimensions[i++])) {
-        if (extent_of(array->dimensions[i]) < 1)
-            return false;
-        found |= extent_of(array->dimensions[i]) > 1 && stride_of(array, (int)i) != bytes;
+    for (int i = 0; i < sections->count; i++) {
+        struct section *section = &sections->list[i];
+        if (section->copy)
+            section_copy_close(section->copy);
+        if (section->type != MPI_DATATYPE_NULL)
+            PMPI_Type_free(&section->type);
     }
-    return found;
 }
 
-static MPI_Count count_elements(const struct descriptor *array, int dimensions)
-{
-    return dimensions == 0 ? 1 : extent_of(array->dimensions[dimensions - 1]) * count_elements(array, dimensions - 1);
-}
-
-/* The first `count` items of a slice with that many dimensions: some whole slices of one less, and a part of the next.
- */
+/* The first `count` items of a slice with that many dimensions: whole slices of one less, and a part of the next. */
 static MPI_Datatype describe(const struct descriptor *array, int dimensions, MPI_Datatype item, MPI_Count per_element,
                              MPI_Count count)
 {
@@ -38,105 +33,178 @@ static MPI_Datatype describe(const struct descriptor *array, int dimensions, MPI
         PMPI_Type_contiguous_c(count, item, &whole);
         return whole;
     }
-    MPI_Count per_slice = per_element * count_elements(array, dimensions - 1),
-              stride = stride_of(array, dimensions - 1);
+    MPI_Count per_slice = per_element * count_elements(array, dimensions - 1);
+    MPI_Count slices = count / per_slice, rest = count % per_slice, stride = stride_of(array, dimensions - 1);
     MPI_Datatype slice = describe(array, dimensions - 1, item, per_element, per_slice);
-    PMPI_Type_create_hvector_c(count / per_slice, 1, stride, slice, &parts[0]);
+    PMPI_Type_create_hvector_c(slices, 1, stride, slice, &parts[0]);
     PMPI_Type_free(&slice);
-    if (count % per_slice == 0)
+    if (rest == 0)
         return parts[0];
-    parts[1] = describe(array, dimensions - 1, item, per_element, count % per_slice);
-    PMPI_Type_create_struct_c(2, (MPI_Count[]){1, 1}, (MPI_Count[]){0, count / per_slice * stride}, parts, &whole);
+    parts[1] = describe(array, dimensions - 1, item, per_element, rest);
+    PMPI_Type_create_struct_c(2, (MPI_Count[]){1, 1}, (MPI_Count[]){0, slices * stride}, parts, &whole);
     PMPI_Type_free(&parts[0]);
     PMPI_Type_free(&parts[1]);
     return whole;
 }
 
-static struct section *add_section(struct sections *sections, const struct descriptor *array, MPI_Datatype item,
-                                   MPI_Count per_element, MPI_Count count)
+/* Whether items of the type, one after the other, fill whole elements. */
+static bool fills_elements(const struct descriptor *array, MPI_Datatype type)
 {
-    struct section *section = &sections->list[sections->count++];
-    *section = (struct section){.type = describe(array, array->rank, item, per_element, count), .base = array->base};
-    PMPI_Type_commit(&section->type);
-    return section;
+    MPI_Count size, lower, extent, true_lower, true_extent;
+    PMPI_Type_size_c(type, &size);
+    PMPI_Type_get_extent_c(type, &lower, &extent);
+    PMPI_Type_get_true_extent_c(type, &true_lower, &true_extent);
+    return size == extent && size == true_extent && true_lower == 0 && size % (MPI_Count)array->element_bytes == 0;
 }
 
-static void refuse(struct sections *sections, int error_class, const char *reason)
+static void *copy_section(struct sections *sections, const struct descriptor *array, enum buffer_use use,
+                          MPI_Datatype type)
 {
-    PMPI_Add_error_code(error_class, &sections->error);
-    PMPI_Add_error_string(sections->error, reason);
-    PMPI_Comm_call_errhandler(MPI_COMM_SELF, sections->error);
-}
-
-bool section_retype(struct sections *sections, const struct descriptor *array, bool is_written, MPI_Count count,
-                    MPI_Datatype *type, void **base)
-{
-    MPI_Count lower, extent, true_extent, element_bytes = (MPI_Count)array->element_bytes;
-    if (count <= 0 || *type == MPI_DATATYPE_NULL || PMPI_Type_get_extent_c(*type, &lower, &extent) != MPI_SUCCESS)
-        return false;
-    PMPI_Type_get_true_extent_c(*type, &lower, &true_extent);
-    if (extent > 0 && (__int128)(count - 1) * extent + lower + true_extent >
-                          (__int128)count_elements(array, array->rank) * element_bytes) {
-        refuse(sections, MPI_ERR_COUNT, "the count and the datatype reach past the end of the array section");
-        return false;
-    }
-    if (extent <= 0 || element_bytes % extent != 0 || lower < 0 || lower + true_extent > extent) {
-        *base = section_stage(sections, array, is_written);
-        return false;
-    }
-    *type = add_section(sections, array, *type, element_bytes / extent, count)->type;
-    return true;
-}
-
-void *section_stage(struct sections *sections, const struct descriptor *array, bool is_written)
-{
-    MPI_Count bytes = count_elements(array, array->rank) * (MPI_Count)array->element_bytes;
-    if (sections->lifetime == UNTIL_WHO_KNOWS) {
-        refuse(sections, MPI_ERR_BUFFER,
-               "this array section has gaps and must be copied, which only a blocking or a "
-               "nonblocking call can do; pass a contiguous array");
+    struct section *section = add_section(sections);
+    if (sections->lifetime == UNTIL_LATER) {
+        section->refusal = CANNOT_BE_COPIED;
         return NULL;
     }
-    struct section *section = add_section(sections, array, MPI_BYTE, (MPI_Count)array->element_bytes, bytes);
-    *section = (struct section){section->type, section->base, allocate((size_t)bytes), bytes, is_written};
-    PMPI_Pack_c(section->base, 1, section->type, section->staging, bytes, &(MPI_Count){0}, MPI_COMM_SELF);
-    return section->staging;
+    if (use == IS_READ || array->element_bytes == 0)
+        section->copy = section_copy_open(array, COPY_IS_READ);
+    else if (type != MPI_DATATYPE_NULL && fills_elements(array, type))
+        section->copy = section_copy_open(array, COPY_GETS_ELEMENTS);
+    else
+        section->copy = section_copy_open(array, COPY_GETS_BYTES);
+    return section_copy_data(section->copy);
 }
 
-static void close_sections(struct sections *sections)
+struct data gapped_data(struct sections *sections, const struct descriptor *array, enum buffer_use use, MPI_Count count,
+                        MPI_Datatype type)
 {
-    for (struct section *section = sections->list; section < sections->list + sections->count; section++) {
-        if (section->is_written)
-            PMPI_Unpack_c(section->staging, section->bytes, &(MPI_Count){0}, section->base, 1, section->type,
-                          MPI_COMM_SELF);
-        PMPI_Type_free(&section->type);
-        free(section->staging);
+    struct data data = {array->base, count, type};
+    MPI_Count lower, extent, true_lower, true_extent, element_bytes = (MPI_Count)array->element_bytes;
+    if (count <= 0 || type == MPI_DATATYPE_NULL || PMPI_Type_get_extent_c(type, &lower, &extent) != MPI_SUCCESS)
+        return data;
+    PMPI_Type_get_true_extent_c(type, &true_lower, &true_extent);
+
+    MPI_Count item_end = true_lower + true_extent;
+    __int128 wanted_bytes = (__int128)(count - 1) * extent + item_end;
+    if (extent > 0 && wanted_bytes > count_bytes(array)) {
+        struct section *section = add_section(sections);
+        section->refusal = REACHES_PAST_THE_END;
+        section->wanted_bytes = (double)wanted_bytes;
+        section->bytes = (double)count_bytes(array);
+        return data;
+    }
+    bool items_lie_within_elements =
+        extent > 0 && extent <= element_bytes && element_bytes % extent == 0 && true_lower >= 0 && item_end <= extent;
+    if (!items_lie_within_elements) {
+        data.base = copy_section(sections, array, use, type);
+        return data;
+    }
+    struct section *section = add_section(sections);
+    section->type = describe(array, array->rank, type, element_bytes / extent, count);
+    PMPI_Type_commit(&section->type);
+    return (struct data){array->base, 1, section->type};
+}
+
+/* A rank that is not the root may pass any number as the datatype, so only a predefined one is asked for its size. */
+void *gapped_blocks(struct sections *sections, const struct descriptor *array, enum buffer_use use, MPI_Datatype type)
+{
+    bool is_predefined = (uintptr_t)type > (uintptr_t)MPI_DATATYPE_NULL && (uintptr_t)type <= (uintptr_t)MPI_COMPLEX32;
+    return copy_section(sections, array, use, is_predefined ? type : MPI_DATATYPE_NULL);
+}
+
+void gapped_memory(struct sections *sections)
+{
+    add_section(sections)->refusal = MUST_BE_CONTIGUOUS;
+}
+
+/* Each refusal has one code, whose message is that of the latest. */
+static int code_of_refusal(const struct section *section, const char *call)
+{
+    char message[MPI_MAX_ERROR_STRING];
+    int error_class = MPI_ERR_BUFFER;
+    if (section->refusal == REACHES_PAST_THE_END) {
+        error_class = MPI_ERR_COUNT;
+        snprintf(message, sizeof message, "%s: the count and the datatype span %.0f bytes of an array section of %.0f",
+                 call, section->wanted_bytes, section->bytes);
+    } else if (section->refusal == CANNOT_BE_COPIED) {
+        snprintf(message, sizeof message,
+                 "%s: this array section has gaps and must be copied, which only a blocking or a nonblocking call can "
+                 "do; pass a contiguous array",
+                 call);
+    } else {
+        snprintf(message, sizeof message, "%s: this array section has gaps; pass a contiguous array", call);
+    }
+
+    static pthread_mutex_t codes_lock = PTHREAD_MUTEX_INITIALIZER;
+    static int codes[MUST_BE_CONTIGUOUS + 1];
+    pthread_mutex_lock(&codes_lock);
+    if (codes[section->refusal] == MPI_SUCCESS)
+        PMPI_Add_error_code(error_class, &codes[section->refusal]);
+    int code = codes[section->refusal];
+    pthread_mutex_unlock(&codes_lock);
+    PMPI_Add_error_string(code, message);
+    return code;
+}
+
+static void raise_on(struct owner owner, int code)
+{
+    switch (owner.kind) {
+    case OWNED_BY_COMM:
+        PMPI_Comm_call_errhandler(owner.handle, code);
+        break;
+    case OWNED_BY_FILE:
+        PMPI_File_call_errhandler(owner.handle, code);
+        break;
+    case OWNED_BY_WIN:
+        PMPI_Win_call_errhandler(owner.handle, code);
+        break;
+    case OWNED_BY_SESSION:
+        PMPI_Session_call_errhandler(owner.handle, code);
+        break;
     }
 }
 
-/* A generalized request, which completes when the call's own has and the copies are back. */
-struct staged_call {
+int gapped_check(struct sections *sections, const char *call, struct owner owner)
+{
+    for (int i = 0; i < sections->count; i++) {
+        if (sections->list[i].refusal != NOT_REFUSED) {
+            int code = code_of_refusal(&sections->list[i], call);
+            close_sections(sections);
+            raise_on(owner, code);
+            return code;
+        }
+    }
+    return MPI_SUCCESS;
+}
+
+/* The state of a generalized request, which completes when the call's own has and the copies are back. */
+struct pending_call {
     struct sections sections;
     MPI_Request request;
     MPI_Status status;
     int error;
 };
 
-static int step(MPI_Request outer, void *state)
+static int finish(struct pending_call *call, MPI_Request outer)
 {
-    struct staged_call *call = state;
-    int is_done = false;
-    call->error = PMPI_Test(&call->request, &is_done, &call->status);
-    if (!is_done && call->error == MPI_SUCCESS)
-        return MPI_SUCCESS;
     close_sections(&call->sections);
     return PMPI_Grequest_complete(outer);
 }
 
+static int step(MPI_Request outer, void *state)
+{
+    struct pending_call *call = state;
+    int is_done = false;
+    call->error = PMPI_Test(&call->request, &is_done, &call->status);
+    if (!is_done && call->error == MPI_SUCCESS)
+        return MPI_SUCCESS;
+    return finish(call, outer);
+}
+
 static int query(void *state, MPI_Status *status)
 {
-    *status = ((struct staged_call *)state)->status;
-    return ((struct staged_call *)state)->error;
+    const struct pending_call *call = state;
+    *status = call->status;
+    return call->error;
 }
 
 static int release(void *state)
@@ -147,20 +215,33 @@ static int release(void *state)
 
 static int cancel(void *state, int is_complete)
 {
-    return is_complete ? MPI_SUCCESS : PMPI_Cancel(&((struct staged_call *)state)->request);
+    struct pending_call *call = state;
+    return is_complete ? MPI_SUCCESS : PMPI_Cancel(&call->request);
 }
 
-int sections_end(struct sections *sections, int code, MPI_Request *request)
+static bool has_copies(const struct sections *sections)
 {
-    bool has_copies = false;
     for (int i = 0; i < sections->count; i++)
-        has_copies |= sections->list[i].staging != NULL;
-    if (code != MPI_SUCCESS || !has_copies || !request) {
+        if (sections->list[i].copy)
+            return true;
+    return false;
+}
+
+int gapped_end(struct sections *sections, int code, MPI_Request *request, struct owner owner)
+{
+    if (code != MPI_SUCCESS || !request || !has_copies(sections)) {
         close_sections(sections);
         return code;
     }
-    struct staged_call *call = allocate(sizeof *call);
-    *call = (struct staged_call){.sections = *sections, .request = *request};
-    code = PMPI_Grequest_start(query, release, cancel, call, request);
-    return code == MPI_SUCCESS ? PMPIX_Register_grequest(*request, MPI_COMM_SELF, step, call) : code;
+    struct pending_call *call = allocate(sizeof *call);
+    *call = (struct pending_call){.sections = *sections, .request = *request};
+    TRY(PMPI_Grequest_start(query, release, cancel, call, request));
+
+    /* A flush completes a one-sided call too, and then its data must be in place. It needs nothing of the target. */
+    if (owner.kind == OWNED_BY_WIN) {
+        call->error = PMPI_Wait(&call->request, &call->status);
+        return finish(call, *request);
+    }
+    MPI_Comm comm = owner.kind == OWNED_BY_COMM ? owner.handle : MPI_COMM_SELF;
+    return PMPIX_Register_grequest(*request, comm, step, call);
 }

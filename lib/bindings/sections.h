@@ -1,56 +1,129 @@
 /* Array sections with gaps, as mpi_f08 passes them. Where a buffer has a count and a datatype of its own, a derived
- * type describes the section in place. Any other is staged: the call works on a contiguous copy. */
+ * type describes the section in place. With any other, the call works on a copy.
+ *
+ * A wrapper calls sections_begin(), a section_ function for each buffer, sections_check(), MPI, and sections_end().
+ * For a contiguous array each of these is a comparison or two. */
 #pragma once
 
-#include "bindings/dialect.h"
+#include "bindings/descriptor.h"
+#include "bindings/fortran.h"
 
-enum { MOST_DIMENSIONS = 15, MOST_SECTIONS = 3 };
+enum { MOST_SECTIONS = 3 };
 
-/* gfortran's, since its version 8. */
-struct descriptor {
-    char *base;
-    size_t offset, element_bytes;
-    int version;
-    signed char rank, type;
-    short attribute;
-    ptrdiff_t span; /* the bytes that a stride of 1 stands for */
-    struct dimension {
-        ptrdiff_t stride, lower, upper;
-    } dimensions[MOST_DIMENSIONS];
+enum buffer_use { IS_READ, IS_WRITTEN };
+
+/* How long a call may use its buffers. */
+enum lifetime {
+    UNTIL_RETURN,
+    UNTIL_COMPLETE, /* its request */
+    UNTIL_LATER,    /* something that the bindings do not see */
 };
 
-enum lifetime { UNTIL_RETURN, UNTIL_COMPLETE, UNTIL_WHO_KNOWS };
+enum refusal { NOT_REFUSED, REACHES_PAST_THE_END, CANNOT_BE_COPIED, MUST_BE_CONTIGUOUS };
 
-/* Those of one call. */
+/* Those of one call that have gaps. */
 struct sections {
     int count;
-    int error; /* already raised */
     enum lifetime lifetime;
     struct section {
-        MPI_Datatype type;    /* what the call takes, or the whole section if it is staged */
-        void *base, *staging; /* the second may be NULL */
-        MPI_Count bytes;
-        bool is_written;
+        MPI_Datatype type;         /* MPI_DATATYPE_NULL unless it is described */
+        struct section_copy *copy; /* NULL unless it is copied */
+        enum refusal refusal;
+        double wanted_bytes, bytes; /* of one that is refused for its size */
     } list[MOST_SECTIONS];
 };
 
-static inline void sections_begin(struct sections *sections, enum lifetime lifetime)
+/* What the call gets. */
+struct data {
+    void *base;
+    MPI_Count count;
+    MPI_Datatype type;
+};
+
+/* The object on which a call raises its errors. */
+struct owner {
+    enum { OWNED_BY_COMM, OWNED_BY_FILE, OWNED_BY_WIN, OWNED_BY_SESSION } kind;
+    void *handle;
+};
+
+static inline struct owner Comm_owner(MPI_Comm comm)
 {
-    sections->count = sections->error = 0;
+    return (struct owner){OWNED_BY_COMM, comm};
+}
+
+static inline struct owner File_owner(MPI_File file)
+{
+    return (struct owner){OWNED_BY_FILE, file};
+}
+
+static inline struct owner Win_owner(MPI_Win win)
+{
+    return (struct owner){OWNED_BY_WIN, win};
+}
+
+static inline struct owner Session_owner(MPI_Session session)
+{
+    return (struct owner){OWNED_BY_SESSION, session};
+}
+
+static inline struct owner no_owner(void)
+{
+    return Comm_owner(MPI_COMM_SELF);
+}
+
+struct data gapped_data(struct sections *sections, const struct descriptor *array, enum buffer_use use, MPI_Count count,
+                        MPI_Datatype type);
+void *gapped_blocks(struct sections *sections, const struct descriptor *array, enum buffer_use use, MPI_Datatype type);
+void gapped_memory(struct sections *sections);
+int gapped_check(struct sections *sections, const char *call, struct owner owner);
+int gapped_end(struct sections *sections, int code, MPI_Request *request, struct owner owner);
+
+static ALWAYS_INLINE void sections_begin(struct sections *sections, enum lifetime lifetime)
+{
+    sections->count = 0;
     sections->lifetime = lifetime;
 }
 
-bool dimensions_have_gaps(const struct descriptor *array);
-
-static inline bool has_gaps(const struct descriptor *array)
+/* For a buffer of which only the address counts. */
+static ALWAYS_INLINE void *section_address(const struct descriptor *array)
 {
-    return array->rank > 0 && dimensions_have_gaps(array);
+    return fortran_buffer_in(array->base);
 }
 
-/* True if *type now describes the first `count` items, as one. Otherwise it may have changed *base. */
-bool section_retype(struct sections *sections, const struct descriptor *array, bool is_written, MPI_Count count,
-                    MPI_Datatype *type, void **base);
-void *section_stage(struct sections *sections, const struct descriptor *array, bool is_written);
+/* For one that is `count` items of `type`. */
+static ALWAYS_INLINE struct data section_data(struct sections *sections, const struct descriptor *array,
+                                              enum buffer_use use, MPI_Count count, MPI_Datatype type)
+{
+    if (unlikely(has_gaps(array)))
+        return gapped_data(sections, array, use, count, type);
+    return (struct data){section_address(array), count, type};
+}
+
+/* For any other data. `type` is that of all its items, or MPI_DATATYPE_NULL if there is no one such. */
+static ALWAYS_INLINE void *section_blocks(struct sections *sections, const struct descriptor *array,
+                                          enum buffer_use use, MPI_Datatype type)
+{
+    if (unlikely(has_gaps(array)))
+        return gapped_blocks(sections, array, use, type);
+    return section_address(array);
+}
+
+/* For memory that the program hands over, as to a window. */
+static inline void *section_memory(struct sections *sections, const struct descriptor *array)
+{
+    if (has_gaps(array))
+        gapped_memory(sections);
+    return section_address(array);
+}
+
+/* If a section is refused, it raises the error and releases them all. */
+static ALWAYS_INLINE int sections_check(struct sections *sections, const char *call, struct owner owner)
+{
+    return unlikely(sections->count > 0) ? gapped_check(sections, call, owner) : MPI_SUCCESS;
+}
 
 /* After the call, whose result is `code`. It may put another request in place of the call's. */
-int sections_end(struct sections *sections, int code, MPI_Request *request);
+static ALWAYS_INLINE int sections_end(struct sections *sections, int code, MPI_Request *request, struct owner owner)
+{
+    return unlikely(sections->count > 0) ? gapped_end(sections, code, request, owner) : code;
+}

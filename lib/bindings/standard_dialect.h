@@ -1,33 +1,79 @@
 /* Fortran on the standard ABI: only handles and the special addresses need converting. For dialect.h alone. */
 #pragma once
 
-#define ALIKE(kind) CONVERSION(kind, int, int, value, value)
-FOR_EACH_ENUMERATION(ALIKE)
-ALIKE(amode)
-ALIKE(assertion)
-ALIKE(error)
-ALIKE(keyval)
-ALIKE(rank)
-ALIKE(tag)
-CONVERSION(displacement, MPI_Offset, MPI_Offset, value, value)
+enum { SHARES_REQUEST_STATE = false };
+
+#define DEFINE_ALIKE(kind)                                                                                             \
+    static inline int kind##_in(int value)                                                                             \
+    {                                                                                                                  \
+        return value;                                                                                                  \
+    }                                                                                                                  \
+    static inline int kind##_out(int value)                                                                            \
+    {                                                                                                                  \
+        return value;                                                                                                  \
+    }
+FOR_EACH_ENUMERATION(DEFINE_ALIKE)
+DEFINE_ALIKE(amode)
+DEFINE_ALIKE(assertion)
+DEFINE_ALIKE(error)
+DEFINE_ALIKE(keyval)
+DEFINE_ALIKE(rank)
+DEFINE_ALIKE(tag)
+
+static inline MPI_Offset displacement_in(MPI_Offset displacement)
+{
+    return displacement;
+}
+
+static inline MPI_Offset displacement_out(MPI_Offset displacement)
+{
+    return displacement;
+}
 
 /* All kinds of handle share one range of numbers, in which the predefined ones are their own. */
-CONVERSION(handle, void *, int,
-           (unsigned)value <= (uintptr_t)MPIX_COMM_ENDPOINTS ? (void *)(intptr_t)value : PMPI_Comm_fromint(value),
-           PMPI_Comm_toint(value))
-CONVERSION(File, MPI_File, int, handle_in(value), handle_out(value))
-CONVERSION(Message, MPI_Message, int, handle_in(value), handle_out(value))
-CONVERSION(Request, MPI_Request, int, handle_in(value), PMPI_Request_toint(value))
+static inline void *handle_in(int number)
+{
+    if ((unsigned)number <= (uintptr_t)MPIX_COMM_ENDPOINTS)
+        return (void *)(intptr_t)number;
+    return PMPI_Comm_fromint(number);
+}
+
+static inline int handle_out(void *handle)
+{
+    return PMPI_Comm_toint(handle);
+}
+
+static inline intptr_t c_handle_out(void *handle)
+{
+    return (intptr_t)handle;
+}
+
+DEFINE_NUMBERED_HANDLE(Comm)
+DEFINE_NUMBERED_HANDLE(Datatype)
+DEFINE_NUMBERED_HANDLE(Errhandler)
+DEFINE_NUMBERED_HANDLE(File)
+DEFINE_NUMBERED_HANDLE(Group)
+DEFINE_NUMBERED_HANDLE(Info)
+DEFINE_NUMBERED_HANDLE(Message)
+DEFINE_NUMBERED_HANDLE(Op)
+DEFINE_NUMBERED_HANDLE(Session)
+DEFINE_NUMBERED_HANDLE(Win)
+
+static inline MPI_Request Request_in(int number)
+{
+    return handle_in(number);
+}
+
+static inline int Request_out(MPI_Request request)
+{
+    return PMPI_Request_toint(request);
+}
 
 /* Fortran's common blocks, which the modules define. */
-/* clang-format off */
-#define FOR_EACH_SENTINEL(X) \
-    X(bottom) X(in_place) X(buffer_automatic) X(unweighted) X(weights_empty) X(errcodes_ignore) X(argv_null) \
-    X(argvs_null) X(status_ignore) X(statuses_ignore)
-/* clang-format on */
+extern EXPORTED int weft_bottom_[], weft_in_place_[], weft_buffer_automatic_[], weft_unweighted_[],
+    weft_weights_empty_[], weft_errcodes_ignore_[], weft_argv_null_[], weft_argvs_null_[], weft_status_ignore_[],
+    weft_statuses_ignore_[];
 #define SENTINEL(name) ((void *)weft_##name##_)
-#define DECLARE_SENTINEL(name) extern EXPORTED int weft_##name##_[];
-FOR_EACH_SENTINEL(DECLARE_SENTINEL)
 
 typedef MPI_Status foreign_status;
 
@@ -41,6 +87,26 @@ static inline void status_out(foreign_status *foreign, const MPI_Status *own)
     *foreign = *own;
 }
 
-#define STATUSES_IN(own, foreign, count, is_read)                                                                      \
-    MPI_Status *own = (foreign) == SENTINEL(status_ignore) || (foreign) == SENTINEL(statuses_ignore) ? NULL : (foreign)
-#define STATUSES_OUT(own, foreign) ((void)0)
+/* The call works on the caller's own statuses. */
+static ALWAYS_INLINE MPI_Status *Status_array(struct scratch *scratch, foreign_status *foreign, int count UNUSED)
+{
+    scratch_leave_empty(scratch);
+    if (foreign == SENTINEL(status_ignore) || foreign == SENTINEL(statuses_ignore))
+        return MPI_STATUSES_IGNORE;
+    return foreign;
+}
+
+static ALWAYS_INLINE MPI_Status *Status_results(struct scratch *scratch, foreign_status *foreign, int count)
+{
+    return Status_array(scratch, foreign, count);
+}
+
+static ALWAYS_INLINE void Status_store_array(foreign_status *foreign UNUSED, const MPI_Status *own UNUSED,
+                                             const struct scratch *scratch UNUSED)
+{
+}
+
+static inline int split_by_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *made)
+{
+    return MPI_Comm_split_type(comm, type, key, info, made);
+}

@@ -12,6 +12,14 @@
 /* Guards the two things that change after construction: the step to committed, and the name. */
 static pthread_mutex_t changes = PTHREAD_MUTEX_INITIALIZER;
 
+static COLD int refuse_handle(MPI_Datatype handle)
+{
+    if (handle == WIDE_REAL)
+        return fail(MPI_ERR_TYPE, "MPI_REAL, MPI_COMPLEX and MPI_2REAL stand for reals of 4 bytes, and the program was "
+                                  "compiled with a wider default; name the size, as in MPI_REAL8 or MPI_REAL4");
+    return fail(MPI_ERR_TYPE, "the handle %p is not a datatype", (void *)handle);
+}
+
 int datatype_resolve(MPI_Datatype handle, struct datatype **type)
 {
     uintptr_t slot = (uintptr_t)handle - FIRST_PREDEFINED_TYPE;
@@ -21,7 +29,7 @@ int datatype_resolve(MPI_Datatype handle, struct datatype **type)
     if (!handle_is_predefined(handle) && (uintptr_t)handle % alignof(struct datatype) == 0)
         found = (struct datatype *)handle;
     if (!found || found->handle != handle)
-        return fail(MPI_ERR_TYPE, "the handle %p is not a datatype", (void *)handle);
+        return error_never_success(refuse_handle(handle));
     *type = found;
     return MPI_SUCCESS;
 }

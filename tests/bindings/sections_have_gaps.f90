@@ -41,7 +41,7 @@ program sections_have_gaps
     call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE)
     if (any(b(3, :) /= a(1, :) + 100*(ranks - 1 - rank)) .or. any(b(5, :3) /= [0, 1, 2]) .or. any(b(4, :) /= 0)) error stop 4
 
-    call MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN)
+    call MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN)
     call MPI_Send(a(1, :), 9, MPI_INTEGER, MPI_PROC_NULL, 0, MPI_COMM_WORLD, code)
     call MPI_Error_class(code, class)
     if (class /= MPI_ERR_COUNT) error stop 5

@@ -1,20 +1,70 @@
-"""Writes the sources of the Fortran bindings, and of the library for MPICH's ABI, into a folder."""
+"""Writes the sources of the Fortran bindings, and of the libraries for other ABIs, into a folder."""
+
 import argparse
 from pathlib import Path
 
 import modules
+import targets
 import wrappers
-from table import read_calls
+from constants import read_constants, read_predefined_callbacks
+from dialects import DIALECTS, STANDARD, Dialect, Language
+from table import Call, read_calls
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 NOTICE = "Generated from tools/bindings/calls.table."
 
+# What the wrappers call, in lib/bindings/.
+HEADERS = """arguments attributes datatypes fortran fortran_texts generalized lengths relays representations""".split()
 
-def write_if_changed(path: Path, text: str) -> None:
+
+def write(path: Path, lines: list[str]) -> None:
+    """An unchanged file keeps its date, so that it is not compiled again."""
+    text = "\n".join(lines) + "\n"
     if not path.exists() or path.read_text() != text:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
+
+
+def write_c(path: Path, headers: list[str], lines: list[str]) -> None:
+    write(path, [f"/* {NOTICE} */", *(f'#include "{header}.h"' for header in headers), *lines])
+
+
+def write_fortran(path: Path, lines: list[str]) -> None:
+    write(path, [f"! {NOTICE}", *lines])
+
+
+def contents_with_prefix(prefix: str, header: str, calls: list[Call]) -> modules.Contents:
+    return modules.Contents(
+        constants=[constant for constant in read_constants(header) if constant.name.startswith(prefix)],
+        callbacks=[name for name in read_predefined_callbacks(header) if name.startswith(prefix)],
+        calls=[call for call in calls if call.name.startswith(prefix)],
+    )
+
+
+def generate_declarations(folder: Path, calls: list[Call]) -> None:
+    """Fortran's, on the standard ABI. Programs for another bring their own."""
+    header = (ROOT / "include/mpi.h").read_text() + (ROOT / "include/mpix.h").read_text()
+    standard = contents_with_prefix("MPI_", header, calls)
+    extensions = contents_with_prefix("MPIX_", header, calls)
+    by_hand = (ROOT / "lib/bindings/language.f90").read_text()
+    write_fortran(folder / "modules.f90", modules.write_modules(standard, extensions, by_hand))
+    write_fortran(folder / "mpif.h", modules.write_header(standard, modules.sizeof_for_each_type()))
+    write_fortran(folder / "wide-real/mpif.h", modules.write_header(standard, modules.SIZEOF_FOR_ANY_TYPE))
+    exports = [wrappers.export(function, symbol) for symbol, function in modules.sizeof_symbols().items()]
+    write_c(folder / STANDARD.name / "sizes.c", ["bindings/sizes"], exports)
+
+
+def generate_library(folder: Path, calls: list[Call], dialect: Dialect) -> None:
+    headers = [f"bindings/{header}" for header in HEADERS]
+    if Language.F08 in dialect.languages:
+        headers += ["base/error", "bindings/sections"]
+    if dialect.has_extensions:
+        headers.append("bindings/extensions")
+    write_c(folder / "calls.c", headers, wrappers.write_wrappers(calls, dialect))
+    if dialect.loads_main_library:
+        write_c(folder / "targets.h", [], targets.write_header(dialect.served(calls)))
+        write_c(folder / "targets.c", ["bindings/dialect"], targets.write_source(dialect.served(calls)))
 
 
 def main() -> None:
@@ -22,23 +72,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder: Path = parser.parse_args().folder
     calls = read_calls(HERE / "calls.table")
-    header = (ROOT / "include/mpi.h").read_text() + (ROOT / "include/mpix.h").read_text()
-    constants = modules.read_constants(header)
-    for_mpich = [call for call in calls if not call.is_extension and "callback" not in call.flags]
-    targets = [call.full_name for call in for_mpich if "removed" not in call.flags]
-    targets += [f"MPI_Comm_{way}int" for way in ("to", "from")] + ["MPI_Request_toint"]
-
-    c_head = f'/* {NOTICE} */\n#include "bindings/adapted.h"\n#include "bindings/fortran.h"\n'
-    files = {
-        "fortran_calls.c": c_head + '#include "bindings/sections.h"\n' + "".join(wrappers.write_fortran(call, True) for call in calls if call.has_fortran),
-        "mpich_calls.c": c_head + "".join(wrappers.write_for_mpich(call) for call in for_mpich),
-        "targets.h": f"/* {NOTICE} */\n#define FOR_EACH_TARGET(X) {' '.join(f'X(P{name})' for name in targets)}\n"
-                     + "".join(f"#define {name} (*targets.P{name})\n" for name in targets),
-        "mpif.h": f"! {NOTICE}\n" + modules.write_header([each for each in constants if each.name.startswith("MPI_")], header, calls),
-        "modules.f90": f"! {NOTICE}\n" + modules.write_modules(constants, header, calls, (ROOT / "lib/bindings/language.f90").read_text()),
-    }
-    for name, text in files.items():
-        write_if_changed(folder / name, text)
+    generate_declarations(folder, calls)
+    for dialect in DIALECTS:
+        generate_library(folder / dialect.name, calls, dialect)
 
 
 if __name__ == "__main__":

@@ -1,116 +1,284 @@
 """Writes mpif.h and the Fortran modules. They only declare: the procedures are C functions, from wrappers.py."""
-import re
+
 from dataclasses import dataclass
 
-from kinds import FORTRAN_TYPES, HANDLES, OWN_HANDLES
+from constants import Constant
+from kinds import FORTRAN_TYPES, HANDLES, OWN_HANDLES, PROCEDURE, Declaration, Passing
 from table import Call, Parameter
 
 # Each is a common block, whose address is what counts; see lib/bindings/standard_dialect.h.
-SENTINELS = {"MPI_BOTTOM": "integer", "MPI_IN_PLACE": "integer", "MPI_BUFFER_AUTOMATIC": "integer", "MPI_UNWEIGHTED(1)": "integer",
-             "MPI_WEIGHTS_EMPTY(1)": "integer", "MPI_ERRCODES_IGNORE(1)": "integer", "MPI_ARGV_NULL(1)": "character",
-             "MPI_ARGVS_NULL(1, 1)": "character"}
-STATUS_SENTINELS = {"MPI_STATUS_IGNORE(MPI_STATUS_SIZE)": "integer", "MPI_STATUSES_IGNORE(MPI_STATUS_SIZE, 1)": "integer"}
+SENTINELS = {
+    "MPI_BOTTOM": "integer",
+    "MPI_IN_PLACE": "integer",
+    "MPI_BUFFER_AUTOMATIC": "integer",
+    "MPI_UNWEIGHTED(1)": "integer",
+    "MPI_WEIGHTS_EMPTY(1)": "integer",
+    "MPI_ERRCODES_IGNORE(1)": "integer",
+    "MPI_ARGV_NULL(1)": "character",
+    "MPI_ARGVS_NULL(1, 1)": "character",
+}
+OLDER_STATUS_SENTINELS = {
+    "MPI_STATUS_IGNORE(MPI_STATUS_SIZE)": "integer",
+    "MPI_STATUSES_IGNORE(MPI_STATUS_SIZE, 1)": "integer",
+}
 F08_STATUS_SENTINELS = {"MPI_STATUS_IGNORE": "type(MPI_Status)", "MPI_STATUSES_IGNORE(1)": "type(MPI_Status)"}
 
-OWN_NUMBERS = {"MPI_STATUS_SIZE": 8, "MPI_SOURCE": 1, "MPI_TAG": 2, "MPI_ERROR": 3, "MPI_INTEGER_KIND": 4, "MPI_ADDRESS_KIND": 8,
-               "MPI_OFFSET_KIND": 8, "MPI_COUNT_KIND": 8}
-REMOVED = {"MPI_LB": 0x2FE, "MPI_UB": 0x2FF,  # as in lib/bindings/dialect.h
-           "MPI_COMBINER_HVECTOR_INTEGER": -1, "MPI_COMBINER_HINDEXED_INTEGER": -2, "MPI_COMBINER_STRUCT_INTEGER": -3}  # which no type has
+ONLY_IN_FORTRAN = [
+    Constant("MPI_STATUS_SIZE", 8),
+    Constant("MPI_SOURCE", 1),
+    Constant("MPI_TAG", 2),
+    Constant("MPI_ERROR", 3),
+    Constant("MPI_INTEGER_KIND", 4),
+    Constant("MPI_ADDRESS_KIND", 8),
+    Constant("MPI_OFFSET_KIND", 8),
+    Constant("MPI_COUNT_KIND", 8),
+]
+REMOVED = [
+    Constant("MPI_LB", 0x2FE),  # these two as in lib/bindings/dialect.h
+    Constant("MPI_UB", 0x2FF),
+    Constant("MPI_COMBINER_HVECTOR_INTEGER", -1),  # no type has these three
+    Constant("MPI_COMBINER_HINDEXED_INTEGER", -2),
+    Constant("MPI_COMBINER_STRUCT_INTEGER", -3),
+]
+
+# mpif.h must be Fortran 90, which has no argument of any type and rank, so its MPI_Sizeof has a procedure for each.
+# These are a short name, the type, and the function of lib/bindings/sizes.h that gives its size.
+SIZED_TYPES = [
+    ("i1", "integer(1)", "size_is_1"),
+    ("i2", "integer(2)", "size_is_2"),
+    ("i4", "integer(4)", "size_is_4"),
+    ("i8", "integer(8)", "size_is_8"),
+    ("r4", "real(4)", "size_is_4"),
+    ("r8", "real(8)", "size_is_8"),
+    ("r16", "real(16)", "size_is_16"),
+    ("c4", "complex(4)", "size_is_8"),
+    ("c8", "complex(8)", "size_is_16"),
+    ("c16", "complex(16)", "size_is_32"),
+    ("l1", "logical(1)", "size_is_1"),
+    ("l4", "logical(4)", "size_is_4"),
+    ("ch", "character(len=*)", "size_is_length"),
+]
+SIZED_RANKS = range(8)
+
+# Where an option makes one kind of real into another, those procedures could not be told apart.
+SIZEOF_FOR_ANY_TYPE = [
+    "interface",
+    "subroutine MPI_Sizeof(x, size, ierror)",
+    "type(*) x(..)",
+    "integer size, ierror",
+    "end subroutine",
+    "end interface",
+]
+
+# The compiler quotes the line in which it divides by zero. These expressions use intrinsics after which no program
+# names a variable, as it might after KIND or MIN.
+INTEGER_CHECK = [
+    "integer MPI_FITS",
+    "parameter (MPI_FITS=1/(32/bit_size(0))) ! Weft needs 4-byte INTEGER",
+]
+
+# These stand for reals of 4 bytes. Under a wider default they become a handle of lib/base/abi.h that calls refuse.
+OF_DEFAULT_REALS = ("MPI_REAL", "MPI_COMPLEX", "MPI_2REAL")
+WIDE_REAL = 0x2FD
 
 
 @dataclass(frozen=True)
-class Constant:
-    name: str
-    value: int
-    type: str  # of its handle, or else empty
+class Contents:
+    """What the standard declares, or what Weft adds to it."""
+
+    constants: list[Constant]
+    callbacks: list[str]  # the predefined ones
+    calls: list[Call]
+
+    @property
+    def numbers(self) -> list[Constant]:
+        return [constant for constant in self.constants if not constant.type]
+
+    @property
+    def handles(self) -> list[Constant]:
+        return [constant for constant in self.constants if constant.type]
 
 
-def read_constants(header: str) -> list[Constant]:
-    found: dict[str, Constant] = {}
-    for name, text in re.findall(r"^#define (MPIX?_\w+) (.+)$", header, re.MULTILINE):
-        if text in found:
-            found[name] = Constant(name, found[text].value, found[text].type)
-        elif (match := re.fullmatch(r"\(*(?:(MPIX?_[A-Za-z]+)\))?(-?\w+)\)?", text)) and not re.match("MPI_(T_|F_|F08_|DISPLACEMENT)", name):
-            found[name] = Constant(name, int(match[2], 0) - name.startswith("MPI_MAX_"), match[1] or "")
-    return list(found.values())
+def value_of(constant: Constant) -> str:
+    if constant.name in OF_DEFAULT_REALS:
+        return f"{constant.value}+{WIDE_REAL - constant.value}*min0(1,maxexponent(0.)-128)"
+    return str(constant.value)
 
 
-def number(name: str, value: int) -> list[str]:
-    return [f"integer {name}", f"parameter ({name}={value})"]
+def integers(constants: list[Constant]) -> list[str]:
+    lines = []
+    for constant in constants:
+        lines += [f"integer {constant.name}", f"parameter ({constant.name}={value_of(constant)})"]
+    return lines
+
+
+def typed_handles(constants: list[Constant]) -> list[str]:
+    return [f"type({each.type}), parameter :: {each.name} = {each.type}({value_of(each)})" for each in constants]
 
 
 def common_blocks(sentinels: dict[str, str]) -> list[str]:
-    names = {entity: entity.partition("(")[0] for entity in sentinels}
-    return [line for entity, name in names.items() for line in (f"{sentinels[entity]} {entity}", f"common /weft_{name[4:].lower()}/ {name}")]
+    lines = []
+    for entity, fortran_type in sentinels.items():
+        name = entity.partition("(")[0]
+        block = name.removeprefix("MPI_").lower()
+        lines += [f"{fortran_type} {entity}", f"common /weft_{block}/ {name}"]
+    return lines
 
 
-def handle_constants(constants: list[Constant], is_f08: bool) -> list[str]:
-    return [line for each in constants if each.type for line in
-            ([f"type({each.type}), parameter :: {each.name} = {each.type}({each.value})"] if is_f08 else number(each.name, each.value))]
+def abilities(value: str) -> list[str]:
+    lines = []
+    for name in ("MPI_SUBARRAYS_SUPPORTED", "MPI_ASYNC_PROTECTS_NONBLOCKING"):
+        lines += [f"logical {name}", f"parameter ({name}={value})"]
+    return lines
 
 
-def shared_declarations(constants: list[Constant], header: str) -> list[str]:
-    numbers = OWN_NUMBERS | {each.name: each.value for each in constants if not each.type}
-    return [*(line for name, value in numbers.items() for line in number(name, value)), *common_blocks(SENTINELS),
-            "integer(MPI_OFFSET_KIND) MPI_DISPLACEMENT_CURRENT", "parameter (MPI_DISPLACEMENT_CURRENT=-1)",
-            *(f"external {name}" for name in re.findall(r"^#define (MPI_\w+_FN(?:_NULL\w*)?) ", header, re.MULTILINE))]
+def shared_declarations(standard: Contents) -> list[str]:
+    return [
+        *integers(ONLY_IN_FORTRAN + standard.numbers),
+        *common_blocks(SENTINELS),
+        "integer(MPI_OFFSET_KIND) MPI_DISPLACEMENT_CURRENT",
+        "parameter (MPI_DISPLACEMENT_CURRENT=-1)",
+        *(f"external {name}" for name in standard.callbacks),
+    ]
 
 
-def abilities(is_f08: bool) -> list[str]:
-    return [line for name in ("MPI_SUBARRAYS_SUPPORTED", "MPI_ASYNC_PROTECTS_NONBLOCKING")
-            for line in (f"logical {name}", f"parameter ({name}=.{str(is_f08).lower()}.)")]
+def older_declarations(standard: Contents) -> list[str]:
+    return [*integers(standard.handles + REMOVED), *common_blocks(OLDER_STATUS_SENTINELS), *abilities(".false.")]
 
 
-def older_declarations(constants: list[Constant]) -> list[str]:
-    markers = [line for name, value in REMOVED.items() for line in number(name, value)]
-    return [*handle_constants(constants, False), *markers, *common_blocks(STATUS_SENTINELS), *abilities(False)]
+def sizeof_symbols() -> dict[str, str]:
+    """The C function behind each procedure of sizeof_for_each_type()."""
+    return {f"mpi_sizeof_{name}_{rank}_": function for name, _, function in SIZED_TYPES for rank in SIZED_RANKS}
 
 
-def write_header(constants: list[Constant], header: str, calls: list[Call]) -> str:
+def sizeof_for_each_type() -> list[str]:
+    lines = ["interface MPI_Sizeof"]
+    for name, fortran_type, _ in SIZED_TYPES:
+        for rank in SIZED_RANKS:
+            shape = f"({'1,' * (rank - 1)}*)" if rank > 0 else ""
+            lines += [
+                f"subroutine MPI_Sizeof_{name}_{rank}(x, size, ierror)",
+                f"{fortran_type} x{shape}",
+                "integer size, ierror",
+                "end subroutine",
+            ]
+    return [*lines, "end interface"]
+
+
+def write_header(standard: Contents, sizeof: list[str]) -> list[str]:
     """It is valid in fixed and in free form."""
-    functions = [line for call in calls if call.result for name in (call.name, f"P{call.name}")
-                 for line in (f"{FORTRAN_TYPES[call.result.type]} {name}", f"external {name}")]
-    return "".join(f"      {line}\n" for line in [*shared_declarations(constants, header), *older_declarations(constants), *functions])
+    lines = [*INTEGER_CHECK, *shared_declarations(standard), *older_declarations(standard), *sizeof]
+    for call in standard.calls:
+        if call.result:
+            for name in (call.name, f"P{call.name}"):
+                lines += [f"{FORTRAN_TYPES[call.result.type]} {name}", f"external {name}"]
+    return [f"      {line}" for line in lines]
 
 
-def declare(call: Call, parameter: Parameter, is_f08: bool) -> str:
+def older_declaration(call: Call, parameter: Parameter) -> Declaration:
     kind = parameter.kind
-    own = kind.large if call.is_large and kind.large else kind.foreign or kind.type
-    form = (kind.f08 if is_f08 else "") or kind.fortran or f"{FORTRAN_TYPES[own]} :: {{}}"
+    return kind.fortran or Declaration(FORTRAN_TYPES[kind.foreign or call.type_of(kind)])
+
+
+def intent_of(parameter: Parameter) -> str:
+    """Empty where the call may write a part only, or the argument may be a constant such as MPI_STATUS_IGNORE."""
+    kind = parameter.kind
+    if kind.name in ("place", "memory"):
+        return ""
+    if parameter.direction != "out":
+        return parameter.direction
+    if parameter.is_array or kind.passing in (Passing.DATA, Passing.STATUS, Passing.SENTINEL):
+        return ""
+    if kind.passing is Passing.TEXT:
+        return "inout"  # it stays as it is if the call has no value to give
+    return "out"
+
+
+def is_asynchronous(call: Call, parameter: Parameter) -> bool:
+    if parameter.kind.name in ("place", "memory"):
+        return True
+    outlives_the_call = call.has("Request", "Win", "Schedule") or call.name.endswith(("_begin", "_end"))
+    return outlives_the_call and parameter.kind.passing is Passing.DATA
+
+
+def declare(parameter: Parameter, declaration: Declaration, attributes: list[str]) -> list[str]:
+    dimensions = list(declaration.dimensions)
     if parameter.is_array:
-        form = form[:-1] + ", *)" if form.endswith(")") else form + "(*)"
-    attributes = []
-    if is_f08 and "callback" not in call.flags and not form.startswith(("!", "external")):
-        is_free = parameter.direction == "out" and (kind.name in ("buffer", "blocks", "Status", "errcodes", "weights") or parameter.is_array)
-        attributes += [] if is_free or kind.name == "place" else [f"intent({'inout' if kind.name == 'text' and parameter.direction == 'out' else parameter.direction})"]
-        outlives = call.has("Request", "Win", "Schedule") or call.name.endswith(("_begin", "_end"))
-        attributes += ["asynchronous"] if kind.name == "place" or (outlives and kind.name in ("buffer", "blocks")) else []
-    return form.format(parameter.name).replace(" ::", "".join(f", {each}" for each in attributes) + " ::")
+        dimensions.append("*")
+    shape = f"({', '.join(dimensions)})" if dimensions else ""
+    line = f"{', '.join([declaration.type, *attributes])} :: {parameter.name}{shape}"
+    if declaration.is_unchecked:
+        return [f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {parameter.name}", line]
+    return [line]
 
 
-def procedure(call: Call, name: str, is_f08: bool) -> list[str]:
-    parameters = [each for each in call.parameters if not each.kind.name.startswith("c_")]
-    names = [each.name for each in parameters] + ["ierror"] * call.has_ierror
-    unit = "function" if call.result else "subroutine"
-    lines = [f"{unit} {name}({', '.join(names)})", "import", *(declare(call, each, is_f08) for each in parameters)]
+def fortran_parameters(call: Call) -> list[Parameter]:
+    return [parameter for parameter in call.parameters if parameter.kind.passing is not Passing.ONLY_IN_C]
+
+
+def older_dummies(call: Call) -> list[str]:
+    lines = []
+    for parameter in fortran_parameters(call):
+        lines += declare(parameter, older_declaration(call, parameter), [])
     if call.has_ierror:
-        lines.append("integer, optional, intent(out) :: ierror" if is_f08 and "callback" not in call.flags else "integer :: ierror")
+        lines.append("integer :: ierror")
+    return lines
+
+
+def f08_dummies(call: Call) -> list[str]:
+    lines = []
+    for parameter in fortran_parameters(call):
+        declaration = parameter.kind.f08 or older_declaration(call, parameter)
+        attributes = []
+        if not call.is_callback and not declaration.is_unchecked and declaration != PROCEDURE:
+            if intent_of(parameter):
+                attributes.append(f"intent({intent_of(parameter)})")
+            if is_asynchronous(call, parameter):
+                attributes.append("asynchronous")
+        lines += declare(parameter, declaration, attributes)
+    if call.has_ierror:
+        lines.append("integer :: ierror" if call.is_callback else "integer, optional, intent(out) :: ierror")
+    return lines
+
+
+def procedure(call: Call, name: str, dummies: list[str]) -> list[str]:
+    names = [parameter.name for parameter in fortran_parameters(call)]
+    if call.has_ierror:
+        names.append("ierror")
+    heading = f"{name}({', '.join(names)})"
     if call.result:
-        lines.append(f"{FORTRAN_TYPES[call.result.type]} :: {name}")
-    return [*lines, f"end {unit}"]
+        return [f"function {heading}", "import", *dummies, f"{FORTRAN_TYPES[call.result.type]} :: {name}", "end function"]
+    return [f"subroutine {heading}", "import", *dummies, "end subroutine"]
 
 
-def interfaces(calls: list[Call], is_f08: bool) -> list[str]:
+def older_interfaces(calls: list[Call]) -> list[str]:
     lines = []
     for call in calls:
-        is_distinct = not call.is_large or call.has("count", "disp")  # an address and a count are of one kind
-        if "callback" in call.flags:
-            lines += ["abstract interface", *procedure(call, call.name, True), "end interface"] if is_f08 else []
-        elif call.has_fortran and is_distinct and ("removed" not in call.flags if is_f08 else not call.full_name.endswith("_c")):
-            generic = call.name if call.name in ("MPI_Op_create_c", "MPI_Register_datarep_c") else call.name.removesuffix("_c")
-            for twin in ("", "P"):
-                lines += [f"interface {twin + generic if is_f08 and not call.result else ''}",
-                          *procedure(call, twin + (call.f08_name if is_f08 else call.name), is_f08), "end interface"]
+        if call.has_fortran and not call.is_only_in_f08:
+            for name in (call.name, f"P{call.name}"):
+                lines += ["interface", *procedure(call, name, older_dummies(call)), "end interface"]
+    return lines
+
+
+def generic_name(call: Call) -> str:
+    if call.has("callback"):
+        return call.name  # procedures do not tell a _c form apart
+    return call.name.removesuffix("_c")
+
+
+def f08_interfaces(calls: list[Call]) -> list[str]:
+    lines = []
+    for call in calls:
+        if call.is_callback:
+            lines += ["abstract interface", *procedure(call, call.name, f08_dummies(call)), "end interface"]
+            continue
+        if not call.has_fortran or call.is_removed:
+            continue
+        if call.is_large and not call.has("count", "disp"):
+            continue  # an address and a count are of one kind, so it is the same as the other form
+        for twin in ("", "P"):
+            opening = "interface" if call.result else f"interface {twin}{generic_name(call)}"
+            lines += [opening, *procedure(call, twin + call.f08_name, f08_dummies(call)), "end interface"]
     return lines
 
 
@@ -118,32 +286,46 @@ def module(name: str, uses: list[str], body: list[str]) -> list[str]:
     return [f"module {name}", *(f"use {each}" for each in uses), "implicit none", *body, "end module"]
 
 
-def types_module(constants: list[Constant], header: str) -> list[str]:
+def types_module(standard: Contents) -> list[str]:
     types = [f"MPI_{name}" for name in HANDLES] + [f"MPIX_{name}" for name in OWN_HANDLES]
-    operators = {"==": "same", "/=": "differ"}
-    body = [*shared_declarations(constants, header), "type, bind(C) :: MPI_Status", "integer :: MPI_SOURCE, MPI_TAG, MPI_ERROR",
-            "integer :: MPI_internal(5)", "end type"]
-    body += [line for name in types for line in (f"type, bind(C) :: {name}", "integer :: MPI_VAL", "end type")]
-    for sign, word in operators.items():
-        body += [f"interface operator({sign})", *(f"module procedure {word}_{name}" for name in types), "end interface",
-                 *(f"private :: {word}_{name}" for name in types)]
-    body += ["contains", *(line for sign, word in operators.items() for name in types for line in (
-        f"elemental logical function {word}_{name}(a, b)", f"type({name}), intent(in) :: a, b",
-        f"{word}_{name} = a%MPI_VAL {sign} b%MPI_VAL", "end function"))]
-    return module("mpi_types", ["iso_c_binding, only: c_ptr"], body)
-
-
-def write_modules(constants: list[Constant], header: str, calls: list[Call], by_hand: str) -> str:
-    standard, own = ([call for call in calls if call.is_extension == wanted] for wanted in (False, True))
-    usual, extra = ([each for each in constants if each.name.startswith("MPIX_") == wanted] for wanted in (False, True))
-    for_endpoints = [call for call in own if "ndpoint" in call.name or call.name == "MPIX_Progress"]
-    lines = [
-        *types_module(usual, header), by_hand,
-        *module("mpi", ["mpi_types", "mpi_language"], [*older_declarations(usual), *interfaces(standard, False)]),
-        *module("mpi_f08", ["mpi_types", "mpi_language"],
-                [*handle_constants(usual, True), *common_blocks(F08_STATUS_SENTINELS), *abilities(True), *interfaces(standard, True)]),
-        *module("mpix", ["mpi"], [*handle_constants(extra, False), *interfaces(for_endpoints, False)]),
-        *module("mpix_f08", ["mpi_f08"], [*(line for each in extra if not each.type for line in number(each.name, each.value)),
-                                          *handle_constants(extra, True), *interfaces(own, True)]),
+    declarations = [
+        *shared_declarations(standard),
+        "type, bind(C) :: MPI_Status",
+        "integer :: MPI_SOURCE, MPI_TAG, MPI_ERROR",
+        "integer :: MPI_internal(5)",
+        "end type",
     ]
-    return "\n".join(lines) + "\n"
+    comparisons = []
+    for name in types:
+        declarations += [f"type, bind(C) :: {name}", "integer :: MPI_VAL", "end type"]
+        for sign, function in (("==", f"same_{name}"), ("/=", f"differ_{name}")):
+            declarations += [f"interface operator({sign})", f"module procedure {function}", "end interface"]
+            declarations.append(f"private :: {function}")
+            comparisons += [
+                f"elemental logical function {function}(a, b)",
+                f"type({name}), intent(in) :: a, b",
+                f"{function} = a%MPI_VAL {sign} b%MPI_VAL",
+                "end function",
+            ]
+    return module("mpi_types", ["iso_c_binding, only: c_ptr"], [*declarations, "contains", *comparisons])
+
+
+def write_modules(standard: Contents, extensions: Contents, by_hand: str) -> list[str]:
+    for_endpoints = [call for call in extensions.calls if "endpoint" in call.name or call.name == "MPIX_Progress"]
+    older = [*older_declarations(standard), *older_interfaces(standard.calls)]
+    f08 = [
+        *typed_handles(standard.handles),
+        *common_blocks(F08_STATUS_SENTINELS),
+        *abilities(".true."),
+        *f08_interfaces(standard.calls),
+    ]
+    older_extensions = [*integers(extensions.handles), *older_interfaces(for_endpoints)]
+    f08_extensions = [*integers(extensions.numbers), *typed_handles(extensions.handles), *f08_interfaces(extensions.calls)]
+    return [
+        *types_module(standard),
+        by_hand,
+        *module("mpi", ["mpi_types", "mpi_language"], older),
+        *module("mpi_f08", ["mpi_types", "mpi_language"], f08),
+        *module("mpix", ["mpi"], older_extensions),
+        *module("mpix_f08", ["mpi_f08"], f08_extensions),
+    ]

@@ -1,9 +1,14 @@
 """Reads calls.table, whose head describes it."""
+
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from kinds import KINDS, Kind
+from kinds import KINDS, Kind, Passing
+
+ROW = re.compile(r"(?P<name>\w+)\((?P<parameters>.*)\)(?P<flags>.*)")
+PARAMETER = re.compile(r"(?:(?P<direction>out|inout) )?(?P<kind>\w+)(?: (?P<name>\w+))?(?:\[(?P<length>\w*)\])?")
+FLAGS = {"language", "removed", "silent", "double", "aint", "callback"}
 
 
 @dataclass(frozen=True)
@@ -23,15 +28,20 @@ class Call:
     name: str
     parameters: list[Parameter]
     flags: frozenset[str]
+    adapter: str  # the C function that is called in place of the library's, or else empty
     is_large: bool = False  # it is the _c form of a row
 
     @property
     def full_name(self) -> str:
-        return self.name + "_c" * self.is_large
+        return f"{self.name}_c" if self.is_large else self.name
 
     @property
     def result(self) -> Kind | None:
-        return next((KINDS[flag] for flag in self.flags if flag in ("double", "aint")), None)
+        """That of a function."""
+        for flag in ("double", "aint"):
+            if flag in self.flags:
+                return KINDS[flag]
+        return None
 
     @property
     def has_ierror(self) -> bool:
@@ -42,26 +52,62 @@ class Call:
         return self.name.startswith("MPIX_")
 
     @property
+    def is_callback(self) -> bool:
+        return "callback" in self.flags
+
+    @property
+    def is_removed(self) -> bool:
+        return "removed" in self.flags
+
+    @property
     def has_fortran(self) -> bool:
-        return not self.name.startswith("MPI_T_") and "callback" not in self.flags
+        return not self.name.startswith("MPI_T_") and not self.is_callback
+
+    @property
+    def is_only_in_f08(self) -> bool:
+        return self.full_name.endswith("_c")
 
     @property
     def takes_sections(self) -> bool:
-        return self.has("buffer", "blocks", "place")
+        return any(parameter.kind.passing is Passing.DATA for parameter in self.parameters)
 
     @property
     def f08_name(self) -> str:
-        return self.full_name + ("" if self.result else "_f08ts" if self.takes_sections else "_f08")
+        """The name of the specific procedure, as the standard has it."""
+        if self.result:
+            return self.full_name
+        if self.takes_sections:
+            return f"{self.full_name}_f08ts"
+        return f"{self.full_name}_f08"
 
     def has(self, *kinds: str) -> bool:
         return any(parameter.kind.name in kinds for parameter in self.parameters)
 
+    def type_of(self, kind: Kind) -> str:
+        """In the standard ABI."""
+        if self.is_large and kind.large:
+            return kind.large
+        return kind.type
+
 
 def parse_parameter(text: str) -> Parameter:
-    match = re.fullmatch(r"(?:(out|inout) )?(\w+)(?: (\w+))?(?:\[(\w*)\])?", text.strip())
-    if not match or match[2] not in KINDS:
-        raise ValueError(f"{text.strip()!r} is not [out|inout] KIND [NAME][[LENGTH]], with a kind from kinds.py")
-    return Parameter(match[3] or match[2].lower(), KINDS[match[2]], match[1] or "in", match[4])
+    match = PARAMETER.fullmatch(text)
+    if not match or match["kind"] not in KINDS:
+        raise ValueError(f"{text!r} is not [out|inout] KIND [NAME][[LENGTH]], with a kind from kinds.py")
+    name = match["name"] or match["kind"].lower()
+    return Parameter(name, KINDS[match["kind"]], match["direction"] or "in", match["length"])
+
+
+def parse_row(row: str) -> Call:
+    match = ROW.fullmatch(row)
+    if not match:
+        raise ValueError("a row is NAME(PARAMETER, ...) [FLAG...] [-> FUNCTION]")
+    parameters = [parse_parameter(text.strip()) for text in match["parameters"].split(",") if text]
+    flags, _, adapter = match["flags"].partition("->")
+    for flag in flags.split():
+        if flag not in FLAGS:
+            raise ValueError(f"{flag!r} is none of the flags {', '.join(sorted(FLAGS))}")
+    return Call(match["name"], parameters, frozenset(flags.split()), adapter.strip())
 
 
 def read_calls(path: Path) -> list[Call]:
@@ -70,12 +116,11 @@ def read_calls(path: Path) -> list[Call]:
         if not row.strip() or row.startswith("#"):
             continue
         try:
-            if not (match := re.fullmatch(r"(\w+)\((.*)\)(.*)", row)):
-                raise ValueError("a row is NAME(PARAMETER, ...) [FLAG...]")
-            parameters = [parse_parameter(text) for text in match[2].split(",") if text]
+            call = parse_row(row)
         except ValueError as error:
             raise SystemExit(f"{path}:{number}: {error}") from error
-        calls.append(Call(match[1], parameters, frozenset(match[3].split())))
-        if any(parameter.kind.large for parameter in parameters):
-            calls.append(Call(match[1], parameters, calls[-1].flags, is_large=True))
+        calls.append(call)
+        if any(parameter.kind.large for parameter in call.parameters):
+            large_adapter = f"{call.adapter}_c" if call.adapter else ""
+            calls.append(replace(call, adapter=large_adapter, is_large=True))
     return calls

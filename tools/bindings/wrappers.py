@@ -1,176 +1,352 @@
-"""Writes the C functions that convert a caller's arguments, make the call, and convert its results."""
-from dataclasses import dataclass, field
-from enum import Enum
+"""Writes the C functions that convert a caller's arguments, make the call, and convert its results.
 
+Each is a flat list of declarations and calls. What those calls do is in lib/bindings/, beginning at arguments.h.
+The caller's argument has the table's name, and its converted value that name with an underscore behind it.
+"""
+
+from dataclasses import dataclass, field
+
+from dialects import Dialect, Language
+from kinds import Kind, Passing
 from table import Call, Parameter
 
-
-class Language(Enum):
-    C = 1  # with MPICH's ABI
-    FORTRAN = 2
-    F08 = 3
-
-
-# The lengths of arrays that no parameter gives.
+# The lengths of arrays that no parameter gives: a function of lib/bindings/lengths.h, and its arguments.
 LENGTHS = {
-    "peers": "count_peers(comm_)",
-    "sent_blocks": "sendbuf_ == MPI_IN_PLACE ? 0 : count_peers(comm_)",
-    "sources": "count_neighbours(comm_, false)",
-    "destinations": "count_neighbours(comm_, true)",
-    "programs": "is_root(comm_, root_) ? count_ : 0",
-    "fields": "num_elements ? *num_elements : 0",
+    "peers": ("count_peers", "comm_"),
+    "sent_blocks": ("count_sent_blocks", "comm_", "sendbuf_"),
+    "sources": ("count_sources", "comm_"),
+    "destinations": ("count_destinations", "comm_"),
+    "programs": ("count_at_root", "comm_", "root_", "count_"),
+    "one_program": ("count_at_root", "comm_", "root_", "1"),
+    "fields": ("count_if_given", "num_elements"),
 }
-WORD_LISTS = {"words": "is_root(comm_, root_)", "commands": LENGTHS["programs"], "word_rows": LENGTHS["programs"]}
+WORD_LIST_LENGTHS = {"words": "one_program", "commands": "programs", "word_rows": "programs"}
+
+
+def c_call(function: str, *arguments: str) -> str:
+    return f"{function}({', '.join(arguments)})"
+
+
+def c_function(head: str, parameters: list[str], body: list[str]) -> list[str]:
+    return [c_call(head, *(parameters or ["void"])), "{", *(f"    {statement};" for statement in body), "}"]
+
+
+def length_of(name: str) -> str:
+    if name in LENGTHS:
+        return c_call(*LENGTHS[name])
+    return f"{name}_"
 
 
 @dataclass
 class Wrapper:
     call: Call
+    dialect: Dialect
     language: Language
-    declared: list[str] = field(default_factory=list)
+    declared: dict[str, str] = field(default_factory=dict)  # the type of each of its parameters
     text_lengths: list[str] = field(default_factory=list)  # Fortran passes them behind all else
-    first: list[str] = field(default_factory=list)  # scalars, on which the next may depend
-    before: list[str] = field(default_factory=list)
-    arguments: list[str] = field(default_factory=list)
-    after: list[str] = field(default_factory=list)
+    arguments: dict[str, str] = field(default_factory=dict)  # of the library's call, by parameter
+    converted_kinds: set[Kind] = field(default_factory=set)  # those whose functions of arguments.h it calls
 
-    def add(self, declaration: str, argument: str) -> None:
-        self.declared.append(declaration)
-        self.arguments.append(argument)
+    # Its statements, in the order in which they run.
+    scalars: list[str] = field(default_factory=list)
+    sections: list[str] = field(default_factory=list)
+    arrays: list[str] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        methods = {
+            Passing.NUMBER: self.add_number,
+            Passing.DATA: self.add_data,
+            Passing.DETACHED: self.add_detached,
+            Passing.STATUS: self.add_status,
+            Passing.TEXT: self.add_text,
+            Passing.WORD_LIST: self.add_word_list,
+            Passing.SENTINEL: self.add_sentinel,
+            Passing.UNTOUCHED: self.add_untouched,
+            Passing.ONLY_IN_C: self.add_only_in_c,
+        }
+        for parameter in self.call.parameters:
+            methods[parameter.kind.passing](parameter)
+
+    @property
+    def is_c(self) -> bool:
+        return self.language is Language.C
+
+    def add(self, name: str, declared_type: str, argument: str) -> None:
+        self.declared[name] = declared_type
+        self.arguments.setdefault(name, argument)  # a section has set those of its count and its datatype
+
+    def following(self, parameter: Parameter) -> list[Parameter]:
+        return self.call.parameters[self.call.parameters.index(parameter) + 1 :]
+
+    def add_untouched(self, parameter: Parameter) -> None:
+        self.add(parameter.name, "void *", parameter.name)
+
+    def add_sentinel(self, parameter: Parameter) -> None:
+        self.add(parameter.name, "void *", c_call(f"{parameter.kind.name}_in", parameter.name))
+
+    def add_only_in_c(self, parameter: Parameter) -> None:
+        if self.is_c:
+            self.add(parameter.name, parameter.kind.type, parameter.name)
+        else:
+            self.arguments[parameter.name] = "0"
 
     def add_number(self, parameter: Parameter) -> None:
-        kind, name, is_c = parameter.kind, parameter.name, self.language is Language.C
-        own = kind.large if self.call.is_large and kind.large else kind.type
-        converts = bool(kind.foreign) and not (is_c and kind.only_fortran_converts)
-        foreign = own if not converts else "intptr_t" if is_c and kind.name == "File" else kind.foreign
-
-        def inward(value: str) -> str:
-            return f"{kind.name}_in({value})" if converts else value
-
+        kind = parameter.kind
+        if self.is_c:
+            kind = self.dialect.c_kinds.get(kind.name, kind)
+        is_converted = bool(kind.foreign) and not (self.is_c and kind.only_fortran_converts)
         if parameter.direction == "in" and not parameter.is_array:
-            self.add(f"{foreign} {name}" if is_c else f"const {foreign} *{name}", f"{name}_")
-            self.first.append(f"{own} {name}_ = {inward(f'({kind.foreign}){name}' if foreign == 'intptr_t' else '*' * (not is_c) + name)};")
-        elif not converts:
-            self.add(f"{foreign} *{name}", name)
-        elif parameter.length:
-            length = LENGTHS.get(parameter.length, f"{parameter.length}_")
-            each = f"for (size_t i = 0; i < {name}_scratch.count; i++)"
-            self.add(f"{foreign} *{name}", f"{name} ? {name}_ : NULL")
-            self.before += [f"SCRATCH({own}, {name}_, {name} ? ({length}) : 0);",
-                            f"{each} {name}_[i] = {f'({own})UNSET' if parameter.direction == 'out' else inward(f'{name}[i]')};"]
-            if parameter.direction != "in":
-                self.after.append(f"{each} if ({name}_[i] != ({own})UNSET) {name}[i] = ({foreign}){kind.name}_out({name}_[i]);")
+            self.add_value(parameter.name, kind, is_converted)
+        elif not is_converted:
+            self.add(parameter.name, f"{self.call.type_of(kind)} *", parameter.name)
+        elif parameter.is_array:
+            self.add_array(parameter, kind)
         else:
-            initial = f"{name} ? {inward(f'({kind.foreign})*{name}')} : 0" if parameter.direction == "inout" else f"({own})UNSET"
-            self.add(f"{foreign} *{name}", f"{name} ? &{name}_ : NULL")
-            self.first += [f"{own} {name}_was = {initial};", f"{own} {name}_ = {name}_was;"]
-            self.after.append(f"if ({name}_ != {name}_was) *{name} = ({foreign}){kind.name}_out({name}_);")
+            self.add_result(parameter, kind)
 
-    def add_data(self, parameter: Parameter, following: list[Parameter]) -> None:
-        name, writes = parameter.name, str(parameter.direction != "in").lower()
-        if self.language is not Language.F08:
-            self.add(f"void *{name}", f"{name}_")
-            self.first.append(f"void *{name}_ = {self.language.name.lower()}_buffer_in({name});")
-            return
-        self.add(f"const struct descriptor *{name}", f"{name}_")
-        self.first.append(f"void *{name}_ = fortran_buffer_in({name}->base);")
-        if parameter.kind.name == "buffer":
-            count, datatype = following[0].name, following[1].name
-            self.before.append(f"if (has_gaps({name}) && section_retype(&sections, {name}, {writes}, {count}_, &{datatype}_, &{name}_)) {count}_ = 1;")
-        elif parameter.kind.name == "blocks":
-            self.before.append(f"if (has_gaps({name})) {name}_ = section_stage(&sections, {name}, {writes});")
+    def add_value(self, name: str, kind: Kind, is_converted: bool) -> None:
+        own = self.call.type_of(kind)
+        foreign = kind.foreign if is_converted else own
+        if self.is_c:
+            self.add(name, foreign, f"{name}_")
+            value = name
+        else:
+            self.add(name, f"const {foreign} *", f"{name}_")
+            value = f"*{name}"
+        if is_converted:
+            value = c_call(f"{kind.name}_in", value)
+        self.scalars.append(f"{own} {name}_ = {value}")
+
+    def place_of_result(self, name: str) -> str:
+        if self.is_c:
+            return c_call("if_given", name, f"&{name}_")
+        return f"&{name}_"
+
+    def add_result(self, parameter: Parameter, kind: Kind) -> None:
+        name = parameter.name
+        if parameter.direction == "inout":
+            before = c_call(f"{kind.name}_given", name)
+        else:
+            before = c_call(f"{kind.name}_unset")
+        self.converted_kinds.add(kind)
+        self.add(name, f"{kind.foreign} *", self.place_of_result(name))
+        self.scalars.append(f"{kind.type} {name}_before = {before}")
+        self.scalars.append(f"{kind.type} {name}_ = {name}_before")
+        self.results.append(c_call(f"{kind.name}_store", name, f"{name}_", f"{name}_before"))
+
+    def add_converted_array(self, parameter: Parameter, kind: Kind, length: str) -> None:
+        name = parameter.name
+        scratch = f"&{name}_scratch"
+        opener = "results" if parameter.direction == "out" else "array"
+        self.arrays.append(f"struct scratch {name}_scratch")
+        self.arrays.append(f"void *{name}_ = {c_call(f'{kind.name}_{opener}', scratch, name, length)}")
+        if parameter.direction != "in":
+            self.results.append(c_call(f"{kind.name}_store_array", name, f"{name}_", scratch))
+        self.results.append(c_call("scratch_close", scratch))
+
+    def add_array(self, parameter: Parameter, kind: Kind) -> None:
+        if not parameter.length:
+            raise SystemExit(f"{self.call.name}: {parameter.name} is converted, so it needs a length")
+        self.converted_kinds.add(kind)
+        self.add(parameter.name, f"{kind.foreign} *", f"{parameter.name}_")
+        self.add_converted_array(parameter, kind, length_of(parameter.length))
 
     def add_status(self, parameter: Parameter) -> None:
-        name, count = parameter.name, f"{parameter.length}_" if parameter.length else "1"
-        self.add(f"void *{name}", f"{name}_")
-        self.before.append(f"STATUSES_IN({name}_, {name}, {count}, {str(parameter.direction != 'out').lower()});")
-        if parameter.direction != "in":
-            self.after.append(f"STATUSES_OUT({name}_, {name});")
+        self.add(parameter.name, "void *", f"{parameter.name}_")
+        self.add_converted_array(parameter, parameter.kind, length_of(parameter.length) if parameter.length else "1")
 
-    def add_fortran_text(self, parameter: Parameter) -> None:
-        name, kind = parameter.name, parameter.kind.name
-        self.add(f"char *{name}", f"{name}_")
+    def add_data(self, parameter: Parameter) -> None:
+        name = parameter.name
+        if self.language is not Language.F08:
+            self.add(name, "void *", f"{name}_")
+            converter = "c_buffer_in" if self.is_c else "fortran_buffer_in"
+            self.scalars.append(f"void *{name}_ = {c_call(converter, name)}")
+        elif parameter.kind.name == "buffer":
+            self.add_section_with_type(parameter)
+        elif parameter.kind.name == "blocks":
+            self.add_section_of_blocks(parameter)
+        elif parameter.kind.name == "memory":
+            self.sections.append(f"void *{name}_ = {c_call('section_memory', '&sections', name)}")
+            self.add(name, "const struct descriptor *", f"{name}_")
+        else:
+            self.add(name, "const struct descriptor *", c_call("section_address", name))
+
+    def add_section_with_type(self, parameter: Parameter) -> None:
+        name = parameter.name
+        count, datatype = self.following(parameter)[:2]
+        converted = c_call("section_data", "&sections", name, use_of(parameter), f"{count.name}_", f"{datatype.name}_")
+        self.sections.append(f"struct data {name}_ = {converted}")
+        self.add(name, "const struct descriptor *", f"{name}_.base")
+        self.arguments[count.name] = f"({self.call.type_of(count.kind)}){name}_.count"
+        self.arguments[datatype.name] = f"{name}_.type"
+
+    def add_section_of_blocks(self, parameter: Parameter) -> None:
+        name = parameter.name
+        datatypes = [each for each in self.following(parameter) if each.kind.name == "Datatype"]
+        datatype = "MPI_DATATYPE_NULL"
+        if datatypes and not datatypes[0].is_array:
+            datatype = f"{datatypes[0].name}_"
+        converted = c_call("section_blocks", "&sections", name, use_of(parameter), datatype)
+        self.sections.append(f"void *{name}_ = {converted}")
+        self.add(name, "const struct descriptor *", f"{name}_")
+
+    def add_detached(self, parameter: Parameter) -> None:
+        name = parameter.name
+        self.add(name, "void *", self.place_of_result(name))
+        self.scalars.append(f"void *{name}_ = NULL")
+        if self.language is Language.FORTRAN:
+            self.results.append(f"(void){name}")  # it is a buffer of any size, which must not get the address
+        else:
+            converter = "c_buffer_out" if self.is_c else "fortran_buffer_out"
+            self.results.append(c_call("store_on_success", "code", name, c_call(converter, f"{name}_")))
+
+    def add_characters(self, name: str) -> str:
+        """Returns the name of their length."""
+        self.add(name, "char *", f"{name}_")
         self.text_lengths.append(f"size_t {name}_length")
-        if kind in WORD_LISTS:
-            self.before.append(f"FREED void *{name}_ = {kind}_in({name}, {name}_length, {WORD_LISTS[kind]});")
-        elif parameter.direction == "in":
-            self.before.append(f"FREED char *{name}_ = {kind}_in({name}, {name}_length);")
-        else:
-            self.before.append(f"char {name}_[LONGEST_TEXT]; *{name}_ = UNWRITTEN;")
-            self.after.append(f"text_out({name}, {name}_length, {name}_);")
+        return f"{name}_length"
 
-    def add_parameter(self, parameter: Parameter, following: list[Parameter]) -> None:
-        name, kind, is_c = parameter.name, parameter.kind.name, self.language is Language.C
-        if parameter.kind.type:
-            self.add_number(parameter)
-        elif kind in ("buffer", "blocks", "place"):
-            self.add_data(parameter, following)
-        elif kind == "Status":
-            self.add_status(parameter)
-        elif kind in ("text", "word", *WORD_LISTS) and not is_c:
-            self.add_fortran_text(parameter)
-        elif kind in ("c_pointer", "c_int") and not is_c:
-            self.arguments.append("0")
-        elif kind == "c_int":
-            self.add(f"int {name}", name)
-        elif kind == "detached":
-            self.add(f"void **{name}", f"{name} ? &{name}_ : NULL")
-            self.first.append(f"void *{name}_ = NULL;")
-            if self.language is not Language.FORTRAN:  # where it is a buffer of any size
-                self.after.append(f"if (!code) *{name} = {'c' if is_c else 'fortran'}_buffer_out({name}_);")
-        elif kind in ("weights", "errcodes", "reduction", "error_callback", "event_callback"):
-            self.add(f"void *{name}", f"{kind}_in({name})")
+    def add_text(self, parameter: Parameter) -> None:
+        name = parameter.name
+        if self.is_c:
+            self.add_untouched(parameter)
+            return
+        length = self.add_characters(name)
+        if parameter.direction == "in":
+            self.arrays.append(f"char *{name}_ = {c_call(f'{parameter.kind.name}_in', name, length)}")
+            self.results.append(c_call("free", f"{name}_"))
         else:
-            self.add(f"void *{name}", name)
+            self.arrays.append(f"char {name}_[LONGEST_TEXT]")
+            self.arrays.append(c_call("text_unset", f"{name}_"))
+            self.results.append(c_call("text_store", name, length, f"{name}_"))
 
-    def lifetime(self) -> str:
-        """How long the call may use a buffer; see sections.h."""
-        if self.call.name.endswith(("_init", "_begin")) or self.call.has("Schedule") or (self.call.has("Win") and not self.call.has("Request")):
-            return "UNTIL_WHO_KNOWS"
-        return "UNTIL_COMPLETE" if self.call.has("Request") else "UNTIL_RETURN"
+    def add_word_list(self, parameter: Parameter) -> None:
+        name, kind = parameter.name, parameter.kind.name
+        if self.is_c:
+            self.add_untouched(parameter)
+            return
+        length = self.add_characters(name)
+        programs = length_of(WORD_LIST_LENGTHS[kind])
+        self.arrays.append(f"void *{name}_ = {c_call(f'{kind}_in', name, length, programs)}")
+        self.results.append(c_call("free", f"{name}_"))
 
     def invocation(self) -> str:
-        call = self.call
-        if call.flags & {"adapted", "removed"}:
-            language = "IN_C" if self.language is Language.C else "IN_FORTRAN"
-            return f"adapted_{call.full_name.partition('_')[2]}({', '.join([language, *self.arguments])})"
-        return f"{call.full_name}({', '.join(self.arguments)})"
+        arguments = [self.arguments[parameter.name] for parameter in self.call.parameters]
+        if "language" in self.call.flags:
+            arguments.insert(0, "IN_C" if self.is_c else "IN_FORTRAN")
+        return c_call(self.call.adapter or self.call.full_name, *arguments)
 
-    def write(self, names: list[str]) -> str:
-        """The first name gets the body, and the others are aliases that a tool may replace."""
-        call, is_c = self.call, self.language is Language.C
-        for place, parameter in enumerate(call.parameters):
-            self.add_parameter(parameter, call.parameters[place + 1:])
-        body = [*self.first, *self.before, f"{call.result.type if call.result else 'int'} code = {self.invocation()};"]
-        if self.language is Language.F08 and call.has("buffer", "blocks"):
-            body = [f"struct sections sections; sections_begin(&sections, {self.lifetime()});", *body[:-1],
-                    f"int code = sections.error ? sections.error : {self.invocation()};",
-                    f"if (sections.count) code = sections_end(&sections, code, {'&request_' if call.has('Request') else 'NULL'});"]
-        body += self.after
-        if is_c or call.result:
-            body.append("return code;" if call.result else "return error_out(code);")
-        elif call.has_ierror:
-            self.declared.append("int *ierror")
-            body.append("if (ierror) *ierror = error_out(code);")
-        else:
-            body.append("(void)code;")
-        head = f"{call.result.type if call.result else 'int' if is_c else 'void'} wrap_{names[0]}({', '.join(self.declared + self.text_lengths) or 'void'})"
-        return "\n".join([f"static {head}", "{", *(f"    {line}" for line in body), "}", *(f"EXPORT(wrap_{names[0]}, {name});" for name in names), ""])
+    def parameters(self) -> list[str]:
+        return [f"{declared_type} {name}" for name, declared_type in self.declared.items()]
+
+    def statements(self) -> list[str]:
+        """They leave the library's result in `code`."""
+        result_type = self.call.result.type if self.call.result else "int"
+        making_the_call = [*self.arrays, f"{result_type} code = {self.invocation()}"]
+        if not self.sections:
+            return [*self.scalars, *making_the_call, *self.results]
+        owner = owner_of(self.call)
+        request = "&request_" if self.call.has("Request") else "NULL"
+        return [
+            *self.scalars,
+            "struct sections sections",
+            c_call("sections_begin", "&sections", lifetime_of(self.call)),
+            *self.sections,
+            c_call("TRY", c_call("sections_check", "&sections", f'"{self.call.name}"', owner)),
+            *making_the_call,
+            f"code = {c_call('sections_end', '&sections', 'code', request, owner)}",
+            *self.results,
+        ]
+
+    def define(self, name: str) -> list[str]:
+        parameters = self.parameters()
+        body = self.statements()
+        if self.call.result:
+            return c_function(f"static {self.call.result.type} {name}", parameters, [*body, "return code"])
+        if self.is_c:
+            return c_function(f"static int {name}", parameters, [*body, "return error_out(code)"])
+        if not self.call.has_ierror:
+            return c_function(f"static void {name}", parameters, [*body, "(void)code"])
+        with_ierror = [*parameters, "int *ierror", *self.text_lengths]
+        if not self.sections:
+            return c_function(f"static void {name}", with_ierror, [*body, "ierror_store(ierror, code)"])
+
+        # A section may be refused, so the statements get a function that can return early.
+        head = f"static ALWAYS_INLINE int try_{name}"
+        inner = c_function(head, parameters + self.text_lengths, [*body, "return code"])
+        lengths = [declaration.removeprefix("size_t ") for declaration in self.text_lengths]
+        outcome = c_call(f"try_{name}", *self.declared, *lengths)
+        return inner + c_function(f"static void {name}", with_ierror, [c_call("ierror_store", "ierror", outcome)])
+
+
+def use_of(parameter: Parameter) -> str:
+    return "IS_READ" if parameter.direction == "in" else "IS_WRITTEN"
+
+
+def lifetime_of(call: Call) -> str:
+    """How long the call may use a buffer."""
+    if call.name.endswith(("_init", "_begin")) or call.has("Schedule"):
+        return "UNTIL_LATER"
+    if call.has("Request"):
+        return "UNTIL_COMPLETE"
+    if call.has("Win"):
+        return "UNTIL_LATER"
+    return "UNTIL_RETURN"
+
+
+def owner_of(call: Call) -> str:
+    """The object on which the call raises its errors."""
+    for parameter in call.parameters:
+        if parameter.kind.name in ("Comm", "File", "Win", "Session"):
+            return c_call(f"{parameter.kind.name}_owner", f"{parameter.name}_")
+    return c_call("no_owner")
 
 
 def fortran_symbols(name: str) -> list[str]:
     return [f"{name.lower()}_", f"p{name.lower()}_"]
 
 
-def write_fortran(call: Call, with_f08: bool) -> str:
-    with_f08 = with_f08 and "removed" not in call.flags and not call.result
-    is_apart = call.takes_sections or call.has("detached")
-    names = [] if call.full_name.endswith("_c") else fortran_symbols(call.name) + (fortran_symbols(call.name + "_cptr") if call.has("address") else [])
-    names += fortran_symbols(call.f08_name) if with_f08 and not is_apart else []
-    text = Wrapper(call, Language.FORTRAN).write(names) if names else ""
-    return text + (Wrapper(call, Language.F08).write(fortran_symbols(call.f08_name)) if with_f08 and is_apart else "")
+def older_symbols(call: Call) -> list[str]:
+    """Those of mpif.h and the module mpi."""
+    if not call.has_fortran or call.is_only_in_f08:
+        return []
+    if call.has("address"):
+        return fortran_symbols(call.name) + fortran_symbols(f"{call.name}_cptr")
+    return fortran_symbols(call.name)
 
 
-def write_for_mpich(call: Call) -> str:
-    text = Wrapper(call, Language.C).write([call.full_name, f"P{call.full_name}"])
-    return text + (write_fortran(call, with_f08=False) if call.has_fortran else "")
+def f08_symbols(call: Call) -> list[str]:
+    if not call.has_fortran or call.is_removed or call.result:
+        return []
+    return fortran_symbols(call.f08_name)
+
+
+def symbols_by_language(call: Call, dialect: Dialect) -> dict[Language, list[str]]:
+    """There is one function for each. The symbols are aliases of it, which a tool may replace."""
+    every = {
+        Language.C: [call.full_name, f"P{call.full_name}"],
+        Language.FORTRAN: older_symbols(call),
+        Language.F08: f08_symbols(call),
+    }
+    served = {language: symbols for language, symbols in every.items() if symbols and language in dialect.languages}
+    passes_alike = not call.takes_sections and not call.has("detached")
+    if passes_alike and Language.FORTRAN in served and Language.F08 in served:
+        served[Language.FORTRAN] += served.pop(Language.F08)
+    return served
+
+
+def export(function: str, symbol: str) -> str:
+    return f"{c_call('EXPORT', function, symbol)};"
+
+
+def write_wrappers(calls: list[Call], dialect: Dialect) -> list[str]:
+    lines = []
+    kinds: set[Kind] = set()
+    for call in dialect.served(calls):
+        for language, symbols in symbols_by_language(call, dialect).items():
+            wrapper = Wrapper(call, dialect, language)
+            name = f"wrap_{symbols[0]}"
+            lines += ["", *wrapper.define(name), *(export(name, symbol) for symbol in symbols)]
+            kinds |= wrapper.converted_kinds
+    return sorted(c_call("DEFINE_ARGUMENTS", kind.name, kind.type, kind.foreign) for kind in kinds) + lines

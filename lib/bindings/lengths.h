@@ -1,0 +1,17 @@
+/* The lengths of converted arrays that no argument gives. A null communicator gives 0, and the call complains of it. */
+#pragma once
+
+#include "bindings/dialect.h"
+
+int count_peers(MPI_Comm comm);
+int count_sent_blocks(MPI_Comm comm, const void *send_buffer);
+int count_sources(MPI_Comm comm);
+int count_destinations(MPI_Comm comm);
+
+/* For an array that only the root need give. */
+int count_at_root(MPI_Comm comm, int root, int count);
+
+static inline int count_if_given(const int *count)
+{
+    return count ? *count : 0;
+}

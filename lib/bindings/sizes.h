@@ -1,0 +1,23 @@
+/* MPI_Sizeof, where each type has a procedure of its own. */
+#pragma once
+
+#include "bindings/dialect.h"
+
+#define DEFINE_SIZE(bytes)                                                                                             \
+    static inline void size_is_##bytes(const void *value UNUSED, int *size, int *ierror)                               \
+    {                                                                                                                  \
+        *size = (bytes);                                                                                               \
+        *ierror = MPI_SUCCESS;                                                                                         \
+    }
+DEFINE_SIZE(1)
+DEFINE_SIZE(2)
+DEFINE_SIZE(4)
+DEFINE_SIZE(8)
+DEFINE_SIZE(16)
+DEFINE_SIZE(32)
+
+static inline void size_is_length(const char *text UNUSED, int *size, int *ierror, size_t length)
+{
+    *size = (int)length;
+    *ierror = MPI_SUCCESS;
+}
