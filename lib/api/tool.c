@@ -239,6 +239,7 @@ static const struct category {
     {"queues", "Receives and messages that wait for each other"},
     {"waits", "Threads that sleep in a call"},
     {"ways", "How many transfers of bulk data have gone by each way"},
+    {"algorithms", "How often each collective algorithm has been planned"},
 };
 
 enum member_kind { CVARS, PVARS, EVENTS, CATEGORIES };

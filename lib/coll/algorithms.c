@@ -77,7 +77,8 @@ static bool fills_a_pipeline(const struct collective *coll)
 
 static bool is_among_several_on_a_node(const struct collective *coll)
 {
-    return coll->size > 2 && coll->size <= FLAT_LIMIT && team_of_everyone(coll->comm, 0).on_one_node;
+    struct team everyone = team_of_everyone(coll->comm, 0);
+    return is_small_and_close(&everyone);
 }
 
 static bool is_bulk_on_a_node(const struct collective *coll)
@@ -90,10 +91,9 @@ static bool has_bulk_shares_on_a_node(const struct collective *coll)
     return is_among_several_on_a_node(coll) && bytes_per_rank(coll) >= SHORT_BYTES;
 }
 
-/* Below that, a tree's few messages beat one for each pair. */
 static bool has_whole_packets_on_a_node(const struct collective *coll)
 {
-    return is_among_several_on_a_node(coll) && bytes_per_rank(coll) >= (size_t)8 * KIB;
+    return is_among_several_on_a_node(coll) && bytes_per_rank(coll) >= DIRECT_SHARE;
 }
 
 static bool is_long_vector_unless_on_a_node(const struct collective *coll)

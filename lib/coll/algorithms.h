@@ -11,6 +11,7 @@
 enum {
     SHORT_BYTES = 2 * KIB,   /* up to here a message costs little more than an empty one */
     PIECE_BYTES = 128 * KIB, /* what is received, reduced and sent on while it is in a core's own cache */
+    DIRECT_SHARE = 8 * KIB,  /* below this for each rank, a tree's few messages beat one for each pair */
     WINDOW = 32,             /* the most peers with which a rank has transfers under way */
 };
 
@@ -27,7 +28,8 @@ algorithm barrier_hierarchical, barrier_dissemination;
 algorithm bcast_hierarchical, bcast_binomial, bcast_pipeline, bcast_scatter_ring;
 algorithm gather_linear, gather_binomial, scatter_linear, scatter_binomial;
 algorithm allgather_hierarchical, allgather_bruck, allgather_ring;
-algorithm alltoall_pairwise, alltoall_bruck, alltoall_by_nodes, neighbourhood_direct;
+algorithm alltoall_pairwise, alltoall_bruck, alltoall_nodes;
+algorithm neighbor_allgather_direct, neighbor_alltoall_direct;
 algorithm reduce_hierarchical, reduce_binomial, reduce_halving, reduce_tiered;
 algorithm allreduce_hierarchical, allreduce_doubling, allreduce_halving, allreduce_tiered, allreduce_ring;
 algorithm reduce_scatter_hierarchical, reduce_scatter_halving, reduce_scatter_pairwise;
@@ -35,11 +37,17 @@ algorithm scan_doubling, scan_pipeline, exscan_doubling, exscan_pipeline;
 algorithm bcast_direct, allgather_direct, reduce_direct, allreduce_direct, reduce_scatter_direct;
 algorithm between_groups;
 
+/* Few ranks that share memory. They take bulk data straight from each other; see direct.c. */
+static inline bool is_small_and_close(const struct team *team)
+{
+    return team->on_one_node && team->size > 2 && team->size <= FLAT_LIMIT;
+}
+
 /* Few ranks that share memory may well share cores too, and then each round costs a context switch for every rank. A
  * leader that hears from all and answers all takes two rounds and the fewest messages. */
 static inline bool suits_one_leader(const struct team *team, size_t bytes)
 {
-    return team->on_one_node && team->size > 2 && team->size <= FLAT_LIMIT && bytes <= SHORT_BYTES;
+    return is_small_and_close(team) && bytes <= SHORT_BYTES;
 }
 
 /* How many of the chain's teams use a tree: all, unless the members of the top one do better as equals. */
@@ -97,6 +105,9 @@ void spread_down(struct plan *plan, const struct team_chain *chain, int levels, 
 void spread_in_pieces(struct plan *plan, const struct team_chain *chain, int levels, struct region data);
 void spread_by_hierarchy(struct plan *plan, struct region data, int root);
 
+/* The team's root gives `data` to each of the others. Its earlier sends from the stage must have ended. */
+void spread_directly(struct plan *plan, const struct team *team, struct region data);
+
 /* Before and after a broadcast that is cut, since ranks may describe the data by different types. */
 struct region broadcast_as_bytes(struct plan *plan, const struct collective *coll);
 void broadcast_from_bytes(struct plan *plan, const struct collective *coll, struct region bytes);
@@ -117,6 +128,18 @@ struct reduction {
     struct region partial; /* what it has so far, at first its input */
     struct region total;   /* where results go; no_region() asks for scratch when the first one comes */
 };
+
+/* The start of a reduce or an allreduce. */
+static inline struct reduction reduction_of(const struct collective *coll)
+{
+    struct reduction reduction = {.op = coll->op, .partial = coll->send.first};
+    if (coll->kind == COLL_ALLREDUCE || coll->rank == coll->root)
+        reduction.total = coll->receive.first;
+    return reduction;
+}
+
+/* Each member reduces one slice of all their partial results, and the team's root takes the slices into its total. */
+void reduce_directly(struct plan *plan, const struct team *team, struct reduction whole);
 
 enum operand_order { THEIRS_FIRST, OURS_FIRST };
 

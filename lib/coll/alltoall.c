@@ -1,6 +1,7 @@
 /* All-to-all exchanges, and their sparse relatives on a process topology. */
 #include "coll/algorithms.h"
 #include "fifo/pool.h"
+#include "transfer/choice.h"
 
 enum { WINDOW_BYTES = STAGE_BYTES - WINDOW * CACHE_LINE };
 
@@ -29,25 +30,37 @@ static bool needs_stage(const struct collective *coll)
     if (coll->across)
         return false;
     int suited = 0;
+    size_t largest = 0;
     for (int partner = 0; partner < coll->size; partner++) {
-        if (region_bytes(block_for(coll, partner)) > WINDOW_BYTES)
-            return false;
+        largest = max_size(largest, region_bytes(block_for(coll, partner)));
         if (suits_stage(coll, partner))
             suited++;
     }
-    return suited > 2;
+    return suited > 0 && largest <= WINDOW_BYTES && ways_choose_staging(largest, suited > 2);
 }
 
-static void exchange_with(struct plan *plan, const struct collective *coll, const int partners[], int count)
+/* What is sent for a block: a copy on the stage, a copy that MPI_IN_PLACE needs, or the block itself. */
+static struct region outgoing_block(struct plan *plan, const struct collective *coll, int partner, bool is_staged)
+{
+    struct region block = block_for(coll, partner);
+    struct region bytes = region_of_buffer(buffer_of_bytes(NULL, region_bytes(block)), AREA_ABSOLUTE);
+    struct region copy;
+    if (is_staged && suits_stage(coll, partner))
+        copy = plan_stage_like(plan, bytes);
+    else if (coll->in_place)
+        copy = plan_scratch_like(plan, bytes);
+    else
+        return block;
+    plan_copy(plan, block, copy);
+    return copy;
+}
+
+static void exchange_with(struct plan *plan, const struct collective *coll, const int partners[], int count,
+                          bool is_staged)
 {
     size_t scratch_used = plan->scratch_used;
     for (int i = 0; i < count; i++) {
-        struct region block = block_for(coll, partners[i]);
-        if (coll->in_place || (plan->takes_stage && suits_stage(coll, partners[i]))) {
-            struct region saved = plan_scratch_bytes(plan, region_bytes(block));
-            plan_copy(plan, block, saved);
-            block = saved;
-        }
+        struct region block = outgoing_block(plan, coll, partners[i], is_staged);
         if (travels(coll, block))
             send_to_peer(plan, coll, block, partners[i]);
     }
@@ -57,6 +70,7 @@ static void exchange_with(struct plan *plan, const struct collective *coll, cons
             receive_from_peer(plan, coll, block, partners[i]);
     }
     plan->scratch_used = scratch_used;
+    plan->stage_used = 0;
 }
 
 /* Ranks a and b meet in turn (a + b) mod n. Both see the same turn, so each may group turns into rounds as it likes:
@@ -67,15 +81,14 @@ void alltoall_pairwise(struct plan *plan, const struct collective *coll)
     int partners[WINDOW];
     int count = 0;
     size_t bytes = 0;
-    if (needs_stage(coll))
-        plan_take_stage(plan);
+    bool is_staged = needs_stage(coll);
     for (int turn = 0; turn < turns; turn++) {
         int partner = (turn - coll->rank + turns) % turns;
         if (partner >= coll->peers || (partner == coll->rank && !coll->across))
             continue;
         struct region sent = block_for(coll, partner);
         if (count == WINDOW || bytes + region_bytes(sent) > WINDOW_BYTES) {
-            exchange_with(plan, coll, partners, count);
+            exchange_with(plan, coll, partners, count, is_staged);
             plan_wait(plan);
             count = 0;
             bytes = 0;
@@ -84,7 +97,7 @@ void alltoall_pairwise(struct plan *plan, const struct collective *coll)
             partners[count++] = partner;
         bytes += region_bytes(sent);
     }
-    exchange_with(plan, coll, partners, count);
+    exchange_with(plan, coll, partners, count, is_staged);
     if (!coll->across)
         plan_copy(plan, block_of(&coll->send, coll->rank), block_of(&coll->receive, coll->rank));
 }
@@ -178,7 +191,7 @@ static struct blocks in_rows_of(struct blocks blocks, int length)
 
 /* The kth rank of a node collects what its mates have for the kth ranks of all nodes, and exchanges it with those. So
  * each byte crosses the network once, in one message for each node instead of one for each rank. */
-void alltoall_by_nodes(struct plan *plan, const struct collective *coll)
+void alltoall_nodes(struct plan *plan, const struct collective *coll)
 {
     int mates = hierarchy_ranks_per_node(coll->comm);
     int nodes = coll->size / mates;
@@ -199,7 +212,7 @@ void alltoall_by_nodes(struct plan *plan, const struct collective *coll)
 
 /* One round. In a periodic dimension of one or two, both neighbours are the same rank, and what it sends downward
  * must arrive as coming from above; so a grid receives each pair in reverse. */
-void neighbourhood_direct(struct plan *plan, const struct collective *coll)
+static void exchange_with_neighbours(struct plan *plan, const struct collective *coll)
 {
     const struct neighbours *neighbours = coll->neighbours;
     for (int i = 0; i < neighbours->destination_count; i++)
@@ -208,4 +221,14 @@ void neighbourhood_direct(struct plan *plan, const struct collective *coll)
         int source = neighbours->cartesian ? i ^ 1 : i;
         plan_receive(plan, block_of(&coll->receive, source), neighbours->sources[source]);
     }
+}
+
+void neighbor_allgather_direct(struct plan *plan, const struct collective *coll)
+{
+    exchange_with_neighbours(plan, coll);
+}
+
+void neighbor_alltoall_direct(struct plan *plan, const struct collective *coll)
+{
+    exchange_with_neighbours(plan, coll);
 }

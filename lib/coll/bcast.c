@@ -18,8 +18,14 @@ static void spread_in_team(struct plan *plan, const struct team *team, int radix
 
 void spread_down(struct plan *plan, const struct team_chain *chain, int levels, struct region data)
 {
-    for (int level = levels - 1; level >= 0; level--)
-        spread_in_team(plan, &chain->teams[level], radix_for(&chain->teams[level], region_bytes(data)), data);
+    size_t bytes = region_bytes(data);
+    for (int level = levels - 1; level >= 0; level--) {
+        const struct team *team = &chain->teams[level];
+        if (level == 0 && is_small_and_close(team) && bytes > SHORT_BYTES && bytes <= PIECE_BYTES)
+            spread_directly(plan, team, data);
+        else
+            spread_in_team(plan, team, radix_for(team, bytes), data);
+    }
 }
 
 void spread_by_hierarchy(struct plan *plan, struct region data, int root)
@@ -74,13 +80,16 @@ static void add_binary_tree(struct pipeline *pipeline, const struct team *team)
         pipeline->children[pipeline->child_count++] = team_rank(team, team_shifted(team, team->root, (int)child));
 }
 
-/* Each team is a binary tree, so that no link carries the data more than twice. A rank passes one piece on while it
- * receives the next. */
+/* Each team is a binary tree, so that no link carries the data more than twice, but a small one on the lowest level
+ * takes it straight from its root. A rank passes one piece on while it receives the next. */
 void spread_in_pieces(struct plan *plan, const struct team_chain *chain, int levels, struct region data)
 {
     enum { MOST_PIECES = 1024 };
+    const struct team *lowest = &chain->teams[0];
+    bool ends_directly = chain->has_levels && is_small_and_close(lowest);
+    int first_tree = ends_directly ? 1 : 0;
     struct pipeline pipeline = {.parent = MPI_PROC_NULL};
-    for (int level = levels - 1; level >= 0; level--)
+    for (int level = levels - 1; level >= first_tree; level--)
         add_binary_tree(&pipeline, &chain->teams[level]);
     MPI_Count length = elements_in(data, max_size(PIECE_BYTES, region_bytes(data) / MOST_PIECES));
     for (MPI_Count first = 0; has_piece_at(data, first); first += length) {
@@ -89,6 +98,8 @@ void spread_in_pieces(struct plan *plan, const struct team_chain *chain, int lev
         plan_wait(plan);
         for (int i = 0; i < pipeline.child_count; i++)
             plan_send(plan, piece, pipeline.children[i]);
+        if (ends_directly)
+            spread_directly(plan, lowest, piece);
     }
 }
 

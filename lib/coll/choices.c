@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#include <assert.h>
 #include <string.h>
 
 const char *const collective_names[COLLECTIVE_COUNT] = {
@@ -24,7 +23,6 @@ const char *const collective_names[COLLECTIVE_COUNT] = {
 
 #define AS_NAME(kind, name, ...) {COLL_##kind, name},
 const struct algorithm_name algorithm_names[] = {FOR_EACH_ALGORITHM(AS_NAME)};
-static_assert(LENGTH_OF(algorithm_names) == ALGORITHM_COUNT, "ALGORITHM_COUNT counts the rows");
 
 static bool is_word(const char *text, size_t length, const char *word)
 {

@@ -20,8 +20,8 @@ enum collective_kind {
 
 extern const char *const collective_names[COLLECTIVE_COUNT];
 
-/* Each row has a collective, a name, and what algorithms.c calls a choice. The first row that fits is taken, and the
- * last of each collective always fits. The tests read the names from here. */
+/* Each row has a collective, a name, and what algorithms.c calls a choice. Its function is named after the first two.
+ * The first row that fits is taken, and the last of each collective always fits. The tests read the names from here. */
 #define FOR_EACH_ALGORITHM(ROW)                                                                                        \
     ROW(BARRIER, "hierarchical", barrier_hierarchical, NULL, NULL)                                                     \
     ROW(BARRIER, "dissemination", barrier_dissemination, NULL, NULL)                                                   \
@@ -38,7 +38,7 @@ extern const char *const collective_names[COLLECTIVE_COUNT];
     ROW(ALLGATHER, "ring", allgather_ring, NULL, has_large_shares)                                                     \
     ROW(ALLGATHER, "hierarchical", allgather_hierarchical, is_in_rank_order, NULL)                                     \
     ROW(ALLGATHER, "bruck", allgather_bruck, NULL, NULL)                                                               \
-    ROW(ALLTOALL, "nodes", alltoall_by_nodes, fills_nodes_evenly, is_short_between_full_nodes)                         \
+    ROW(ALLTOALL, "nodes", alltoall_nodes, fills_nodes_evenly, is_short_between_full_nodes)                            \
     ROW(ALLTOALL, "bruck", alltoall_bruck, is_uniform, is_tiny_among_very_many)                                        \
     ROW(ALLTOALL, "pairwise", alltoall_pairwise, NULL, NULL)                                                           \
     ROW(REDUCE, "direct", reduce_direct, NULL, has_whole_packets_on_a_node)                                            \
@@ -60,10 +60,11 @@ extern const char *const collective_names[COLLECTIVE_COUNT];
     ROW(SCAN, "doubling", scan_doubling, NULL, NULL)                                                                   \
     ROW(EXSCAN, "pipeline", exscan_pipeline, NULL, fills_a_pipeline)                                                   \
     ROW(EXSCAN, "doubling", exscan_doubling, NULL, NULL)                                                               \
-    ROW(NEIGHBOR_ALLGATHER, "direct", neighbourhood_direct, NULL, NULL)                                                \
-    ROW(NEIGHBOR_ALLTOALL, "direct", neighbourhood_direct, NULL, NULL)
+    ROW(NEIGHBOR_ALLGATHER, "direct", neighbor_allgather_direct, NULL, NULL)                                           \
+    ROW(NEIGHBOR_ALLTOALL, "direct", neighbor_alltoall_direct, NULL, NULL)
 
-enum { ALGORITHM_COUNT = 39, NO_ALGORITHM = -1 };
+#define AS_ROW_NUMBER(kind, name, plan, ...) ROW_##plan,
+enum { NO_ALGORITHM = -1, FOR_EACH_ALGORITHM(AS_ROW_NUMBER) ALGORITHM_COUNT };
 
 struct algorithm_name {
     enum collective_kind kind;

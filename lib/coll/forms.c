@@ -4,9 +4,10 @@
 #include "coll/algorithms.h"
 #include "coll/cache.h"
 #include "coll/mistakes.h"
-#include "coll/plan_counts.h"
 #include "coll/shortcut.h"
 #include "progress/wait.h"
+
+static_assert((int)ALGORITHM_COUNT == COUNTED_ALGORITHMS, "a FIFO's slot counts each algorithm");
 
 static ALWAYS_INLINE void lend(struct cached *cached)
 {
@@ -41,7 +42,7 @@ static int build(const struct call *call, const struct collective *coll, size_t 
         return code;
     }
     if (row != NO_ALGORITHM)
-        plan_count_add(coll->comm->endpoint->index, row);
+        counter_add(&coll->comm->endpoint->slot->plans[row], 1);
     (*schedule)->areas[AREA_SEND] = (void *)call->send.base;
     (*schedule)->areas[AREA_RECEIVE] = (void *)call->receive.base;
     return MPI_SUCCESS;

@@ -9,7 +9,7 @@
 #include "progress/user_code.h"
 #include "protocol/message.h"
 
-enum area { AREA_ABSOLUTE, AREA_SEND, AREA_RECEIVE, AREA_SCRATCH, AREA_COUNT };
+enum area { AREA_ABSOLUTE, AREA_SEND, AREA_RECEIVE, AREA_SCRATCH, AREA_STAGE, AREA_COUNT };
 
 struct place {
     MPI_Count offset;
@@ -32,7 +32,7 @@ enum instruction_kind {
     DO_WAIT,
     DO_LEAVE_SENDS, /* those under way, which are all that is, no longer hold up a DO_WAIT; no others may start until */
     DO_REJOIN_SENDS,
-    DO_TAKE_STAGE, /* the scratch moves to shared memory, if the endpoint's is free */
+    DO_TAKE_STAGE, /* AREA_STAGE moves to the endpoint's stage, if that is free */
     DO_LEAVE_STAGE,
     DO_KERNEL,      /* a reduction that has one */
     DO_LATE_KERNEL, /* the same, unless the DO_RECEIVE_OPERAND two instructions earlier has done it */
@@ -111,7 +111,8 @@ struct schedule {
     float_mode float_mode;
     struct envelope envelope; /* of its sends */
     void *areas[AREA_COUNT];
-    void *own_scratch;                      /* while it has the stage, or else NULL */
+    size_t stage_bytes;
+    void *stand_in;                         /* what AREA_STAGE was before it took the stage, or NULL */
     const struct instruction *absorbing;    /* the latest DO_RECEIVE_OPERAND */
     const struct instruction *last_receive; /* to have started, of any kind; or NULL */
     bool has_absorbed;

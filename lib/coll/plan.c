@@ -42,6 +42,20 @@ struct region plan_scratch_bytes(struct plan *plan, size_t bytes)
     return plan_scratch_like(plan, region_of_buffer(buffer_of_bytes(NULL, bytes), AREA_SCRATCH));
 }
 
+struct region plan_stage_like(struct plan *plan, struct region model)
+{
+    assert(model.type->contiguous);
+    if (plan->stage_bytes == 0)
+        plan_instruction(plan, DO_TAKE_STAGE);
+    MPI_Count lowest = model.type->true_lb;
+    size_t first =
+        round_up(plan->stage_used, CACHE_LINE) + (size_t)lowest % CACHE_LINE; /* so that the base is aligned */
+    plan->stage_used = first + region_bytes(model);
+    plan->stage_bytes = max_size(plan->stage_bytes, max_size(plan->stage_used, 1));
+    assert(plan->stage_bytes <= STAGE_BYTES);
+    return (struct region){{(MPI_Count)first - lowest, AREA_STAGE}, model.count, model.type};
+}
+
 enum whose_rank { OUR_GROUP, OTHER_GROUP };
 
 static void add_transfer(struct plan *plan, enum instruction_kind kind, struct region data, int rank,
@@ -104,12 +118,6 @@ void plan_rejoin_sends(struct plan *plan)
     plan_instruction(plan, DO_REJOIN_SENDS);
     plan->lingering = 0;
     plan->round_is_open = true;
-}
-
-void plan_take_stage(struct plan *plan)
-{
-    plan_instruction(plan, DO_TAKE_STAGE);
-    plan->takes_stage = true;
 }
 
 static enum instruction_kind kind_of_reduction(const struct op *op, op_kernel *kernel)
@@ -182,12 +190,14 @@ static void connect_transfers(struct schedule *schedule, const struct plan *plan
 int plan_finish(struct plan *plan, size_t object_bytes, const struct request_class *class, struct schedule **schedule)
 {
     plan_wait(plan);
-    assert(!plan->takes_stage || plan->scratch_bytes <= STAGE_BYTES);
-    if (plan->takes_stage)
+    if (plan->stage_bytes > 0)
         plan_instruction(plan, DO_LEAVE_STAGE);
     size_t transfers_at = object_bytes + (plan->instruction_count + 1) * sizeof(struct instruction);
     size_t scratch_at = transfers_at + plan->widest_round * sizeof(struct request);
-    size_t footprint = scratch_at + (plan->scratch_bytes ? CACHE_LINE + plan->scratch_bytes : 0);
+    size_t scratch_bytes = round_up(plan->scratch_bytes, CACHE_LINE);
+    size_t footprint = scratch_at;
+    if (scratch_bytes + plan->stage_bytes > 0)
+        footprint += CACHE_LINE + scratch_bytes + plan->stage_bytes;
     void *memory;
     TRY(try_allocate(footprint, "a collective's instructions and scratch space", &memory));
 
@@ -204,11 +214,13 @@ int plan_finish(struct plan *plan, size_t object_bytes, const struct request_cla
     made->areas[AREA_SEND] = NULL;
     made->areas[AREA_RECEIVE] = NULL;
     made->areas[AREA_SCRATCH] = (void *)round_up((uintptr_t)memory + scratch_at, CACHE_LINE);
+    made->areas[AREA_STAGE] = address_plus(made->areas[AREA_SCRATCH], (MPI_Count)scratch_bytes);
+    made->stage_bytes = plan->stage_bytes;
     made->task = (struct user_task){.run = schedule_run_user_instructions};
     made->footprint = footprint;
     made->lingering = 0;
     made->last_receive = NULL;
-    made->own_scratch = NULL;
+    made->stand_in = NULL;
     if (plan->instruction_count)
         memcpy(made->instructions, plan->instructions, plan->instruction_count * sizeof(struct instruction));
     made->instructions[plan->instruction_count].kind = DO_END;

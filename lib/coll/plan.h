@@ -12,13 +12,14 @@ struct plan {
     size_t instruction_count, capacity;
     size_t in_round, widest_round; /* transfers */
     size_t lingering;
-    bool takes_stage;
     bool round_is_open; /* something has started since the last wait */
     bool runs_user_code;
     bool reduces;
     bool exact_lengths;  /* a message that is too short is an error too */
     size_t scratch_used; /* put an earlier value back to reuse what no instruction needs any longer */
     size_t scratch_bytes;
+    size_t stage_used; /* likewise, once the others have read it */
+    size_t stage_bytes;
 };
 
 static inline struct region region_of_buffer(struct buffer buffer, enum area area)
@@ -71,6 +72,9 @@ static inline bool same_place(struct region a, struct region b)
 struct region plan_scratch_like(struct plan *plan, struct region model);
 struct region plan_scratch_bytes(struct plan *plan, size_t bytes);
 
+/* The same for contiguous data, where other processes of the node read it in place. There are STAGE_BYTES of it. */
+struct region plan_stage_like(struct plan *plan, struct region model);
+
 /* Ranks are of the local group. MPI_PROC_NULL adds nothing. */
 void plan_send(struct plan *plan, struct region data, int rank);
 void plan_receive(struct plan *plan, struct region data, int rank);
@@ -85,9 +89,6 @@ void plan_wait(struct plan *plan);
 /* Lets the rounds in between end without the sends of the open one, which has nothing else. They may only receive. */
 void plan_leave_sends(struct plan *plan);
 void plan_rejoin_sends(struct plan *plan);
-
-/* First of all: puts the scratch, of at most STAGE_BYTES, where other processes of the node read it with no copy. */
-void plan_take_stage(struct plan *plan);
 
 /* result = left op right. The result may replace either; if it replaces `left`, then `right` may be overwritten. */
 void plan_reduce(struct plan *plan, struct op *op, struct region left, struct region right, struct region result);

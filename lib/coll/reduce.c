@@ -94,19 +94,6 @@ struct region reduce_to_first(struct plan *plan, const struct collective *coll)
     return reduction.partial;
 }
 
-static bool gets_result(const struct collective *coll)
-{
-    return coll->kind == COLL_ALLREDUCE || coll->rank == coll->root;
-}
-
-static struct reduction reduction_of(const struct collective *coll)
-{
-    struct reduction reduction = {.op = coll->op, .partial = coll->send.first};
-    if (gets_result(coll))
-        reduction.total = coll->receive.first;
-    return reduction;
-}
-
 /* Matters only to a rank that is alone, whose input is the result. */
 static void deliver(struct plan *plan, const struct collective *coll)
 {
@@ -315,19 +302,35 @@ static void halve_and_double(struct plan *plan, const struct team *team, struct 
     fold_out(plan, &halving.fold, whole->total);
 }
 
+/* The root of the team at that level gets its result. */
+static void reduce_level(struct plan *plan, const struct team_chain *chain, int level, struct reduction *whole)
+{
+    const struct team *team = &chain->teams[level];
+    bool has_large_shares =
+        whole->partial.count >= team->size && region_bytes(whole->partial) >= (size_t)team->size * DIRECT_SHARE;
+    if (level > 0 || !chain->has_levels || !is_small_and_close(team) || !has_large_shares) {
+        halve_and_gather(plan, team, whole);
+        return;
+    }
+    if (team->me == team->root)
+        provide_total(plan, whole);
+    reduce_directly(plan, team, *whole);
+    whole->partial = whole->total;
+}
+
 typedef void segment_reducer(struct plan *plan, const struct team_chain *chain, struct reduction segment);
 
 static void reduce_segment_for_root(struct plan *plan, const struct team_chain *chain, struct reduction segment)
 {
     for (int level = 0; level < chain->count; level++)
-        halve_and_gather(plan, &chain->teams[level], &segment);
+        reduce_level(plan, chain, level, &segment);
 }
 
 static void reduce_segment_for_all(struct plan *plan, const struct team_chain *chain, struct reduction segment)
 {
     int levels = chain_levels_below_top(chain);
     for (int level = 0; level < levels; level++)
-        halve_and_gather(plan, &chain->teams[level], &segment);
+        reduce_level(plan, chain, level, &segment);
     if (chain->reaches_top)
         halve_and_double(plan, chain_last(chain), &segment);
     if (levels > 0) {
@@ -455,7 +458,7 @@ void reduce_into_shares(struct plan *plan, const struct collective *coll, const 
 {
     struct reduction whole = {.op = coll->op, .partial = coll->send.first};
     for (int level = 0; level < chain_levels_below_top(chain); level++)
-        halve_and_gather(plan, &chain->teams[level], &whole);
+        reduce_level(plan, chain, level, &whole);
     if (chain->reaches_top && coll->size > 1)
         halve_into_shares(plan, chain_last(chain), &whole, *shares);
     if (!region_exists(whole.partial))

@@ -156,27 +156,26 @@ static ALWAYS_INLINE void finish(struct schedule *schedule)
     request_complete(&schedule->request);
 }
 
-/* If the endpoint's stage is busy, the scratch stays where it is. */
+/* If the endpoint's stage is busy, the schedule makes do with memory of its own. */
 static OUT_OF_LINE void take_stage(struct schedule *schedule)
 {
     struct endpoint *endpoint = schedule->request.endpoint;
     if (endpoint->stage_is_taken)
         return;
-    size_t bytes = min_size(schedule->footprint, STAGE_BYTES); /* at least its scratch */
-    void *stage = pool_provide_stage(&endpoint->stage, bytes);
+    void *stage = pool_provide_stage(&endpoint->stage, schedule->stage_bytes);
     if (!stage)
         return;
-    schedule->own_scratch = schedule->areas[AREA_SCRATCH];
-    schedule->areas[AREA_SCRATCH] = stage;
+    schedule->stand_in = schedule->areas[AREA_STAGE];
+    schedule->areas[AREA_STAGE] = stage;
     endpoint->stage_is_taken = true;
 }
 
 static void leave_stage(struct schedule *schedule)
 {
-    if (!schedule->own_scratch)
+    if (!schedule->stand_in)
         return;
-    schedule->areas[AREA_SCRATCH] = schedule->own_scratch;
-    schedule->own_scratch = NULL;
+    schedule->areas[AREA_STAGE] = schedule->stand_in;
+    schedule->stand_in = NULL;
     schedule->request.endpoint->stage_is_taken = false;
 }
 

@@ -204,7 +204,7 @@ struct team_chain chain_of(const struct comm_core *comm, int root)
     const struct hierarchy *hierarchy = hierarchy_of(comm);
     if (hierarchy->level_count == 0)
         return chain_of_one_team(comm, root);
-    struct team_chain chain = {0};
+    struct team_chain chain = {.has_levels = true};
     int our_leader = comm->rank; /* whose seat this rank takes on the next level */
     int roots_leader = root;
     while (chain.count < hierarchy->level_count) {

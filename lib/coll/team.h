@@ -43,6 +43,7 @@ struct team team_of_everyone(const struct comm_core *comm, int root);
 struct team_chain {
     struct team teams[MAX_LEVELS];
     int count;
+    bool has_levels;  /* or else it is the team of everyone */
     bool reaches_top; /* the last is the team of the highest level */
 };
 

@@ -13,10 +13,11 @@
 #define SEGMENT_MAGIC UINT64_C(0x736f666974666577)
 
 enum {
-    SEGMENT_VERSION = 6, /* rises with every change of layout */
+    SEGMENT_VERSION = 7, /* rises with every change of layout */
     SEGMENT_PAGE = 4 * KIB,
     COPY_CLAIMS = 32,
     COUNTED_WAYS = 8,
+    COUNTED_ALGORITHMS = 39,
     SERVED_SHOWN = 4,
     CARRIERS_SHOWN = 96,
 };
@@ -77,7 +78,8 @@ struct fifo_slot {
     /* Of the endpoint whose inbox this is; see watch/counters.c. Only its sleepers and its lock's holder write them. */
     _Atomic uint64_t posted_receives, unexpected_messages, unexpected_bytes, unexpected_arrivals, sleeps, sleep_time,
         collisions;
-    _Atomic uint64_t transfers[COUNTED_WAYS]; /* by each way of transfer/ways.h */
+    _Atomic uint64_t transfers[COUNTED_WAYS];   /* by each way of transfer/ways.h */
+    _Atomic uint64_t plans[COUNTED_ALGORITHMS]; /* by each algorithm of coll/choices.h */
 
     /* For `weft`. All but `owner` describe the endpoint whose inbox this is. */
     alignas(2 * CACHE_LINE) _Atomic int32_t owner;

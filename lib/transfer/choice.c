@@ -186,6 +186,20 @@ enum way way_choose(const struct transfer *transfer)
     return WAY_PACKETS;
 }
 
+bool ways_choose_staging(size_t bytes, bool pays)
+{
+    struct buffer data = buffer_of_bytes(NULL, bytes);
+    struct transfer unstaged = {
+        .use = USE_SEND, .reach = REACH_KERNEL, .bytes = bytes, .here = &data, .may_precede_receive = true};
+    for (int place = 0; place < forced.count; place++) {
+        if (forced.ways[place] == WAY_STAGED)
+            return true;
+        if (rules[forced.ways[place]].is_possible(&unstaged))
+            return false;
+    }
+    return pays;
+}
+
 bool ways_allow_mapped_windows(void)
 {
     return way_choose(&(struct transfer){.use = USE_WINDOW, .reach = REACH_MAPPED}) == WAY_MAPPED;

@@ -36,6 +36,10 @@ int ways_configure(void);
 /* With the endpoint's lock. */
 enum way way_choose(const struct transfer *transfer);
 
+/* Whether a collective should copy contiguous data onto its stage before it sends that to other processes of the node.
+ * It knows best whether that pays, but WEFT_WAYS overrules it. */
+bool ways_choose_staging(size_t bytes, bool pays);
+
 /* False if WEFT_WAYS sends by packets even what loads and stores could reach in a window. */
 bool ways_allow_mapped_windows(void);
 

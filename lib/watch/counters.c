@@ -1,7 +1,11 @@
 #include "watch/counters.h"
 
+#include "coll/choices.h"
+
 #define AT(field) offsetof(struct fifo_slot, field)
 #define WAY_COUNTER(way, name, meaning, ...) {"way_" name, "ways", meaning, COUNTS_EVENTS, AT(transfers[way])},
+#define ALGORITHM_COUNTER(kind, name, plan, ...)                                                                       \
+    {"algorithm_" #plan, "algorithms", "Collectives planned with this algorithm", COUNTS_EVENTS, AT(plans[ROW_##plan])},
 
 const struct counter counter_table[COUNTERS] = {
     {"sent_packets", "traffic", "Packets sent", COUNTS_EVENTS, AT(sent.packets)},
@@ -18,4 +22,4 @@ const struct counter counter_table[COUNTERS] = {
     {"sleep_time", "waits", "How long threads have slept in waits", SUMS_NANOSECONDS, AT(sleep_time)},
     [COUNTER_OF_COLLISIONS] = {"collisions", "waits", "Times that a thread took over an endpoint from another",
                                COUNTS_EVENTS, AT(collisions)},
-    FOR_EACH_WAY(WAY_COUNTER)};
+    FOR_EACH_WAY(WAY_COUNTER) FOR_EACH_ALGORITHM(ALGORITHM_COUNTER)};

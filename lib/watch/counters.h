@@ -14,7 +14,11 @@ struct counter {
     size_t offset; /* in the slot */
 };
 
-enum { COUNTER_OF_COLLISIONS = 10, COUNTER_OF_FIRST_WAY, COUNTERS = COUNTER_OF_FIRST_WAY + WAY_COUNT };
+enum {
+    COUNTER_OF_COLLISIONS = 10,
+    COUNTER_OF_FIRST_WAY,
+    COUNTERS = COUNTER_OF_FIRST_WAY + WAY_COUNT + COUNTED_ALGORITHMS
+};
 extern const struct counter counter_table[COUNTERS];
 
 static inline uint64_t counter_read(const struct counter *counter, const struct fifo_slot *slot)

@@ -39,6 +39,20 @@ foreach(run ${runs})
     weft_test(${forced} RANKS 5 SHAPES mixed)
 endforeach()
 
+weft_test(long_collectives_carry_data_among_many RANKS 17 SHAPES processes threads hosts SOURCES ${oracle} LABELS unsanitized)
+weft_test(long_collectives_carry_data_among_many RANKS 17 SHAPES mixed)
+weft_test(long_collectives_carry_data_among_many RANKS 70 SHAPES mixed hosts LABELS unsanitized)
+weft_test(long_collectives_carry_data_among_many RANKS 70 SHAPES threads AS domains LABELS unsanitized
+          ENVIRONMENT "HWLOC_SYNTHETIC=numa:2 l3:5 core:7 pu:1")
+# Direct steps between the processes of each node, by way of their stages.
+weft_job_on_two_hosts(coll.long_collectives_carry_data_among_many.direct_steps 9 8
+    $<TARGET_FILE:coll.long_collectives_carry_data_among_many> processes 17)
+
+weft_test(the_stage_obeys_forced_ways RANKS 3 4 SHAPES processes)
+foreach(way staged packets)
+    weft_test(the_stage_obeys_forced_ways RANKS 3 SHAPES processes AS ${way} ENVIRONMENT WEFT_WAYS=${way})
+endforeach()
+
 weft_test(intercommunicator_collectives_match_a_serial_oracle RANKS 6 SOURCES ${oracle})
 weft_test(neighbourhood_collectives_match_a_serial_oracle RANKS 6 SOURCES ${oracle})
 weft_test(bad_arguments_get_errors_and_hang_nobody SOURCES invoke.c)

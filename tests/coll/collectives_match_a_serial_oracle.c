@@ -4,8 +4,10 @@
 
 #include <math.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { LONG_WORDS = 75000 }; /* more than one segment of the algorithms that have them, on up to four ranks */
 
@@ -76,8 +78,42 @@ static void try_group(MPI_Comm comm, int first_size, bool dealt)
     MPI_Comm_free(&group);
 }
 
+/* With short blocks and with long ones, for which the usual choices differ. */
+static void forced_algorithms_are_taken(MPI_Comm comm, const char *forced)
+{
+    static const char *const names[] = {
+        [BARRIER] = "barrier", [BCAST] = "bcast",         [GATHER] = "gather",
+        [SCATTER] = "scatter", [ALLGATHER] = "allgather", [ALLTOALL] = "alltoall",
+        [REDUCE] = "reduce",   [ALLREDUCE] = "allreduce", [REDUCE_SCATTER_BLOCK] = "reduce_scatter",
+        [SCAN] = "scan",       [EXSCAN] = "exscan",
+    };
+    bool has_uneven_nodes = spans_nodes(comm); /* as the shape `hosts` has */
+    struct oracle oracle;
+    oracle_open(&oracle, comm, 1);
+    char collective[32], choice[32];
+    int length, tried = 0;
+    for (; sscanf(forced, "%31[^=]=%31[^,],%n", collective, choice, &length) == 2; forced += length) {
+        char algorithm[64];
+        snprintf(algorithm, sizeof algorithm, "%s_%s", collective, choice);
+        if (has_uneven_nodes && strcasecmp(algorithm, "alltoall_nodes") == 0)
+            snprintf(algorithm, sizeof algorithm, "alltoall_pairwise");
+        for (enum kind kind = BARRIER; kind <= EXSCAN; kind++) {
+            if (names[kind] && strcasecmp(names[kind], collective) == 0) {
+                oracle_try_algorithm(&oracle, kind, 2, true, algorithm);
+                oracle_try_algorithm(&oracle, kind, 10000, true, algorithm);
+                tried++;
+            }
+        }
+    }
+    CHECK(tried > 0 && *forced == '\0');
+    oracle_close(&oracle);
+}
+
 void run_test(MPI_Comm comm)
 {
+    const char *forced = getenv("WEFT_ALGORITHMS");
+    if (forced)
+        forced_algorithms_are_taken(comm, forced);
     int size = size_of(comm);
     for (int rest = 0; rest <= size / 2 && rest < (size > 9 ? 2 : 5); rest++)
         try_group(comm, size - rest, rest % 2);

@@ -2,6 +2,9 @@
  * and after, so gaps and the memory around the buffer are checked along with the data. */
 #include "oracle.h"
 
+#include "counters.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,6 +50,15 @@ static void user_sum(void *in, void *inout, int *count, MPI_Datatype *type)
 static void user_compose(void *in, void *inout, int *count, MPI_Datatype *type)
 {
     apply(true, in, inout, *count, *type);
+}
+
+bool spans_nodes(MPI_Comm comm)
+{
+    MPI_Comm node;
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    bool spans = size_of(node) < size_of(comm);
+    MPI_Comm_free(&node);
+    return spans;
 }
 
 void oracle_open(struct oracle *oracle, MPI_Comm comm, uint64_t seed)
@@ -372,7 +384,7 @@ static void free_pictures(struct picture *send, struct picture *receive)
 }
 
 /* A second run starts a persistent request again, and gives the other forms new buffers for the same arguments. */
-static void run_trial(struct oracle *oracle, enum kind kind, enum form form, bool large, int words, int runs)
+static void run_trial(struct oracle *oracle, enum kind kind, enum form form, bool large, int words, int op, int runs)
 {
     struct trial *trial = test_allocate(1, sizeof *trial);
     int across;
@@ -385,7 +397,7 @@ static void run_trial(struct oracle *oracle, enum kind kind, enum form form, boo
     trial->across = across;
     trial->words = words;
     trial->with_gaps = draw(oracle, 2);
-    trial->op = draw(oracle, 3);
+    trial->op = op;
     trial->arguments = (struct arguments){
         .kind = kind, .form = form, .large = large, .op = oracle->ops[trial->op], .comm = oracle->comm};
     int root = cast_roles(trial);
@@ -421,10 +433,32 @@ static void try_kind(struct oracle *oracle, enum kind kind, int long_words, int 
     bool is_one_block = kind == BCAST || (is_reduction(kind) && !is_reduce_scatter(kind));
     int shift = draw(oracle, 2 * FORM_COUNT);
     for (int i = 0; i < 2 * FORM_COUNT; i++)
-        run_trial(oracle, kind, i / 2, i % 2, short_words[(i + shift) % (2 * FORM_COUNT)], 2);
-    if (long_words > 0 && kind != BARRIER)
-        run_trial(oracle, kind, draw(oracle, FORM_COUNT), false,
-                  (is_one_block ? long_words : long_words / ranks / 3) / 2 * 2, 1);
+        run_trial(oracle, kind, i / 2, i % 2, short_words[(i + shift) % (2 * FORM_COUNT)], draw(oracle, 3), 2);
+    if (long_words > 0 && kind != BARRIER) {
+        int words = is_one_block ? long_words : long_words / ranks / 3;
+        oracle_try_once(oracle, kind, words / 2 * 2, draw(oracle, 3) != COMPOSE);
+    }
+}
+
+void oracle_try_once(struct oracle *oracle, enum kind kind, int words, bool commutes)
+{
+    int op = commutes ? draw(oracle, COMPOSE) : COMPOSE;
+    run_trial(oracle, kind, draw(oracle, FORM_COUNT), false, words, op, 1);
+}
+
+/* On a communicator of its own, since a schedule that is reused is not planned. */
+void oracle_try_algorithm(struct oracle *oracle, enum kind kind, int words, bool commutes, const char *algorithm)
+{
+    MPI_Comm usual = oracle->comm;
+    MPI_Comm_dup(usual, &oracle->comm);
+    char name[80];
+    snprintf(name, sizeof name, "algorithm_%s", algorithm);
+    struct counter plans = counter_start(name);
+    oracle_try_once(oracle, kind, words, commutes);
+    if (counter_stop(plans) == 0)
+        test_failed(__FILE__, __LINE__, "%s was not taken for %d words on %d ranks", algorithm, words, size_of(usual));
+    MPI_Comm_free(&oracle->comm);
+    oracle->comm = usual;
 }
 
 void oracle_try(struct oracle *oracle, enum kind first, enum kind last, int long_words)

@@ -30,7 +30,7 @@ enum kind {
 
 enum form { BLOCKING, NONBLOCKING, PERSISTENT, FORM_COUNT };
 
-enum { MAX_BLOCKS = 64, LAYOUT_COUNT = 4 };
+enum { MAX_BLOCKS = 70, LAYOUT_COUNT = 4 };
 
 /* One buffer's arguments, in every shape that some call wants them. */
 struct side {
@@ -71,9 +71,17 @@ struct oracle {
     MPI_Op ops[3];
 };
 
+bool spans_nodes(MPI_Comm comm);
+
 void oracle_open(struct oracle *oracle, MPI_Comm comm, uint64_t seed);
 void oracle_close(struct oracle *oracle);
 
 /* Tries each kind in each form with empty and short blocks, and once with about `long_words` of 8 bytes on a rank.
  * Types, roots, operations and MPI_IN_PLACE are drawn at random. */
 void oracle_try(struct oracle *oracle, enum kind first, enum kind last, int long_words);
+
+/* Tries one kind once, with blocks of an even number of words, and an operation that commutes or does not. */
+void oracle_try_once(struct oracle *oracle, enum kind kind, int words, bool commutes);
+
+/* The same, and this rank must plan it with that algorithm, such as "allreduce_ring". */
+void oracle_try_algorithm(struct oracle *oracle, enum kind kind, int words, bool commutes, const char *algorithm);

@@ -1,6 +1,7 @@
 /* Runs the library's own algorithms for every rank of a large job, on paper. This file stands in for the plan and the
  * launcher. A transfer ends in the round after both sides have begun it, so a schedule that needs buffering stops. */
 #include "coll/algorithms.h"
+#include "transfer/choice.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,12 +27,15 @@ struct costs {
     size_t busiest_link; /* the most bytes that enter or leave one node */
     size_t most_messages;
     size_t cache_crossings, memory_crossings; /* messages within a node that leave such a domain */
+    size_t bytes_into_caches;
+    size_t bytes_passed_on; /* within a cache, by a rank that got them from that cache */
 };
 
 static struct cluster cluster;
 static struct planned_transfer *transfers;
 static size_t transfer_count, transfer_capacity;
 static int planning;
+static size_t direct_reductions, staged_bytes; /* of all ranks */
 static struct datatype byte = {.size = 1, .extent = 1, .contiguous = true};
 
 /* The launcher */
@@ -86,6 +90,8 @@ void plan_receive_across(struct plan *plan, struct region data, int rank)
 
 void plan_wait(struct plan *plan)
 {
+    if (plan->lingering)
+        return;
     if (plan->in_round > 0)
         transfers[transfer_count - 1].ends_round = true;
     plan->in_round = 0;
@@ -113,17 +119,35 @@ void plan_copy(struct plan *plan, struct region from, struct region to)
     CHECK(from.count == to.count);
 }
 
-/* Only the algorithms for one small node use these. */
-#define IGNORED(name)                                                                                                  \
-    void name(struct plan *plan)                                                                                       \
-    {                                                                                                                  \
-        (void)plan;                                                                                                    \
-    }
-IGNORED(plan_leave_sends)
-IGNORED(plan_rejoin_sends)
-IGNORED(plan_take_stage)
+/* The receives in between are from ranks that have begun all their sends, so they make one round with those. */
+void plan_leave_sends(struct plan *plan)
+{
+    plan->lingering = true;
+    direct_reductions++;
+}
 
-IGNORED(plan_reduce_on_arrival)
+void plan_rejoin_sends(struct plan *plan)
+{
+    plan->lingering = false;
+    plan_wait(plan);
+}
+
+void plan_reduce_on_arrival(struct plan *plan)
+{
+    (void)plan;
+}
+
+struct region plan_stage_like(struct plan *plan, struct region model)
+{
+    staged_bytes += region_bytes(model);
+    return plan_scratch_like(plan, model);
+}
+
+bool ways_choose_staging(size_t bytes, bool pays)
+{
+    (void)bytes;
+    return pays;
+}
 
 op_kernel *op_kernel_for(const struct op *op, const struct datatype *type)
 {
@@ -203,6 +227,22 @@ static int count_rounds(size_t next[], const size_t ends[])
     }
 }
 
+static void count_cache_traffic(struct costs *costs)
+{
+    bool *is_fed_within = calloc((size_t)cluster.ranks, sizeof *is_fed_within);
+    CHECK(is_fed_within);
+    for (const struct planned_transfer *at = transfers; at < transfers + transfer_count; at++) {
+        bool is_within = at->from / cluster.per_cache == at->to / cluster.per_cache;
+        if (!at->is_send && is_within)
+            is_fed_within[at->to] = true;
+        else if (!at->is_send)
+            costs->bytes_into_caches += at->bytes;
+        else if (is_fed_within[at->from])
+            costs->bytes_passed_on += at->bytes;
+    }
+    free(is_fed_within);
+}
+
 static void count_traffic(struct costs *costs)
 {
     size_t(*links)[4] = calloc((size_t)(cluster.ranks / cluster.per_node) + 1, sizeof *links);
@@ -239,6 +279,8 @@ static struct costs simulate(enum collective_kind kind, size_t bytes)
         (struct region){{0, AREA_SEND}, (MPI_Count)(kind == COLL_REDUCE_SCATTER ? coll.bytes : bytes), &byte};
     coll.receive.first = (struct region){{0, AREA_RECEIVE}, (MPI_Count)bytes, &byte};
     transfer_count = 0;
+    direct_reductions = 0;
+    staged_bytes = 0;
     for (planning = 0; planning < cluster.ranks; planning++) {
         struct plan plan = {.comm = &comm};
         comm.rank = coll.rank = planning;
@@ -250,6 +292,7 @@ static struct costs simulate(enum collective_kind kind, size_t bytes)
     match();
     struct costs costs = {.rounds = count_rounds(next, ends)};
     count_traffic(&costs);
+    count_cache_traffic(&costs);
     printf("%7d ranks %-15s %9zu B %5d rounds %11zu B and %7zu messages on the busiest link\n", cluster.ranks,
            collective_names[kind], bytes, costs.rounds, costs.busiest_link, costs.most_messages);
     free(atomic_load(&roster->hierarchy));
@@ -293,6 +336,25 @@ static void check_domains(int per_process)
     }
 }
 
+/* Each byte of a broadcast enters each cache once, and all there take it from one rank: from its stage, if they are
+ * processes. Across nodes, every rank reduces a slice of its cache's vectors. */
+static void check_direct_steps(int nodes, int per_process)
+{
+    cluster = (struct cluster){256 * nodes, 256, 64, 8, per_process};
+    size_t caches = (size_t)cluster.ranks / 8;
+    for (size_t bytes = (size_t)32 * KIB; bytes <= (size_t)2 * MIB; bytes *= 8) {
+        struct costs costs = simulate(COLL_BCAST, bytes);
+        CHECK(costs.bytes_into_caches == (caches - 1) * bytes && costs.bytes_passed_on == 0);
+        CHECK(staged_bytes == (per_process == 1 ? caches * bytes : 0));
+    }
+    if (nodes > 1) {
+        simulate(COLL_REDUCE, (size_t)256 * KIB);
+        CHECK(direct_reductions == (size_t)cluster.ranks);
+        simulate(COLL_ALLREDUCE, (size_t)256 * KIB);
+        CHECK(direct_reductions == (size_t)cluster.ranks);
+    }
+}
+
 int main(void)
 {
     *datatype_predefined(MPI_BYTE) = byte;
@@ -300,6 +362,10 @@ int main(void)
     check_domains(1);
     check_domains(3);
     check_domains(240);
+    for (int nodes = 1; nodes <= 4; nodes *= 4) {
+        check_direct_steps(nodes, 1);
+        check_direct_steps(nodes, 256);
+    }
     check_a_hundred_thousand();
     cluster = (struct cluster){4096, 64, 32, 8, 1}; /* planning it takes the square of the ranks */
     struct costs costs = simulate(COLL_ALLTOALL, 8);
