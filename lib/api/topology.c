@@ -21,17 +21,18 @@ int PMPI_Dims_create(int nnodes, int ndims, int dims[])
     return ON_SELF(dimensions_choose(nnodes, ndims, dims));
 }
 
-static int create_grid(MPI_Comm handle, int ndims, const int dims[], const int periods[], MPI_Comm *comm_cart)
+static int create_grid(MPI_Comm handle, int ndims, const int dims[], const int periods[], int reorder,
+                       MPI_Comm *comm_cart)
 {
     struct comm *comm;
     TRY(comm_resolve_intra(handle, &comm));
-    return grid_create(comm, ndims, dims, periods, comm_cart);
+    return grid_create(comm, ndims, dims, periods, reorder, comm_cart);
 }
 
-int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int periods[], int reorder UNUSED,
+int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int periods[], int reorder,
                      MPI_Comm *comm_cart)
 {
-    return ON_COMM(comm_old, BLOCKING(create_grid(comm_old, ndims, dims, periods, comm_cart)));
+    return ON_COMM(comm_old, BLOCKING(create_grid(comm_old, ndims, dims, periods, reorder, comm_cart)));
 }
 
 static int create_slice(MPI_Comm handle, const int remain_dims[], MPI_Comm *newcomm)
@@ -145,17 +146,18 @@ int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, in
     return ON_COMM(comm, shift(comm, direction, disp, rank_source, rank_dest));
 }
 
-static int create_graph(MPI_Comm handle, int nnodes, const int indx[], const int edges[], MPI_Comm *comm_graph)
+static int create_graph(MPI_Comm handle, int nnodes, const int indx[], const int edges[], int reorder,
+                        MPI_Comm *comm_graph)
 {
     struct comm *comm;
     TRY(comm_resolve_intra(handle, &comm));
-    return graph_create(comm, nnodes, indx, edges, comm_graph);
+    return graph_create(comm, nnodes, indx, edges, reorder, comm_graph);
 }
 
-int PMPI_Graph_create(MPI_Comm comm_old, int nnodes, const int indx[], const int edges[], int reorder UNUSED,
+int PMPI_Graph_create(MPI_Comm comm_old, int nnodes, const int indx[], const int edges[], int reorder,
                       MPI_Comm *comm_graph)
 {
-    return ON_COMM(comm_old, BLOCKING(create_graph(comm_old, nnodes, indx, edges, comm_graph)));
+    return ON_COMM(comm_old, BLOCKING(create_graph(comm_old, nnodes, indx, edges, reorder, comm_graph)));
 }
 
 static int map_graph(MPI_Comm handle, int nnodes, const int indx[], const int edges[], int *newrank)

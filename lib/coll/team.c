@@ -173,6 +173,23 @@ bool hierarchy_is_in_rank_order(const struct comm_core *comm)
     return hierarchy_of(comm)->in_rank_order;
 }
 
+int hierarchy_level_count(const struct comm_core *comm)
+{
+    return hierarchy_of(comm)->level_count;
+}
+
+void hierarchy_leaders_of(const struct comm_core *comm, int rank, int leaders[MAX_LEVELS])
+{
+    const struct hierarchy *hierarchy = hierarchy_of(comm);
+    int leader = rank;
+    for (int level = 0; level < hierarchy->level_count; level++) {
+        const int *members = hierarchy->storage + hierarchy->levels[level].start;
+        const struct seat *seats = (const struct seat *)(members + comm->size + 1);
+        leader = members[seats[leader].first];
+        leaders[level] = leader;
+    }
+}
+
 int hierarchy_node_count(const struct comm_core *comm)
 {
     return hierarchy_of(comm)->node_count;

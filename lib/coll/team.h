@@ -91,6 +91,12 @@ struct tree {
 /* The radix is 2 to FLAT_LIMIT. */
 void tree_of(const struct team *team, int radix, struct tree *tree);
 
+/* 0 if everyone is in one team. */
+int hierarchy_level_count(const struct comm_core *comm);
+
+/* The lowest rank that a rank's team stands for on each level, from the lowest level up. */
+void hierarchy_leaders_of(const struct comm_core *comm, int rank, int leaders[MAX_LEVELS]);
+
 int hierarchy_node_count(const struct comm_core *comm);
 
 /* How many consecutive ranks each node has, or 0 if they are not dealt so evenly. */

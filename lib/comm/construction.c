@@ -2,6 +2,7 @@
  * rank 0 mints it, and everybody else votes zero. */
 #include "comm/construction.h"
 
+#include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/hints.h"
 
@@ -98,14 +99,18 @@ struct comm *construction_finish(struct construction *construction, struct roste
     return comm;
 }
 
-struct comm *construction_finish_with_first(struct construction *construction, int size)
+struct comm *construction_finish_with_first(struct construction *construction, int size, const int ranks[])
 {
     const struct comm_core *parent = &construction->parent->core;
     if (parent->rank >= size)
         return NULL;
-    if (size == parent->size)
+    if (size == parent->size && !ranks)
         return construction_finish(construction, parent->local, NULL);
-    struct roster *roster = roster_of(parent->local->addresses, size);
+    address_t *addresses = allocate((size_t)size * sizeof *addresses);
+    for (int rank = 0; rank < size; rank++)
+        addresses[rank] = parent->local->addresses[ranks ? ranks[rank] : rank];
+    struct roster *roster = roster_of(addresses, size);
+    free(addresses);
     struct comm *comm = construction_finish(construction, roster, NULL);
     roster_release(roster);
     return comm;

@@ -50,7 +50,8 @@ int error_of_other_rank(int error_class, int rank, bool in_remote_group);
 /* Makes the communicator, and stores its handle in the result. `remote` is NULL for an intracommunicator. */
 struct comm *construction_finish(struct construction *construction, struct roster *local, struct roster *remote);
 
-/* The same for an intracommunicator of the parent's first `size` ranks. On the others it returns NULL. */
-struct comm *construction_finish_with_first(struct construction *construction, int size);
+/* The same for an intracommunicator of the parent's first `size` ranks, in the order of `ranks` unless that is NULL.
+ * On the others it returns NULL. */
+struct comm *construction_finish_with_first(struct construction *construction, int size, const int ranks[]);
 
 int check_construction_tag(int tag);

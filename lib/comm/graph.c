@@ -1,7 +1,10 @@
 /* Graph topologies. A rank's neighbours, in both directions, are its own part of the list of all edges. */
 #include "base/digest.h"
 #include "comm/construction.h"
+#include "comm/placement.h"
 #include "comm/topology.h"
+
+#include <stdlib.h>
 
 static int check_graph(const struct comm *comm, int node_count, const int edge_ends[], const int edges[])
 {
@@ -24,7 +27,9 @@ static int check_graph(const struct comm *comm, int node_count, const int edge_e
 int graph_map(const struct comm *comm, int node_count, const int edge_ends[], const int edges[], int *rank)
 {
     TRY(check_graph(comm, node_count, edge_ends, edges));
-    *rank = comm->core.rank < node_count ? comm->core.rank : MPI_UNDEFINED;
+    int *ranks = place_graph(&comm->core, node_count, edge_ends, edges);
+    *rank = placed_rank(comm, node_count, ranks);
+    free(ranks);
     return MPI_SUCCESS;
 }
 
@@ -43,16 +48,19 @@ static struct topology *graph_new(int rank, int node_count, const int edge_ends[
     return topology;
 }
 
-int graph_create(struct comm *parent, int node_count, const int edge_ends[], const int edges[], MPI_Comm *result)
+int graph_create(struct comm *parent, int node_count, const int edge_ends[], const int edges[], bool reorder,
+                 MPI_Comm *result)
 {
     struct construction construction = construction_begin(parent, MPI_INFO_NULL, result);
-    uint64_t digest = 0;
+    uint64_t digest = digest_add(0, reorder);
     if (construction_note(&construction, check_graph(parent, node_count, edge_ends, edges))) {
         digest = digest_add_ints(digest, edge_ends, node_count);
         digest = digest_add_ints(digest, edges, graph_edges_before(edge_ends, node_count));
     }
-    TRY(construction_agree(&construction, digest, "graph"));
-    struct comm *comm = construction_finish_with_first(&construction, node_count);
+    TRY(construction_agree(&construction, digest, "graph and reorder"));
+    int *ranks = reorder ? place_graph(&parent->core, node_count, edge_ends, edges) : NULL;
+    struct comm *comm = construction_finish_with_first(&construction, node_count, ranks);
+    free(ranks);
     if (comm)
         comm->topology = graph_new(comm->core.rank, node_count, edge_ends, edges);
     return MPI_SUCCESS;

@@ -2,6 +2,7 @@
 #include "base/digest.h"
 #include "base/memory.h"
 #include "comm/construction.h"
+#include "comm/placement.h"
 #include "comm/topology.h"
 
 #include <limits.h>
@@ -104,7 +105,9 @@ int grid_map(const struct comm *comm, int count, const int dimensions[], const i
 {
     int size;
     TRY(measure_grid(comm, count, dimensions, periodic, &size));
-    *rank = comm->core.rank < size ? comm->core.rank : MPI_UNDEFINED;
+    int *ranks = place_grid(&comm->core, size, count, dimensions, periodic);
+    *rank = placed_rank(comm, size, ranks);
+    free(ranks);
     return MPI_SUCCESS;
 }
 
@@ -115,15 +118,18 @@ static uint64_t digest_add_flags(uint64_t digest, const int flags[], int count)
     return digest;
 }
 
-int grid_create(struct comm *parent, int count, const int dimensions[], const int periodic[], MPI_Comm *result)
+int grid_create(struct comm *parent, int count, const int dimensions[], const int periodic[], bool reorder,
+                MPI_Comm *result)
 {
     struct construction construction = construction_begin(parent, MPI_INFO_NULL, result);
     int size = 0;
     uint64_t digest = 0;
     if (construction_note(&construction, measure_grid(parent, count, dimensions, periodic, &size)))
-        digest = digest_add_flags(digest_add_ints(0, dimensions, count), periodic, count);
-    TRY(construction_agree(&construction, digest, "dims and periods"));
-    struct comm *comm = construction_finish_with_first(&construction, size);
+        digest = digest_add_flags(digest_add_ints(digest_add(0, reorder), dimensions, count), periodic, count);
+    TRY(construction_agree(&construction, digest, "dims, periods and reorder"));
+    int *ranks = reorder ? place_grid(&parent->core, size, count, dimensions, periodic) : NULL;
+    struct comm *comm = construction_finish_with_first(&construction, size, ranks);
+    free(ranks);
     if (comm)
         comm->topology = grid_new(comm->core.rank, count, dimensions, periodic);
     return MPI_SUCCESS;

@@ -82,6 +82,18 @@ int check_topology_rank(int rank, int size)
     return MPI_SUCCESS;
 }
 
+int placed_rank(const struct comm *comm, int size, const int ranks[])
+{
+    if (comm->core.rank >= size)
+        return MPI_UNDEFINED;
+    if (!ranks)
+        return comm->core.rank;
+    int rank = 0;
+    while (ranks[rank] != comm->core.rank)
+        rank++;
+    return rank;
+}
+
 int copy_out(int array[], int room, const char *name, const int values[], int count)
 {
     int copied = room < count ? room : count;

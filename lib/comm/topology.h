@@ -1,5 +1,4 @@
-/* The process topology of a communicator. It is one allocation, which never changes and which free() releases.
- * Weft keeps the ranks in their order, whether or not the caller allows it to reorder them. */
+/* The process topology of a communicator. It is one allocation, which never changes and which free() releases. */
 #pragma once
 
 #include "coll/call.h"
@@ -48,10 +47,14 @@ int check_topology_rank(int rank, int size);
 /* Copies the first of `values`, as many as `room` allows. */
 int copy_out(int array[], int room, const char *name, const int values[], int count);
 
+/* The caller's rank among the first `size`, in the order of `ranks` unless that is NULL; or MPI_UNDEFINED. */
+int placed_rank(const struct comm *comm, int size, const int ranks[]);
+
 /* Cartesian grids. The last dimension varies fastest. */
 int dimensions_choose(int size, int count, int dimensions[]);
 int grid_map(const struct comm *comm, int count, const int dimensions[], const int periodic[], int *rank);
-int grid_create(struct comm *parent, int count, const int dimensions[], const int periodic[], MPI_Comm *result);
+int grid_create(struct comm *parent, int count, const int dimensions[], const int periodic[], bool reorder,
+                MPI_Comm *result);
 int grid_create_slice(struct comm *parent, const int keep[], MPI_Comm *result);
 void grid_coordinates(const struct topology *topology, int rank, int coordinates[]);
 int grid_rank(const struct topology *topology, const int coordinates[], int *rank);
@@ -59,7 +62,8 @@ int grid_shifted_rank(const struct topology *topology, int rank, int dimension, 
 
 /* Graphs, of which every rank knows the whole. */
 int graph_map(const struct comm *comm, int node_count, const int edge_ends[], const int edges[], int *rank);
-int graph_create(struct comm *parent, int node_count, const int edge_ends[], const int edges[], MPI_Comm *result);
+int graph_create(struct comm *parent, int node_count, const int edge_ends[], const int edges[], bool reorder,
+                 MPI_Comm *result);
 
 /* The number of edges of the nodes before this one, which may be the node count. */
 static inline int graph_edges_before(const int edge_ends[], int node)
