@@ -47,10 +47,16 @@ int PMPI_Comm_connect(const char *port_name, MPI_Info info, int root, MPI_Comm c
     return ON_COMM(comm, BLOCKING(meet_at_port(comm_connect, port_name, info, root, comm, newcomm)));
 }
 
-int PMPI_Comm_join(int fd, MPI_Comm *intercomm)
+static int join(int fd, MPI_Comm *intercomm)
 {
     struct comm *self;
-    return ON_SELF(BLOCKING(THEN(comm_resolve(MPI_COMM_SELF, &self), comm_join(self, fd, intercomm))));
+    TRY(comm_resolve(MPI_COMM_SELF, &self));
+    return comm_join(self, fd, intercomm);
+}
+
+int PMPI_Comm_join(int fd, MPI_Comm *intercomm)
+{
+    return ON_SELF(BLOCKING(join(fd, intercomm)));
 }
 
 /* No key has a meaning in the calls below. */

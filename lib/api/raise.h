@@ -56,12 +56,6 @@ static ALWAYS_INLINE int finish_on_blamed(struct blame *blame, const char *call,
         watched_code;                                                                                                  \
     })
 
-/* The second step runs only if the first succeeds. */
-#define THEN(first, second) (__extension__((first) ?: (second)))
-
-/* A last step, which stores the answer of a call. */
-#define GIVE(pointer, value) THEN(require_argument(pointer, #pointer), (*(pointer) = (value), MPI_SUCCESS))
-
 #define ON_COMM(comm, work) finish_on_comm(comm, CALL_NAME, WATCHED(work))
 #define ON_BLAMED(blame, work) finish_on_blamed(blame, CALL_NAME, WATCHED(work))
 #define ON_SELF(work) finish_on_self(CALL_NAME, WATCHED(work))

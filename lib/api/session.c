@@ -54,11 +54,18 @@ int PMPI_Session_finalize(MPI_Session *session)
     return ON_SELF(BLOCKING(finalize(session)));
 }
 
+static int get_info(MPI_Session handle, MPI_Info *info_used)
+{
+    struct session *session;
+    TRY(session_resolve(handle, &session));
+    REQUIRE_POINTER(info_used);
+    *info_used = info_handle(session_hints());
+    return MPI_SUCCESS;
+}
+
 int PMPI_Session_get_info(MPI_Session session, MPI_Info *info_used)
 {
-    struct session *resolved;
-    return ON_SESSION(session,
-                      THEN(session_resolve(session, &resolved), GIVE(info_used, info_handle(session_hints()))));
+    return ON_SESSION(session, get_info(session, info_used));
 }
 
 /* No hint changes which process sets there are. */
@@ -70,9 +77,17 @@ static int check_query(MPI_Session handle, MPI_Info info)
     return info_resolve(info, &hints);
 }
 
+static int count_psets(MPI_Session session, MPI_Info info, int *npset_names)
+{
+    TRY(check_query(session, info));
+    REQUIRE_POINTER(npset_names);
+    *npset_names = PSET_COUNT;
+    return MPI_SUCCESS;
+}
+
 int PMPI_Session_get_num_psets(MPI_Session session, MPI_Info info, int *npset_names)
 {
-    return ON_SESSION(session, THEN(check_query(session, info), GIVE(npset_names, PSET_COUNT)));
+    return ON_SESSION(session, count_psets(session, info, npset_names));
 }
 
 static int get_pset_name(MPI_Session session, MPI_Info info, int n, int *pset_len, char *pset_name)
@@ -131,18 +146,30 @@ int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI
     return ON_SESSION(session, make_group(session, pset_name, newgroup));
 }
 
+static int set_errhandler(MPI_Session handle, MPI_Errhandler errhandler)
+{
+    struct session *session;
+    TRY(session_resolve(handle, &session));
+    return errhandler_slot_set(&session->errhandler, OBJECT_SESSION, errhandler);
+}
+
 int PMPI_Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler)
 {
-    struct session *resolved;
-    return ON_SESSION(session, THEN(session_resolve(session, &resolved),
-                                    errhandler_slot_set(&resolved->errhandler, OBJECT_SESSION, errhandler)));
+    return ON_SESSION(session, set_errhandler(session, errhandler));
+}
+
+static int get_errhandler(MPI_Session handle, MPI_Errhandler *errhandler)
+{
+    struct session *session;
+    TRY(session_resolve(handle, &session));
+    REQUIRE_POINTER(errhandler);
+    *errhandler = errhandler_slot_get(&session->errhandler);
+    return MPI_SUCCESS;
 }
 
 int PMPI_Session_get_errhandler(MPI_Session session, MPI_Errhandler *errhandler)
 {
-    struct session *resolved;
-    return ON_SESSION(session, THEN(session_resolve(session, &resolved),
-                                    GIVE(errhandler, errhandler_slot_get(&resolved->errhandler))));
+    return ON_SESSION(session, get_errhandler(session, errhandler));
 }
 
 static int call_errhandler(MPI_Session handle, const char *call, int errorcode)
