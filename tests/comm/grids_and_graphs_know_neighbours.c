@@ -4,6 +4,15 @@
 #include <limits.h>
 #include <stdlib.h>
 
+/* A map gives the ranks that reordering does, and both leave out the last ones. */
+static void check_placed(MPI_Comm comm, MPI_Comm placed, int mapped, int size)
+{
+    CHECK_EQUAL(placed == MPI_COMM_NULL, rank_in(comm) >= size);
+    CHECK_EQUAL(mapped, placed == MPI_COMM_NULL ? MPI_UNDEFINED : rank_in(placed));
+    if (placed != MPI_COMM_NULL)
+        MPI_Comm_free(&placed);
+}
+
 static int kind_of(MPI_Comm comm)
 {
     int kind;
@@ -60,8 +69,10 @@ static void check_grid(MPI_Comm comm, int rank)
 {
     const int shape[] = {2, 1, 3}, wraps[] = {0, 0, 5};
     int number, dimensions[3], periods[3], coordinates[3], row = rank / 3, column = rank % 3;
+    MPI_Comm placed;
+    MPI_Cart_create(comm, 3, shape, wraps, 1, &placed);
     MPI_Cart_map(comm, 3, shape, wraps, &number);
-    CHECK_EQUAL(number, rank < 6 ? rank : MPI_UNDEFINED);
+    check_placed(comm, placed, number, shape[0] * shape[1] * shape[2]);
     MPI_Comm grid;
     MPI_Cart_create(comm, 3, shape, wraps, 0, &grid);
     if (rank < 6) {
@@ -123,8 +134,10 @@ static void check_graph(MPI_Comm comm, int rank)
 {
     const int index[] = {3, 5, 5, 7}, edges[] = {1, 3, 1, 0, 0, 3, 0};
     int number, edge_count, got_index[4], got[8];
+    MPI_Comm placed;
+    MPI_Graph_create(comm, 4, index, edges, 1, &placed);
     MPI_Graph_map(comm, 4, index, edges, &number);
-    CHECK_EQUAL(number, rank < 4 ? rank : MPI_UNDEFINED);
+    check_placed(comm, placed, number, 4);
     MPI_Comm graph;
     MPI_Graph_create(comm, 4, index, edges, 0, &graph);
     if (rank < 4) {
