@@ -34,7 +34,7 @@ struct placement {
     struct position *positions; /* sorted, so that each team is a range */
     int *vertices;              /* the one for each position */
     int *spare;                 /* room for `size` more */
-    bool *is_unreached;         /* by vertex; all false between searches */
+    int *links;                 /* by vertex; see grow_from_last(). All are 0 between its calls. */
 };
 
 /* Grids */
@@ -125,44 +125,67 @@ static int first_edge_of(const struct shape *graph, int vertex)
     return vertex > 0 ? graph->edge_ends[vertex - 1] : 0;
 }
 
-/* Adds to the queue in `spare` whatever can be reached from its entries from `next` on. Returns its new length. */
-static int spread_from(const struct placement *placement, int next, int length)
+/* The vertices outside a growing region, in a queue for each number of edges into it. One that gains an edge joins
+ * the next queue, and is skipped in the earlier ones. */
+enum { MOST_LINKS = 12 };
+
+struct frontier {
+    int *queues[MOST_LINKS];
+    int heads[MOST_LINKS], tails[MOST_LINKS];
+};
+
+/* The oldest of those with the most edges into the region. The first queue starts with all, so there is one. */
+static int take_closest(struct frontier *frontier, const int links[])
+{
+    int queue = MOST_LINKS - 1;
+    for (;;) {
+        while (frontier->heads[queue] == frontier->tails[queue])
+            queue--;
+        int vertex = frontier->queues[queue][frontier->heads[queue]++];
+        if (links[vertex] > 0)
+            return vertex;
+    }
+}
+
+static void add_link(struct frontier *frontier, int links[], int vertex)
+{
+    if (links[vertex] == 0 || links[vertex] == MOST_LINKS)
+        return;
+    int queue = links[vertex];
+    frontier->queues[queue][frontier->tails[queue]++] = vertex;
+    links[vertex]++;
+}
+
+/* Orders the vertices as a region takes them in that starts at the last one, and always takes the closest. On a mesh it
+ * grows as a box. While a vertex has yet to be taken, its `links` are one more than its edges into the region. */
+static void grow_from_last(const struct placement *placement, int vertices[], int count)
 {
     const struct shape *graph = &placement->shape;
-    int *queue = placement->spare;
-    for (; next < length; next++) {
-        for (int edge = first_edge_of(graph, queue[next]); edge < graph->edge_ends[queue[next]]; edge++) {
-            int neighbour = graph->edges[edge];
-            if (placement->is_unreached[neighbour]) {
-                placement->is_unreached[neighbour] = false;
-                queue[length++] = neighbour;
-            }
-        }
+    int *room = allocate_zeroed((size_t)count * MOST_LINKS, sizeof *room);
+    struct frontier frontier = {0};
+    for (int queue = 0; queue < MOST_LINKS; queue++)
+        frontier.queues[queue] = room + (size_t)queue * (size_t)count;
+    for (int i = 0; i < count; i++) {
+        placement->links[vertices[i]] = 1;
+        frontier.queues[0][count - 1 - i] = vertices[i];
     }
-    return length;
+    frontier.tails[0] = count;
+
+    for (int i = 0; i < count; i++) {
+        int vertex = take_closest(&frontier, placement->links);
+        vertices[i] = vertex;
+        placement->links[vertex] = 0;
+        for (int edge = first_edge_of(graph, vertex); edge < graph->edge_ends[vertex]; edge++)
+            add_link(&frontier, placement->links, graph->edges[edge]);
+    }
+    free(room);
 }
 
-/* Orders the vertices as a breadth-first search from the last of them meets them. */
-static void search_from_last(const struct placement *placement, int vertices[], int count)
-{
-    for (int i = 0; i < count; i++)
-        placement->is_unreached[vertices[i]] = true;
-    int reached = 0;
-    for (int i = count - 1; i >= 0; i--) {
-        if (placement->is_unreached[vertices[i]]) {
-            placement->is_unreached[vertices[i]] = false;
-            placement->spare[reached] = vertices[i];
-            reached = spread_from(placement, reached, reached + 1);
-        }
-    }
-    memcpy(vertices, placement->spare, (size_t)count * sizeof *vertices);
-}
-
-/* The first search ends at a vertex on the rim, from which the second sweeps across. */
+/* The first region ends at a vertex on the rim, from which the second sweeps across. */
 static void line_up_in_graph(const struct placement *placement, int vertices[], int count)
 {
-    search_from_last(placement, vertices, count);
-    search_from_last(placement, vertices, count);
+    grow_from_last(placement, vertices, count);
+    grow_from_last(placement, vertices, count);
 }
 
 static size_t count_cut_in_graph(const struct placement *placement, const int teams[])
@@ -246,7 +269,7 @@ static int *place(const struct comm_core *comm, int size, struct shape shape)
     placement.positions = allocate_zeroed((size_t)size, sizeof *placement.positions);
     placement.vertices = allocate_zeroed((size_t)size, sizeof *placement.vertices);
     placement.spare = allocate_zeroed((size_t)size, sizeof *placement.spare);
-    placement.is_unreached = allocate_zeroed((size_t)size, sizeof *placement.is_unreached);
+    placement.links = allocate_zeroed((size_t)size, sizeof *placement.links);
     for (int rank = 0; rank < size; rank++) {
         placement.positions[rank].rank = rank;
         hierarchy_leaders_of(comm, rank, placement.positions[rank].leaders);
@@ -264,7 +287,7 @@ static int *place(const struct comm_core *comm, int size, struct shape shape)
     free(placement.positions);
     free(placement.vertices);
     free(placement.spare);
-    free(placement.is_unreached);
+    free(placement.links);
     return ranks;
 }
 

@@ -126,12 +126,12 @@ int main(void)
     use_cluster(64 * 128, 64, false);
     CHECK(saving((int[]){32, 16, 16}, AS_GRID, node_of) >= 40);
     CHECK(saving((int[]){32, 16, 16}, AS_GRID, cache_of) >= 25);
-    CHECK(saving((int[]){32, 16, 16}, AS_GRAPH, node_of) >= 0);    /* searching finds worse cuts than coordinates do */
+    CHECK(saving((int[]){32, 16, 16}, AS_GRAPH, node_of) >= 30);
     CHECK(saving((int[]){64 * 128, 1, 1}, AS_GRID, node_of) == 0); /* a ring is in the best order already */
 
     use_cluster(64 * 128, 64, true);
     CHECK(saving((int[]){32, 16, 16}, AS_GRID, node_of) >= 40);
-    CHECK(saving((int[]){32, 16, 16}, AS_GRAPH, node_of) >= 25);
+    CHECK(saving((int[]){32, 16, 16}, AS_GRAPH, node_of) >= 40);
 
     use_cluster(256, 1, false);
     CHECK(saving((int[]){1, 16, 16}, AS_GRID, cache_of) >= 25);
