@@ -125,8 +125,44 @@ struct history *history_create(struct comm_core *comm)
 {
     struct history *history = allocate_lines(sizeof *history);
     history->extension.destroy = destroy_history;
+    list_init(&history->unkept);
     comm->extensions[EXTENSION_COLLECTIVES] = &history->extension;
     return history;
+}
+
+static bool is_active_nonblocking(const struct cached *cached)
+{
+    return cached->lent && request_state(&cached->schedule.request) == REQUEST_ACTIVE &&
+           cached->schedule.envelope.context % SPACE_COUNT == SPACE_NONBLOCKING_COLLECTIVES;
+}
+
+/* How many more may start before one takes its tag. */
+static uint32_t numbers_until(const struct history *history, const struct cached *cached)
+{
+    uint32_t number = (uint32_t)tag_without_fingerprint(&cached->schedule.envelope);
+    return (number - history->started[SPACE_NONBLOCKING_COLLECTIVES]) % COLLECTIVE_NUMBERS;
+}
+
+int history_find_free_numbers(struct history *history)
+{
+    size_t free_numbers = COLLECTIVE_NUMBERS;
+    for (int place = 0; place < CACHED_PER_COMM && history->kept[place]; place++)
+        if (is_active_nonblocking(history->kept[place]))
+            free_numbers = min_size(free_numbers, numbers_until(history, history->kept[place]));
+    LIST_FOR_EACH (link, &history->unkept) {
+        const struct cached *cached = CONTAINER_OF(link, struct cached, age_link);
+        if (is_active_nonblocking(cached)) {
+            free_numbers = min_size(free_numbers, numbers_until(history, cached));
+            break;
+        }
+    }
+    if (free_numbers == 0)
+        return fail(MPI_ERR_OTHER,
+                    "a nonblocking collective is still active that started %d earlier on this communicator, which is "
+                    "the limit; complete it first",
+                    COLLECTIVE_NUMBERS);
+    history->numbers_free_until = history->started[SPACE_NONBLOCKING_COLLECTIVES] + (uint32_t)free_numbers;
+    return MPI_SUCCESS;
 }
 
 /* Those before `place` each move one back. Passing them along keeps the compiler from calling memmove. */
@@ -215,8 +251,10 @@ void cache_admit(struct history *history, struct cached *cached, const struct ca
     cached->kept_in = NULL;
     cached->lent = false;
     bool is_typed = call->receive.lists && call->receive.lists->typed; /* the handles of its types may be reused */
-    if (is_typed || bytes > LARGEST_KEPT || !make_place(budget, history) || !make_room(budget, bytes))
+    if (is_typed || bytes > LARGEST_KEPT || !make_place(budget, history) || !make_room(budget, bytes)) {
+        list_append(&history->unkept, &cached->age_link);
         return;
+    }
     cached->send_lists = keep_lists(call->send.lists, send_length);
     cached->receive_lists = keep_lists(call->receive.lists, receive_length);
     cached->kept_in = history;

@@ -28,9 +28,9 @@ struct cached {
     int fingerprint;
     uintptr_t aliasing_distance;
     struct history *kept_in; /* NULL if it is used only once */
+    struct list age_link;    /* among the endpoint's kept ones, or else among its communicator's `unkept` */
 
     /* While it is kept. */
-    struct list age_link;
     struct datatype *send_type, *receive_type; /* held, as is `op`, so that no other object can get their handles */
     struct op *op;
     struct kept_lists send_lists, receive_lists;
@@ -44,6 +44,8 @@ struct history {
     uint32_t started[SPACE_LOCAL_SIDE];   /* by matching space */
     int tags[REMEMBERED_TAGS];            /* of the latest blocking ones, by number */
     struct cached *kept[CACHED_PER_COMM]; /* the latest first, and then NULLs */
+    struct list unkept;                   /* the other schedules that are in use, the oldest first */
+    uint32_t numbers_free_until; /* of nonblocking collectives: those before it have a tag that no active one has */
 };
 
 COLD __attribute__((returns_nonnull)) struct history *history_create(struct comm_core *comm);
@@ -89,6 +91,16 @@ static ALWAYS_INLINE struct cached *cache_find(struct history *history, const st
                latest->schedule.areas[AREA_RECEIVE] == call->receive.base))
         return latest;
     return cache_search(history, call);
+}
+
+COLD int history_find_free_numbers(struct history *history);
+
+/* Refuses a nonblocking collective whose tag would be that of one that is still active. */
+static ALWAYS_INLINE int history_check_next_number(struct history *history)
+{
+    if (likely((int32_t)(history->numbers_free_until - history->started[SPACE_NONBLOCKING_COLLECTIVES]) > 0))
+        return MPI_SUCCESS;
+    return history_find_free_numbers(history);
 }
 
 /* Sets `kept_in`, and keeps the new schedule if there is room or room can be made. */

@@ -18,10 +18,12 @@ static ALWAYS_INLINE void lend(struct cached *cached)
 static void give_back(struct request *request)
 {
     struct cached *cached = (struct cached *)request;
-    if (likely(cached->kept_in))
+    if (likely(cached->kept_in)) {
         cached->lent = false;
-    else
+    } else {
+        list_remove(&cached->age_link);
         schedule_free(&cached->schedule);
+    }
 }
 
 static const struct request_class collective_class = {
@@ -202,7 +204,10 @@ int call_start(struct comm_core *comm, const struct call *call, const struct nei
     struct endpoint *endpoint = comm->endpoint;
     endpoint_lock(endpoint);
     struct cached *cached;
-    int code = enter(comm, history_of(comm), call, neighbours, SPACE_NONBLOCKING_COLLECTIVES, &cached);
+    struct history *history = history_of(comm);
+    int code = history_check_next_number(history);
+    if (likely(code == MPI_SUCCESS))
+        code = enter(comm, history, call, neighbours, SPACE_NONBLOCKING_COLLECTIVES, &cached);
     if (likely(code == MPI_SUCCESS)) {
         lend(cached);
         comm_core_retain(comm);
