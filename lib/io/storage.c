@@ -126,8 +126,12 @@ int storage_begin_writing(struct storage *storage, struct file_span span)
         return MPI_SUCCESS;
     int reason = errno;
     pthread_mutex_unlock(&storage->lock_owner);
-    return error_of_system(reason, "write on NFS without a lock (start its lock service, or mount with nolock) to",
-                           storage->path);
+    if (reason == ENOLCK)
+        return fail(MPI_ERR_IO,
+                    "NFS grants no lock, without which a write could undo another node's; start its lock service, or "
+                    "mount with nolock (\"%s\")",
+                    storage->path);
+    return error_of_system(reason, "lock", storage->path);
 }
 
 int storage_end_writing(struct storage *storage, struct file_span span)

@@ -58,7 +58,7 @@ static MPI_File open_pipe(MPI_Comm comm, int mode, struct other_end *end, void *
 
 static uint64_t seed_of(int rank, int record)
 {
-    return (uint64_t)(3 * rank + record);
+    return 3 * (uint64_t)rank + (uint64_t)record;
 }
 
 /* Each rank has two whole records among the first, in the order of its calls. The last are in rank order. */

@@ -1,5 +1,6 @@
 /* File cases. The size is one rank's share. The file lies in the working folder and stays in the page cache, so these
- * time the library and the kernel, and no disk. */
+ * time the library and the kernel, and no disk. Libraries differ in whether a close syncs, so no close is timed, and
+ * every library syncs before it. */
 #include "bench.h"
 
 #include <fcntl.h>
