@@ -6,7 +6,7 @@ if(TARGET weft-fortran)
         set(program ${PROJECT_BINARY_DIR}/tests/bin/bindings.${name})
         weft_fortran_program(bindings.${name} ${program} SOURCES ${source} OPTIONS -w)
         weft_job(bindings.${name} 3 ${program})
-        set_tests_properties(bindings.${name} PROPERTIES LABELS unsanitized)
+        set_tests_properties(bindings.${name} PROPERTIES LABELS "fortran;unsanitized")
     endforeach()
 endif()
 

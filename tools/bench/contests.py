@@ -1,4 +1,5 @@
 """Which cases are run on which libraries, and how the results are summed up."""
+
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,11 +7,34 @@ from pathlib import Path
 import libraries
 from libraries import Library
 
-TWELVE = ["latency:8", "latency:4096", "latency:65536", "latency:4194304", "stream:8", "strided:8192", "barrier",
-          "allreduce:8", "allreduce:1048576", "iallreduce:8", "put-get:8", "fetch-add"]
+TWELVE = [
+    "latency:8",
+    "latency:4096",
+    "latency:65536",
+    "latency:4194304",
+    "stream:8",
+    "strided:8192",
+    "barrier",
+    "allreduce:8",
+    "allreduce:1048576",
+    "iallreduce:8",
+    "put-get:8",
+    "fetch-add",
+]
 FIVE = ["latency:8", "latency:65536", "latency:4194304", "stream:8", "allreduce:8"]
 FILES = [f"{way}-{layout}:16777216" for layout in ("array", "columns", "whole") for way in ("write", "read")]
-PATTERNS = ["latency", "stream", "halo", "halo-strided", "bcast", "reduce", "allreduce", "allgather", "alltoall", "reduce-scatter"]
+PATTERNS = [
+    "latency",
+    "stream",
+    "halo",
+    "halo-strided",
+    "bcast",
+    "reduce",
+    "allreduce",
+    "allgather",
+    "alltoall",
+    "reduce-scatter",
+]
 WITH_BLOCKS = {"allgather", "alltoall", "reduce-scatter"}
 SIZES = [8, *(16 * 4**step for step in range(11))]
 QUICK_SIZES = [8, 1024, 65536, 1048576]
@@ -40,14 +64,22 @@ def size_of(case: str) -> int:
 
 
 def sweep(ranks: int, sizes: list[int]) -> list[str]:
-    return [f"{pattern}:{size}" for pattern in PATTERNS for size in sizes
-            if pattern not in WITH_BLOCKS or size * ranks <= LARGEST_VECTOR]
+    return [
+        f"{pattern}:{size}"
+        for pattern in PATTERNS
+        for size in sizes
+        if pattern not in WITH_BLOCKS or size * ranks <= LARGEST_VECTOR
+    ]
 
 
 def on_the_node(build: Path, ranks: int) -> list[Library]:
     has_core_each = ranks <= len(os.sched_getaffinity(0))  # MPICH's threads never yield
-    return [libraries.weft(build, f"Weft, {ranks} threads", 1, ranks), libraries.weft(build, f"Weft, {ranks} processes", ranks),
-            *libraries.peers_on_the_node(build, ranks), *([libraries.mpich_threads(build, ranks)] if has_core_each else [])]
+    return [
+        libraries.weft(build, f"Weft, {ranks} threads", 1, ranks),
+        libraries.weft(build, f"Weft, {ranks} processes", ranks),
+        *libraries.peers_on_the_node(build, ranks),
+        *([libraries.mpich_threads(build, ranks)] if has_core_each else []),
+    ]
 
 
 def standard_contests(build: Path, sizes: list[int]) -> list[Contest]:

@@ -1,4 +1,5 @@
 """Results as tables, a bar chart and a heat map."""
+
 from math import log2, nan
 from pathlib import Path
 from statistics import geometric_mean
@@ -44,8 +45,11 @@ def surface(rows: list[Result]) -> tuple[list[int], dict[str, dict[int, float]]]
 def print_list(name: str, rows: list[Result]) -> None:
     print(f"\n{name:28}{'line':>6}{'Weft ns':>14}{'best ns':>14}  {'best peer':18}{'ratio':>6}  spread")
     for row in rows:
-        print(f"  {row.case:26}{row.line:6.0f}{row.nanoseconds:14,.1f}{row.peers[row.best_peer]:14,.1f}  {row.best_peer:18}"
-              f"{row.ratio:6.2f}  {row.least_ratio:.2f} to {row.most_ratio:.2f}")
+        print(
+            f"  {row.case:26}{row.line:6.0f}{row.nanoseconds:14,.1f}{row.peers[row.best_peer]:14,.1f}"
+            f"  {row.best_peer:18}"
+            f"{row.ratio:6.2f}  {row.least_ratio:.2f} to {row.most_ratio:.2f}"
+        )
     print(f"  {summary(rows)}")
 
 
@@ -69,20 +73,33 @@ def print_tables(results: list[Result], with_times: bool) -> None:
 
 def plotter() -> ModuleType:
     import matplotlib  # slow to load, and --help has no need of it
+
     matplotlib.use("svg")
     from matplotlib import pyplot
+
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "weft"})
-    return pyplot
+    module: ModuleType = pyplot  # mypy sees no type where Matplotlib is not installed
+    return module
 
 
 def draw_chart(results: list[Result], path: Path) -> None:
     groups = by_weft(results)
-    figure, panels = plotter().subplots(len(groups), sharex=True, squeeze=False, figsize=(8, 0.24 * len(results) + 0.6 * len(groups) + 0.6),
-                                        height_ratios=[len(rows) for rows in groups.values()], layout="constrained")
-    for panel, (name, rows) in zip(panels[:, 0], groups.items()):
+    figure, panels = plotter().subplots(
+        len(groups),
+        sharex=True,
+        squeeze=False,
+        figsize=(8, 0.24 * len(results) + 0.6 * len(groups) + 0.6),
+        height_ratios=[len(rows) for rows in groups.values()],
+        layout="constrained",
+    )
+    for panel, (name, rows) in zip(panels[:, 0], groups.items(), strict=True):
         spread = [[row.ratio - row.least_ratio for row in rows], [row.most_ratio - row.ratio for row in rows]]
-        panel.barh([row.case for row in rows], [row.ratio for row in rows], xerr=spread,
-                   color=["tab:blue" if row.ratio >= 1 else "tab:red" for row in rows])
+        panel.barh(
+            [row.case for row in rows],
+            [row.ratio for row in rows],
+            xerr=spread,
+            color=["tab:blue" if row.ratio >= 1 else "tab:red" for row in rows],
+        )
         panel.axvline(1, color="black", linewidth=0.8)
         panel.invert_yaxis()
         panel.set_title(name, loc="left")
@@ -95,14 +112,28 @@ def draw_chart(results: list[Result], path: Path) -> None:
 
 def draw_heat_map(results: list[Result], path: Path) -> None:
     groups = dict(sorted(by_weft(results).items()))
-    figure, panels = plotter().subplots(len(groups), squeeze=False, figsize=(8, 2.9 * len(groups)), layout="constrained")
-    for panel, (name, rows) in zip(panels[:, 0], groups.items()):
+    figure, panels = plotter().subplots(
+        len(groups), squeeze=False, figsize=(8, 2.9 * len(groups)), layout="constrained"
+    )
+    for panel, (name, rows) in zip(panels[:, 0], groups.items(), strict=True):
         sizes, patterns = surface(rows)
-        panel.pcolormesh([[log2(ratios.get(size, nan)) for size in sizes] for ratios in patterns.values()], cmap="RdBu", vmin=-3, vmax=3)
+        panel.pcolormesh(
+            [[log2(ratios.get(size, nan)) for size in sizes] for ratios in patterns.values()],
+            cmap="RdBu",
+            vmin=-3,
+            vmax=3,
+        )
         for y, ratios in enumerate(patterns.values()):
             for size, ratio in ratios.items():
-                panel.text(sizes.index(size) + 0.5, y + 0.5, f"{ratio:.2f}", ha="center", va="center", size=8,
-                           color="white" if abs(log2(ratio)) > 1.8 else "black")
+                panel.text(
+                    sizes.index(size) + 0.5,
+                    y + 0.5,
+                    f"{ratio:.2f}",
+                    ha="center",
+                    va="center",
+                    size=8,
+                    color="white" if abs(log2(ratio)) > 1.8 else "black",
+                )
         panel.set_xticks([x + 0.5 for x in range(len(sizes))], [size_name(size) for size in sizes])
         panel.set_yticks([y + 0.5 for y in range(len(patterns))], list(patterns))
         panel.invert_yaxis()

@@ -1,4 +1,5 @@
 """Judges each case against whichever peer is best at it, by samples that were taken with the cores alike far apart."""
+
 from dataclasses import dataclass
 from statistics import median, quantiles
 from typing import NamedTuple
@@ -43,7 +44,11 @@ def times_beside(line: float, samples: list[Sample]) -> list[float]:
 
 def contenders(by_library: Samples) -> Samples:
     times = {name: median(times_beside(0, samples)) for name, samples in by_library.items() if not is_weft(name)}
-    return {name: samples for name, samples in by_library.items() if is_weft(name) or times[name] <= CONTENDER * min(times.values())}
+    return {
+        name: samples
+        for name, samples in by_library.items()
+        if is_weft(name) or times[name] <= CONTENDER * min(times.values())
+    }
 
 
 def commonest_line(by_library: Samples) -> tuple[float, list[str]]:
@@ -54,7 +59,11 @@ def commonest_line(by_library: Samples) -> tuple[float, list[str]]:
     def short_of(line: float) -> list[str]:
         return [name for name, samples in rivals.items() if len(times_beside(line, samples)) < FEWEST_SAMPLES]
 
-    line = max(lines, default=0, key=lambda line: (-len(short_of(line)), sum(len(times_beside(line, each)) for each in rivals.values())))
+    line = max(
+        lines,
+        default=0,
+        key=lambda line: (-len(short_of(line)), sum(len(times_beside(line, each)) for each in rivals.values())),
+    )
     return line, short_of(line)
 
 
@@ -80,6 +89,19 @@ def judge(contest: str, case: str, collected: dict[str, Samples]) -> list[Result
         peers = {peer: median(times[peer]) for peer in rivals}
         best = min(peers, key=lambda peer: peers[peer])
         theirs, ours = (quantiles(2 * times[each], method="inclusive") for each in (best, name))
-        results.append(Result(contest, name, case, line, ours[1], best, peers, theirs[1] / ours[1], theirs[0] / ours[2],
-                              theirs[2] / ours[0], bare_copy_time(case, line, collected)))
+        results.append(
+            Result(
+                contest,
+                name,
+                case,
+                line,
+                ours[1],
+                best,
+                peers,
+                theirs[1] / ours[1],
+                theirs[0] / ours[2],
+                theirs[2] / ours[0],
+                bare_copy_time(case, line, collected),
+            )
+        )
     return results

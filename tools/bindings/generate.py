@@ -15,7 +15,17 @@ ROOT = HERE.parent.parent
 NOTICE = "Generated from tools/bindings/calls.table."
 
 # What the wrappers call, in lib/bindings/.
-HEADERS = """arguments attributes datatypes fortran fortran_texts generalized lengths relays representations""".split()
+HEADERS = [
+    "arguments",
+    "attributes",
+    "datatypes",
+    "fortran",
+    "fortran_texts",
+    "generalized",
+    "lengths",
+    "relays",
+    "representations",
+]
 
 
 def write(path: Path, lines: list[str]) -> None:

@@ -7,8 +7,29 @@ HANDLES = ["Comm", "Datatype", "Errhandler", "File", "Group", "Info", "Message",
 OWN_HANDLES = ["Endpoint", "Schedule"]
 
 # Their values differ between dialects.
-ENUMERATIONS = """amode assertion bind combiner comparison darg distribution error keyval lock order rank scope split
-                  tag threads topology typeclass variable_class verbosity whence""".split()
+ENUMERATIONS = [
+    "amode",
+    "assertion",
+    "bind",
+    "combiner",
+    "comparison",
+    "darg",
+    "distribution",
+    "error",
+    "keyval",
+    "lock",
+    "order",
+    "rank",
+    "scope",
+    "split",
+    "tag",
+    "threads",
+    "topology",
+    "typeclass",
+    "variable_class",
+    "verbosity",
+    "whence",
+]
 
 FORTRAN_TYPES = {
     "int": "integer",

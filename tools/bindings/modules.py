@@ -247,7 +247,13 @@ def procedure(call: Call, name: str, dummies: list[str]) -> list[str]:
         names.append("ierror")
     heading = f"{name}({', '.join(names)})"
     if call.result:
-        return [f"function {heading}", "import", *dummies, f"{FORTRAN_TYPES[call.result.type]} :: {name}", "end function"]
+        return [
+            f"function {heading}",
+            "import",
+            *dummies,
+            f"{FORTRAN_TYPES[call.result.type]} :: {name}",
+            "end function",
+        ]
     return [f"subroutine {heading}", "import", *dummies, "end subroutine"]
 
 
@@ -320,7 +326,11 @@ def write_modules(standard: Contents, extensions: Contents, by_hand: str) -> lis
         *f08_interfaces(standard.calls),
     ]
     older_extensions = [*integers(extensions.handles), *older_interfaces(for_endpoints)]
-    f08_extensions = [*integers(extensions.numbers), *typed_handles(extensions.handles), *f08_interfaces(extensions.calls)]
+    f08_extensions = [
+        *integers(extensions.numbers),
+        *typed_handles(extensions.handles),
+        *f08_interfaces(extensions.calls),
+    ]
     return [
         *types_module(standard),
         by_hand,
