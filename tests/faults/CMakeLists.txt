@@ -27,6 +27,15 @@ foreach(script one_bad_end_ends_the_job ranks_end_with_the_launcher)
     fault_test(${script}.hosts ${script} "hosts;unsanitized" -host left:2,right:1)
 endforeach()
 
+# fault_test_in_settings(SCRIPT) runs it after a spawn and in a session; see setting.h.
+function(fault_test_in_settings script)
+    foreach(setting spawn session)
+        fault_test(${script}.${setting} ${script} "processes;unsanitized" -x FAULT_SETTING=${setting})
+        fault_test(${script}.${setting}.hosts ${script} "hosts;unsanitized" -x FAULT_SETTING=${setting} -host left:2,right:1)
+    endforeach()
+endfunction()
+fault_test_in_settings(ranks_end_with_the_launcher)
+
 foreach(setting plain spawn session)
     fault_test(cut_connection_ends_the_job.${setting} cut_connection_ends_the_job unsanitized ${setting} get put small large)
 endforeach()

@@ -12,7 +12,7 @@
 
 #define CALL(call) fuzzer_after_call(call)
 
-enum { ROOM = 1 << 20, GUARD = 1 << 24, FEWEST_KINDS = 15 };
+enum { ROOM = 1 << 20, GUARD = 1 << 24, FEWEST_KINDS = 17 };
 
 static MPI_Comm comm;
 static int rank, other;
@@ -120,6 +120,33 @@ static void use_active_target(MPI_Win window)
     CALL(MPI_Group_free(&both));
 }
 
+static void use_dynamic_window(MPI_Win window, MPI_Aint remote_end)
+{
+    fuzzer_next_scene("dynamic window");
+    CALL(MPI_Win_lock_all(0, window));
+    CALL(MPI_Put(sent_end - 8, 8, MPI_BYTE, other, remote_end - 8, 8, MPI_BYTE, window));
+    CALL(MPI_Get(received_end - 8, 8, MPI_BYTE, other, remote_end - 16, 8, MPI_BYTE, window));
+    CALL(MPI_Win_unlock_all(window));
+    CALL(MPI_Barrier(comm));
+}
+
+/* So many messages that nobody receives yet make the receiver throttle their sender. */
+static void flood(void)
+{
+    enum { MESSAGES = 6000, BYTES = 8000 };
+    static MPI_Request requests[MESSAGES];
+    fuzzer_next_scene("flood");
+    for (int i = 0; rank == 0 && i < MESSAGES; i++)
+        CALL(MPI_Isend(sent_end - BYTES, BYTES, MPI_BYTE, other, i == MESSAGES - 1, comm, &requests[i]));
+    if (rank == 0)
+        CALL(MPI_Waitall(MESSAGES, requests, MPI_STATUSES_IGNORE));
+    else
+        CALL(MPI_Probe(other, 1, comm, MPI_STATUS_IGNORE));
+    for (int i = 0; rank == 1 && i < MESSAGES; i++)
+        CALL(MPI_Recv(received_end - BYTES, BYTES, MPI_BYTE, other, MPI_ANY_TAG, comm, MPI_STATUS_IGNORE));
+    CALL(MPI_Barrier(comm));
+}
+
 static void use_file(MPI_File file)
 {
     fuzzer_next_scene("file");
@@ -155,6 +182,12 @@ int main(int argc, char **argv)
     MPI_Win window;
     MPI_Win_create(exposed, ROOM, 1, MPI_INFO_NULL, comm, &window);
     MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+    MPI_Win dynamic;
+    MPI_Aint remote_end = (MPI_Aint)exposed + ROOM;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, comm, &dynamic);
+    MPI_Win_set_errhandler(dynamic, MPI_ERRORS_RETURN);
+    MPI_Win_attach(dynamic, exposed, ROOM);
+    MPI_Sendrecv_replace(&remote_end, 1, MPI_AINT, other, 0, other, 0, comm, MPI_STATUS_IGNORE);
     MPI_File file = open_file();
     return_errors(comm);
 
@@ -168,17 +201,20 @@ int main(int argc, char **argv)
     send_partitions();
     use_window(window);
     use_active_target(window);
+    use_dynamic_window(dynamic, remote_end);
     use_file(file);
+    flood();
     fuzzer_stop();
 
     CALL(MPI_File_close(&file));
+    CALL(MPI_Win_free(&dynamic));
     CALL(MPI_Win_free(&window));
     CALL(MPI_Type_free(&gapped));
-    CALL(MPI_Allreduce(MPI_IN_PLACE, &fuzzer_tally.kinds, 1, MPI_INT, MPI_MAX, comm));
-    printf("%d kinds of packet; changed ones: %d taken, %d refused, %d crashed; %d messages with a wrong key\n",
-           fuzzer_tally.kinds, fuzzer_tally.taken, fuzzer_tally.refused, fuzzer_tally.crashed,
-           fuzzer_tally.with_wrong_key);
+    CALL(MPI_Allreduce(MPI_IN_PLACE, &fuzzer_tally.kinds, 1, MPI_UINT64_T, MPI_BOR, comm));
+    int kinds = __builtin_popcountll(fuzzer_tally.kinds);
+    printf("%d kinds of packet; changed ones: %d taken, %d refused, %d crashed; %d messages with a wrong key\n", kinds,
+           fuzzer_tally.taken, fuzzer_tally.refused, fuzzer_tally.crashed, fuzzer_tally.with_wrong_key);
     CHECK_EQUAL(fuzzer_tally.crashed, 0);
-    CHECK(fuzzer_tally.kinds >= FEWEST_KINDS && fuzzer_tally.refused > 0 && fuzzer_tally.with_wrong_key > 0);
+    CHECK(kinds >= FEWEST_KINDS && fuzzer_tally.refused > 0 && fuzzer_tally.with_wrong_key > 0);
     return MPI_Finalize();
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <ucp/api/ucp.h>
 #include <unistd.h>
@@ -16,7 +17,8 @@
 enum { HANDLER_BATCH, HANDLER_PAYLOAD, HANDLERS = 8 };
 enum { KEY_BYTES = 8, BATCH_HEADER_BYTES = 16, STAMP_BYTES = 8, KIND_SHIFT = 24, KINDS = 64, KINDS_IN_USE = 32 };
 
-enum { TRIES_OF_A_KIND = 3, CHANGED_PREFIX = 160, MOST_WORKERS = 8, SECONDS_FOR_A_COPY = 60 };
+enum { TRIES_OF_A_KIND = 3, CHANGED_PREFIX = 160, SECONDS_FOR_A_COPY = 20 };
+enum { MOST_WORKERS = 8, MOST_RANGES = 32, MOST_DESCRIPTORS = 1024 };
 
 struct fuzzer_tally fuzzer_tally;
 
@@ -49,11 +51,56 @@ static uint64_t random_state;
 static int changes_per_packet;
 static const char *scene;
 static int tries[KINDS + HANDLERS];
-static bool was_seen[KINDS];
 static bool is_copy;
+
+/* Shared memory, through which a copy would send packets to the process itself. */
+static struct shared_range {
+    uintptr_t start;
+    uintptr_t end;
+    off_t offset;
+    int descriptor;
+} shared_ranges[MOST_RANGES];
+static int shared_range_count;
+
+static int descriptor_of(ino_t inode)
+{
+    struct stat file;
+    for (int descriptor = 0; descriptor < MOST_DESCRIPTORS; descriptor++)
+        if (fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && file.st_ino == inode)
+            return descriptor;
+    test_failed(__FILE__, __LINE__, "no descriptor has the inode %lu", (unsigned long)inode);
+}
+
+static void find_shared_memory(void)
+{
+    char line[1024];
+    FILE *maps = fopen("/proc/self/maps", "r");
+    CHECK(maps);
+    while (fgets(line, sizeof line, maps)) {
+        if (!strstr(line, " rw-s ") || !strstr(line, "memfd:weft"))
+            continue;
+        CHECK(shared_range_count < MOST_RANGES);
+        struct shared_range *range = &shared_ranges[shared_range_count++];
+        char *rest;
+        range->start = strtoul(line, &rest, 16);
+        range->end = strtoul(rest + 1, &rest, 16);
+        range->offset = strtol(rest + strlen(" rw-s "), &rest, 16);
+        range->descriptor = descriptor_of(strtoul(strchr(rest + 1, ' '), NULL, 10));
+    }
+    fclose(maps);
+    CHECK(shared_range_count > 0);
+}
+
+static void make_shared_memory_private(void)
+{
+    for (const struct shared_range *range = shared_ranges; range < shared_ranges + shared_range_count; range++)
+        CHECK(mmap((void *)range->start, range->end - range->start, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, range->descriptor, range->offset) != MAP_FAILED);
+}
 
 void fuzzer_start(uint64_t seed, int changes)
 {
+    find_shared_memory();
     fuzzed_thread = pthread_self();
     random_state = seed;
     changes_per_packet = changes;
@@ -243,6 +290,7 @@ static bool try_changes(struct tapped_worker *worker, const struct message *mess
         if (copy == 0) {
             is_copy = true;
             dup2(log, STDERR_FILENO);
+            make_shared_memory_private();
             alarm(SECONDS_FOR_A_COPY);
             deliver(worker, &changed);
             free(changed.bytes);
@@ -265,8 +313,7 @@ static bool try_message(struct tapped_worker *worker, const struct message *mess
         int kind = (int)(stamp >> KIND_SHIFT) % KINDS;
         struct span packet = {start, start + room_for_packet(body_bytes_of(stamp)), true};
         CHECK(packet.end <= message->length);
-        fuzzer_tally.kinds += !was_seen[kind];
-        was_seen[kind] = true;
+        fuzzer_tally.kinds |= 1ULL << kind;
         if (try_changes(worker, message, packet, kind))
             return true;
         start = packet.end;
@@ -375,8 +422,15 @@ void ucp_am_data_release(ucp_worker_h worker, void *data)
         REAL(ucp_am_data_release)(worker, data);
 }
 
-/* Nor may a copy have the launcher end the job. */
+/* Nor does a copy reach the launcher. */
+int PMIx_Get(const void *process, const char key[], const void *hints, size_t hint_count, void **value);
 int PMIx_Abort(int status, const char message[], void *processes, size_t count);
+
+int PMIx_Get(const void *process, const char key[], const void *hints, size_t hint_count, void **value)
+{
+    end_if_copy();
+    return REAL(PMIx_Get)(process, key, hints, hint_count, value);
+}
 
 int PMIx_Abort(int status, const char message[], void *processes, size_t count)
 {

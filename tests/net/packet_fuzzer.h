@@ -17,7 +17,7 @@ void fuzzer_next_scene(const char *name);
 void fuzzer_after_call(int error);
 
 struct fuzzer_tally {
-    int kinds; /* of packet that the job sent */
+    uint64_t kinds; /* a bit for each kind of packet that has come */
     int taken;
     int refused;
     int crashed;
