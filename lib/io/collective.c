@@ -61,7 +61,7 @@ static int is_dense(const struct file_transfer *transfer, const struct pattern *
 {
     struct file *file = transfer->file;
     size_t aggregator_cost = span_bytes(pattern) / file->hints.aggregators;
-    *dense = pattern->independent_cost / 2 > aggregator_cost;
+    *dense = pattern->independent_cost > aggregator_cost + aggregator_cost / 2;
     size_t half_the_span = span_bytes(pattern) / 2;
     if (*dense || pattern->most_bytes < half_the_span / (size_t)file->core.size)
         return MPI_SUCCESS;
