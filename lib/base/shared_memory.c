@@ -2,9 +2,11 @@
 
 #include "base/descriptors.h"
 #include "base/error.h"
+#include "base/table.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +23,9 @@ static const char *cure_for(int cause)
         return "raise the limit on file size (ulimit -f)";
     return "free some memory, raise its limit or lower WEFT_FIFOS";
 }
+
+static pthread_mutex_t created_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table created; /* a set of descriptors */
 
 static int refusal(const char *action, size_t bytes, int cause)
 {
@@ -78,11 +83,23 @@ int shared_memory_create(const char *label, size_t bytes, struct shared_memory *
         return refusal("create", bytes, errno);
     bool sized = fchmod(descriptor, S_IRUSR | S_IWUSR) == 0 && ftruncate(descriptor, (off_t)bytes) == 0;
     int error = sized ? shared_memory_map(descriptor, bytes, memory) : refusal("create", bytes, errno);
-    if (error)
+    if (error) {
         close(descriptor);
-    else
-        memory->descriptor = descriptor;
-    return error;
+        return error;
+    }
+    memory->descriptor = descriptor;
+    pthread_mutex_lock(&created_lock);
+    table_set(&created, table_key_of((uint64_t)descriptor), &created);
+    pthread_mutex_unlock(&created_lock);
+    return MPI_SUCCESS;
+}
+
+void shared_memory_lend(int descriptor, void (*lend)(int descriptor, void *state), void *state)
+{
+    pthread_mutex_lock(&created_lock);
+    if (table_get(&created, table_key_of((uint64_t)descriptor)))
+        lend(descriptor, state);
+    pthread_mutex_unlock(&created_lock);
 }
 
 int shared_memory_reserve(const struct shared_memory *memory, size_t offset, size_t bytes)
@@ -95,8 +112,14 @@ int shared_memory_reserve(const struct shared_memory *memory, size_t offset, siz
 
 void shared_memory_close(struct shared_memory *memory)
 {
-    if (memory->descriptor >= 0)
-        close(memory->descriptor);
+    if (memory->descriptor < 0)
+        return;
+    pthread_mutex_lock(&created_lock);
+    table_remove(&created, table_key_of((uint64_t)memory->descriptor));
+    if (created.count == 0)
+        table_clear(&created);
+    pthread_mutex_unlock(&created_lock);
+    close(memory->descriptor);
     memory->descriptor = -1;
 }
 

@@ -18,6 +18,9 @@ int shared_memory_create(const char *label, size_t bytes, struct shared_memory *
 /* Takes the pages of a range now, so that a shortage is an error here and not a SIGBUS later. */
 int shared_memory_reserve(const struct shared_memory *memory, size_t offset, size_t bytes);
 
+/* Calls `lend` only if the descriptor is that of memory created here, which then cannot be closed until it returns. */
+void shared_memory_lend(int descriptor, void (*lend)(int descriptor, void *state), void *state);
+
 /* The descriptor stays the caller's. */
 int shared_memory_map(int descriptor, size_t bytes, struct shared_memory *memory);
 

@@ -8,6 +8,7 @@
 #include "endpoint/request.h"
 
 enum channel_purpose {
+    CHANNEL_WIREUP,
     CHANNEL_GROUP,
     CHANNEL_LOCAL_GROUP,
     CHANNEL_LEADERS,

@@ -7,6 +7,7 @@
 #include "comm/session.h"
 #include "comm/split.h"
 #include "comm/topology.h"
+#include "comm/wireup.h"
 #include "net/liveness.h"
 
 /* A duplicate has its parent's topology and attributes, but not its hints or its name. */
@@ -134,6 +135,7 @@ int comm_bootstrap(const struct group *group, enum channel_purpose purpose, cons
     if (endpoint->index > 0 && atomic_load_explicit(&endpoint->comm_count, memory_order_relaxed) == 0)
         return fail(MPI_ERR_GROUP, "the group speaks for endpoint %d of this process, which has been freed",
                     endpoint->index);
+    TRY(wireup_group(group->roster));
     liveness_note_meeting(group->roster->addresses, group->roster->size);
     uint64_t context;
     TRY(channel_share_context(channel_named(endpoint, purpose, string_tag), group->roster, &context));

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/create.h"
+#include "comm/wireup.h"
 #include "net/liveness.h"
 
 #include <string.h>
@@ -95,7 +96,7 @@ int intercomm_join_groups(struct construction *construction, const struct meetin
     if (code == MPI_SUCCESS) {
         struct roster *remote = roster_of(addresses, theirs.size);
         liveness_note_meeting(addresses, theirs.size);
-        code = check_disjoint(local->local, remote);
+        code = first_error(check_disjoint(local->local, remote), wireup_processes(addresses, theirs.size));
         if (code == MPI_SUCCESS)
             construction_finish(construction, local->local, remote);
         roster_release(remote);
@@ -132,7 +133,7 @@ static int meet_by_name(struct meeting *meeting, const struct group *ours, struc
     struct channel channel = channel_named(ours->endpoint, CHANNEL_LEADERS, string_tag);
     TRY(arrange_meeting(meeting, channel, ours->roster, theirs->roster, remote.leader));
     liveness_note_meeting(&theirs->roster->addresses[remote.leader], 1);
-    return MPI_SUCCESS;
+    return wireup_processes(&theirs->roster->addresses[remote.leader], 1);
 }
 
 int intercomm_create_from_groups(struct led_group local, struct led_group remote, const char *string_tag, MPI_Info info,

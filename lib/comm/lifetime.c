@@ -5,6 +5,7 @@
 #include "coll/collective.h"
 #include "comm/endpoint_set.h"
 #include "comm/rank_table.h"
+#include "comm/wireup.h"
 #include "fifo/pool.h"
 #include "net/liveness.h"
 #include "progress/engine.h"
@@ -19,7 +20,7 @@
 static pthread_mutex_t lifetime_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t main_thread;
 static struct roster *all_processes;
-static pid_t session_user; /* the process that has had a session; a child that it forks must not stop anything */
+static pid_t stays_in; /* the process, if the library stays until it exits; a forked child must not stop anything */
 static int open_sessions;
 
 bool world_is_main_thread(void)
@@ -53,8 +54,6 @@ static int start_library(void)
         addresses[rank] = address_of(job.first + rank, 0);
     all_processes = roster_of(addresses, job.size);
     free(addresses);
-    if (job.host_size < job.size && settings.transport != TRANSPORT_UCX)
-        TRY(bootstrap_gather_locations(all_processes));
     library_set_running(true);
     return MPI_SUCCESS;
 }
@@ -67,6 +66,7 @@ static void stop_library(void)
     comms_expire();
     roster_release(all_processes);
     all_processes = NULL;
+    wireup_forget();
     engine_stop();
 }
 
@@ -80,7 +80,7 @@ static void suspend_if_unused(void)
 /* After the program's own exit handlers, which may close sessions, and before UCX's. */
 __attribute__((destructor)) static void stop_at_exit(void)
 {
-    if (getpid() == session_user && world_state() != WORLD_RUNNING && open_sessions == 0)
+    if (getpid() == stays_in && world_state() != WORLD_RUNNING && open_sessions == 0)
         stop_library();
 }
 
@@ -89,7 +89,7 @@ int library_start_for_session(void)
     pthread_mutex_lock(&lifetime_lock);
     int error = start_library();
     if (!error) {
-        session_user = getpid();
+        stays_in = getpid();
         open_sessions++;
     }
     pthread_mutex_unlock(&lifetime_lock);
@@ -118,6 +118,7 @@ static int start_world(void)
     }
 
     TRY(start_library());
+    TRY(wireup_job());
     liveness_note_meeting(all_processes->addresses, all_processes->size);
     struct endpoint *first = endpoint_at(0);
     comm_world = comm_new(first, CONTEXT_WORLD, all_processes, NULL, NULL);
@@ -156,45 +157,79 @@ static int meet_in_band(void)
     return bootstrap_barrier(all_processes);
 }
 
+struct ending {
+    bool any_stays;
+    bool any_reattached;
+};
+
+/* If one process keeps the library for its sessions, all do, or it would later write to segments that are gone. */
+static int agree_on_ending(struct ending *ending)
+{
+    *ending = (struct ending){.any_stays = stays_in != 0, .any_reattached = job.has_reattached};
+    struct buffer votes = {ending, sizeof *ending / sizeof(bool), datatype_predefined(MPI_C_BOOL)};
+    return coll_allreduce(&comm_world->core, BOTH_SIDES, (struct buffer){.base = MPI_IN_PLACE}, votes,
+                          op_predefined(MPI_LOR));
+}
+
 /* Delete callbacks may use all of MPI, so they run first, and those of MPI_COMM_SELF before any other. */
+static int delete_attributes(void)
+{
+    TRY(attributes_delete_all(comm_attribute_holder(comm_of_core(endpoint_at(0)->self))));
+    TRY(endpoint_set_delete_attributes());
+    return attributes_delete_all(comm_attribute_holder(comm_world));
+}
+
+static int free_predefined_comms(void)
+{
+    endpoint_set_dissolve();
+    TRY(comm_free(comm_of_core(endpoint_at(0)->self)));
+    endpoint_at(0)->self = NULL;
+    TRY(comm_free(comm_world));
+    comm_world = NULL;
+    return MPI_SUCCESS;
+}
+
+static void end_world(bool stays)
+{
+    pthread_mutex_lock(&lifetime_lock);
+    if (stays && !stays_in)
+        stays_in = getpid();
+    if (!stays_in)
+        stop_library();
+    world_set_state(WORLD_FINALIZED);
+    user_code_forbid(open_sessions == 0);
+    if (stays_in)
+        suspend_if_unused();
+    pthread_mutex_unlock(&lifetime_lock);
+}
+
+static int stop_process(void)
+{
+    endpoint_detach();
+    TRY(delete_attributes());
+    TRY(coll_barrier(&comm_world->core, BOTH_SIDES));
+    struct ending ending;
+    TRY(agree_on_ending(&ending));
+    int error = watch_write_files(&comm_world->core);
+    if (settings.checks && open_sessions == 0)
+        TRY(check_nothing_is_left(NULL));
+    user_code_forbid(true);
+    if (open_sessions == 0)
+        monitors_remove_all();
+    TRY(free_predefined_comms());
+
+    if (!ending.any_stays)
+        atomic_store(&pool.header->phase, PHASE_FINALIZING);
+    error = first_error(error, parting_meet(!ending.any_stays, ending.any_reattached ? meet_in_band : NULL));
+    end_world(ending.any_stays);
+    return error;
+}
+
 int world_stop(void)
 {
     TRY(world_require());
     bool is_for_process = world_state_of_caller() != WORLD_RUNNING && pthread_equal(main_thread, pthread_self());
     if (thread_world_rank() && !is_for_process)
         return stop_rank(thread_world_rank());
-    struct endpoint *first = endpoint_at(0);
-    struct comm *self = comm_of_core(first->self), *world = comm_world;
-    endpoint_detach();
-    TRY(attributes_delete_all(comm_attribute_holder(self)));
-    TRY(endpoint_set_delete_attributes());
-    TRY(attributes_delete_all(comm_attribute_holder(world)));
-    TRY(coll_barrier(&world->core, BOTH_SIDES));
-    bool any_reattached = job.has_reattached;
-    struct buffer vote = {&any_reattached, 1, datatype_predefined(MPI_C_BOOL)};
-    TRY(coll_allreduce(&world->core, BOTH_SIDES, (struct buffer){.base = MPI_IN_PLACE}, vote, op_predefined(MPI_LOR)));
-    int error = watch_write_files(&world->core);
-    if (settings.checks && open_sessions == 0)
-        TRY(check_nothing_is_left(NULL));
-    user_code_forbid(true);
-    endpoint_set_dissolve();
-    if (open_sessions == 0)
-        monitors_remove_all();
-    TRY(comm_free(self));
-    first->self = NULL;
-    TRY(comm_free(world));
-    comm_world = NULL;
-
-    if (!session_user)
-        atomic_store(&pool.header->phase, PHASE_FINALIZING);
-    error = first_error(error, parting_meet(!session_user, any_reattached ? meet_in_band : NULL));
-    pthread_mutex_lock(&lifetime_lock);
-    if (!session_user)
-        stop_library();
-    world_set_state(WORLD_FINALIZED);
-    user_code_forbid(open_sessions == 0);
-    if (session_user)
-        suspend_if_unused();
-    pthread_mutex_unlock(&lifetime_lock);
-    return error;
+    return stop_process();
 }

@@ -18,18 +18,23 @@ int meeting_exchange(const struct meeting *meeting, struct buffer ours, struct b
     return coll_bcast(meeting->local, LOCAL_SIDE, theirs, meeting->leader);
 }
 
+static uint64_t digest_of_version(void)
+{
+    uint64_t digest = digest_add_text(SEGMENT_VERSION, WEFT_VERSION);
+    digest = digest_add(digest, (uint64_t)settings.transport);
+    return digest_add_text(digest, settings.algorithms);
+}
+
 struct whereabouts whereabouts_of(const struct roster *roster)
 {
-    struct whereabouts where = {roster->spans_jobs ? 0 : job_identity(), job_node_of(job.process),
-                                digest_add_text(SEGMENT_VERSION, WEFT_VERSION)};
+    struct whereabouts where = {.process = job.process,
+                                .spans_jobs = roster->spans_jobs,
+                                .identity = job_identity_of(job.process),
+                                .node = job_node_of(job.process),
+                                .version = digest_of_version()};
     for (int rank = 0; where.node && rank < roster->size; rank++)
         if (!mate_of(address_process(roster->addresses[rank])))
             where.node = 0;
-    for (size_t row = 0; row < setting_count; row++) {
-        char value[LONGEST_SETTING + 1];
-        setting_format(&setting_table[row], value, sizeof value);
-        where.version = setting_table[row].must_agree ? digest_add_text(where.version, value) : where.version;
-    }
     return where;
 }
 
@@ -81,8 +86,8 @@ static void forget_ended_contacts(void)
 static int take_card(const struct card *card)
 {
     int process = card->process;
-    uint64_t known = job_includes(process) ? job_identity() : contact_job(process);
-    if (known && known != card->job) {
+    uint64_t known = job_includes(process) ? job_identity_of(process) : contact_identity(process);
+    if (known && known != card->identity) {
         if (job_includes(process) || contact_is_connected(process))
             return fail(MPI_ERR_OTHER, "two jobs have drawn the same process number, %d of %d; start one of them again",
                         process, MAX_PROCESSES);
@@ -134,9 +139,14 @@ static int swap_cards(const struct meeting *meeting)
     return code;
 }
 
+static bool is_within_this_job(struct whereabouts where)
+{
+    return !where.spans_jobs && job_includes(where.process) && job_identity_of(where.process) == where.identity;
+}
+
 int meeting_acquaint(const struct meeting *meeting, struct whereabouts ours, struct whereabouts theirs)
 {
-    if (ours.job && ours.job == theirs.job)
+    if (!ours.spans_jobs && is_within_this_job(theirs))
         return MPI_SUCCESS;
     if (ours.version != theirs.version)
         return fail(MPI_ERR_NOT_SAME,

@@ -15,10 +15,13 @@ struct meeting {
 /* Collective over both groups: all ranks get what the other leader gave as `ours`. */
 int meeting_exchange(const struct meeting *meeting, struct buffer ours, struct buffer theirs);
 
-/* Where a group's processes are. Zero stands for several. */
+/* Where a group's processes are, as one of them tells it. */
 struct whereabouts {
-    uint64_t job, node;
-    uint64_t version; /* of Weft, and of the settings that must agree */
+    int32_t process;
+    int32_t spans_jobs;
+    uint64_t identity; /* of that process */
+    uint64_t node;     /* zero for several */
+    uint64_t version;  /* of Weft, and of the settings that must agree between jobs */
 };
 
 struct whereabouts whereabouts_of(const struct roster *roster);

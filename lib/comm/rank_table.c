@@ -127,25 +127,6 @@ int rank_table_gather(struct comm_core *comm, enum side side, const void *own, s
     return error;
 }
 
-/* Up and down a tree, in which most processes meet one other. Until then each counts as a node of its own. */
-int bootstrap_gather_locations(struct roster *processes)
-{
-    struct location *all = allocate((size_t)job.size * sizeof *all);
-    struct comm_core world;
-    convene(&world, endpoint_at(0), CONTEXT_BOOTSTRAP, processes);
-    struct location own = job.location;
-    int error = call_run(
-        &world,
-        CALL(COLL_GATHER, .send = UNIFORM(&own, sizeof own, MPI_BYTE), .receive = UNIFORM(all, sizeof own, MPI_BYTE)),
-        NULL);
-    if (!error)
-        error = coll_bcast(&world, BOTH_SIDES, buffer_of_bytes(all, (size_t)job.size * sizeof own), 0);
-    comm_core_let_go(&world);
-    free(atomic_exchange(&processes->hierarchy, NULL));
-    job_set_locations(all);
-    return error;
-}
-
 int bootstrap_barrier(struct roster *processes)
 {
     struct comm_core world;

@@ -24,8 +24,5 @@ static inline const void *rank_table_entry(const struct rank_table *table, int r
     return table->entries + (size_t)rank * table->entry_bytes;
 }
 
-/* Collective over the job, before it has any communicator: tells each process where the others run. */
-int bootstrap_gather_locations(struct roster *processes);
-
 /* A barrier of the job, after its last communicator. */
 int bootstrap_barrier(struct roster *processes);

@@ -41,7 +41,7 @@ void doorbell_barrier(void)
 {
     if (doorbell_ringers_fence)
         doorbell_fence();
-    else
+    if (core_barrier_works(REACH_NODE)) /* a mate that has not met the one without it does not fence */
         core_barrier(REACH_NODE);
 }
 

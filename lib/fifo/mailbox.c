@@ -2,10 +2,10 @@
 
 #include "base/descriptors.h"
 #include "base/error.h"
-#include "base/futex.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/settings.h"
+#include "base/shared_memory.h"
 #include "base/table.h"
 #include "runtime/job.h"
 #include "runtime/kin.h"
@@ -31,7 +31,7 @@ struct letter {
 /* What the kernel carries beside a letter. */
 struct enclosure {
     int descriptor; /* or -1 */
-    pid_t sender;
+    struct ucred sender;
 };
 
 struct mailbox mailbox;
@@ -59,11 +59,13 @@ int mailbox_open(void)
 {
     mailbox.address = (struct mailbox_address){random_number(), {random_number(), random_number()}};
     struct sockaddr_un place = socket_address(&mailbox.address);
+    mailbox.socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (mailbox.socket < 0 || !ask_for_senders(mailbox.socket) ||
+        bind(mailbox.socket, (const struct sockaddr *)&place, sizeof place) != 0)
+        return socket_failure();
     struct epoll_event event = {.events = EPOLLIN, .data.fd = MAILBOX_EVENT};
-    if ((mailbox.socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) < 0 || !ask_for_senders(mailbox.socket) ||
-        bind(mailbox.socket, (const struct sockaddr *)&place, sizeof place) != 0 ||
-        (mailbox.events = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
-        epoll_ctl(mailbox.events, EPOLL_CTL_ADD, mailbox.socket, &event) != 0)
+    mailbox.events = epoll_create1(EPOLL_CLOEXEC);
+    if (mailbox.events < 0 || epoll_ctl(mailbox.events, EPOLL_CTL_ADD, mailbox.socket, &event) != 0)
         return socket_failure();
     return MPI_SUCCESS;
 }
@@ -74,7 +76,7 @@ void mailbox_close(void)
     close(mailbox.events);
     mailbox = (struct mailbox){0};
     size_t cursor = 0;
-    for (void *address; (address = table_next(&addresses, &cursor));)
+    for (void *address = table_next(&addresses, &cursor); address; address = table_next(&addresses, &cursor))
         free(address);
     table_clear(&addresses);
 }
@@ -85,6 +87,15 @@ void mailbox_note(int process, const struct mailbox_address *address)
     pthread_mutex_lock(&addresses_lock);
     free(table_get(&addresses, key));
     table_set(&addresses, key, memcpy(allocate(sizeof *address), address, sizeof *address));
+    pthread_mutex_unlock(&addresses_lock);
+}
+
+void mailbox_forget(int process)
+{
+    struct table_key key = table_key_of((uint64_t)process);
+    pthread_mutex_lock(&addresses_lock);
+    free(table_get(&addresses, key));
+    table_remove(&addresses, key);
     pthread_mutex_unlock(&addresses_lock);
 }
 
@@ -100,7 +111,7 @@ static struct mailbox_address address_of_mailbox(int process)
 }
 
 /* `to` is NULL on a connected socket. */
-static bool send_letter(int socket, struct sockaddr_un *to, struct letter letter, int descriptor)
+static bool send_letter(int socket, int flags, struct sockaddr_un *to, struct letter letter, int descriptor)
 {
     alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
     struct msghdr message = {.msg_name = to,
@@ -113,7 +124,7 @@ static bool send_letter(int socket, struct sockaddr_un *to, struct letter letter
     *rights =
         (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof descriptor), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
-    return TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) > 0;
+    return TEMP_FAILURE_RETRY(sendmsg(socket, &message, flags | MSG_NOSIGNAL)) > 0;
 }
 
 /* Returns the bytes received, as recv() does. There is room for one descriptor, and the kernel closes any more. */
@@ -124,11 +135,13 @@ static ssize_t receive_letter(int socket, int flags, struct letter *letter, stru
                              .msg_iovlen = 1,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
-    *enclosure = (struct enclosure){-1, 0};
+    *enclosure = (struct enclosure){.descriptor = -1, .sender.uid = (uid_t)-1};
     ssize_t bytes = TEMP_FAILURE_RETRY(recvmsg(socket, &message, flags | MSG_CMSG_CLOEXEC));
-    for (struct cmsghdr *part = bytes >= 0 ? CMSG_FIRSTHDR(&message) : NULL; part; part = CMSG_NXTHDR(&message, part)) {
+    if (bytes < 0)
+        return bytes;
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(&message); part; part = CMSG_NXTHDR(&message, part)) {
         if (part->cmsg_type == SCM_CREDENTIALS)
-            memcpy(&enclosure->sender, CMSG_DATA(part) + offsetof(struct ucred, pid), sizeof(pid_t));
+            memcpy(&enclosure->sender, CMSG_DATA(part), sizeof enclosure->sender);
         else if (part->cmsg_type == SCM_RIGHTS && part->cmsg_len == CMSG_LEN(sizeof(int)))
             memcpy(&enclosure->descriptor, CMSG_DATA(part), sizeof(int));
     }
@@ -136,24 +149,35 @@ static ssize_t receive_letter(int socket, int flags, struct letter *letter, stru
     return bytes;
 }
 
+static bool is_entitled(const struct letter *letter, const struct enclosure *enclosure)
+{
+    return enclosure->sender.uid == getuid() && enclosure->descriptor >= 0 &&
+           memcmp(letter->password, mailbox.address.password, sizeof letter->password) == 0;
+}
+
+static void send_descriptor(int descriptor, void *socket)
+{
+    send_letter(*(const int *)socket, MSG_DONTWAIT, NULL, (struct letter){0}, descriptor);
+}
+
 /* To admit a contact under Yama could be to admit every process of the user's. */
 static void lend(struct letter letter, struct enclosure request)
 {
     if (settings.direct_copy == SWITCH_ON && letter.is_kin)
-        kin_admit(request.sender);
-    send_letter(request.descriptor, NULL, (struct letter){0}, letter.wanted);
+        kin_admit(request.sender.pid);
+    shared_memory_lend(letter.wanted, send_descriptor, &request.descriptor);
 }
 
 void mailbox_serve(void)
 {
-    struct letter letter;
-    struct enclosure enclosure;
-    for (ssize_t bytes; (bytes = receive_letter(mailbox.socket, MSG_DONTWAIT, &letter, &enclosure)) >= 0;) {
-        if (bytes == sizeof letter && memcmp(letter.password, mailbox.address.password, sizeof letter.password) == 0) {
+    for (;;) {
+        struct letter letter;
+        struct enclosure enclosure;
+        ssize_t bytes = receive_letter(mailbox.socket, MSG_DONTWAIT, &letter, &enclosure);
+        if (bytes < 0)
+            return;
+        if (bytes == sizeof letter && is_entitled(&letter, &enclosure))
             lend(letter, enclosure);
-            atomic_fetch_add(&mailbox.loans, 1);
-            futex_wake_all(&mailbox.loans);
-        }
         if (enclosure.descriptor >= 0)
             close(enclosure.descriptor);
     }
@@ -184,13 +208,13 @@ int mailbox_borrow(int process, int theirs, int *ours, pid_t *pid)
     struct mailbox_address address = address_of_mailbox(process);
     struct sockaddr_un place = socket_address(&address);
     struct letter letter = {{address.password[0], address.password[1]}, theirs, job_includes(process)};
-    int cause = send_letter(mailbox.socket, &place, letter, there) ? 0 : errno;
+    int cause = send_letter(mailbox.socket, 0, &place, letter, there) ? 0 : errno;
     close(there);
     struct enclosure answer;
     receive_letter(here, 0, &letter, &answer);
     close(here);
     *ours = answer.descriptor;
-    *pid = answer.sender;
+    *pid = answer.sender.pid;
     if (cause == ECONNREFUSED)
         return fail(MPI_ERR_OTHER,
                     "process %d has ended, or is in another network namespace; the processes of a node need the same "
@@ -198,7 +222,8 @@ int mailbox_borrow(int process, int theirs, int *ours, pid_t *pid)
                     job_rank_of(process));
     if (answer.descriptor < 0)
         return fail(MPI_ERR_OTHER,
-                    "process %d did not hand over its shared memory; it has ended, or one of us is at the limit on "
+                    "process %d did not hand over its shared memory; it has ended, it is another user's, or one of us "
+                    "is at the limit on "
                     "open files (ulimit -n)",
                     job_rank_of(process));
     return MPI_SUCCESS;

@@ -8,7 +8,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Plain data, for the job and those that it meets. Anyone can see the name, so a request must carry the password. */
+/* Plain data, for the job and those that it meets. Anyone can see the name, so a request must carry the password.
+ * It must also come from the same user, and be for shared memory that Weft has created. */
 struct mailbox_address {
     uint64_t name;
     uint64_t password[2];
@@ -19,12 +20,11 @@ struct mailbox {
     int socket;
     int events;                /* the epoll set in which the helper sleeps: the socket, and armed workers */
     _Atomic bool helper_rests; /* it will not tick unless nudged */
-    _Atomic uint32_t loans;    /* descriptors handed out */
 };
 
 extern struct mailbox mailbox;
 
-enum { MAILBOX_EVENT = -1 }; /* the socket's data in `events`; a worker's is its FIFO */
+enum { MAILBOX_EVENT = -1 }; /* the socket's data in `events`; a worker's is its FIFO, and a monitor's is lower */
 
 int mailbox_open(void);
 void mailbox_close(void);
@@ -34,6 +34,7 @@ void mailbox_serve(void);
 
 /* Where to find the mailbox of a process of this node. Tell before any thread may need it. */
 void mailbox_note(int process, const struct mailbox_address *address);
+void mailbox_forget(int process);
 
 /* False if the process has gone. Any other wake-up that cannot be sent finds the helper awake already. */
 bool mailbox_wake_helper(int process);

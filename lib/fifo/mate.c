@@ -3,7 +3,6 @@
 #include "base/checkers.h"
 #include "base/core_barrier.h"
 #include "base/error.h"
-#include "base/futex.h"
 #include "base/memory.h"
 #include "base/table.h"
 #include "fifo/mailbox.h"
@@ -27,19 +26,21 @@ struct introduction {
     uint64_t register_offset;
 };
 
-/* The launcher is asked only about the first process of the host, in whose segment the others sign the register. */
-struct signature {
-    struct introduction introduction;
-    _Atomic uint32_t is_written;
+/* A segment's register has one of these for each process of the job on the host. */
+struct register_entry {
+    _Atomic bool has_met_owner;
+    _Atomic bool is_signed;
+    struct introduction introduction; /* once signed */
 };
 
+static pthread_mutex_t meeting_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct introduction own_introduction;
 static struct mate *mates; /* ascending by process */
 static int mate_count;
 
 /* Those of other jobs. One that is forgotten leaves zeroed pages, so that whatever still points there does no harm. */
-static pthread_mutex_t guests_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct table guests; /* by process */
+static pthread_mutex_t contact_mates_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table contact_mates; /* by process */
 static struct mate *forgotten;
 
 static int by_process(const void *process, const void *mate)
@@ -47,14 +48,21 @@ static int by_process(const void *process, const void *mate)
     return *(const int *)process - ((const struct mate *)mate)->process;
 }
 
+static struct mate *find_in_job(int process)
+{
+    return bsearch(&process, mates, (size_t)mate_count, sizeof *mates, by_process);
+}
+
 struct mate *mate_of(int process)
 {
-    if (likely(job_includes(process)))
-        return bsearch(&process, mates, (size_t)mate_count, sizeof *mates, by_process);
-    pthread_mutex_lock(&guests_lock);
-    struct mate *guest = table_get(&guests, table_key_of((uint64_t)process));
-    pthread_mutex_unlock(&guests_lock);
-    return guest;
+    if (likely(job_includes(process))) {
+        struct mate *mate = find_in_job(process);
+        return mate && atomic_load(&mate->is_met) ? mate : NULL;
+    }
+    pthread_mutex_lock(&contact_mates_lock);
+    struct mate *contact = table_get(&contact_mates, table_key_of((uint64_t)process));
+    pthread_mutex_unlock(&contact_mates_lock);
+    return contact;
 }
 
 typedef ssize_t copy_call(pid_t pid, const struct iovec *local, unsigned long local_count, const struct iovec *remote,
@@ -115,13 +123,32 @@ int mate_map(struct shared_memory_key key, struct shared_memory *memory)
 
 size_t mates_register_bytes(void)
 {
-    return round_up((size_t)job.host_size * sizeof(struct signature), SEGMENT_PAGE);
+    return round_up((size_t)job.host_size * sizeof(struct register_entry), SEGMENT_PAGE);
 }
 
-int mates_publish(const struct shared_memory *own, size_t register_offset)
+int mates_open(const struct shared_memory *own, size_t register_offset)
 {
-    own_introduction = (struct introduction){shared_memory_key_of(own), mailbox.address, core_barrier_works(REACH_NODE),
-                                             memory_is_checked,         job.location,    register_offset};
+    bool is_apart = settings.transport == TRANSPORT_UCX;
+    mate_count = is_apart ? 1 : job.host_size;
+    mates = allocate_zeroed((size_t)mate_count, sizeof *mates);
+    for (int place = 0; place < mate_count; place++)
+        mates[place].process = is_apart ? job.process : job.host_processes[place];
+    doorbell_ringers_fence = !core_barrier_works(REACH_NODE);
+    job_note_location(job.process, job.location);
+
+    *find_in_job(job.process) = (struct mate){.process = job.process,
+                                              .segment = *own,
+                                              .header = (struct segment_header *)(void *)own->base,
+                                              .register_offset = register_offset,
+                                              .pid = getpid(),
+                                              .reachable = true,
+                                              .is_met = true};
+    own_introduction = (struct introduction){.segment = shared_memory_key_of(own),
+                                             .mailbox = mailbox.address,
+                                             .has_core_barrier = core_barrier_works(REACH_NODE),
+                                             .is_checked = memory_is_checked,
+                                             .location = job.location,
+                                             .register_offset = register_offset};
     return job_publish("segment", &own_introduction, sizeof own_introduction);
 }
 
@@ -135,94 +162,104 @@ static int fetch_introduction(int process, struct introduction *theirs)
     return MPI_SUCCESS;
 }
 
+int fetch_location(int process, struct location *location)
+{
+    struct introduction theirs;
+    TRY(fetch_introduction(process, &theirs));
+    *location = theirs.location;
+    return MPI_SUCCESS;
+}
+
 static int meet(struct mate *mate, struct introduction theirs)
 {
-    if (mate->process == job.process)
-        return MPI_SUCCESS;
     mailbox_note(mate->process, &theirs.mailbox);
     TRY(borrow_and_map(theirs.segment, &mate->segment, &mate->pid));
     mate->header = (struct segment_header *)(void *)mate->segment.base;
+    mate->register_offset = theirs.register_offset;
     mate->reachable = !memory_is_checked && !theirs.is_checked && can_reach(mate);
-    if (job_includes(mate->process))
-        doorbell_ringers_fence |= !theirs.has_core_barrier;
+    if (!theirs.has_core_barrier && !doorbell_ringers_fence)
+        doorbell_ringers_fence = true;
+    atomic_store(&mate->is_met, true);
     return MPI_SUCCESS;
 }
 
-static int meet_by_register(void)
+static struct register_entry *entry_in(const struct mate *owner, int process)
 {
-    struct introduction first;
-    TRY(fetch_introduction(mates[0].process, &first));
-    TRY(meet(&mates[0], first));
-    struct signature *signatures = (struct signature *)(void *)(mates[0].segment.base + first.register_offset);
-    struct signature *own = &signatures[mate_of(job.process) - mates];
+    struct register_entry *entries = (void *)(owner->segment.base + owner->register_offset);
+    return &entries[find_in_job(process) - mates];
+}
+
+void mates_sign_register(void)
+{
+    struct register_entry *own = entry_in(&mates[0], job.process);
     own->introduction = own_introduction;
-    atomic_store(&own->is_written, true);
-    futex_wake_all(&own->is_written);
-    for (int place = 0; place < mate_count; place++) {
-        while (!atomic_load(&signatures[place].is_written))
-            futex_wait(&signatures[place].is_written, false, SECONDS);
-        if (place > 0)
-            TRY(meet(&mates[place], signatures[place].introduction));
-    }
-    if (mate_count == job.size) {
-        struct location *locations = allocate((size_t)job.size * sizeof *locations);
-        for (int rank = 0; rank < job.size; rank++)
-            locations[rank] = signatures[rank].introduction.location;
-        job_set_locations(locations);
-    }
+    atomic_store(&own->is_signed, true);
+}
+
+bool mate_has_signed(int process)
+{
+    return atomic_load(&mates[0].is_met) && atomic_load(&entry_in(&mates[0], process)->is_signed);
+}
+
+bool mate_has_met_us(int process)
+{
+    return process == job.process || atomic_load(&entry_in(find_in_job(job.process), process)->has_met_owner);
+}
+
+static int meet_in_job(struct mate *mate)
+{
+    struct introduction theirs;
+    if (mate_has_signed(mate->process))
+        theirs = entry_in(&mates[0], mate->process)->introduction;
+    else
+        TRY(fetch_introduction(mate->process, &theirs));
+    job_note_location(mate->process, theirs.location);
+    TRY(meet(mate, theirs));
+    atomic_store(&entry_in(mate, job.process)->has_met_owner, true);
+    doorbell_wake(&mate_slot(mate, 0)->doorbell);
     return MPI_SUCCESS;
 }
 
-int mates_meet(const struct shared_memory *own)
+int mate_meet(int process)
 {
-    bool apart = settings.transport == TRANSPORT_UCX;
-    mate_count = apart ? 1 : job.host_size;
-    mates = allocate_zeroed((size_t)mate_count, sizeof *mates);
-    doorbell_ringers_fence = !core_barrier_works(REACH_NODE);
-    for (int place = 0; place < mate_count; place++)
-        mates[place].process = apart ? job.process : job.host_processes[place];
-    struct mate *self = mate_of(job.process);
-    self->segment = *own;
-    self->header = (struct segment_header *)(void *)own->base;
-    self->pid = getpid();
-    self->reachable = true;
-    TRY(meet_by_register());
-    for (uint32_t loans; (loans = atomic_load(&mailbox.loans)) + 1 < (uint32_t)mate_count;)
-        futex_wait(&mailbox.loans, loans, SECONDS);
-    return MPI_SUCCESS;
+    struct mate *mate = find_in_job(process);
+    pthread_mutex_lock(&meeting_lock);
+    int error = atomic_load(&mate->is_met) ? MPI_SUCCESS : meet_in_job(mate);
+    pthread_mutex_unlock(&meeting_lock);
+    return error;
 }
 
 int mate_meet_contact(int process)
 {
     struct introduction theirs;
     TRY(fetch_introduction(process, &theirs));
-    struct mate *guest = allocate_zeroed(1, sizeof *guest);
-    guest->process = process;
-    int error = meet(guest, theirs);
+    struct mate *contact = allocate_zeroed(1, sizeof *contact);
+    contact->process = process;
+    int error = meet(contact, theirs);
     if (error) {
-        free(guest);
+        free(contact);
         return error;
     }
-    pthread_mutex_lock(&guests_lock);
-    table_set(&guests, table_key_of((uint64_t)process), guest);
-    pthread_mutex_unlock(&guests_lock);
+    pthread_mutex_lock(&contact_mates_lock);
+    table_set(&contact_mates, table_key_of((uint64_t)process), contact);
+    pthread_mutex_unlock(&contact_mates_lock);
     return MPI_SUCCESS;
 }
 
-void mate_forget(struct mate *guest)
+void mate_forget(struct mate *contact)
 {
-    pthread_mutex_lock(&guests_lock);
-    table_remove(&guests, table_key_of((uint64_t)guest->process));
-    guest->next_forgotten = forgotten;
-    forgotten = guest;
-    pthread_mutex_unlock(&guests_lock);
-    atomic_store(&guest->reachable, false);
-    if (mmap(guest->segment.base, guest->segment.bytes, PROT_READ | PROT_WRITE,
+    pthread_mutex_lock(&contact_mates_lock);
+    table_remove(&contact_mates, table_key_of((uint64_t)contact->process));
+    contact->next_forgotten = forgotten;
+    forgotten = contact;
+    pthread_mutex_unlock(&contact_mates_lock);
+    atomic_store(&contact->reachable, false);
+    if (mmap(contact->segment.base, contact->segment.bytes, PROT_READ | PROT_WRITE,
              MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) == MAP_FAILED)
         die("cannot release the shared memory of another job: %s", strerror(errno));
 }
 
-void mates_part(void)
+void mates_close(void)
 {
     for (int place = 0; place < mate_count; place++)
         if (mates[place].process != job.process)
@@ -230,12 +267,12 @@ void mates_part(void)
     free(mates);
     mates = NULL;
     mate_count = 0;
-    for (struct mate *guest; (guest = table_next(&guests, &(size_t){0}));)
-        mate_forget(guest);
-    table_clear(&guests);
-    for (struct mate *guest; (guest = forgotten); free(guest)) {
-        forgotten = guest->next_forgotten;
-        shared_memory_unmap(&guest->segment);
+    for (struct mate *contact; (contact = table_next(&contact_mates, &(size_t){0}));)
+        mate_forget(contact);
+    table_clear(&contact_mates);
+    for (struct mate *contact; (contact = forgotten); free(contact)) {
+        forgotten = contact->next_forgotten;
+        shared_memory_unmap(&contact->segment);
     }
 }
 
@@ -260,10 +297,11 @@ void mates_offer_room(struct ring *ring)
 {
     uint64_t blocked = atomic_exchange(&ring->blocked, 0);
     for (int place = 0; place < mate_count; place++)
-        offer_room(&mates[place], blocked);
+        if (atomic_load(&mates[place].is_met))
+            offer_room(&mates[place], blocked);
     size_t cursor = 0;
-    pthread_mutex_lock(&guests_lock);
-    for (const struct mate *guest; (guest = table_next(&guests, &cursor));)
-        offer_room(guest, blocked);
-    pthread_mutex_unlock(&guests_lock);
+    pthread_mutex_lock(&contact_mates_lock);
+    for (const struct mate *contact; (contact = table_next(&contact_mates, &cursor));)
+        offer_room(contact, blocked);
+    pthread_mutex_unlock(&contact_mates_lock);
 }

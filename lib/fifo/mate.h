@@ -3,6 +3,7 @@
 
 #include "base/shared_memory.h"
 #include "fifo/segment.h"
+#include "runtime/job.h"
 
 #include <sys/types.h>
 
@@ -10,12 +11,14 @@ struct mate {
     int process;
     struct shared_memory segment;
     struct segment_header *header;
+    size_t register_offset;
     pid_t pid;              /* as we see it, or 0 if we cannot */
     _Atomic bool reachable; /* we may copy to and from its private memory */
+    _Atomic bool is_met;
     struct mate *next_forgotten;
 };
 
-/* NULL for a process that is reached over the network. */
+/* NULL for a process that is reached over the network, or has not been met. */
 struct mate *mate_of(int process);
 
 static inline struct fifo_slot *mate_slot(const struct mate *mate, int fifo)
@@ -39,16 +42,26 @@ static inline struct ring_cursor mate_inbox(const struct mate *mate, int fifo)
 bool mate_read(struct mate *mate, void *to, uintptr_t from, size_t bytes);
 bool mate_write(struct mate *mate, uintptr_t to, const void *from, size_t bytes);
 
-/* Before and after the start-up fence: tells how to find our segment, and maps those of the node. The second needs
- * the helper, and returns only when all the others have ours, so that the process may end at any time afterwards. */
-int mates_publish(const struct shared_memory *own, size_t register_offset);
-int mates_meet(const struct shared_memory *own);
-void mates_part(void);
-size_t mates_register_bytes(void); /* that the segment must have at `register_offset` */
+/* Publishes how to find our segment, which must have room for the register. */
+int mates_open(const struct shared_memory *own, size_t register_offset);
+size_t mates_register_bytes(void);
+void mates_close(void);
+
+/* Maps the segment of a process of this job and host, which has started, unless it is met already. Send nothing to it
+ * until it has met us too, upon which it rings the doorbell of FIFO 0. */
+int mate_meet(int process);
+bool mate_has_met_us(int process);
+
+/* So that few need to ask the launcher, processes sign the register of the host's first, once they have met that. */
+void mates_sign_register(void);
+bool mate_has_signed(int process);
+
+/* Of any process of this job that has started. */
+int fetch_location(int process, struct location *location);
 
 /* For a contact on this node, whose card has been noted. */
 int mate_meet_contact(int process);
-void mate_forget(struct mate *guest);
+void mate_forget(struct mate *contact);
 
 /* What another process needs to map it. Plain data, to be sent in a message. */
 struct shared_memory_key {

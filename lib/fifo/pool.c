@@ -64,21 +64,15 @@ int pool_open(void)
                    (size_t)wide_lanes_left * lane_bytes(WIDEST_LANE);
     TRY(shared_memory_create(SEGMENT_LABEL, bytes, &pool.segment));
     TRY(shared_memory_reserve(&pool.segment, 0, segment_inbox_offset(pool.size, 0)));
-    TRY(pool_reserve_inbox(0)); /* others may write to it as soon as they pass the fence */
-    if (job.process == job.host_processes[0])
-        TRY(shared_memory_reserve(&pool.segment, register_offset, mates_register_bytes()));
+    TRY(pool_reserve_inbox(0)); /* others may write to it as soon as they have met us */
+    TRY(shared_memory_reserve(&pool.segment, register_offset, mates_register_bytes()));
     write_header();
-    return mates_publish(&pool.segment, register_offset);
-}
-
-int pool_connect(void)
-{
-    return mates_meet(&pool.segment);
+    return mates_open(&pool.segment, register_offset);
 }
 
 void pool_close(void)
 {
-    mates_part();
+    mates_close();
     shared_memory_unmap(&pool.segment);
     mailbox_close();
     pool = (struct pool){0};

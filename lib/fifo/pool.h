@@ -15,9 +15,7 @@ struct pool {
 
 extern struct pool pool;
 
-/* Phase one, before and after the start-up fence. */
 int pool_open(void);
-int pool_connect(void);
 
 /* Only after a fence that shows that nobody needs us any more, and after workers_close(). */
 void pool_close(void);

@@ -2,6 +2,7 @@
 
 #include "base/core_barrier.h"
 #include "base/descriptors.h"
+#include "base/memory.h"
 #include "endpoint/network.h"
 #include "fifo/pool.h"
 #include "net/workers.h"
@@ -16,38 +17,51 @@
 #include "runtime/machine.h"
 #include "transfer/choice.h"
 
-static int publish_setting(const struct setting *setting, const char *ours)
+/* The values that must agree, one after the other in the table's order, each ended by a zero byte. */
+static int publish_settings(void)
 {
-    return job.rank == 0 ? job_publish(setting->name, ours, strlen(ours) + 1) : MPI_SUCCESS;
-}
-
-static int compare_setting(const struct setting *setting, const char *ours)
-{
-    if (job.rank == 0)
-        return MPI_SUCCESS;
-    void *theirs;
-    size_t bytes;
-    TRY(job_fetch(job.first, setting->name, &theirs, &bytes));
-    int error = MPI_SUCCESS;
-    if (strcmp(ours, theirs) != 0)
-        error = fail(MPI_ERR_NOT_SAME,
-                     "%s is %.100s here but %.100s in process 0; all processes need the same value, and prterun "
-                     "forwards it to other hosts only with -x %s",
-                     setting->name, ours, (const char *)theirs, setting->name);
-    free(theirs);
-    return error;
-}
-
-static int for_agreed_settings(int (*action)(const struct setting *setting, const char *ours))
-{
+    char *values = allocate(setting_count * (LONGEST_SETTING + 1));
+    size_t bytes = 0;
     for (size_t row = 0; row < setting_count; row++) {
         if (!setting_table[row].must_agree)
             continue;
-        char ours[LONGEST_SETTING + 1];
-        setting_format(&setting_table[row], ours, sizeof ours);
-        TRY(action(&setting_table[row], ours));
+        setting_format(&setting_table[row], values + bytes, LONGEST_SETTING + 1);
+        bytes += strlen(values + bytes) + 1;
+    }
+    int error = job_publish("settings", values, bytes);
+    free(values);
+    return error;
+}
+
+static int compare_values(const char *ours, const char *theirs, int process)
+{
+    for (const struct setting *setting = setting_table; setting < setting_table + setting_count; setting++) {
+        if (!setting->must_agree)
+            continue;
+        if (strcmp(ours, theirs) != 0)
+            return fail(MPI_ERR_NOT_SAME,
+                        "%s is %.100s here but %.100s in process %d; all processes need the same value, and prterun "
+                        "forwards it to other hosts only with -x %s",
+                        setting->name, ours, theirs, job_rank_of(process), setting->name);
+        ours += strlen(ours) + 1;
+        theirs += strlen(theirs) + 1;
     }
     return MPI_SUCCESS;
+}
+
+int engine_compare_settings(int process)
+{
+    void *ours = NULL;
+    void *theirs = NULL;
+    size_t bytes;
+    int error = job_fetch(job.process, "settings", &ours, &bytes);
+    if (!error)
+        error = job_fetch(process, "settings", &theirs, &bytes);
+    if (!error)
+        error = compare_values(ours, theirs, process);
+    free(ours);
+    free(theirs);
+    return error;
 }
 
 static int start(void)
@@ -55,23 +69,17 @@ static int start(void)
     core_barriers_register();
     TRY(job_join());
     TRY(settings_read(job.rank == 0));
-    TRY(ways_configure());
     TRY(machine_load());
     distance_calibrate();
-    TRY(for_agreed_settings(publish_setting));
+    TRY(publish_settings());
     TRY(pool_open());
     if (pool.uses_network)
         TRY(workers_open(pool.size));
-    TRY(job_fence(NULL));
-    TRY(for_agreed_settings(compare_setting));
-    TRY(helper_start());
-    int error = pool_connect();
     messages_register_handlers();
-    if (error || (error = endpoint_make(0))) {
-        helper_stop();
-        return error;
-    }
+    TRY(endpoint_make(0));
     fifos_deal();
+    TRY(job_commit());
+    TRY(helper_start());
     atomic_store(&pool.header->phase, PHASE_ONE);
     return MPI_SUCCESS;
 }
@@ -117,7 +125,8 @@ void engine_suspend(void)
 {
     parting_leave();
     monitors_remove_all();
-    job_detach();
+    if (job_may_detach())
+        job_detach();
     helper_stand_in(true);
 }
 
@@ -129,6 +138,7 @@ int engine_resume(void)
 
 void engine_stop(void)
 {
+    job_detach(); /* so that no fence ends later, and rings a doorbell that is gone */
     helper_stop();
     if (pool.uses_network)
         workers_close(); /* first, since UCX may still point into the endpoints' batches */

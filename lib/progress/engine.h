@@ -1,8 +1,11 @@
 /* Starting and stopping all that lies below communicators. */
 #pragma once
 
-/* Phase one: joins the job, opens the pool, makes endpoint 0 and starts the helper. All processes meet in it. */
+/* Phase one: joins the job, opens the pool, makes endpoint 0 and starts the helper. It waits for no other process. */
 int engine_start(void);
+
+/* With a process of this job that has started. */
+int engine_compare_settings(int process);
 
 /* For meeting other jobs; one thread at a time may call these. The first does nothing if there are workers already. */
 int engine_open_network(void);

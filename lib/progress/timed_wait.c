@@ -9,6 +9,7 @@
 struct alarm {
     struct monitor monitor;
     struct endpoint *endpoint;
+    bool polls;
 };
 
 void timed_wait_ring(void *endpoint)
@@ -34,7 +35,7 @@ static bool wait_with_alarm(struct alarm *alarm, bool (*holds)(void *state), voi
 
     const struct awaited awaited = {.peer = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG};
     struct wait wait = wait_on(alarm->endpoint, &awaited);
-    wait.naps = !is_monitored;
+    wait.naps = alarm->polls || !is_monitored;
     while (!holds(state) && clock_nanoseconds() < deadline)
         wait_turn(&wait);
     wait_end(&wait);
@@ -49,7 +50,13 @@ static bool wait_with_alarm(struct alarm *alarm, bool (*holds)(void *state), voi
 
 bool wait_for_condition(struct endpoint *endpoint, bool (*holds)(void *state), void *state, uint64_t deadline)
 {
-    struct alarm alarm = {{.descriptor = -1, .deadline = deadline}, endpoint};
+    struct alarm alarm = {{.descriptor = -1, .deadline = deadline}, .endpoint = endpoint};
+    return wait_with_alarm(&alarm, holds, state);
+}
+
+bool wait_polling(struct endpoint *endpoint, bool (*holds)(void *state), void *state, uint64_t deadline)
+{
+    struct alarm alarm = {{.descriptor = -1, .deadline = deadline}, .endpoint = endpoint, .polls = true};
     return wait_with_alarm(&alarm, holds, state);
 }
 
@@ -63,7 +70,7 @@ bool wait_for_descriptor(struct endpoint *endpoint, int descriptor, short events
     static_assert(POLLIN == (int)EPOLLIN && POLLOUT == (int)EPOLLOUT, "poll() and epoll name events alike");
     struct pollfd polled = {.fd = descriptor, .events = events};
     struct alarm alarm = {{.descriptor = descriptor, .events = (uint32_t)events | EPOLLONESHOT, .deadline = deadline},
-                          endpoint};
+                          .endpoint = endpoint};
     return wait_with_alarm(&alarm, is_ready, &polled);
 }
 

@@ -9,6 +9,9 @@
 bool wait_for_condition(struct endpoint *endpoint, bool (*holds)(void *state), void *state, uint64_t deadline);
 void timed_wait_ring(void *endpoint); /* any thread may call */
 
+/* For a condition that changes without a ring. */
+bool wait_polling(struct endpoint *endpoint, bool (*holds)(void *state), void *state, uint64_t deadline);
+
 /* `events` are poll()'s. */
 bool wait_for_descriptor(struct endpoint *endpoint, int descriptor, short events, uint64_t deadline);
 

@@ -90,12 +90,12 @@ bool contacts_were_met(void)
     return atomic_load(&were_met);
 }
 
-uint64_t contact_job(int process)
+uint64_t contact_identity(int process)
 {
     const struct contact *contact = hold(process);
-    uint64_t job = contact ? contact->card->job : 0;
+    uint64_t identity = contact ? contact->card->identity : 0;
     let_go();
-    return job;
+    return identity;
 }
 
 int contact_rank(int process)

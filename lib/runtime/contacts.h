@@ -8,7 +8,7 @@
 
 /* Plain data, and a multiple of 8 bytes. */
 struct card {
-    uint64_t job; /* its job's identity */
+    uint64_t identity; /* random, and never zero */
     int32_t process, rank;
     uint64_t bytes; /* with this head */
     char entries[];
@@ -29,7 +29,7 @@ void contacts_clear(void);
 bool contacts_were_met(void);
 
 /* Zero if no contact has that number. */
-uint64_t contact_job(int process);
+uint64_t contact_identity(int process);
 int contact_rank(int process);
 void *contact_read(int process, const char *key, size_t *bytes);
 

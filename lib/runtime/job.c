@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/error.h"
-#include "base/futex.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/settings.h"
@@ -27,7 +26,24 @@ static int joins; /* part of every key, since a launcher keeps what an earlier s
 
 static pthread_mutex_t card_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct card *own_card;
-static struct location *locations; /* by rank */
+static bool has_committed;
+
+/* What we know of a process of this job. */
+struct member {
+    _Atomic enum { START_UNKNOWN, START_ASKED, START_KNOWN } start;
+    uint64_t asked_at;
+    struct location location;
+};
+
+static pthread_mutex_t locations_lock = PTHREAD_MUTEX_INITIALIZER; /* for writers */
+static struct member *members;                                     /* by rank */
+
+/* Static, since PMIx may still report on a fence that we have given up. */
+static struct fence {
+    _Atomic enum { FENCE_UNUSED, FENCE_PENDING, FENCE_PASSED, FENCE_FAILED } state;
+    pmix_status_t status;
+    void (*on_end)(void);
+} start_fence, end_fence;
 
 static int pmix_failure(const char *action, pmix_status_t status)
 {
@@ -162,6 +178,20 @@ static void detach(void)
     PMIx_Deregister_event_handler(launcher_watch, NULL, NULL);
     PMIx_Finalize(NULL, 0);
     is_attached = false;
+    for (int rank = 0; members && rank < job.size; rank++)
+        if (atomic_load(&members[rank].start) == START_ASKED)
+            atomic_store(&members[rank].start, START_UNKNOWN);
+}
+
+/* A PMIx server counts its clients wrongly for ever once one has left, so after that no fence can be trusted. */
+static bool has_start_fence(void)
+{
+    return job.host_size < job.size && joins == 1;
+}
+
+bool job_may_detach(void)
+{
+    return !has_start_fence() || atomic_load(&start_fence.state) != FENCE_UNUSED;
 }
 
 void job_detach(void)
@@ -210,8 +240,29 @@ static void warn_if_launcher_lacks_pmix(const char *launcher, const char *size_v
                 cure);
 }
 
-/* One kernel, one network namespace, and one host as the launcher sees it. PMIx 4.2 knows no PMIX_NODEID for processes
- * on other nodes, and that would mean nothing to another job. */
+/* As the enclosing user namespace knows it, since each process of a job may have its own. */
+static uint64_t outer_user(void)
+{
+    uint64_t user = getuid();
+    FILE *stream = fopen("/proc/self/uid_map", "re");
+    if (!stream)
+        return user;
+    char line[64];
+    while (fgets(line, sizeof line, stream)) {
+        char *rest;
+        uint64_t inside = strtoull(line, &rest, 10);
+        uint64_t outside = strtoull(rest, &rest, 10);
+        if (user - inside < strtoull(rest, NULL, 10)) {
+            user = outside + (user - inside);
+            break;
+        }
+    }
+    fclose(stream);
+    return user;
+}
+
+/* One kernel, one network namespace, one user, and one host as the launcher sees it. PMIx 4.2 knows no PMIX_NODEID for
+ * processes on other nodes, and that would mean nothing to another job. */
 static uint64_t identify_node(void)
 {
     char boot[64] = "", name[HOST_NAME_MAX + 1] = "",
@@ -227,7 +278,7 @@ static uint64_t identify_node(void)
     char *host = given ? given : name;
     if (!isdigit((unsigned char)*host))
         host[strcspn(host, ".")] = '\0';
-    uint64_t node = digest_add_text(digest_add_text(network.st_ino, boot), host);
+    uint64_t node = digest_add_text(digest_add_text(digest_add(network.st_ino, outer_user()), boot), host);
     free(given);
     return node;
 }
@@ -281,10 +332,10 @@ static int join_by_launcher(void)
 int job_join(void)
 {
     joins++;
-    job = (struct job){.size = 1, .universe_size = 1, .host_size = 1};
+    job = (struct job){.size = 1, .universe_size = 1, .host_size = 1, .has_reattached = joins > 1};
     TRY(getenv("PMIX_NAMESPACE") ? join_by_launcher() : join_alone());
-    if (job.rank == 0)
-        TRY(job_publish("identity", &(uint64_t){random_number() | 1}, sizeof(uint64_t)));
+    members = allocate_zeroed((size_t)job.size, sizeof *members);
+    TRY(job_publish("identity", &(uint64_t){random_number() | 1}, sizeof(uint64_t)));
     job.location.node = identify_node();
     return job_publish("node", &job.location.node, sizeof job.location.node);
 }
@@ -295,7 +346,10 @@ void job_leave(void)
     job.launched = false;
     free(job.host_processes);
     job.host_processes = NULL;
-    job_set_locations(NULL);
+    free(members);
+    members = NULL;
+    has_committed = false;
+    atomic_store(&start_fence.state, FENCE_UNUSED);
     free(job.parent_port);
     job.parent_port = NULL;
     free(own_card);
@@ -314,19 +368,21 @@ static uint64_t fetch_number(int process, const char *key)
     return number;
 }
 
-void job_set_locations(struct location by_rank[])
+void job_note_location(int process, struct location location)
 {
-    free(locations);
-    locations = by_rank;
+    pthread_mutex_lock(&locations_lock);
+    if (members[process - job.first].location.node == 0) /* others may be reading one that is known */
+        members[process - job.first].location = location;
+    pthread_mutex_unlock(&locations_lock);
 }
 
 struct location job_location_of(int process)
 {
-    if (settings.transport != TRANSPORT_UCX && !job_includes(process))
+    if (settings.transport == TRANSPORT_UCX)
+        return (struct location){.node = (uint64_t)process + 1};
+    if (!job_includes(process))
         return (struct location){.node = fetch_number(process, "node")};
-    if (settings.transport != TRANSPORT_UCX && locations)
-        return locations[process - job.first];
-    return (struct location){.node = (uint64_t)process + 1};
+    return members[process - job.first].location;
 }
 
 int job_rank_of(int process)
@@ -334,15 +390,9 @@ int job_rank_of(int process)
     return job_includes(process) ? process - job.first : contact_rank(process);
 }
 
-uint64_t job_identity(void)
+uint64_t job_identity_of(int process)
 {
-    static _Atomic uint64_t identity;
-    static _Atomic int known_since;
-    if (atomic_load(&known_since) != joins) {
-        atomic_store(&identity, fetch_number(job.first, "identity"));
-        atomic_store(&known_since, joins);
-    }
-    return atomic_load(&identity);
+    return fetch_number(process, "identity");
 }
 
 struct card *job_card(void)
@@ -350,7 +400,7 @@ struct card *job_card(void)
     pthread_mutex_lock(&card_lock);
     struct card *card = memcpy(allocate(own_card->bytes), own_card, own_card->bytes);
     pthread_mutex_unlock(&card_lock);
-    *card = (struct card){job_identity(), job.process, job.rank, card->bytes};
+    *card = (struct card){job_identity_of(job.process), job.process, job.rank, card->bytes};
     return card;
 }
 
@@ -370,9 +420,55 @@ int job_publish(const char *key, const void *data, size_t bytes)
     spell_key(key, spelled);
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)data, bytes}};
     pmix_status_t status = PMIx_Put(PMIX_GLOBAL, spelled, &value);
-    if (status == PMIX_SUCCESS)
-        status = PMIx_Commit();
+    if (status != PMIX_SUCCESS)
+        return pmix_failure("publish start-up data", status);
+    return has_committed ? job_commit() : MPI_SUCCESS;
+}
+
+/* All at once, since another host keeps what it first hears of a process. */
+int job_commit(void)
+{
+    has_committed = true;
+    atomic_store(&members[job.rank].start, START_KNOWN);
+    pmix_status_t status = job.size > 1 ? PMIx_Commit() : PMIX_SUCCESS;
     return status == PMIX_SUCCESS ? MPI_SUCCESS : pmix_failure("publish start-up data", status);
+}
+
+/* A launcher may give up after a while, and is then asked again. */
+static void hear_of_start(pmix_status_t status, pmix_value_t *value UNUSED, void *member)
+{
+    atomic_store(&((struct member *)member)->start, status == PMIX_SUCCESS ? START_KNOWN : START_UNKNOWN);
+}
+
+static void ask_about_start(int rank)
+{
+    static pmix_key_t key; /* PMIx keeps pointers to these */
+    static pmix_info_t refresh = {.key = PMIX_GET_REFRESH_CACHE, .value = {.type = PMIX_BOOL, .data.flag = true}};
+    static int key_is_for_join;
+    if (key_is_for_join != joins)
+        spell_key("identity", key);
+    key_is_for_join = joins;
+    pmix_proc_t name = own_name;
+    name.rank = (pmix_rank_t)rank;
+    atomic_store(&members[rank].start, START_ASKED);
+    members[rank].asked_at = clock_nanoseconds();
+    /* Our server may hold what a process elsewhere published at an earlier start. It cannot refresh one of its own. */
+    bool may_be_stale = joins > 1 && !job_shares_host_with(job.first + rank);
+    if (PMIx_Get_nb(&name, key, &refresh, may_be_stale ? 1 : 0, hear_of_start, &members[rank]) != PMIX_SUCCESS)
+        atomic_store(&members[rank].start, START_UNKNOWN);
+}
+
+bool job_has_started(int process)
+{
+    int rank = process - job.first;
+    if (atomic_load(&start_fence.state) == FENCE_PASSED)
+        return true;
+    pthread_mutex_lock(&attachment_lock);
+    if (is_attached && atomic_load(&members[rank].start) == START_UNKNOWN &&
+        clock_nanoseconds() - members[rank].asked_at > 50 * MILLISECONDS)
+        ask_about_start(rank);
+    pthread_mutex_unlock(&attachment_lock);
+    return atomic_load(&members[rank].start) == START_KNOWN;
 }
 
 /* PRRTE calls the state of an ended process undefined, and that of some living ones too. */
@@ -419,18 +515,29 @@ static bool sees_launcher_pids(void)
     return sees;
 }
 
-/* One of this host, or -1. */
-static int find_ended_process(const char *name)
+/* Returns the rank of one that has ended on this host, or -1. `rank` may be PMIX_RANK_WILDCARD, for any. */
+static int find_ended(const char *name, pmix_rank_t rank)
 {
     size_t rows;
     int ended = -1;
     bool sees_pids = sees_launcher_pids();
     pmix_proc_info_t *table = query_processes(name, PMIX_QUERY_LOCAL_PROC_TABLE, &rows);
     for (size_t row = 0; row < rows; row++)
-        if (has_ended(&table[row], sees_pids))
+        if ((rank == PMIX_RANK_WILDCARD || table[row].proc.rank == rank) && has_ended(&table[row], sees_pids))
             ended = (int)table[row].proc.rank;
     free(table);
     return ended;
+}
+
+bool job_has_ended(int process)
+{
+    return job_shares_host_with(process) && find_ended(job.name, (pmix_rank_t)(process - job.first)) >= 0;
+}
+
+int job_find_ended_process(void)
+{
+    int rank = find_ended(job.name, PMIX_RANK_WILDCARD);
+    return rank >= 0 ? job.first + rank : -1;
 }
 
 static bool launcher_lists(const char *name)
@@ -442,54 +549,53 @@ static bool launcher_lists(const char *name)
 
 bool job_has_lost_a_process(const char *name)
 {
-    return find_ended_process(name) >= 0 || (!launcher_lists(name) && launcher_lists(job.name));
+    return find_ended(name, PMIX_RANK_WILDCARD) >= 0 || (!launcher_lists(name) && launcher_lists(job.name));
 }
 
-/* Static, since PMIx may still report on a fence that we have given up. */
-static struct {
-    _Atomic uint32_t is_done;
-    pmix_status_t status;
-} fence;
-
-static void fence_done(pmix_status_t status, void *unused UNUSED)
+static void fence_ended(pmix_status_t status, void *state)
 {
-    fence.status = status;
-    atomic_store(&fence.is_done, true);
-    futex_wake_all(&fence.is_done);
+    struct fence *fence = state;
+    fence->status = status;
+    bool has_passed = status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
+    atomic_store(&fence->state, has_passed ? FENCE_PASSED : FENCE_FAILED);
+    if (fence->on_end)
+        fence->on_end();
 }
 
-/* A launcher sees no fault in a process that ends with 0 before it has joined, and would let us wait for ever. */
-static int sleep_through_fence(void)
+static void enter_fence(struct fence *fence)
 {
-    for (;;) {
-        futex_wait(&fence.is_done, false, 2 * SECONDS);
-        if (atomic_load(&fence.is_done))
-            return MPI_SUCCESS;
-        int ended = find_ended_process(job.name);
-        if (ended >= 0 && !atomic_load(&fence.is_done))
-            return fail(MPI_ERR_PROC_ABORTED,
-                        "process %d has ended without starting MPI; all processes must call MPI_Init", ended);
-    }
+    /* Even with nothing to collect: under Slurm 22.05, a fence that collects no data does not wait for other nodes. */
+    static const pmix_info_t collect = {.key = PMIX_COLLECT_DATA, .value = {.type = PMIX_BOOL, .data.flag = true}};
+    atomic_store(&fence->state, FENCE_PENDING);
+    pmix_status_t status = PMIX_OPERATION_SUCCEEDED;
+    if (job.size > 1)
+        status = PMIx_Fence_nb(NULL, 0, &collect, 1, fence_ended, fence);
+    if (status != PMIX_SUCCESS)
+        fence_ended(status, fence);
+}
+
+bool job_enter_start_fence(void (*on_end)(void))
+{
+    if (!has_start_fence() || atomic_load(&start_fence.state) != FENCE_UNUSED)
+        return false;
+    start_fence.on_end = on_end;
+    enter_fence(&start_fence);
+    return true;
+}
+
+bool job_start_fence_is_over(void)
+{
+    return atomic_load(&start_fence.state) != FENCE_PENDING;
 }
 
 int job_fence(void (*meanwhile)(void))
 {
-    if (job.size == 1)
-        return MPI_SUCCESS;
-    /* Even with nothing to collect: under Slurm 22.05, a fence that collects no data does not wait for other nodes. */
-    static const pmix_info_t collect = {.key = PMIX_COLLECT_DATA, .value = {.type = PMIX_BOOL, .data.flag = true}};
-    atomic_store(&fence.is_done, false);
-    pmix_status_t status = PMIx_Fence_nb(NULL, 0, &collect, 1, fence_done, NULL);
-    if (status == PMIX_SUCCESS) {
-        if (meanwhile)
-            while (!atomic_load(&fence.is_done))
-                meanwhile();
-        else
-            TRY(sleep_through_fence());
-        status = fence.status;
-    }
-    bool passed = status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
-    return passed ? MPI_SUCCESS : pmix_failure("meet the other processes", status);
+    enter_fence(&end_fence);
+    while (atomic_load(&end_fence.state) == FENCE_PENDING)
+        meanwhile();
+    if (atomic_load(&end_fence.state) == FENCE_FAILED)
+        return pmix_failure("meet the other processes", end_fence.status);
+    return MPI_SUCCESS;
 }
 
 static void *ask_launcher(int rank, const char *key, size_t *bytes)
@@ -546,7 +652,9 @@ void job_abort(int status, const char *reason)
     error_print("%s", reason);
     fflush(stdout);
     /* prterun 3.0 may crash on an abort while the others are in a fence, and an exit ends the job as well. */
-    if (is_attached && (atomic_load(&fence.is_done) || job.size <= 1 || status == 0))
+    bool is_past_fences = (!has_start_fence() || atomic_load(&start_fence.state) == FENCE_PASSED) &&
+                          atomic_load(&end_fence.state) != FENCE_PENDING;
+    if (is_attached && (is_past_fences || job.size <= 1 || status == 0))
         PMIx_Abort(status, "see the message above", NULL, 0);
     _exit(status);
 }

@@ -28,7 +28,7 @@ struct job {
     int *host_processes; /* their numbers, ascending */
     struct location location;
     bool launched;
-    bool has_reattached; /* after which PMIx may let the others pass a fence without this process */
+    bool has_reattached; /* after which PMIx may let the others pass a fence without it, so it enters none */
     char name[256];
     char *parent_port; /* or NULL, unless it was spawned */
 };
@@ -42,6 +42,7 @@ void job_leave(void);
 int job_size_at_any_time(void);
 
 /* While detached, the process may end in any way, and the launcher sees no fault in that. */
+bool job_may_detach(void); /* and come back; not while the start fence lies ahead */
 void job_detach(void);
 int job_reattach(void);
 
@@ -61,27 +62,42 @@ static inline bool job_includes(int process)
 /* For messages: the process's rank in its own MPI_COMM_WORLD. */
 int job_rank_of(int process);
 
-/* A random number that tells this job from every other. Never zero. */
-uint64_t job_identity(void);
+/* A random number that tells a process of this job, which has started, from any of another job. Never zero. */
+uint64_t job_identity_of(int process);
 
 /* What this process has published, for contacts. The caller frees it. */
 struct card *job_card(void);
 
-/* WEFT_TRANSPORT=ucx gives each process a node of its own, and so does the start-up until it has set the locations.
- * Only those of this job have domains. */
+/* WEFT_TRANSPORT=ucx gives each process a node of its own. Only those of this job have domains, and their locations
+ * must have been noted. */
 struct location job_location_of(int process);
-void job_set_locations(struct location by_rank[]); /* which it frees in the end */
+void job_note_location(int process, struct location location);
 
 static inline uint64_t job_node_of(int process)
 {
     return job_location_of(process).node;
 }
 
-/* The exchange of start-up data: each process publishes, all fence, and then any thread may fetch, from contacts too.
- */
+/* The exchange of start-up data. Each process publishes, and commits, which counts as its start. Any thread may then
+ * fetch from a process that has started, or from a contact. */
 int job_publish(const char *key, const void *data, size_t bytes);
-int job_fence(void (*meanwhile)(void)); /* collects the data; calls `meanwhile`, if given, while it waits */
+int job_commit(void);
 int job_fetch(int process, const char *key, void **data, size_t *bytes); /* the caller frees *data */
+
+/* Does not wait: the first call asks the launcher, and a later one has the answer. */
+bool job_has_started(int process);
+
+/* Between hosts, this is the quick way to learn that all have started, with their data. False, in all processes, where
+ * the job has no such fence. PMIx's thread calls `on_end`. */
+bool job_enter_start_fence(void (*on_end)(void));
+bool job_start_fence_is_over(void);
+
+/* Whether the launcher knows that a process has ended. It may know only those of this host. */
+bool job_has_ended(int process);
+int job_find_ended_process(void); /* or -1 */
+
+/* All processes meet, and none of them has detached before. It calls `meanwhile` while it waits. */
+int job_fence(void (*meanwhile)(void));
 
 /* Whether the launcher says that it bound us to some processors. */
 bool job_is_bound(void);

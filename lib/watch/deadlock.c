@@ -76,8 +76,12 @@ void end_job_if_deadlocked(void)
         contacts_were_met())
         return;
     struct survey survey = {.all_wait = true};
-    for (int rank = 0; rank < job.size; rank++)
-        survey_process(mate_of(job.first + rank), &survey);
+    for (int rank = 0; rank < job.size; rank++) {
+        const struct mate *mate = mate_of(job.first + rank);
+        if (!mate) /* it has made no communicator with us yet */
+            return;
+        survey_process(mate, &survey);
+    }
     uint64_t now = clock_nanoseconds();
     if (!survey.all_wait || !survey.any_waits || survey.packets != packets)
         still_since = now;

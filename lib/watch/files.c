@@ -48,7 +48,8 @@ static bool is_plain_file(const char *path)
 static int open_output(struct output *output, const char *path)
 {
     if (*path && job.parent_port && is_plain_file(path))
-        snprintf(output->path, sizeof output->path, "%s.spawned-%08" PRIx32, path, (uint32_t)job_identity());
+        snprintf(output->path, sizeof output->path, "%s.spawned-%08" PRIx32, path,
+                 (uint32_t)job_identity_of(job.process));
     else
         snprintf(output->path, sizeof output->path, "%s", path);
     if (!*path || job.rank != 0)

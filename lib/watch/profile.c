@@ -1,5 +1,6 @@
 #include "watch/profile.h"
 
+#include "base/digest.h"
 #include "endpoint/peer.h"
 #include "fifo/pool.h"
 #include "runtime/job.h"
@@ -186,7 +187,7 @@ json_t *profile_heading(void)
 {
     char program[NAME_MAX + 1], run[sizeof "0123456789abcdef"];
     snprintf(program, sizeof program, "%s", program_invocation_short_name);
-    snprintf(run, sizeof run, "%016" PRIx64, job_identity());
+    snprintf(run, sizeof run, "%016" PRIx64, digest_add_text((uint64_t)job.first, job.name));
     return json_pack("{si ss ss sI si}", "version", PROFILE_VERSION, "run", run, "program", text_for_json(program),
                      "started", (json_int_t)(stopwatch_read().started / (int64_t)SECONDS), "processes", job.size);
 }

@@ -28,3 +28,13 @@ weft_program(fatal_errors_print_one_line)
 add_test(NAME objects.fatal_errors_print_one_line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fatal_errors_print_one_line.sh
          $<TARGET_FILE:objects.fatal_errors_print_one_line> ${WEFT_MPIEXEC})
 set_tests_properties(objects.fatal_errors_print_one_line PROPERTIES TIMEOUT 120)
+
+weft_program(sessions_wait_only_for_their_groups)
+foreach(case absent late growing after_world ended)
+    set(name objects.sessions_wait_only_for_their_groups.${case})
+    set(command $<TARGET_FILE:objects.sessions_wait_only_for_their_groups> ${case})
+    weft_job(${name} 4 ${command})
+    weft_job(${name}.ucx 4 -env WEFT_TRANSPORT ucx ${command})
+    weft_job_on_two_hosts(${name}.hosts 2 2 ${command})
+    weft_reattaches(${name} ${name}.ucx)
+endforeach()
