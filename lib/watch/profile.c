@@ -1,11 +1,12 @@
 #include "watch/profile.h"
 
 #include "base/digest.h"
+#include "base/memory.h"
 #include "endpoint/peer.h"
 #include "fifo/pool.h"
 #include "runtime/job.h"
+#include "watch/callers.h"
 #include "watch/ranks.h"
-#include "watch/source_line.h"
 #include "watch/stopwatch.h"
 #include "watch/thread_profile.h"
 
@@ -58,12 +59,21 @@ static double seconds_of(uint64_t ticks, const struct stopwatch_reading *clock)
     return (double)ticks * clock->seconds_per_tick;
 }
 
-/* Returns the site's own object. */
-static json_t *add_calls(json_t *rank, const struct call_site *site, uint64_t count, double seconds)
+static json_t *call_object(json_t *rank, const struct call_site *site)
+{
+    return member(member(rank, "calls"), atomic_load(&site->call));
+}
+
+static json_t *site_object(json_t *rank, const struct call_site *site)
 {
     char line[SOURCE_LINE_BYTES];
-    json_t *of_call = member(member(rank, "calls"), atomic_load(&site->call));
-    json_t *of_site = member(member(of_call, "sites"), text_for_json(source_line(getpid(), site->address, line)));
+    return member(member(call_object(rank, site), "sites"), text_for_json(source_line(getpid(), site->address, line)));
+}
+
+/* Returns the site's object. */
+static json_t *add_calls(json_t *rank, const struct call_site *site, uint64_t count, double seconds)
+{
+    json_t *of_call = call_object(rank, site), *of_site = site_object(rank, site);
     add_count(of_call, "count", count);
     add_seconds(of_call, "seconds", seconds);
     add_count(of_site, "count", count);
@@ -122,6 +132,21 @@ static void add_waits(json_t *rank, struct thread_profile *profile, const struct
     pthread_mutex_unlock(&profile->waits_lock);
 }
 
+static void add_callers(json_t *rank, struct thread_profile *profile, const struct stopwatch_reading *clock)
+{
+    const struct stack_sample **samples = callers_list(&profile->stacks);
+    for (size_t i = 0; samples[i]; i++) {
+        char callers[CALLERS_BYTES];
+        uint64_t inside = sample_of(&samples[i]->inside), before = sample_of(&samples[i]->before);
+        if (inside + before == 0 || !*callers_describe(samples[i], callers))
+            continue;
+        json_t *object = member(member(site_object(rank, samples[i]->site), "callers"), text_for_json(callers));
+        add_seconds(object, "seconds", seconds_of(inside, clock));
+        add_seconds(object, "seconds_before", seconds_of(before, clock));
+    }
+    free((void *)samples);
+}
+
 static void add_thread(json_t *rank, struct thread_profile *profile, const struct stopwatch_reading *clock)
 {
     double finished = add_finished_calls(rank, profile, clock), open = add_open_call(rank, profile, clock);
@@ -133,6 +158,7 @@ static void add_thread(json_t *rank, struct thread_profile *profile, const struc
     raise_to(rank, "most_posted", sample_of(&profile->deepest_posted));
     raise_to(rank, "most_unexpected", sample_of(&profile->deepest_unexpected));
     add_sizes(rank, profile);
+    add_callers(rank, profile, clock);
     add_waits(rank, profile, clock);
 }
 

@@ -24,20 +24,30 @@ static struct known_module {
     struct known_module *next;
 } * known_modules;
 
+struct walk {
+    uint64_t *addresses;
+    int count, capacity;
+};
+
 static _Unwind_Reason_Code note_frame(struct _Unwind_Context *frame, void *state)
 {
-    uint64_t *frames = ((struct call_stack *)state)->frames;
-    int depth = 0;
-    while (frames[depth])
-        depth++;
-    frames[depth] = _Unwind_GetIP(frame);
-    return depth + 1 < CALL_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+    struct walk *walk = state;
+    walk->addresses[walk->count++] = _Unwind_GetIP(frame);
+    return walk->count < walk->capacity ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+int return_addresses_here(uint64_t addresses[], int capacity)
+{
+    struct walk walk = {addresses, 0, capacity};
+    _Unwind_Backtrace(note_frame, &walk);
+    return walk.count;
 }
 
 struct call_stack call_stack_here(void)
 {
     struct call_stack stack = {0};
-    _Unwind_Backtrace(note_frame, &stack);
+    struct walk walk = {stack.frames, 0, CALL_FRAMES};
+    _Unwind_Backtrace(note_frame, &walk);
     return stack;
 }
 
@@ -112,17 +122,22 @@ static const char *file_of(Dwfl_Module *module)
     return module ? basename(dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL)) : "";
 }
 
+const char *module_file_at(pid_t process, uint64_t address)
+{
+    pthread_mutex_lock(&modules_lock);
+    const char *file = file_of(module_at(process, address));
+    pthread_mutex_unlock(&modules_lock);
+    return file;
+}
+
 uint64_t program_frame(pid_t process, const struct call_stack *stack)
 {
-    uint64_t found = 0;
-    pthread_mutex_lock(&modules_lock);
-    for (int depth = 0; !found && depth < CALL_FRAMES && stack->frames[depth]; depth++) {
-        const char *file = file_of(module_at(process, stack->frames[depth]));
+    for (int depth = 0; depth < CALL_FRAMES && stack->frames[depth]; depth++) {
+        const char *file = module_file_at(process, stack->frames[depth]);
         if (!strstr(file, "libmpi_abi.") && !strstr(file, "libmpifort_abi.") && !strstr(file, "libweft-"))
-            found = stack->frames[depth];
+            return stack->frames[depth];
     }
-    pthread_mutex_unlock(&modules_lock);
-    return found;
+    return 0;
 }
 
 /* Each of these two returns whether it could tell. */

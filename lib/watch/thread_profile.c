@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "runtime/loader_hook.h"
-#include "watch/source_line.h"
 #include "watch/stopwatch.h"
 
 #include <dlfcn.h>
@@ -24,6 +23,13 @@ static _Atomic(struct thread_profile *) newest;
 static ALWAYS_INLINE void set_sample(_Atomic uint64_t *figure, uint64_t value)
 {
     atomic_store_explicit(figure, value, memory_order_relaxed);
+}
+
+/* The cores' counters may differ a little, and a thread that moves must not see time run backwards. */
+static ALWAYS_INLINE uint64_t ticks_no_earlier_than(uint64_t earlier)
+{
+    uint64_t now = ticks_now();
+    return likely(now > earlier) ? now : earlier;
 }
 
 struct thread_profile *thread_profiles(void)
@@ -75,6 +81,7 @@ static COLD void begin_period(struct thread_profile *profile)
     size_t cursor = 0;
     for (struct peer_wait *wait; (wait = table_next(&profile->waits, &cursor));)
         set_sample(&wait->ticks, 0);
+    callers_forget_times(&profile->stacks);
     atomic_store(&profile->period, atomic_load(&stopwatch_period));
 }
 
@@ -91,6 +98,7 @@ static COLD struct thread_profile *find_profile(struct endpoint *home)
     if (*settings.trace)
         profile->events = allocate_zeroed(TRACED_EVENTS, sizeof *profile->events);
     pthread_mutex_init(&profile->waits_lock, NULL);
+    pthread_mutex_init(&profile->stacks.lock, NULL);
     while (!atomic_compare_exchange_weak(&newest, &profile->next, profile)) {
     }
     return profile;
@@ -173,7 +181,7 @@ OUT_OF_LINE void watch_enter_call(const char *call, void *return_address)
     profile->depth = 1;
     profile->involves_others = false;
 
-    uint64_t now = ticks_now(), away = now - sample_of(&profile->left);
+    uint64_t left = sample_of(&profile->left), now = ticks_no_earlier_than(left), away = now - left;
     set_sample(&profile->entered, now);
     bool is_polling = profile->idle > 0 && away < TICKS_BETWEEN_POLLS;
     if (!is_polling) {
@@ -218,16 +226,16 @@ OUT_OF_LINE int watch_leave_call(int code)
         return code;
 
     struct call_site *site = current_site(profile);
-    uint64_t entered = sample_of(&profile->entered), now = ticks_now();
+    uint64_t entered = sample_of(&profile->entered), now = ticks_no_earlier_than(entered);
     set_sample(&profile->left, now);
     counter_add(&site->count, 1);
     counter_add(&site->inside, now - entered);
     /* Nobody waits for a local call such as MPI_Comm_size, so the time before it goes to the next that is not. */
     bool may_block = current_thread->call == atomic_load_explicit(&site->call, memory_order_relaxed); /* our own */
-    if (may_block || profile->involves_others) {
-        counter_add(&site->before, profile->outside);
-        profile->outside = 0;
-    }
+    uint64_t before = may_block || profile->involves_others ? profile->outside : 0;
+    counter_add(&site->before, before);
+    profile->outside -= before;
+    callers_count_call(&profile->stacks, site, site->address, (struct call_time){now - entered, before});
     note_depth(&profile->deepest_posted, &profile->home->slot->posted_receives);
     note_depth(&profile->deepest_unexpected, &profile->home->slot->unexpected_messages);
     if (unlikely(profile->events))
@@ -256,7 +264,7 @@ OUT_OF_LINE void watch_turn(const struct endpoint *endpoint, bool progressed)
     if (!profile)
         return;
     profile->involves_others = true;
-    uint64_t now = ticks_now();
+    uint64_t now = ticks_no_earlier_than(profile->last_turn);
     if (!progressed)
         profile->idle += now - profile->last_turn;
     profile->last_turn = now;

@@ -5,6 +5,7 @@
 #include "base/hooks.h"
 #include "base/table.h"
 #include "endpoint/endpoint.h"
+#include "watch/callers.h"
 
 enum { PROFILED_SITES = 1024, SIZE_CLASSES = 64, TRACED_EVENTS = 1 << 18 };
 
@@ -60,6 +61,8 @@ struct thread_profile {
 
     pthread_mutex_t waits_lock; /* for adding to the table, and for reading it from another thread */
     struct table waits;         /* of peer_wait, by address */
+
+    struct stack_samples stacks;
 
     struct trace_event *events;   /* NULL without a trace */
     _Atomic uint64_t event_count; /* those past TRACED_EVENTS were dropped */

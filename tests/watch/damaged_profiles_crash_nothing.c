@@ -42,6 +42,7 @@ static const char *odd_key(void)
                                        "99999999999999999999",
                                        "<b>\x1b%s%n",
                                        "sites",
+                                       "callers",
                                        "waited",
                                        "bytes",
                                        "thread_seconds",

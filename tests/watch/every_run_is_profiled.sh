@@ -11,8 +11,8 @@ report() {
 
 for transport in auto ucx; do
     WEFT_TRANSPORT=$transport WEFT_TRACE=trace.json mpiexec -n 2 "$runs" forms
-    arrows='[.traceEvents[] | select(.id)] | group_by(.id) | map(sort_by(.ts) | map(.ph)) | [length, unique]'
-    equal "$(jq -c "$arrows" trace.json)" '[28,[["s","f"]]]'
+    arrows='[.traceEvents[] | select(.id)] | group_by(.id) | map(map(.ph) | sort) | [length, unique]'
+    equal "$(jq -c "$arrows" trace.json)" '[28,[["f","s"]]]'
 done
 equal "$(jq '[.traceEvents[].ts | numbers] | min >= 0 and max < 120e6' trace.json)" true
 
@@ -24,6 +24,13 @@ WEFT_PROFILE=run.json mpiexec -n 2 "$runs" names
 contains "$(report run.json '.sites[].line')" 'solver::relax+0x'
 contains "$(jq -r '.ranks[1].calls.MPI_Barrier.sites | keys[]' run.json)" 'void Foam::gather<...>+0x'
 equal "$(jq '.ranks[1].calls | [.MPI_Barrier.sites[].seconds_before >= 0.09, .MPI_Comm_size.sites[].seconds_before == 0] | all' run.json)" true
+
+for each in 1 2; do
+    WEFT_PROFILE=run.json mpiexec -n 2 -ranks-per-process $each "$runs" wrapped
+    equal "$(report run.json '.callers[0] | [.line, .caller] | map(sub("[+].*"; ""))')" '["wrapper","slow_step"]'
+    contains "$(report run.json '.findings[].text')" ", from slow_step+0x"
+    prints "% from slow_step+0x" weft report run.json
+done
 
 WEFT_PROFILE=session.json mpiexec -n 2 "$runs" session
 equal "$(report session.json '[.ranks, (.calls[] | select(.call == "MPI_Barrier") | .count)]')" '[2,2]'

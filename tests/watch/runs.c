@@ -49,16 +49,16 @@ static void *receive_one(void *unused)
 static void wait_on_several_threads(void)
 {
     pthread_t threads[THREADS];
-    for (int i = 0; rank == 0 && i < THREADS; i++)
-        pthread_create(&threads[i], NULL, receive_one, NULL);
-    if (rank == 1)
+    if (rank == 1) {
         usleep(3 * PAUSE);
-    for (int i = 0; i < THREADS; i++) {
-        if (rank == 0)
-            pthread_join(threads[i], NULL);
-        else
+        for (int i = 0; i < THREADS; i++)
             MPI_Send(NULL, 0, MPI_INT, other, 0, MPI_COMM_WORLD);
+        return;
     }
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, receive_one, NULL);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
 }
 
 /* void Foam::gather<int>(int&), and the procedure relax of the module solver. */
@@ -76,6 +76,22 @@ void gather(void)
 void relax(void)
 {
     MPI_Bcast(out, 1, MPI_CHAR, 0, MPI_COMM_WORLD);
+}
+
+static void wrapper(void)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void quick_step(void)
+{
+    wrapper();
+}
+
+static void slow_step(void)
+{
+    usleep(rank == 1 ? 3 * PAUSE : 0);
+    wrapper();
 }
 
 static void use_only_a_session(void)
@@ -122,6 +138,9 @@ int main(int argc, char **argv)
     } else if (strcmp(kind, "names") == 0) {
         gather();
         relax();
+    } else if (strcmp(kind, "wrapped") == 0) {
+        quick_step();
+        slow_step();
     } else if (strcmp(kind, "spawn") == 0) {
         meet_a_child(argv);
     } else if (strcmp(kind, "hang") == 0) {

@@ -11,6 +11,17 @@ static json_t *finding(const char *kind, const struct rank_profile *rank, struct
     return json_pack("{ss si so}", "kind", kind, "rank", rank->rank, "text", json_untrusted(text.chars));
 }
 
+/* Empty unless one caller accounts for most of the time before the site. */
+static const char *late_caller(const json_t *site)
+{
+    const char *name;
+    json_t *caller;
+    json_object_foreach (json_object_get(site, "callers"), name, caller)
+        if (number_in(caller, "seconds_before") > number_in(site, "seconds_before") / 2)
+            return name;
+    return "";
+}
+
 /* The call that it came to after the most time outside MPI. */
 static struct text way_to_late_call(const struct rank_profile *rank)
 {
@@ -27,6 +38,8 @@ static struct text way_to_late_call(const struct rank_profile *rank)
             text = text_of(", on its way to %s", name);
             if (*line)
                 text_add(&text, " at %s", line);
+            if (*late_caller(site))
+                text_add(&text, ", from %s", late_caller(site));
         }
     }
     return text;

@@ -226,17 +226,25 @@ static void print_sizes(FILE *page, const struct profile *profile)
 
 static void print_costs(FILE *page, const struct profile *profile, const struct costs *costs, const char *title)
 {
+    if (costs->count == 0)
+        return;
     fprintf(page,
             "<section><h2>%s</h2><table><tr><th class=number>Of the run<th class=number>Seconds a rank"
             "<th class=number>Count<th>Call<th>\n",
             title);
     for (size_t i = 0; i < costs->count && i < SITES_LISTED; i++) {
         const struct cost *cost = &costs->list[i];
-        fprintf(page, "<tr><td class=number>%.1f%%<td class=number>%.3f<td class=number>%.0f<td>",
-                percent_of(cost->seconds, profile->thread_seconds), cost->seconds / profile->count, cost->count);
+        fprintf(page, "<tr><td class=number>%.1f%%<td class=number>%.3f<td class=number>",
+                percent_of(cost->seconds, profile->thread_seconds), cost->seconds / profile->count);
+        if (!*cost->caller)
+            fprintf(page, "%.0f", cost->count);
+        fputs("<td>", page);
         print_escaped(page, cost->call);
         fputs("<td class=long>", page);
         print_escaped(page, cost->line);
+        if (*cost->caller)
+            fputs(", from ", page);
+        print_escaped(page, cost->caller);
         fputc('\n', page);
     }
     fputs("</table>", page);
@@ -258,6 +266,7 @@ void profile_write_page(const struct profile *profile, const char *path)
     print_costs(page, profile, &profile->calls, "Calls");
     print_sizes(page, profile);
     print_costs(page, profile, &profile->sites, "Calls by place");
+    print_costs(page, profile, &profile->callers, "Places by caller, from samples");
     fputs("</html>\n", page);
     bool has_failed = ferror(page);
     if (fclose(page) != 0 || has_failed)

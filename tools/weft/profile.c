@@ -39,7 +39,11 @@ static int by_name(const void *first, const void *second)
 {
     const struct cost *one = first, *other = second;
     int order = strcmp(one->call, other->call);
-    return order != 0 ? order : strcmp(one->line, other->line);
+    if (order == 0)
+        order = strcmp(one->line, other->line);
+    if (order == 0)
+        order = strcmp(one->caller, other->caller);
+    return order;
 }
 
 static int by_seconds(const void *first, const void *second)
@@ -108,11 +112,12 @@ static void sum_up_rank(struct profile *profile, struct rank_profile *rank)
     profile->waited += rank->waited;
 }
 
-static void add_cost(struct costs *costs, const char *call, const char *line, const json_t *figures)
+static void add_cost(struct costs *costs, struct cost names, const json_t *figures)
 {
     if ((costs->count & (costs->count + 1)) == 0) /* full at each power of two, less one */
         costs->list = reallocate(costs->list, 2 * costs->count + 1, sizeof *costs->list);
-    costs->list[costs->count++] = (struct cost){call, line, number_in(figures, "count"), number_in(figures, "seconds")};
+    costs->list[costs->count++] =
+        (struct cost){names.call, names.line, names.caller, number_in(figures, "count"), number_in(figures, "seconds")};
 }
 
 static void merge_and_sort(struct costs *costs)
@@ -133,22 +138,31 @@ static void merge_and_sort(struct costs *costs)
     qsort(costs->list, costs->count, sizeof *costs->list, by_seconds);
 }
 
+static void add_costs_of_call(struct profile *profile, const char *name, const json_t *call)
+{
+    const char *line, *caller;
+    json_t *sites = json_object_get(call, "sites"), *site, *figures;
+    struct cost names = {.call = name, .line = "", .caller = ""};
+    add_cost(&profile->calls, names, call);
+    if (json_object_size(sites) == 0)
+        add_cost(&profile->sites, names, call);
+    json_object_foreach (sites, line, site) {
+        add_cost(&profile->sites, (struct cost){.call = name, .line = line, .caller = ""}, site);
+        json_object_foreach (json_object_get(site, "callers"), caller, figures)
+            add_cost(&profile->callers, (struct cost){.call = name, .line = line, .caller = caller}, figures);
+    }
+}
+
 static void list_costs(struct profile *profile)
 {
-    const char *name, *line;
-    json_t *call, *site;
-    for (int place = 0; place < profile->count; place++) {
-        json_object_foreach (json_object_get(profile->ranks[place].json, "calls"), name, call) {
-            json_t *sites = json_object_get(call, "sites");
-            add_cost(&profile->calls, name, "", call);
-            if (json_object_size(sites) == 0)
-                add_cost(&profile->sites, name, "", call);
-            json_object_foreach (sites, line, site)
-                add_cost(&profile->sites, name, line, site);
-        }
-    }
+    const char *name;
+    json_t *call;
+    for (int place = 0; place < profile->count; place++)
+        json_object_foreach (json_object_get(profile->ranks[place].json, "calls"), name, call)
+            add_costs_of_call(profile, name, call);
     merge_and_sort(&profile->calls);
     merge_and_sort(&profile->sites);
+    merge_and_sort(&profile->callers);
 }
 
 static void list_slowest(struct profile *profile)
@@ -181,5 +195,6 @@ void profile_free(struct profile *profile)
     free((void *)profile->slowest);
     free(profile->calls.list);
     free(profile->sites.list);
+    free(profile->callers.list);
     json_decref(profile->json);
 }

@@ -22,9 +22,10 @@ struct rank_profile {
     int link_count;
 };
 
-/* A call, or a call at one line, over all ranks. The texts belong to the JSON. */
+/* A call, a call at one line, or that from one caller, over all ranks. The texts belong to the JSON, and may be empty.
+ */
 struct cost {
-    const char *call, *line;
+    const char *call, *line, *caller;
     double count, seconds;
 };
 
@@ -40,7 +41,7 @@ struct profile {
     int count, slow_count;
     double seconds;
     double thread_seconds, in_mpi, waited; /* summed over the ranks */
-    struct costs calls, sites;
+    struct costs calls, sites, callers;
 };
 
 /* profile_file.c: the JSON of a file, with the ranks from its parts if it is unfinished. */

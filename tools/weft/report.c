@@ -6,8 +6,9 @@
 #include "base/clock.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { CALLS_TOLD = 6, FEWEST_SITES_TOLD = 8, MOST_SITES_TOLD = 20 };
+enum { CALLS_TOLD = 6, FEWEST_SITES_TOLD = 8, MOST_SITES_TOLD = 20, CALLERS_TOLD = 3 };
 static const double share_to_explain = 0.95; /* of the time in MPI */
 
 struct text profile_summary(const struct profile *profile)
@@ -45,6 +46,15 @@ static json_t *costs_json(const struct costs *costs, bool with_lines)
     return list;
 }
 
+static json_t *callers_json(const struct costs *callers)
+{
+    json_t *list = json_array();
+    for (const struct cost *cost = callers->list; cost < callers->list + callers->count; cost++)
+        json_array_append_new(list, json_pack("{ss ss ss sf}", "call", cost->call, "line", cost->line, "caller",
+                                              cost->caller, "seconds", cost->seconds));
+    return list;
+}
+
 static json_t *report_json(const struct profile *profile)
 {
     json_t *slowest = json_array();
@@ -62,6 +72,7 @@ static json_t *report_json(const struct profile *profile)
     json_object_set_new(report, "findings", profile_findings(profile));
     json_object_set_new(report, "calls", costs_json(&profile->calls, false));
     json_object_set_new(report, "sites", costs_json(&profile->sites, true));
+    json_object_set_new(report, "callers", callers_json(&profile->callers));
     return report;
 }
 
@@ -83,14 +94,33 @@ static void add_row(struct grid *grid, const struct profile *profile, struct cos
     grid_add(grid, "%s", text_printable(cost.line).chars);
 }
 
+static void add_rows_of_callers(struct grid *grid, const struct profile *profile, const struct cost *site)
+{
+    int told = 0;
+    for (size_t i = 0; i < profile->callers.count && told < CALLERS_TOLD; i++) {
+        const struct cost *caller = &profile->callers.list[i];
+        double percent = percent_of(caller->seconds, profile->thread_seconds);
+        if (percent < 1)
+            return;
+        if (strcmp(caller->call, site->call) != 0 || strcmp(caller->line, site->line) != 0)
+            continue;
+        grid_skip(grid, 3);
+        grid_add(grid, "  %.0f%% from %s", percent, text_printable(caller->caller).chars);
+        told++;
+    }
+}
+
 /* A last row holds the rest, so that the rows add up to the time in MPI. */
 static void print_costs(const struct profile *profile, const struct costs *costs, size_t rows, const char *headings)
 {
     struct grid grid = grid_new("rrll", headings);
     if (costs->count <= rows + 1)
         rows = costs->count;
-    for (size_t i = 0; i < rows; i++)
+    for (size_t i = 0; i < rows; i++) {
         add_row(&grid, profile, costs->list[i]);
+        if (*costs->list[i].line)
+            add_rows_of_callers(&grid, profile, &costs->list[i]);
+    }
     if (rows < costs->count) {
         struct text name = text_of("(%zu others)", costs->count - rows);
         struct cost rest = {.call = name.chars, .line = ""};
