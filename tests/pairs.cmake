@@ -20,6 +20,10 @@ set(not_with_check
     objects.tools_see_counters_and_events
     p2p.bad_arguments
     p2p.leftovers_stall_nobody)
+set(not_with_loader
+    # They replace functions of the C library for Weft, which a thread rank can do only for itself.
+    io.a_rank_may_lack_a_thread
+    io.failures_reach_every_rank)
 set(not_with_routes
     p2p.wildcard_storm) # it relies on the order of messages across communicators
 set(not_with_routes_ucx ${not_with_routes}

@@ -1,6 +1,7 @@
 /* Queries about the ABI, and what a Fortran binding built on top of it says about its compiler. The Fortran datatypes
  * have fixed sizes and logical reductions take zero as false, so a compiler that differs is refused. */
 #include "api/raise.h"
+#include "base/own_state.h"
 #include "datatype/datatype.h"
 
 #include <pthread.h>
@@ -14,8 +15,17 @@ struct booleans {
 };
 
 static pthread_mutex_t fortran_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct info *fortran_info;
-static struct booleans fortran_booleans[LARGEST_LOGICAL + 1]; /* by size */
+
+struct fortran_facts {
+    struct info *info;
+    struct booleans booleans[LARGEST_LOGICAL + 1]; /* by size */
+};
+
+static struct fortran_facts *fortran_facts(void)
+{
+    static struct fortran_facts of_process;
+    return own_state(&of_process, &of_process, sizeof of_process);
+}
 
 static int get_version(int *abi_major, int *abi_minor)
 {
@@ -69,9 +79,9 @@ static int set_fortran_info(MPI_Info handle)
     TRY(check_size(info, "mpi_real_size", MPI_REAL));
     TRY(check_size(info, "mpi_double_precision_size", MPI_DOUBLE_PRECISION));
     pthread_mutex_lock(&fortran_lock);
-    bool first = !fortran_info;
+    bool first = !fortran_facts()->info;
     if (first)
-        fortran_info = info_duplicate(info);
+        fortran_facts()->info = info_duplicate(info);
     pthread_mutex_unlock(&fortran_lock);
     return first ? MPI_SUCCESS : fail(MPI_ERR_ABI, "the Fortran info is already set, and can be set only once");
 }
@@ -85,7 +95,7 @@ static int get_fortran_info(MPI_Info *info)
 {
     REQUIRE_POINTER(info);
     pthread_mutex_lock(&fortran_lock);
-    *info = fortran_info ? info_handle(info_duplicate(fortran_info)) : MPI_INFO_NULL;
+    *info = fortran_facts()->info ? info_handle(info_duplicate(fortran_facts()->info)) : MPI_INFO_NULL;
     pthread_mutex_unlock(&fortran_lock);
     return MPI_SUCCESS;
 }
@@ -111,7 +121,7 @@ static int set_booleans(int logical_size, const void *logical_true, const void *
     size_t bytes = (size_t)logical_size;
     if (memcmp(logical_false, zero, bytes) != 0 || memcmp(logical_true, zero, bytes) == 0)
         return fail(MPI_ERR_ABI, ".FALSE. must be zero, and .TRUE. must not");
-    struct booleans *booleans = &fortran_booleans[logical_size];
+    struct booleans *booleans = &fortran_facts()->booleans[logical_size];
     pthread_mutex_lock(&fortran_lock);
     bool first = !booleans->is_set;
     if (first)
@@ -131,7 +141,7 @@ static int get_booleans(int logical_size, void *logical_true, void *logical_fals
     TRY(check_booleans(logical_size, logical_true, logical_false));
     REQUIRE_POINTER(is_set);
     pthread_mutex_lock(&fortran_lock);
-    struct booleans booleans = fortran_booleans[logical_size];
+    struct booleans booleans = fortran_facts()->booleans[logical_size];
     pthread_mutex_unlock(&fortran_lock);
     *is_set = booleans.is_set;
     if (booleans.is_set) {

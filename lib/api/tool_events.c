@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "base/info.h"
 #include "base/memory.h"
+#include "base/rank_host.h"
+#include "endpoint/endpoint.h"
 #include "watch/events.h"
 
 #include <stdlib.h>
@@ -25,6 +27,7 @@ struct instance {
 struct registration {
     struct list link;
     enum event_kind kind;
+    const struct endpoint *rank; /* the thread rank that made it, if any: it hears only of its own events */
     struct callback {
         MPI_T_event_cb_function *function;
         void *state;
@@ -72,7 +75,9 @@ void watch_event(enum event_kind kind, struct event_fields fields)
         const struct callback *callback = callback_for(registration, THREAD_SAFE_LEVEL);
         if (registration->kind != kind || !callback_for(registration, 0))
             continue;
-        if (callback)
+        if (registration->rank && registration->rank->index != fields.values[0])
+            continue;
+        if (callback && registration->rank == hosted_rank())
             callback->function((MPI_T_event_instance)&instance, (MPI_T_event_registration)link,
                                MPI_T_CB_REQUIRE_THREAD_SAFE, callback->state);
         else
@@ -177,6 +182,7 @@ int PMPI_T_event_handle_alloc(int event_index, void *obj_handle UNUSED, MPI_Info
     REQUIRE(event_registration, MPI_T_ERR_INVALID);
     struct registration *registration = allocate_zeroed(1, sizeof *registration);
     registration->kind = (enum event_kind)event_index;
+    registration->rank = hosted_rank();
     list_append(&registrations, &registration->link);
     atomic_store(&event_has_listeners[event_index], true);
     *event_registration = (MPI_T_event_registration)registration;

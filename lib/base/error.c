@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/rank_host.h"
+
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -197,7 +199,9 @@ static void print_line(const char *kind, const char *format, va_list arguments)
     for (char *letter = text; *letter; letter++)
         if ((unsigned char)*letter < ' ' || *letter == '\x7f')
             *letter = '?';
-    if (own_process >= 0)
+    if (hosted_rank())
+        fprintf(stderr, "weft: rank %d: %s%s\n", weft_rank_host.rank_of_caller(), kind, text);
+    else if (own_process >= 0)
         fprintf(stderr, "weft: process %d: %s%s\n", own_process, kind, text);
     else
         fprintf(stderr, "weft: %s%s\n", kind, text);

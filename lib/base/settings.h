@@ -29,6 +29,7 @@ struct settings {
     int extents;
     int connect_timeout; /* in seconds, or 0 for none */
     int checks;
+    int bind_ranks;        /* only checked here; the host of thread ranks reads it */
     char *profile, *trace; /* files, or empty */
     char *algorithms;      /* lower case, without spaces, and empty for auto; coll/ gives it its meaning */
     char *ways;            /* likewise, for transfer/ */

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/futex.h"
 #include "base/memory.h"
+#include "base/rank_host.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -16,6 +17,7 @@ bool world_is_endpoints;
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(struct thread *) records; /* only ever grows, at its head */
 static pthread_key_t exit_key;
+static void (*attach_to_rank)(struct endpoint *endpoint);
 static void (*detach_on_exit)(void);
 
 static void retire(void *record)
@@ -53,11 +55,15 @@ struct thread *thread_enrol(void)
     self->polling_on = 0;
     memset(self->started_on, 0, sizeof self->started_on);
     pthread_setspecific(exit_key, self);
-    return current_thread = self;
+    current_thread = self;
+    if (hosted_rank())
+        attach_to_rank(hosted_rank());
+    return self;
 }
 
-void thread_on_exit(void (*detach)(void))
+void thread_set_attachment_calls(void (*attach)(struct endpoint *endpoint), void (*detach)(void))
 {
+    attach_to_rank = attach;
     detach_on_exit = detach;
 }
 

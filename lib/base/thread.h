@@ -70,8 +70,8 @@ static inline struct endpoint *thread_world_rank(void)
     return self->stepping ? self->stepping : atomic_load(&self->attached);
 }
 
-/* `detach` runs on each thread that exits while attached. */
-void thread_on_exit(void (*detach)(void));
+/* `attach` runs on each thread of a thread rank as it enrols, and `detach` on each thread that exits while attached. */
+void thread_set_attachment_calls(void (*attach)(struct endpoint *endpoint), void (*detach)(void));
 
 void thread_detach_all(void);
 

@@ -2,10 +2,12 @@
 #include "base/error.h"
 #include "bindings/dialect.h"
 #include "bindings/sizes.h"
+#include "runtime/loader_hook.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 /* A library's code keeps MPICH's class in its low bits, where some programs look. */
 enum { CLASS_BITS = 8 };
@@ -15,6 +17,8 @@ int foreign_handles[PREDEFINED_HANDLES];
 
 static void *open_main_library(void)
 {
+    if (getauxval(AT_WEFT)) /* a thread rank reaches the one copy of its process by this name */
+        return dlopen("libmpi_abi.so.1", RTLD_NOW | RTLD_NOLOAD);
     Dl_info self;
     dladdr(&targets, &self);
     int folder_length = (int)(strrchr(self.dli_fname, '/') - self.dli_fname);

@@ -36,6 +36,11 @@ static int check_create(MPI_Info info_given, const void *handles, int *binding, 
     return info_get_choice(info, "mpix_bind", bindings, binding);
 }
 
+static void attach_to_hosted_rank(struct endpoint *endpoint)
+{
+    (void)endpoint_attach((MPIX_Endpoint)endpoint); /* the endpoints outlive the ranks, and none is pinned */
+}
+
 int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[])
 {
     TRY(world_require());
@@ -61,7 +66,7 @@ int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[])
     }
     watch_new_ranks(ranks.roster);
     roster_release(ranks.roster);
-    thread_on_exit(endpoint_detach);
+    thread_set_attachment_calls(attach_to_hosted_rank, endpoint_detach);
     created.count = count;
     created.binding = binding;
     created.first_core = ranks.earlier_on_our_cores;

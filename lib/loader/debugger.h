@@ -1,8 +1,12 @@
-/* Shows the copies to debuggers, as the objects of a further namespace of the dynamic linker's. */
+/* A debugger reads the list of objects of the dynamic linker that the kernel started, which no longer runs. The host
+ * replaces that list with one of its own objects, and adds each rank's as further namespaces. */
 #pragma once
 
-#include "loader/objects.h"
+#include "loader/image.h"
 
-/* Both need `objects_lock`. A debugger that is attached reads the list at the second. */
-void debugger_add(const struct object *object, uintptr_t shift);
+bool debugger_is_attached(void);
+void debugger_start(const struct origin *origin);
+
+/* A debugger that is attached sets its breakpoints in the rank's objects before these return. */
+void debugger_add(struct link_map *objects, const char *program_path);
 void debugger_notify(void);

@@ -1,33 +1,45 @@
-/* A rank that runs its own main() on a thread. */
+/* What the host knows of a rank. */
 #pragma once
 
-#include "loader/copies.h"
+#include "comm/library_state.h"
+#include "endpoint/endpoint.h"
+#include "loader/contract.h"
 
-#include <mpix.h>
-#include <stdio.h>
+#include <pthread.h>
+#include <sched.h>
 
-struct exit_handler {
-    void (*function)(void *argument);
+/* The rank's copies of the host's descriptors; see descriptors.c. */
+struct borrowings {
+    pthread_mutex_t lock;
+    struct borrowing *by_number;
+    int capacity;
+    uint32_t closings_seen;
+};
+
+/* The rank's thread that runs its callbacks for the host's threads; see deputy.c. */
+struct deputy {
+    pthread_mutex_t lock;
+    _Atomic bool is_started;
+    _Atomic uint32_t has_work;
+    void (*run)(void *argument);
     void *argument;
-    struct exit_handler *earlier;
 };
 
 struct rank {
-    struct copies copies;
-    MPIX_Endpoint endpoint;
-    FILE **streams[3];    /* its variables stdin, stdout and stderr */
-    FILE *own_streams[3]; /* what they hold at first, while that leads where the process's descriptor does */
-    _Atomic(struct exit_handler *) exit_handlers;
-    _Atomic int thread_count;
-    _Atomic bool is_ending;
-    int argc;
-    char **argv;
+    struct rank_link link;
+    int place;  /* in the process */
+    int number; /* in MPI_COMM_WORLD */
+    struct endpoint *endpoint;
+    _Atomic pid_t pid;
+    _Atomic bool has_ended;
+    _Atomic bool main_thread_has_ended;
+    _Atomic bool ends_job; /* it has said why, and its status is the job's */
+    _Atomic int claim_count;
+    struct borrowings borrowings;
+    struct deputy deputy;
 };
 
-/* NULL on the library's own threads, and in a process that is no MPI program. */
-extern THREAD_LOCAL struct rank *current_rank;
-
-static inline void *rank_version_of(const struct rank *rank, const void *original)
+static inline enum world_state rank_world_state(const struct rank *rank)
 {
-    return (void *)copies_translate(&rank->copies, (uintptr_t)original);
+    return (enum world_state)atomic_load(&rank->endpoint->own_world_state);
 }

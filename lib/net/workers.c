@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/rank_host.h"
 #include "net/batch.h"
 #include "net/directory.h"
 #include "net/fabric.h"
@@ -40,7 +41,7 @@ static int open_worker(struct worker *worker, int fifo, struct directory **direc
     return MPI_SUCCESS;
 }
 
-int workers_open(int count)
+static int open_workers(int count)
 {
     TRY(fabric_open());
     TRY(fabric_check_memory_limit(count));
@@ -54,6 +55,23 @@ int workers_open(int count)
         error = directory_publish(directory);
     free(directory);
     return error;
+}
+
+struct opening {
+    int count, error;
+};
+
+static void open_in_host(void *state)
+{
+    struct opening *opening = state;
+    opening->error = open_workers(opening->count);
+}
+
+int workers_open(int count)
+{
+    struct opening opening = {.count = count};
+    run_in_host(open_in_host, &opening);
+    return opening.error;
 }
 
 void worker_forget(struct worker *worker, int process)

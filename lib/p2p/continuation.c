@@ -3,6 +3,7 @@
 #include "p2p/continuation.h"
 
 #include "base/memory.h"
+#include "base/rank_host.h"
 #include "endpoint/network.h"
 #include "fifo/mailbox.h"
 #include "p2p/retire.h"
@@ -208,6 +209,7 @@ void continuation_attach(struct request *set_request, int count, MPI_Request req
     struct callback_set *set = set_of(set_request);
     struct endpoint *endpoint = set->request.endpoint;
     struct continuation *continuation = allocate(sizeof *continuation + (size_t)count * sizeof(MPI_Request));
+    rank_expects_callbacks();
     continuation->task = (struct user_task){.home = endpoint_of_caller(), .float_mode = float_mode_get(), .run = run};
     continuation->set = set;
     continuation->callback = callback;

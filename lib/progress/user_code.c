@@ -1,5 +1,6 @@
 #include "progress/user_code.h"
 
+#include "base/rank_host.h"
 #include "progress/turn.h"
 
 enum { WORD_BITS = 64 };
@@ -45,6 +46,8 @@ void user_operation_begin(const struct comm_core *comm, struct user_task *task)
     task->home = comm_core_home(comm);
     task->starter = thread_self();
     task->float_mode = float_mode_get();
+    if (settings.progress == PROGRESS_THREAD)
+        rank_expects_callbacks();
     user_operation_join(comm->endpoint);
 }
 
@@ -116,6 +119,22 @@ static void end_running(struct endpoint *endpoint)
     endpoint_unlock(endpoint);
 }
 
+struct task_run {
+    struct user_task *task;
+    bool happened;
+};
+
+static void run_task(void *state)
+{
+    struct task_run *run = state;
+    struct thread *self = thread_self();
+    self->stepping = run->task->home;
+    float_mode own = float_mode_switch(run->task->float_mode);
+    run->happened = run->task->run(run->task);
+    float_mode_switch(own);
+    self->stepping = NULL;
+}
+
 static bool run_tasks(struct endpoint *endpoint, enum task_choice choice)
 {
     struct thread *self = thread_self();
@@ -124,13 +143,10 @@ static bool run_tasks(struct endpoint *endpoint, enum task_choice choice)
         return false;
     bool happened = false;
     while (!list_is_empty(&due)) {
-        struct user_task *task = CONTAINER_OF(list_pop(&due), struct user_task, link);
-        self->stepping = task->home;
-        float_mode own = float_mode_switch(task->float_mode);
-        happened |= task->run(task);
-        float_mode_switch(own);
+        struct task_run run = {.task = CONTAINER_OF(list_pop(&due), struct user_task, link)};
+        run_in_rank(run.task->home, run_task, &run);
+        happened |= run.happened;
     }
-    self->stepping = NULL;
     end_running(endpoint);
     if (happened)
         endpoint_wake(endpoint);

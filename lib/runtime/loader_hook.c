@@ -1,10 +1,12 @@
 #include "runtime/loader_hook.h"
 
 #include "base/error.h"
+#include "base/rank_host.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +38,7 @@ static void bring_in_loader(int argc, char **argv)
     Dl_info self;
     char *path;
     (void)argc;
-    if (!asks_for_ranks() || dlopen(LOADER_FILE, RTLD_NOW | RTLD_NOLOAD) ||
+    if (!asks_for_ranks() || ranks_are_hosted() || dlopen(LOADER_FILE, RTLD_NOW | RTLD_NOLOAD) ||
         !dlsym(dlopen(NULL, RTLD_NOW), "PMPIX_Attach_endpoint"))
         return;
     dladdr(&anchor, &self);
@@ -47,7 +49,6 @@ static void bring_in_loader(int argc, char **argv)
     if (is_split)
         prepend("LD_LIBRARY_PATH", path, folder_length + (int)strlen("/weft"));
     prepend("LD_PRELOAD", is_split ? LOADER_FILE : path, PATH_MAX);
-    setenv("LD_BIND_NOW", "1", true);
     execv((const char *)getauxval(AT_EXECFN), argv);
     die("cannot start the program again with the loader of thread ranks: %s", strerror(errno));
 }
@@ -55,11 +56,28 @@ static void bring_in_loader(int argc, char **argv)
 /* Not a constructor by attribute: link-time optimisation merges those into one, which passes no arguments on. */
 __attribute__((section(".init_array"), used)) static void (*at_load)(int, char **) = bring_in_loader;
 
+/* A process may leave MPI to a program that it runs, but a thread rank cannot. Only its host knows whether it has. */
+static void tell_host_of_this_program(void)
+{
+    const char *rank = getenv(HOST_VARIABLE);
+    int host, place;
+    if (rank && sscanf(rank, "%d %d", &host, &place) == 2 && host > 1)
+        sigqueue(host, SIGURG, (union sigval){.sival_int = place});
+    unsetenv(HOST_VARIABLE);
+}
+
 int check_loader_was_not_missed(void)
 {
+    if (getauxval(AT_WEFT) && !ranks_are_hosted())
+        return fail(MPI_ERR_OTHER, "this thread rank has opened the MPI library by a path, and so has a second copy of "
+                                   "it; open it by the name libmpi_abi.so.1, or run the program as processes");
+    tell_host_of_this_program();
     if (!asks_for_ranks())
         return MPI_SUCCESS;
-    return fail(MPI_ERR_OTHER,
-                RANKS_VARIABLE " is set, but the program loaded MPI after it had begun, or starts it in a library's "
-                               "constructor; link the program to MPI, or run it as processes");
+    return fail(
+        MPI_ERR_OTHER,
+        RANKS_VARIABLE
+        " is set, but the program loaded MPI after it had begun; start it with mpiexec and " INTERPRETERS_VARIABLE
+        "=%.100s, or run it as processes",
+        program_invocation_short_name);
 }

@@ -1,7 +1,7 @@
 #include "watch/thread_profile.h"
 
 #include "base/memory.h"
-#include "runtime/loader_hook.h"
+#include "base/rank_host.h"
 #include "watch/stopwatch.h"
 
 #include <dlfcn.h>
@@ -109,8 +109,7 @@ static COLD struct thread_profile *find_profile(struct endpoint *home)
 __attribute__((no_sanitize("address", "thread"))) static COLD void find_caller(struct call_site *site,
                                                                                const uintptr_t *stack)
 {
-    Dl_info caller;
-    site->is_weft = dladdr((void *)site->address, &caller) && strstr(caller.dli_fname, LOADER_FILE);
+    site->is_weft = ranks_are_hosted() && !hosted_rank();
     if (site->is_weft)
         return;
     struct call_stack callers = call_stack_here();

@@ -1,0 +1,13 @@
+/* The part of the loader that lives in each rank, and uses that rank's C library. */
+#pragma once
+
+#include "loader/contract.h"
+
+/* NULL until the rank has met the host, and in a child of a fork, which has an address space to itself. */
+extern const struct host_calls *host;
+
+/* Makes a function jump to another, for callers that reach it by no symbol, as malloc() does brk(). The rank must have
+ * only one thread yet. */
+bool divert(void *function, void *replacement);
+
+void inside_memory_start(struct rank_link *link);
