@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,16 +42,19 @@ void ucx_log_mute(bool is_muted)
     log_is_muted = is_muted;
 }
 
-/* In the environment or in a ucx.conf. UCX's call that reads one setting confuses this one with UCX_LOG_FILE_SIZE. */
-static bool user_has_named_log_file(void)
+static bool log_is_left_to_ucx;
+
+/* It is if the user names a file for it, maybe in a ucx.conf, or sets what only UCX's own handler obeys. UCX's call
+ * that reads one setting confuses UCX_LOG_FILE with UCX_LOG_FILE_SIZE. */
+static void decide_who_logs(void)
 {
-    char settings_text[8 * KIB] = "";
-    FILE *stream = fmemopen(settings_text, sizeof settings_text - 1, "w");
+    char text[8 * KIB] = "";
+    FILE *stream = fmemopen(text, sizeof text - 1, "w");
     if (!stream)
-        return false;
+        return;
     ucs_global_opts_print(stream, UCS_CONFIG_PRINT_CONFIG);
     fclose(stream);
-    return !strstr(settings_text, "UCX_LOG_FILE=\n");
+    log_is_left_to_ucx = !strstr(text, "UCX_LOG_FILE=\n") || getenv("UCX_LOG_LEVEL_TRIGGER");
 }
 
 /* UCX opens its log as it loads, before a setting of ours could name the standard error for it. */
@@ -60,7 +64,9 @@ print_log_message(const char *file, unsigned line, const char *function UNUSED, 
 {
     if (log_is_muted)
         return UCS_LOG_FUNC_RC_STOP;
-    if (user_has_named_log_file() || getenv("UCX_LOG_LEVEL_TRIGGER")) /* only UCX's own handler obeys those */
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, decide_who_logs);
+    if (log_is_left_to_ucx)
         return UCS_LOG_FUNC_RC_CONTINUE;
     char text[KIB];
     vsnprintf(text, sizeof text, format, arguments);

@@ -37,9 +37,9 @@ endfunction()
 fault_test_in_settings(ranks_end_with_the_launcher)
 
 foreach(setting plain spawn session)
-    fault_test(cut_connection_ends_the_job.${setting} cut_connection_ends_the_job unsanitized ${setting} get put small large)
+    fault_test(cut_connection_ends_the_job.${setting} cut_connection_ends_the_job "ucx;unsanitized" ${setting} get put small large)
 endforeach()
-fault_test(cut_connection_ends_the_job.between_jobs cut_connection_ends_the_job unsanitized plain child)
+fault_test(cut_connection_ends_the_job.between_jobs cut_connection_ends_the_job "ucx;unsanitized" plain child)
 
 foreach(script sigkill_leaves_nothing dev_shm_may_be_full exhausted_resources_are_named bad_starts_get_messages
                init_waits_only_for_the_living correct_programs_survive_the_edges namespaces_keep_shared_memory

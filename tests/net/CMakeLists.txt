@@ -3,7 +3,7 @@ weft_test(read_only_memory_is_sent AS by_rdma RANKS 2 SHAPES ucx ENVIRONMENT WEF
 
 weft_program(leaver)
 add_test(NAME net.correct_jobs_are_silent COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/correct_jobs_are_silent.sh ${PROJECT_BINARY_DIR})
-set_tests_properties(net.correct_jobs_are_silent PROPERTIES TIMEOUT 300 LABELS unsanitized)
+set_tests_properties(net.correct_jobs_are_silent PROPERTIES TIMEOUT 300 LABELS "ucx;unsanitized")
 
 # It stands in for some of UCX's calls, and forks, which ThreadSanitizer makes too slow.
 if(NOT WEFT_SANITIZE MATCHES thread)
@@ -14,5 +14,6 @@ if(NOT WEFT_SANITIZE MATCHES thread)
         set(test net.malformed_packets_crash_nothing.stripes_${stripes})
         weft_job(${test} 2 $<TARGET_FILE:net.malformed_packets_crash_nothing> ${stripes} 12)
         set_property(TEST ${test} PROPERTY ENVIRONMENT WEFT_TRANSPORT=ucx UCX_TLS=tcp WEFT_HELP=off WEFT_FIFOS=2 WEFT_STRIPES=${stripes})
+        set_property(TEST ${test} PROPERTY LABELS ucx)
     endforeach()
 endif()

@@ -23,3 +23,6 @@ UCX_NET_DEVICES=lo,absent "$mpiexec" --bind-to none -n 2 "$programs/net.leaver" 
 expect_lines 1 .
 mv errors output
 expect_text "^weft: .*UCX.*absent"
+
+UCX_NET_DEVICES=lo,absent UCX_LOG_FILE=$PWD/log is_silent 2 world
+grep -q absent log || fail "UCX's own log file lacks its warning"
