@@ -1,5 +1,6 @@
 /* The calls that ask about a communicator, name it and free it. */
 #include "api/raise.h"
+#include "comm/closing.h"
 #include "comm/group.h"
 #include "comm/hints.h"
 #include "comm/routes.h"

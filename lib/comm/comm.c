@@ -3,7 +3,6 @@
 
 #include "base/handle_numbers.h"
 #include "base/memory.h"
-#include "coll/collective.h"
 #include "comm/group.h"
 #include "comm/library_state.h"
 #include "comm/quarantine.h"
@@ -107,6 +106,10 @@ static void destroy(struct comm_core *core)
 {
     struct comm *comm = comm_of_core(core);
     arrivals_close_context(core->endpoint, core->context);
+    pthread_mutex_lock(&live_lock);
+    list_remove(&comm->live_link);
+    pthread_mutex_unlock(&live_lock);
+    table_clear(&comm->senders);
     free(comm->topology);
     free((void *)comm->branches);
     free(comm->asserted_memory_kinds);
@@ -137,8 +140,6 @@ struct comm *comm_new(struct endpoint *endpoint, uint64_t context, struct roster
 /* Needs `live_lock`. */
 static void invalidate_handle(struct comm *comm)
 {
-    list_remove(&comm->live_link);
-    list_init(&comm->live_link);
     comm->magic = 0;
     if (comm == comm_parent)
         comm_parent = NULL;
@@ -160,20 +161,25 @@ int comm_free(struct comm *comm)
     return MPI_SUCCESS;
 }
 
-int comm_disconnect(struct comm *comm)
+void comms_visit(void (*visit)(struct comm *comm, void *state), void *state)
 {
-    int code = attributes_delete_all(comm_attribute_holder(comm)); /* first, for a callback may communicate */
-    TRY(coll_barrier(&comm->core, BOTH_SIDES));
-    TRY(code);
-    return comm_free(comm);
+    pthread_mutex_lock(&live_lock);
+    LIST_FOR_EACH (link, &live_comms)
+        visit(CONTAINER_OF(link, struct comm, live_link), state);
+    pthread_mutex_unlock(&live_lock);
+}
+
+static void expire(struct comm *comm, void *unused UNUSED)
+{
+    list_remove(&comm->live_link);
+    list_init(&comm->live_link);
+    table_clear(&comm->senders);
+    invalidate_handle(comm);
 }
 
 void comms_expire(void)
 {
-    pthread_mutex_lock(&live_lock);
-    LIST_FOR_EACH (link, &live_comms)
-        invalidate_handle(CONTAINER_OF(link, struct comm, live_link));
-    pthread_mutex_unlock(&live_lock);
+    comms_visit(expire, NULL);
 }
 
 int comm_compare(const struct comm *first, const struct comm *second)

@@ -24,7 +24,11 @@ struct comm {
     unsigned assertions;         /* a bit for each mpi_assert_ flag that is true */
     char *asserted_memory_kinds; /* or NULL */
 
-    struct list live_link; /* among those with a valid handle */
+    /* See closing.h. */
+    _Atomic bool is_closed;
+    struct table senders; /* what they have answered, by address; under the endpoint's lock */
+
+    struct list live_link;
 };
 
 static inline struct comm *comm_of_core(struct comm_core *core)
@@ -84,7 +88,9 @@ void endpoint_give_self(struct endpoint *endpoint, const struct comm *parent);
 int comm_free(struct comm *comm);
 
 /* The same, but collective: it returns when the other side has finished its communication too. */
-int comm_disconnect(struct comm *comm);
+
+/* Visits every communicator, those too that only requests keep alive. `visit` must take no endpoint's lock. */
+void comms_visit(void (*visit)(struct comm *comm, void *state), void *state);
 
 /* For when the library stops: a handle that the program never freed gets a message from now on. */
 void comms_expire(void);

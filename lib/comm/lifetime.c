@@ -3,12 +3,15 @@
 #include "base/hooks.h"
 #include "base/memory.h"
 #include "coll/collective.h"
+#include "comm/closing.h"
 #include "comm/endpoint_set.h"
 #include "comm/rank_table.h"
 #include "comm/wireup.h"
 #include "fifo/pool.h"
 #include "net/liveness.h"
+#include "progress/dealer.h"
 #include "progress/engine.h"
+#include "progress/helper.h"
 #include "progress/monitor.h"
 #include "progress/parting.h"
 #include "progress/user_code.h"
@@ -46,6 +49,7 @@ static int start_library(void)
     if (library_is_running())
         return engine_resume();
     TRY(check_loader_was_not_missed());
+    closing_register_handlers();
     TRY(engine_start());
     TRY(coll_configure());
     TRY(watch_start());
@@ -145,6 +149,7 @@ static int stop_rank(struct endpoint *rank)
                     world_state_of_caller() == WORLD_UNBORN ? "has not called MPI_Init" : "has called it before");
     TRY(attributes_delete_all(comm_attribute_holder(comm_of_core(rank->self))));
     TRY(attributes_delete_all(comm_attribute_holder(comm_of_core(rank->everyone))));
+    comms_close_world(rank);
     TRY(coll_barrier(rank->everyone, BOTH_SIDES));
     if (settings.checks && open_sessions == 0)
         TRY(check_nothing_is_left(rank));
@@ -179,6 +184,22 @@ static int delete_attributes(void)
     return attributes_delete_all(comm_attribute_holder(comm_world));
 }
 
+/* Until all processes have closed, any endpoint may be asked whether it has, though it was freed or has no thread. */
+static int close_world(void)
+{
+    int last = 0;
+    while (last + 1 < pool.size && endpoint_at(last + 1))
+        last++;
+    atomic_fetch_add(&endpoint_at(last)->comm_count, 1);
+    fifos_deal_as_far_as(last);
+    helper_stand_in(true);
+    comms_close_world(NULL);
+    int error = coll_barrier(&comm_world->core, BOTH_SIDES);
+    helper_stand_in(false);
+    atomic_fetch_sub(&endpoint_at(last)->comm_count, 1);
+    return error;
+}
+
 static int free_predefined_comms(void)
 {
     endpoint_set_dissolve();
@@ -207,7 +228,7 @@ static int stop_process(void)
 {
     endpoint_detach();
     TRY(delete_attributes());
-    TRY(coll_barrier(&comm_world->core, BOTH_SIDES));
+    TRY(close_world());
     struct ending ending;
     TRY(agree_on_ending(&ending));
     int error = watch_write_files(&comm_world->core);

@@ -3,12 +3,13 @@
 
 #include "base/handle_numbers.h"
 #include "base/memory.h"
+#include "comm/closing.h"
 #include "comm/comm.h"
 #include "comm/group.h"
 #include "comm/lifetime.h"
 #include "comm/quarantine.h"
 #include "comm/routes.h"
-#include "progress/wait.h"
+#include "progress/timed_wait.h"
 
 #include <strings.h>
 
@@ -30,9 +31,10 @@ int session_create(const struct info *hints, MPI_Errhandler errhandler, struct s
 {
     static const char *const levels[] = {"MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED",
                                          "MPI_THREAD_MULTIPLE", NULL};
+    enum { LEVEL_MULTIPLE = 3 };
     int level = 0; /* the highest is always provided */
     TRY(info_get_choice(hints, "thread_level", levels, &level));
-    if (!levels[level + 1])
+    if (level == LEVEL_MULTIPLE)
         routes_enable();
     TRY(library_start_for_session());
     *session = allocate_zeroed(1, sizeof **session);
@@ -41,13 +43,15 @@ int session_create(const struct info *hints, MPI_Errhandler errhandler, struct s
     return MPI_SUCCESS;
 }
 
+static bool sends_have_left(void *session)
+{
+    return atomic_load(&((struct session *)session)->unwatched_sends) == 0;
+}
+
 void session_free(struct session *session)
 {
-    struct wait wait = wait_on(endpoint_of_caller(), &(struct awaited){.peer = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG});
-    wait.naps = true; /* some may be other endpoints' */
-    while (atomic_load(&session->unwatched_sends) > 0)
-        wait_turn(&wait);
-    wait_end(&wait);
+    comms_close_session(session);
+    wait_polling(endpoint_of_caller(), sends_have_left, session, NO_DEADLINE); /* some may be other endpoints' */
     if (session->send_buffer)
         session->send_buffer->destroy(session->send_buffer);
     errhandler_slot_clear(&session->errhandler);

@@ -19,8 +19,7 @@ int session_resolve(MPI_Session handle, struct session **session);
 /* Starts the library if need be. `errhandler` has been checked, and `hints` may be NULL. */
 int session_create(const struct info *hints, MPI_Errhandler errhandler, struct session **session);
 
-/* Waits for sends whose requests were freed, since their buffers are the program's again afterwards. Buffered messages
- * that have not left yet go on without their buffer. */
+/* Waits for buffered sends, and for freed requests that have a match. */
 void session_free(struct session *session);
 
 struct comm;

@@ -27,6 +27,15 @@ void request_pool_destroy(struct endpoint *endpoint)
     }
 }
 
+void request_pool_visit_active(struct endpoint *endpoint, void (*visit)(struct request *request, void *state),
+                               void *state)
+{
+    for (struct request_block *block = endpoint->request_blocks; block; block = block->next)
+        for (int i = 0; i < REQUESTS_PER_BLOCK; i++)
+            if (request_state(&block->requests[i]) == REQUEST_ACTIVE)
+                visit(&block->requests[i], state);
+}
+
 void request_count_abandoned(const struct request *request, long change)
 {
     if (request->class->is_send && !request->on_complete && request->comm)

@@ -46,6 +46,7 @@ struct request_class {
 
     bool is_collective;
     bool is_send;
+    bool is_receive;
     bool completes_without_lock; /* and so cannot alert a watcher */
 };
 
@@ -145,6 +146,10 @@ static ALWAYS_INLINE void request_init_counted(struct request *request, struct e
 
 COLD __attribute__((returns_nonnull)) struct request *request_pool_grow(struct endpoint *endpoint);
 void request_pool_destroy(struct endpoint *endpoint);
+
+/* `visit` may give up the lock for a while. */
+void request_pool_visit_active(struct endpoint *endpoint, void (*visit)(struct request *request, void *state),
+                               void *state);
 
 /* The same, from the pool. */
 static ALWAYS_INLINE struct request *request_new(struct endpoint *endpoint, struct comm_core *comm,

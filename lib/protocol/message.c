@@ -176,4 +176,5 @@ static void visit_receive(const struct request *request, awaited_visitor *visit,
 const struct request_class send_class = {
     .start = restart, .visit_awaited = visit_send, .cancel = cancel, .is_send = true};
 const struct request_class blocking_send_class = {.visit_awaited = visit_send};
-const struct request_class receive_class = {.start = restart, .visit_awaited = visit_receive, .cancel = cancel};
+const struct request_class receive_class = {
+    .start = restart, .visit_awaited = visit_receive, .cancel = cancel, .is_receive = true};
