@@ -61,7 +61,7 @@ static ALWAYS_INLINE int check_send(struct p2p_arguments given, struct p2p_call 
 {
     TRY(resolve_p2p_call(given, send));
     TRY(check_destination(send->comm, given.rank, given.tag));
-    return watching() ? watch_transfer(send->comm, send->buffer, given.rank, given.tag, true) : MPI_SUCCESS;
+    return watching() ? watch_p2p_call(send->comm, send->buffer, given.rank, given.tag, true) : MPI_SUCCESS;
 }
 
 static ALWAYS_INLINE int check_receive(struct p2p_arguments given, struct p2p_call *receive)
@@ -69,7 +69,7 @@ static ALWAYS_INLINE int check_receive(struct p2p_arguments given, struct p2p_ca
     TRY(resolve_p2p_call(given, receive));
     TRY(check_source(receive->comm, given.rank, given.tag));
     if (unlikely(settings.checks))
-        return watch_transfer(receive->comm, receive->buffer, given.rank, given.tag, false);
+        return watch_p2p_call(receive->comm, receive->buffer, given.rank, given.tag, false);
     return MPI_SUCCESS;
 }
 

@@ -232,7 +232,9 @@ int PMPI_T_pvar_write(MPI_T_pvar_session session, MPI_T_pvar_handle handle, cons
     TRY(find_gauge(session, handle, &gauge));
     REQUIRE(!is_level(gauge->counter), MPI_T_ERR_PVAR_NO_WRITE);
     REQUIRE(buf, MPI_T_ERR_INVALID);
-    gauge->value = gauge->counter->kind == SUMS_NANOSECONDS ? (uint64_t)(*(const double *)buf * SECONDS)
-                                                            : *(const unsigned long long *)buf;
+    if (gauge->counter->kind == SUMS_NANOSECONDS)
+        gauge->value = (uint64_t)(*(const double *)buf * SECONDS);
+    else
+        gauge->value = *(const unsigned long long *)buf;
     return MPI_SUCCESS;
 }

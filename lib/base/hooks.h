@@ -37,7 +37,7 @@ COLD int watch_leave_call(int code); /* returns the code */
 COLD void watch_turn(const struct endpoint *endpoint, bool progressed);
 
 /* Without the lock, as a call is given a buffer. The checker refuses one that overlaps another request's. */
-COLD int watch_transfer(const struct comm_core *comm, struct buffer buffer, int rank, int tag, bool is_send);
+COLD int watch_p2p_call(const struct comm_core *comm, struct buffer buffer, int rank, int tag, bool is_send);
 
 /* With the lock, for a new request of the program's that has not started. It owns its buffer until it is retired. */
 COLD void watch_request(struct request *request);

@@ -89,9 +89,9 @@ void end_job_if_deadlocked(void)
     if (now - still_since < (survey.in_doubt ? patience_in_doubt : patience))
         return;
     run_weft_why();
-    job_abort(EXIT_FAILURE,
-              survey.awaits_send
-                  ? "WEFT_CHECK: deadlock: every rank waits, as shown above. A send waits for its receive here, as MPI "
-                    "allows; if the program ends without the check, it relies on sends being buffered"
-                  : "WEFT_CHECK: deadlock: every rank waits, as shown above");
+    if (survey.awaits_send)
+        job_abort(EXIT_FAILURE,
+                  "WEFT_CHECK: deadlock: every rank waits, as shown above. A send waits for its receive here, as MPI "
+                  "allows; if the program ends without the check, it relies on sends being buffered");
+    job_abort(EXIT_FAILURE, "WEFT_CHECK: deadlock: every rank waits, as shown above");
 }

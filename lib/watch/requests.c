@@ -32,7 +32,7 @@ static bool makes_persistent_request(const struct thread_profile *profile)
     return strstr(atomic_load_explicit(&current_site(profile)->call, memory_order_relaxed), "_init"); /* our own */
 }
 
-int watch_transfer(const struct comm_core *comm, struct buffer buffer, int rank, int tag, bool is_send)
+int watch_p2p_call(const struct comm_core *comm, struct buffer buffer, int rank, int tag, bool is_send)
 {
     const struct thread_profile *profile = thread_profile_of_call();
     if (!profile || rank == MPI_PROC_NULL)
