@@ -99,3 +99,13 @@ function(weft_add_pairs target)
         endif()
     endforeach()
 endfunction()
+
+# weft_job_pairs(NAME PROCESSES COMMAND...) pairs a program that has its own main() with the profile and the checker.
+function(weft_job_pairs name processes)
+    set(job ${WEFT_MPIEXEC} --bind-to none -n ${processes} ${ARGN})
+    add_test(NAME ${name}.profile CONFIGURATIONS pairs
+             COMMAND ${PROJECT_SOURCE_DIR}/tests/harness/profiled.sh $<TARGET_FILE:weft-command> ${job})
+    set_tests_properties(${name}.profile PROPERTIES LABELS "pairs;profile")
+    add_test(NAME ${name}.check CONFIGURATIONS pairs COMMAND ${job})
+    set_tests_properties(${name}.check PROPERTIES LABELS "pairs;check" ENVIRONMENT WEFT_CHECK=on)
+endfunction()
