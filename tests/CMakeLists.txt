@@ -1,11 +1,4 @@
-# spec/testing.md describes the shapes, the labels and the suites. Jobs start through WEFT_MPIEXEC; WEFT_PRTERUN is the
-# launcher behind it, for tests of what happens without mpiexec.
-execute_process(COMMAND ${WEFT_MPIEXEC} --show-launcher OUTPUT_VARIABLE launcher OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-if(NOT launcher)
-    message(WARNING "The tests need a launcher, and there is none yet. tools/setup installs one.")
-    set(launcher prterun)
-endif()
-set(WEFT_PRTERUN ${launcher} CACHE INTERNAL "The launcher behind mpiexec")
+# spec/testing.md describes the shapes, the labels and the suites. Jobs start through WEFT_MPIEXEC.
 
 # CTest reads this before it runs any test.
 configure_file(environment.cmake.in environment.cmake @ONLY)

@@ -1,6 +1,7 @@
 #include "base/settings.h"
 
 #include "base/error.h"
+#include "base/launch_protocol.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -159,9 +160,9 @@ const struct setting setting_table[] = {
     {.name = "WEFT_CXX", .preset = "c++", .accepts = "a command", .meaning = "The compiler that mpicxx runs"},
     {.name = "WEFT_FC", .preset = "gfortran", .accepts = "a command", .meaning = "The compiler that mpifort runs"},
     {.name = "WEFT_LAUNCHER",
-     .preset = "prterun",
+     .preset = "none",
      .accepts = "a command",
-     .meaning = "The PMIx launcher that mpiexec runs"},
+     .meaning = "A prterun or an mpirun of Open MPI, through which mpiexec then starts every job"},
 };
 
 const size_t setting_count = LENGTH_OF(setting_table);
@@ -218,6 +219,8 @@ static int read_setting(const struct setting *setting, const char *typed)
 
 static void warn_if_unknown(const char *assignment)
 {
+    if (is_launchers_variable(assignment))
+        return;
     size_t length = strcspn(assignment, "=");
     for (size_t row = 0; row < setting_count; row++) {
         const char *name = setting_table[row].name;

@@ -1,21 +1,21 @@
 #include "dynamic/own_launcher.h"
 
+#include "base/descriptors.h"
 #include "base/error.h"
+#include "base/launch_protocol.h"
 #include "base/memory.h"
 #include "comm/library_state.h"
 #include "dynamic/program.h"
-#include "runtime/job.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,54 +47,24 @@ __attribute__((destructor)) static void await_children(void)
         TEMP_FAILURE_RETRY(waitpid(children[i], NULL, 0));
 }
 
-static void add_mpiexec(char ***words)
+/* The one that was installed with this library, or else any on PATH. */
+static void find_mpiexec(char path[PATH_MAX])
 {
     static const char *const ways[] = {"../bin", "../../bin"};
     Dl_info library;
-    char path[PATH_MAX];
-    for (size_t i = 0; i < LENGTH_OF(ways) && dladdr(&children, &library) && strrchr(library.dli_fname, '/'); i++) {
-        snprintf(path, sizeof path, "%.*s/%s/mpiexec", (int)(strrchr(library.dli_fname, '/') - library.dli_fname),
-                 library.dli_fname, ways[i]);
-        if (access(path, X_OK) == 0) {
-            words_add(words, path);
+    const char *last_slash = dladdr(&children, &library) ? strrchr(library.dli_fname, '/') : NULL;
+    for (size_t i = 0; i < LENGTH_OF(ways) && last_slash; i++) {
+        snprintf(path, PATH_MAX, "%.*s/%s/mpiexec", (int)(last_slash - library.dli_fname), library.dli_fname, ways[i]);
+        if (access(path, X_OK) == 0)
             return;
-        }
     }
-    words_add(words, "mpiexec");
-}
-
-/* Launchers give meanings to colons, quotes and empty words. So each word travels as octal escapes, behind an x. */
-static void add_escaped(char ***words, const char *word)
-{
-    char *escaped = allocate(sizeof "\\0777" * strlen(word) + sizeof "x"), *end = stpcpy(escaped, "x");
-    for (const unsigned char *at = (const unsigned char *)word; *at; at++)
-        end += sprintf(end, isascii(*at) && isalnum(*at) ? "%c" : "\\0%03o", *at);
-    words_add(words, escaped);
-    free(escaped);
+    snprintf(path, PATH_MAX, "mpiexec");
 }
 
 /* What is preloaded is for the children, and might upset the launcher. */
 static bool is_preload(const char *variable)
 {
     return strncmp(variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0;
-}
-
-/* It holds the port's secret, and every user can read a command line. So it travels in the launcher's environment,
- * under a name that means nothing to the jobs that the children spawn in turn. */
-#define CARRIER "_" PARENT_VARIABLE
-
-static bool is_about_parent(const char *variable)
-{
-    return strncmp(variable, PARENT_VARIABLE "=", strlen(PARENT_VARIABLE "=")) == 0;
-}
-
-static void add_carrier(char ***environment, const struct program *program)
-{
-    char carrier[2 * MPI_MAX_PORT_NAME] = "";
-    for (char **variable = program->environment; *variable; variable++)
-        if (is_about_parent(*variable))
-            snprintf(carrier, sizeof carrier, "_%s", *variable);
-    words_add(environment, carrier);
 }
 
 static bool is_inherited(const char *variable)
@@ -105,51 +75,78 @@ static bool is_inherited(const char *variable)
     return false;
 }
 
-static void add_program(char ***words, const struct program *program)
+static void write_word(FILE *orders, const char *word)
 {
-    static const char unescape[] =
-        "export " PARENT_VARIABLE "=\"$" CARRIER "\"; unset " CARRIER "; "
-        "for w; do printf -v w %b $w; a+=(\"${w#x}\"); done; cd -- \"${a[0]}\" && exec env \"${a[@]:1}\";";
+    fprintf(orders, "%c%s%c", MARK_WORD, word, '\0');
+}
+
+/* Nothing, if the value is NULL. */
+static void write_option(FILE *orders, const char *option, const char *value)
+{
+    if (!value)
+        return;
+    write_word(orders, option);
+    write_word(orders, value);
+}
+
+static void write_program(FILE *orders, const struct program *program)
+{
     char count[sizeof "-2147483648"];
     snprintf(count, sizeof count, "%d", program->processes);
-    const char *options[][2] = {
-        {"-n", count}, {"-host", program->hosts}, {"-file", program->host_file}, {"bash", "-c"}, {unescape, "weft"}};
-    for (size_t i = 0; i < LENGTH_OF(options); i++)
-        for (size_t half = 0; half < 2 && options[i][1]; half++)
-            words_add(words, options[i][half]);
-    add_escaped(words, program->folder);
+    write_option(orders, "-n", count);
+    write_option(orders, "-host", program->hosts);
+    write_option(orders, "-hostfile", program->host_file);
+    write_option(orders, "-wdir", program->folder);
     for (char **variable = program->environment; *variable; variable++)
-        if (!is_inherited(*variable) && !is_about_parent(*variable))
-            add_escaped(words, *variable);
+        if (!is_inherited(*variable))
+            write_option(orders, "-env", *variable);
+    write_word(orders, "--");
     for (char **argument = program->arguments; *argument; argument++)
-        add_escaped(words, *argument);
+        write_word(orders, *argument);
+}
+
+static void write_orders(FILE *orders, const struct program programs[], int count)
+{
+    write_word(orders, "-genvall");
+    write_option(orders, "-bind-to", "none");
+    write_option(orders, "-stdin", "none");
+    write_option(orders, "-timeout", "0");
+    for (int i = 0; i < count; i++) {
+        if (i > 0)
+            fprintf(orders, "%c%c", MARK_NEXT_PROGRAM, '\0');
+        write_program(orders, &programs[i]);
+    }
+}
+
+static int run_mpiexec(int orders, pid_t *launcher)
+{
+    char path[PATH_MAX], **environment = inherited_environment();
+    find_mpiexec(path);
+    for (char **variable = environment; variable && *variable; variable++)
+        if (is_preload(*variable))
+            (*variable)[strlen("LD_PRELOAD=")] = '\0';
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, orders, STDIN_FILENO);
+    int reason = posix_spawnp(launcher, path, &files, NULL, (char *[]){path, SPAWN_OPTION, NULL}, environment);
+    posix_spawn_file_actions_destroy(&files);
+    words_free(environment);
+    if (reason != 0)
+        return fail(MPI_ERR_SPAWN, "cannot run %.200s: %s", path, strerror(reason));
+    adopt(*launcher);
+    return MPI_SUCCESS;
 }
 
 int own_launcher_start(const struct program programs[], int count, pid_t *launcher)
 {
-    char **words = NULL, **environment = inherited_environment();
-    for (char **variable = environment; variable && *variable; variable++)
-        if (is_preload(*variable))
-            (*variable)[strlen("LD_PRELOAD=")] = '\0';
-    add_carrier(&environment, &programs[0]);
-    add_mpiexec(&words);
-    words_add(&words, "-x");
-    words_add(&words, CARRIER);
-    words_add(&words, "--bind-to=none");
-    for (int i = 0; i < count; i++) {
-        if (i > 0)
-            words_add(&words, ":");
-        add_program(&words, &programs[i]);
-    }
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    int reason = posix_spawnp(launcher, words[0], &files, NULL, words, environment);
-    posix_spawn_file_actions_destroy(&files);
-    int code = reason ? fail(MPI_ERR_SPAWN, "cannot run %.200s: %s", words[0], strerror(reason)) : MPI_SUCCESS;
-    if (code == MPI_SUCCESS)
-        adopt(*launcher);
-    words_free(words);
-    words_free(environment);
+    int file = descriptor_raise(memfd_create("spawn", MFD_CLOEXEC));
+    FILE *orders = file >= 0 ? fdopen(file, "w") : NULL;
+    if (!orders)
+        return fail(MPI_ERR_SPAWN, "cannot make a file for mpiexec's orders: %s; check ulimit -n", strerror(errno));
+    write_orders(orders, programs, count);
+    int code = fflush(orders) == 0 && lseek(file, 0, SEEK_SET) == 0
+                   ? run_mpiexec(file, launcher)
+                   : fail(MPI_ERR_SPAWN, "cannot write mpiexec's orders: %s", strerror(errno));
+    fclose(orders);
     return code;
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/info.h"
+#include "base/launch_protocol.h"
 #include "base/memory.h"
 #include "runtime/job.h"
 
@@ -31,15 +32,10 @@ void words_free(char **words)
 
 char **inherited_environment(void)
 {
-    static const char *const launchers[] = {"PMIX_", "PRTE_", "OMPI_", "ORTE_", "PMI_"};
     char **kept = NULL;
-    for (char **variable = environ; *variable; variable++) {
-        bool is_ours = true;
-        for (size_t i = 0; i < LENGTH_OF(launchers); i++)
-            is_ours &= strncmp(*variable, launchers[i], strlen(launchers[i])) != 0;
-        if (is_ours)
+    for (char **variable = environ; *variable; variable++)
+        if (!is_launchers_variable(*variable))
             words_add(&kept, *variable);
-    }
     return kept;
 }
 

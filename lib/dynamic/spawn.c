@@ -55,6 +55,8 @@ static int start_and_await(struct comm_core *comm, const struct spawning *spawni
                                               : code);
     for (;;) {
         TRY(port_accept(comm, port, clock_nanoseconds() + SECONDS, link));
+        if (*link >= 0 && !own_launcher)
+            launcher_confirm_spawn(name);
         if (*link >= 0)
             return MPI_SUCCESS;
         if (own_launcher ? own_launcher_has_ended(own_launcher) : job_has_lost_a_process(name))

@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "base/settings.h"
 #include "runtime/kin.h"
+#include "runtime/proxy.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -325,6 +326,8 @@ static int join_by_launcher(void)
     if (job.universe_size < job.size)
         job.universe_size = job.size;
     job.application = get_number(own_name.rank, PMIX_APPNUM, 0);
+    if (getenv(PROXY_VARIABLE) && getenv(PART_VARIABLE))
+        job.application = (int)strtol(getenv(PART_VARIABLE), NULL, 10);
     TRY(choose_numbers());
     return find_host_processes();
 }
@@ -578,6 +581,7 @@ bool job_enter_start_fence(void (*on_end)(void))
 {
     if (!has_start_fence() || atomic_load(&start_fence.state) != FENCE_UNUSED)
         return false;
+    proxy_tell(REPORT_AWAITS_ALL);
     start_fence.on_end = on_end;
     enter_fence(&start_fence);
     return true;
@@ -651,6 +655,7 @@ void job_abort(int status, const char *reason)
 {
     error_print("%s", reason);
     fflush(stdout);
+    proxy_tell(REPORT_ABORTS);
     /* prterun 3.0 may crash on an abort while the others are in a fence, and an exit ends the job as well. */
     bool is_past_fences = (!has_start_fence() || atomic_load(&start_fence.state) == FENCE_PASSED) &&
                           atomic_load(&end_fence.state) != FENCE_PENDING;

@@ -1,6 +1,7 @@
 #include "runtime/launcher.h"
 
 #include "base/error.h"
+#include "base/launch_protocol.h"
 #include "base/memory.h"
 #include "runtime/job.h"
 
@@ -68,6 +69,15 @@ bool launcher_has_one_host(void)
     bool has_one = hosts->type == PMIX_UINT32 && hosts->data.uint32 == 1;
     PMIX_VALUE_RELEASE(hosts);
     return has_one;
+}
+
+void launcher_confirm_spawn(const char *name)
+{
+    if (strncmp(name, OWN_JOB_PREFIX, strlen(OWN_JOB_PREFIX)) != 0)
+        return;
+    pmix_info_t order = text_info(SPAWN_MET_KEY, name), *results = NULL;
+    size_t count = 0;
+    PMIx_Job_control(NULL, 0, &order, 1, &results, &count);
 }
 
 static const pmix_info_t every_job = {.key = PMIX_RANGE,

@@ -19,6 +19,9 @@ enum { JOB_NAME_BYTES = 256 };
 /* MPI_ERR_UNSUPPORTED_OPERATION where there is no launcher, or one that cannot. */
 int launcher_spawn(const struct program programs[], int count, char name[JOB_NAME_BYTES]);
 
+/* The children have connected. From now on, Weft's mpiexec takes their failure for that of all its jobs. */
+void launcher_confirm_spawn(const char *name);
+
 /* Whether programs for which no host is named are sure to start on this one. */
 bool launcher_has_one_host(void);
 

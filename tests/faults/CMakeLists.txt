@@ -47,7 +47,7 @@ foreach(script sigkill_leaves_nothing dev_shm_may_be_full exhausted_resources_ar
     fault_test(${script} ${script} "processes;unsanitized")
 endforeach()
 fault_test(denied_calls_only_cost_speed denied_calls_only_cost_speed processes)
-fault_test(crowding_is_reported_once crowding_is_reported_once "processes;unsanitized" ${WEFT_PRTERUN})
+fault_test(crowding_is_reported_once crowding_is_reported_once "processes;unsanitized")
 
 foreach(scene wait talk)
     fault_test(broken_link_ends_the_job.${scene} broken_link_ends_the_job "hosts;unsanitized" ${scene} plain)

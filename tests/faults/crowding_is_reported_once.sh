@@ -2,7 +2,8 @@
 # shellcheck shell=bash source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 
-launcher=("$2" --allow-run-as-root -n 1)
+prterun=$("$mpiexec" --show-launcher) || skip "there is no prterun"
+launcher=("$prterun" --allow-run-as-root -n 1)
 cpus=/sys/devices/system/cpu
 grep -qx "Cpus_allowed_list:.$(<$cpus/online)" /proc/self/status || skip "this test is confined to some of the cores"
 (($(sort -u $cpus/cpu[0-9]*/topology/thread_siblings_list | wc -l) > 1)) || skip "this machine has one core"

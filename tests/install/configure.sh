@@ -13,7 +13,7 @@ contains "$flags" " -flto"
 lacks "$flags" -Werror
 lacks "$flags" -march
 
-prints "tests need a launcher" "${no_launcher[@]}" -DBUILD_TESTING=ON -DWEFT_STRICT=ON
+"${no_launcher[@]}" -DBUILD_TESTING=ON -DWEFT_STRICT=ON
 contains "$(ninja -C build -t commands weft)" -Werror
 lacks "$(ninja -C build -t commands harness | grep harness.c)" -Werror
 refuses "accepts address or thread" cmake -B build -S "$checkout" -DWEFT_SANITIZE=memory

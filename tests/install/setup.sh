@@ -35,20 +35,27 @@ mock ninja
 
 # A prterun on PATH comes first.
 mock mamba "mkdir -p \"\$5/bin\" && $cp_mock \"\$5/bin/prterun\""
-prints "the launcher is $PWD/bin/prterun" setup
+setup hosts
 lacks "$(<log)" apt-get
 lacks "$(<log)" mamba
 
-# Then conda-forge's, which is installed once.
+# One host needs none.
 rm bin/prterun
-prints "the launcher is $PWD/cache/weft/openmpi/bin/prterun" setup
+setup
+lacks "$(<log)" apt-get
+lacks "$(<log)" mamba
+
+# Then conda-forge's, which is installed once, where mpiexec finds it.
+setup hosts
 contains "$(<log)" "--channel conda-forge openmpi=5"
-prints "the launcher is $PWD/cache/weft/openmpi/bin/prterun" setup
+equal "$(env -u WEFT_LAUNCHER PATH="$path" XDG_CACHE_HOME="$PWD/cache" "$build/bin/mpiexec" --show-launcher)" \
+    "$PWD/cache/weft/openmpi/bin/prterun"
+setup hosts
 lacks "$(<log)" mamba
 
 # Then Debian's, if conda fails or is not there.
 rm -r cache
 mock mamba false
-prints "the launcher is $PWD/bin/mpirun.openmpi" setup
+prints "installing from Debian: openmpi-bin" setup hosts
 rm bin/mamba bin/mpirun.openmpi
-prints "installing from Debian: openmpi-bin" setup
+prints "installing from Debian: openmpi-bin" setup hosts

@@ -9,8 +9,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "MPI 5.0 with the standard ABI, on UCX, PMIx and hwloc.
 The commands are weft, mpicc.weft, mpicxx.weft, mpifort.weft and mpiexec.weft.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, hwloc-nox | hwloc, gcc | c-compiler, libc6-dev")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, gfortran")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "hwloc-nox | hwloc, gcc | c-compiler, libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, gfortran, openmpi-bin")
 
 set(pkg_config_prefix ${CPACK_PACKAGING_INSTALL_PREFIX})
 configure_file(tools/cmake/weft.pc.in cmake/weft.pc @ONLY)
@@ -18,7 +18,7 @@ set(CPACK_WEFT_PKG_CONFIG_FILE ${PROJECT_BINARY_DIR}/cmake/weft.pc)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_links.cmake)
 
 # With Ninja, CPack builds nothing itself, and tools/demo has built only a part.
-set(packaged weft weft-command)
+set(packaged weft weft-command weft-mpiexec)
 foreach(target weft-bench weft-fortran weft-mpich)
     if(TARGET ${target})
         list(APPEND packaged ${target})
