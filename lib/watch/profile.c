@@ -106,6 +106,9 @@ static double add_open_call(json_t *rank, const struct thread_profile *profile, 
         return 0;
     double seconds = seconds_of(clock->last_tick - entered, clock);
     add_calls(rank, site, 1, seconds);
+    uint64_t idle = sample_of(&profile->idle), last_turn = sample_of(&profile->last_turn);
+    if (idle > 0 && last_turn < clock->last_tick) /* it has slept since that turn */
+        add_seconds(rank, "seconds_still_waiting", seconds_of(idle + clock->last_tick - last_turn, clock));
     return seconds;
 }
 

@@ -63,7 +63,7 @@ static COLD void begin_period(struct thread_profile *profile)
 {
     profile->depth = 0;
     profile->outside = 0;
-    profile->idle = 0;
+    set_sample(&profile->idle, 0);
     profile->scheduler_sampled = 0;
     uint64_t now = ticks_now();
     set_sample(&profile->began, now);
@@ -182,10 +182,10 @@ OUT_OF_LINE void watch_enter_call(const char *call, void *return_address)
 
     uint64_t left = sample_of(&profile->left), now = ticks_no_earlier_than(left), away = now - left;
     set_sample(&profile->entered, now);
-    bool is_polling = profile->idle > 0 && away < TICKS_BETWEEN_POLLS;
+    bool is_polling = sample_of(&profile->idle) > 0 && away < TICKS_BETWEEN_POLLS;
     if (!is_polling) {
-        profile->idle = 0;
-        profile->last_turn = now;
+        set_sample(&profile->idle, 0);
+        set_sample(&profile->last_turn, now);
         profile->outside += away;
     }
 }
@@ -263,16 +263,16 @@ OUT_OF_LINE void watch_turn(const struct endpoint *endpoint, bool progressed)
     if (!profile)
         return;
     profile->involves_others = true;
-    uint64_t now = ticks_no_earlier_than(profile->last_turn);
+    uint64_t now = ticks_no_earlier_than(sample_of(&profile->last_turn));
     if (!progressed)
-        profile->idle += now - profile->last_turn;
-    profile->last_turn = now;
-    if (!progressed || profile->idle == 0)
+        counter_add(&profile->idle, now - sample_of(&profile->last_turn));
+    set_sample(&profile->last_turn, now);
+    if (!progressed || sample_of(&profile->idle) == 0)
         return;
 
     address_t peer = atomic_load_explicit(&endpoint->last_partner, memory_order_relaxed); /* a sample */
     if (endpoint != profile->home && endpoint->slot->is_route)
         peer -= (address_t)endpoint->index;
-    counter_add(&wait_for(profile, peer)->ticks, profile->idle);
-    profile->idle = 0;
+    counter_add(&wait_for(profile, peer)->ticks, sample_of(&profile->idle));
+    set_sample(&profile->idle, 0);
 }

@@ -48,9 +48,9 @@ struct thread_profile {
     _Atomic(struct call_site *) current;
     bool involves_others; /* the current call has sent, or has looked for progress */
     _Atomic uint64_t began, entered, left;
-    uint64_t outside; /* not yet put down to a site */
-    uint64_t idle;    /* not yet put down to a peer */
-    uint64_t last_turn;
+    uint64_t outside;      /* not yet put down to a site */
+    _Atomic uint64_t idle; /* not yet put down to a peer */
+    _Atomic uint64_t last_turn;
 
     uint64_t scheduler_sampled;
     uint64_t scheduler_delay;                  /* the kernel's figure at that time */

@@ -45,7 +45,7 @@ trap 'kill $!' EXIT
 eventually "what 2 of its 2 processes last saved" weft report run.json
 kill $!
 wait $! || trap - EXIT
-equal "$(report run.json '[.unfinished, .ranks, .calls[0].call, .calls[0].seconds > 0]')" '[true,2,"MPI_Recv",true]'
+equal "$(report run.json '[.unfinished, .ranks, .calls[0].call, .seconds_waiting > .seconds_in_mpi / 2]')" '[true,2,"MPI_Recv",true]'
 
 # What the killed job has left is not taken for another run's, and goes once a run has ended.
 jq '.run = "another"' run.json >heading.json

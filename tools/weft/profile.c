@@ -102,6 +102,7 @@ static void sum_up_rank(struct profile *profile, struct rank_profile *rank)
         if (link.peer >= 0)
             rank->links[rank->link_count++] = link;
     }
+    rank->waited += number_in(rank->json, "seconds_still_waiting");
     rank->without_core = number_in(rank->json, "seconds_without_core");
 
     /* Where the profile does not say how long the threads ran, they ran at least as long as they were in MPI. */

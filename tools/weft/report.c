@@ -29,8 +29,9 @@ struct text profile_caveat(const struct profile *profile)
 {
     if (!is_unfinished(profile))
         return (struct text){""};
-    return text_of("The job has not reached MPI_Finalize. This is what %.0f of its %.0f processes last saved.",
-                   number_in(profile->json, "parts"), number_in(profile->json, "processes"));
+    long processes = (long)number_in(profile->json, "processes");
+    return text_of("The job has not reached MPI_Finalize. This is what %.0f of its %s last saved.",
+                   number_in(profile->json, "parts"), text_counted(processes, "process", "processes").chars);
 }
 
 static json_t *costs_json(const struct costs *costs, bool with_lines)
