@@ -26,10 +26,12 @@ for mebibytes in 70 160 220; do
     works_or_says "$memory" prlimit --as=$((mebibytes << 20)) "$traffic"
 done
 
-is_refused 'MPI_Init: .*ulimit -f' "$mpiexec" -n 2 prlimit --fsize=1000000 "$traffic"
+first_call=MPIX_Init_endpoints
+[[ ${FAULT_SETTING:-} != session ]] || first_call=MPI_Session_init
+is_refused "$first_call: .*ulimit -f" "$mpiexec" -n 2 prlimit --fsize=1000000 "$traffic"
 is_refused 'MPI_Win_allocate: .*ulimit -f' "$mpiexec" -n 2 -x WEFT_FIFOS=1 prlimit --fsize=$((48 << 20)) "$traffic" large
 
-# Used up by the program, after MPI_Init.
+# Used up by the program, once MPI has started.
 works_or_says "$files" "$traffic" descriptors
 works_or_says "$files" "${ucx[@]}" "$traffic" descriptors
 works_or_says "$memory" "$traffic" memory

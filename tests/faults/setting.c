@@ -9,25 +9,28 @@ bool setting_is(const char *name)
     return strcmp(setting ? setting : "plain", name) == 0;
 }
 
-static MPI_Comm open_session(MPI_Session *session)
+static MPI_Session session;
+
+static MPI_Comm open_session(void)
 {
     MPI_Group all;
     MPI_Comm comm;
-    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, session);
-    MPI_Group_from_session_pset(*session, "mpi://WORLD", &all);
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &all);
     MPI_Comm_create_from_group(all, "faults", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
     MPI_Group_free(&all);
     MPI_Barrier(comm);
     return comm;
 }
 
-static MPI_Comm start_second_session(void)
+void setting_end(MPI_Comm comm)
 {
-    static MPI_Session session;
-    MPI_Comm first = open_session(&session);
-    MPI_Comm_free(&first);
-    MPI_Session_finalize(&session);
-    return open_session(&session);
+    if (setting_is("session")) {
+        MPI_Comm_free(&comm);
+        MPI_Session_finalize(&session);
+    } else {
+        MPI_Finalize();
+    }
 }
 
 static void part_from(MPI_Comm *other_job)
@@ -38,8 +41,10 @@ static void part_from(MPI_Comm *other_job)
 
 MPI_Comm setting_start(char *program)
 {
-    if (setting_is("session"))
-        return start_second_session();
+    if (setting_is("session")) {
+        setting_end(open_session());
+        return open_session();
+    }
     MPI_Comm other_job;
     MPIX_Init_endpoints(NULL, NULL);
     MPI_Comm_get_parent(&other_job);

@@ -10,4 +10,6 @@
 /* Starts MPI, and gives a communicator of all the job's processes. The child of "spawn" never returns. */
 MPI_Comm setting_start(char *program);
 
+void setting_end(MPI_Comm comm);
+
 bool setting_is(const char *name);

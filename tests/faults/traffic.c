@@ -2,8 +2,9 @@
  *
  *     traffic [descriptors|memory|large]
  *
- * With the first two, each process uses up that resource right after MPI_Init. With "large" it fills a large window. */
-#include "harness.h"
+ * With the first two, each process uses up that resource right after it has started MPI. With "large" it fills a large
+ * window. */
+#include "setting.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@
 
 enum { LARGEST = 3 << 20, LARGE_WINDOW = 32 << 20, REPEATS = 20 };
 
+static MPI_Comm comm;
 static char out[LARGEST], in[LARGEST], own_window[LARGEST];
 
 /* A stack that may not grow is a segmentation fault in any program. */
@@ -44,7 +46,7 @@ static void shift_messages(int rank, int to, int from)
         int bytes = sizes[size];
         for (int repeat = 0; repeat < (bytes < 64 << 10 ? REPEATS : 2); repeat++) {
             pattern_fill(out, (size_t)bytes, (uint64_t)rank + (uint64_t)repeat);
-            MPI_Sendrecv(out, bytes, MPI_BYTE, to, 0, in, bytes, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            MPI_Sendrecv(out, bytes, MPI_BYTE, to, 0, in, bytes, MPI_BYTE, from, 0, comm, MPI_STATUS_IGNORE);
             CHECK(pattern_holds(in, (size_t)bytes, (uint64_t)from + (uint64_t)repeat));
         }
     }
@@ -57,7 +59,7 @@ static void shift_through_window(MPI_Win window, const char *memory, int rank, i
     MPI_Put(out, LARGEST, MPI_BYTE, to, 0, LARGEST, MPI_BYTE, window);
     MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
     CHECK(pattern_holds(memory, LARGEST, (uint64_t)from));
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Barrier(comm);
 
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, to, 0, window);
     MPI_Get(in, LARGEST, MPI_BYTE, to, 0, LARGEST, MPI_BYTE, window);
@@ -65,14 +67,14 @@ static void shift_through_window(MPI_Win window, const char *memory, int rank, i
     MPI_Accumulate(out, 64, MPI_BYTE, to, 0, 64, MPI_BYTE, MPI_BXOR, window);
     MPI_Win_unlock(to, window);
     CHECK(pattern_holds(in, LARGEST, (uint64_t)rank));
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Barrier(comm);
     CHECK(memcmp(memory, (char[64]){0}, 64) == 0);
 }
 
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
-    int rank = rank_in(MPI_COMM_WORLD), size = size_of(MPI_COMM_WORLD);
+    comm = setting_start(argv[0]);
+    int rank = rank_in(comm), size = size_of(comm);
     bool is_large = argc > 1 && strcmp(argv[1], "large") == 0;
     if (argc > 1 && !is_large)
         use_up(argv[1]);
@@ -81,9 +83,9 @@ int main(int argc, char **argv)
 
     MPI_Win created, allocated;
     char *memory;
-    MPI_Win_create(own_window, LARGEST, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &created);
+    MPI_Win_create(own_window, LARGEST, 1, MPI_INFO_NULL, comm, &created);
     MPI_Aint bytes = is_large ? LARGE_WINDOW : LARGEST;
-    MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &allocated);
+    MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, comm, &memory, &allocated);
     memset(memory, 1, (size_t)bytes);
     for (int shift = 1; shift < size; shift++) {
         shift_through_window(created, own_window, rank, (rank + shift) % size, (rank + size - shift) % size);
@@ -91,7 +93,7 @@ int main(int argc, char **argv)
     }
     MPI_Win_free(&allocated);
     MPI_Win_free(&created);
-    MPI_Finalize();
+    setting_end(comm);
     if (rank == 0)
         puts("all data arrived");
     return EXIT_SUCCESS;
