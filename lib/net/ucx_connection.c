@@ -13,9 +13,14 @@
 
 bool check_outcome(ucs_status_t status, int process, enum loss loss)
 {
-    if (unlikely(status != UCS_OK) && status != UCS_ERR_CANCELED) /* only our own closing cancels */
+    if (likely(status == UCS_OK))
+        return true;
+    if (status == UCS_ERR_NO_MEMORY)
+        die("UCX is out of memory for a transfer with process %d, here or there%s", job_rank_of(process),
+            fabric_blame_memory_limit());
+    if (status != UCS_ERR_CANCELED) /* only our own closing cancels */
         peer_failed(process, loss, ucs_status_string(status));
-    return status == UCS_OK;
+    return false;
 }
 
 static void connection_failed(void *state, ucp_ep_h ucx UNUSED, ucs_status_t status)
