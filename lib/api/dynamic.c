@@ -67,29 +67,58 @@ static int check_call(MPI_Info info)
     return info_resolve(info, &hints);
 }
 
-#define AFTER_CHECKING(info, work) ON_SELF(check_call(info) == MPI_SUCCESS ? (work) : check_call(info))
+static int open_port(MPI_Info info, char *port_name)
+{
+    TRY(check_call(info));
+    REQUIRE_POINTER(port_name);
+    return port_open(PORT_FOR_ANY_HOST, port_name);
+}
 
 int PMPI_Open_port(MPI_Info info, char *port_name)
 {
-    return AFTER_CHECKING(info, port_name ? port_open(PORT_FOR_ANY_HOST, port_name) : error_null_argument("port_name"));
+    return ON_SELF(open_port(info, port_name));
+}
+
+static int close_port(const char *port_name)
+{
+    TRY(library_require());
+    return port_close(port_name);
 }
 
 int PMPI_Close_port(const char *port_name)
 {
-    return AFTER_CHECKING(MPI_INFO_NULL, port_close(port_name));
+    return ON_SELF(close_port(port_name));
+}
+
+static int publish(const char *service_name, MPI_Info info, const char *port_name)
+{
+    TRY(check_call(info));
+    return name_publish(service_name, port_name);
 }
 
 int PMPI_Publish_name(const char *service_name, MPI_Info info, const char *port_name)
 {
-    return AFTER_CHECKING(info, name_publish(service_name, port_name));
+    return ON_SELF(publish(service_name, info, port_name));
+}
+
+static int unpublish(const char *service_name, MPI_Info info, const char *port_name)
+{
+    TRY(check_call(info));
+    return name_unpublish(service_name, port_name);
 }
 
 int PMPI_Unpublish_name(const char *service_name, MPI_Info info, const char *port_name)
 {
-    return AFTER_CHECKING(info, name_unpublish(service_name, port_name));
+    return ON_SELF(unpublish(service_name, info, port_name));
+}
+
+static int look_up(const char *service_name, MPI_Info info, char *port_name)
+{
+    TRY(check_call(info));
+    return name_lookup(endpoint_of_caller(), service_name, port_name);
 }
 
 int PMPI_Lookup_name(const char *service_name, MPI_Info info, char *port_name)
 {
-    return AFTER_CHECKING(info, name_lookup(endpoint_of_caller(), service_name, port_name));
+    return ON_SELF(BLOCKING(look_up(service_name, info, port_name)));
 }

@@ -13,7 +13,9 @@ static int init(const void *caller)
 {
     TRY(check_caller_abi(caller));
     TRY(world_start());
-    return job.parent_port && !thread_world_rank() ? connect_to_parent() : MPI_SUCCESS;
+    if (job.parent_port && !thread_world_rank())
+        return connect_to_parent();
+    return MPI_SUCCESS;
 }
 
 static THREAD_LOCAL const char *outer_call; /* that has called MPI_Init, and that errors should name */
@@ -21,7 +23,9 @@ static THREAD_LOCAL const char *outer_call; /* that has called MPI_Init, and tha
 int PMPI_Init(int *argc UNUSED, char ***argv UNUSED)
 {
     const char *call = outer_call ? outer_call : CALL_NAME;
-    return finish_on_self(call, may_block(call) ? init(__builtin_return_address(0)) : error_blocking_in_step());
+    if (!may_block(call))
+        return finish_on_self(call, error_blocking_in_step());
+    return finish_on_self(call, init(__builtin_return_address(0)));
 }
 
 int PMPIX_Init_endpoints(int *argc, char ***argv)

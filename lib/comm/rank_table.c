@@ -22,7 +22,8 @@ void rank_table_release(struct rank_table *table)
     if (!table || atomic_fetch_sub(&table->references, 1) > 1)
         return;
     size_t cursor = 0;
-    for (struct roster *roster; (roster = table_next(&table->rosters, &cursor));)
+    for (struct roster *roster = table_next(&table->rosters, &cursor); roster;
+         roster = table_next(&table->rosters, &cursor))
         roster_release(roster);
     table_clear(&table->rosters);
     free(table);
@@ -90,10 +91,12 @@ static int call_shared(struct comm_core *comm, const void *own, size_t bytes, st
     struct table_key key = {comm->context, (uintptr_t)comm->local};
     pthread_mutex_lock(&open_tables_lock);
     struct rank_table *table = table_get(&open_tables, key);
-    if (table)
+    if (table) {
         atomic_fetch_add(&table->references, 1);
-    else
-        table_set(&open_tables, key, table = new_table(comm->size, bytes));
+    } else {
+        table = new_table(comm->size, bytes);
+        table_set(&open_tables, key, table);
+    }
     pthread_mutex_unlock(&open_tables_lock);
     *shared = table;
     memcpy(table->entries + (size_t)comm->rank * table->entry_bytes, own, min_size(bytes, table->entry_bytes));

@@ -22,7 +22,9 @@ static int swap_on_link(const struct meeting *meeting, struct buffer sent, struc
 /* Only the root has a link. The remote root's process goes to *other. */
 static int meet(struct comm *local, int root, int link, int *other, MPI_Comm *result)
 {
-    struct meeting meeting = {&local->core, root, link >= 0 ? swap_on_link : NULL, &link};
+    struct meeting meeting = {.local = &local->core, .leader = root, .means = &link};
+    if (link >= 0)
+        meeting.swap = swap_on_link;
     struct {
         char greeting[sizeof greeting + 1];
         int process;
@@ -40,8 +42,9 @@ static int check_arguments(const struct comm_core *comm, int root, MPI_Comm *new
 {
     REQUIRE_POINTER(newcomm);
     *newcomm = MPI_COMM_NULL;
-    return root >= 0 && root < comm->size ? MPI_SUCCESS
-                                          : fail(MPI_ERR_ROOT, "the root %d is outside 0..%d", root, comm->size - 1);
+    if (root < 0 || root >= comm->size)
+        return fail(MPI_ERR_ROOT, "the root %d is outside 0..%d", root, comm->size - 1);
+    return MPI_SUCCESS;
 }
 
 int connect_groups(struct comm *local, int root, link_finder *find_link, void *state, MPI_Comm *result)
@@ -49,7 +52,10 @@ int connect_groups(struct comm *local, int root, link_finder *find_link, void *s
     struct comm_core *comm = &local->core;
     int link = -1, other = -1;
     TRY(agree_on_value(comm, check_arguments(comm, root, result), root, "the root"));
-    int code = agree(comm, comm->rank == root ? find_link(comm, state, &link) : MPI_SUCCESS);
+    int code = MPI_SUCCESS;
+    if (comm->rank == root)
+        code = find_link(comm, state, &link);
+    code = agree(comm, code);
     if (code == MPI_SUCCESS)
         code = meet(local, root, link, &other, result);
     if (link >= 0 && code == MPI_SUCCESS)

@@ -46,64 +46,119 @@ static char *text_of(const struct info *info, const char *key)
     return text && *text ? duplicate_text(text) : NULL;
 }
 
+struct range {
+    long first, last, step;
+};
+
+/* COUNT, FIRST:LAST or FIRST:LAST:STEP. */
+static bool parse_range(char *text, struct range *range)
+{
+    range->first = strtol(text, &text, 10);
+    range->last = range->first;
+    range->step = 1;
+    if (*text == ':')
+        range->last = strtol(text + 1, &text, 10);
+    if (*text == ':')
+        range->step = strtol(text + 1, &text, 10);
+    text += strspn(text, " ");
+    return !*text && range->step != 0 && labs(range->first / 2) <= INT_MAX && labs(range->last / 2) <= INT_MAX;
+}
+
+static bool range_has(struct range range, long count)
+{
+    if ((count - range.first) % range.step != 0)
+        return false;
+    if (range.step > 0)
+        return range.first <= count && count <= range.last;
+    return range.last <= count && count <= range.first;
+}
+
 /* The largest count up to *count in a list such as "1,2:16:2". */
 static int soften(const char *list, int *count)
 {
-    long best = 0;
-    for (char *at = (char *)list;; at++) {
-        long first = strtol(at, &at, 10), last = *at == ':' ? strtol(at + 1, &at, 10) : first,
-             step = *at == ':' ? strtol(at + 1, &at, 10) : 1;
-        at += strspn(at, " ");
-        if (step == 0 || (*at && *at != ',') || labs(first / 2) > INT_MAX || labs(last / 2) > INT_MAX)
+    char copy[MPI_MAX_INFO_VAL + 1];
+    snprintf(copy, sizeof copy, "%s", list);
+    int best = 0;
+    for (char *rest = copy; rest;) {
+        struct range range;
+        if (!parse_range(strsep(&rest, ","), &range))
             return fail(MPI_ERR_INFO_VALUE,
                         "soft is \"%s\", but it takes COUNT, FIRST:LAST and FIRST:LAST:STEP, with commas between",
                         list);
-        for (long candidate = *count; candidate > best; candidate--)
-            if ((candidate - first) % step == 0 &&
-                (step > 0 ? first <= candidate && candidate <= last : last <= candidate && candidate <= first))
+        for (int candidate = *count; candidate > best; candidate--)
+            if (range_has(range, candidate))
                 best = candidate;
-        if (!*at)
-            break;
     }
     if (best == 0)
         return fail(MPI_ERR_SPAWN, "soft is \"%s\", which allows no count from 1 to %d", list, *count);
-    *count = (int)best;
+    *count = best;
     return MPI_SUCCESS;
 }
 
-/* Links stay as they are, for a program may go by the name that it was called by. */
-static char *made_absolute(const char *folder, size_t length, const char *name)
+static char *path_in(const char *folder, const char *name)
 {
-    char here[PATH_MAX] = "", *path;
-    bool is_relative = *name != '/' && (length == 0 || *folder != '/');
-    length = *name == '/' ? 0 : length;
-    if (asprintf(&path, "%s%s%.*s%s%s", is_relative && getcwd(here, sizeof here) ? here : "", is_relative ? "/" : "",
-                 (int)length, folder, length ? "/" : "", name) < 0)
-        die("out of memory");
+    if (*name == '/' || !*folder)
+        return duplicate_text(name);
+    size_t bytes = strlen(folder) + strlen(name) + sizeof "/";
+    char *path = allocate(bytes);
+    snprintf(path, bytes, "%s/%s", folder, name);
     return path;
 }
 
+/* Links stay as they are, for a program may go by the name that it was called by. */
+static char *made_absolute(const char *folder, const char *name)
+{
+    char here[PATH_MAX];
+    if (!getcwd(here, sizeof here))
+        strcpy(here, "/");
+    char *relative = path_in(folder, name);
+    char *path = path_in(here, relative);
+    free(relative);
+    return path;
+}
+
+static bool is_executable(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+/* `folders` has colons between them, or is NULL. */
 static char *find_in(const char *folders, const char *command)
 {
-    for (const char *at = folders; at; at = strchr(at, ':') ? strchr(at, ':') + 1 : NULL) {
-        struct stat status;
-        char *path = made_absolute(at, strcspn(at, ":"), command);
-        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
-            return path;
-        free(path);
+    if (!folders)
+        return NULL;
+    char *copy = duplicate_text(folders);
+    char *found = NULL;
+    for (char *rest = copy; rest && !found;) {
+        char *path = made_absolute(strsep(&rest, ":"), command);
+        if (is_executable(path))
+            found = path;
+        else
+            free(path);
     }
-    return NULL;
+    free(copy);
+    return found;
+}
+
+static char *seek_command(const char *command, const struct info *info, const char *working_folder)
+{
+    char value[MPI_MAX_INFO_VAL + 1];
+    char *path = find_in(info_get_trimmed(info, "path", value), command);
+    if (!path && !strchr(command, '/'))
+        path = find_in(getenv("PATH"), command);
+    if (!path)
+        path = find_in("", command);
+    if (!path)
+        path = find_in(working_folder, command);
+    return path;
 }
 
 /* A launcher that fails to start a program may end the whole job, so whatever can be checked here is. */
 static int find_executable(const char *command, const struct info *info, struct program *program)
 {
     struct stat status;
-    char value[MPI_MAX_INFO_VAL + 1], *path = NULL;
-    const char *places[] = {info_get_trimmed(info, "path", value), strchr(command, '/') ? NULL : getenv("PATH"), "",
-                            program->folder};
-    for (size_t i = 0; i < LENGTH_OF(places) && !path; i++)
-        path = find_in(places[i], command);
+    char *path = seek_command(command, info, program->folder);
     bool is_found = path != NULL;
     words_add(&program->arguments, is_found ? path : command);
     free(path);
@@ -115,6 +170,15 @@ static int find_executable(const char *command, const struct info *info, struct 
     if (stat(program->folder, &status) != 0 || !S_ISDIR(status.st_mode) || access(program->folder, X_OK) != 0)
         return fail(MPI_ERR_SPAWN, "wdir is \"%.200s\", which is no folder that you can enter", program->folder);
     return MPI_SUCCESS;
+}
+
+static void add_variables(char ***environment, char *lines)
+{
+    while (lines) {
+        const char *variable = strsep(&lines, "\n");
+        if (strchr(variable, '='))
+            words_add(environment, variable);
+    }
 }
 
 int program_describe(const char *command, char *const arguments[], int most, MPI_Info handle, struct program *program)
@@ -131,12 +195,10 @@ int program_describe(const char *command, char *const arguments[], int most, MPI
 
     program->hosts = text_of(info, "host");
     program->host_file = text_of(info, "hostfile");
-    program->folder = made_absolute("", 0, info_get(info, "wdir", value) ? value : "");
+    program->folder = made_absolute("", info_get(info, "wdir", value) ? value : "");
     program->environment = inherited_environment();
     if (info_get(info, "env", value))
-        for (char *rest = value, *variable; (variable = strsep(&rest, "\n"));)
-            if (strchr(variable, '='))
-                words_add(&program->environment, variable);
+        add_variables(&program->environment, value);
     TRY(find_executable(command, info, program));
     for (; arguments && *arguments; arguments++)
         words_add(&program->arguments, *arguments);

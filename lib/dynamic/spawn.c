@@ -38,31 +38,49 @@ static int describe_programs(struct spawning *spawning, int *processes)
     for (int i = 0; i < given.count; i++) {
         TRY(program_describe(given.commands[i], given.arguments ? given.arguments[i] : NULL, given.most[i],
                              given.infos[i], &spawning->programs[i]));
-        *processes += spawning->tallies[i].started = spawning->programs[i].processes;
+        spawning->tallies[i].started = spawning->programs[i].processes;
+        *processes += spawning->programs[i].processes;
         if (*processes > MAX_PROCESSES / 2)
             return fail(MPI_ERR_ARG, "the commands ask for more than %d processes", MAX_PROCESSES / 2);
     }
     return MPI_SUCCESS;
 }
 
+/* The launcher knows the children by a name, unless it is a child of our own. */
+struct launch {
+    char name[JOB_NAME_BYTES];
+    pid_t own_launcher;
+};
+
+static int start_children(const struct spawning *spawning, struct launch *launch)
+{
+    int code = launcher_spawn(spawning->programs, spawning->count, launch->name);
+    if (code == MPI_ERR_UNSUPPORTED_OPERATION)
+        return own_launcher_start(spawning->programs, spawning->count, &launch->own_launcher);
+    return code;
+}
+
+static bool has_lost_a_child(const struct launch *launch)
+{
+    if (launch->own_launcher)
+        return own_launcher_has_ended(launch->own_launcher);
+    return job_has_lost_a_process(launch->name);
+}
+
 /* A launcher sees no fault in a program that ends with 0 and never calls MPI_Init. */
 static int start_and_await(struct comm_core *comm, const struct spawning *spawning, const char *port, int *link)
 {
-    char name[JOB_NAME_BYTES];
-    pid_t own_launcher = 0;
-    int code = launcher_spawn(spawning->programs, spawning->count, name);
-    TRY(code == MPI_ERR_UNSUPPORTED_OPERATION ? own_launcher_start(spawning->programs, spawning->count, &own_launcher)
-                                              : code);
-    for (;;) {
+    struct launch launch = {.own_launcher = 0};
+    TRY(start_children(spawning, &launch));
+    do {
         TRY(port_accept(comm, port, clock_nanoseconds() + SECONDS, link));
-        if (*link >= 0 && !own_launcher)
-            launcher_confirm_spawn(name);
-        if (*link >= 0)
-            return MPI_SUCCESS;
-        if (own_launcher ? own_launcher_has_ended(own_launcher) : job_has_lost_a_process(name))
+        if (*link < 0 && has_lost_a_child(&launch))
             return fail(MPI_ERR_SPAWN, "\"%.200s\" ended without calling MPI_Init, or could not start",
                         spawning->given.commands[0]);
-    }
+    } while (*link < 0);
+    if (!launch.own_launcher)
+        launcher_confirm_spawn(launch.name);
+    return MPI_SUCCESS;
 }
 
 /* A launcher that is told no host may still choose any of its own, and those are not only the job's. */

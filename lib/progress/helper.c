@@ -130,7 +130,9 @@ static enum urgency look_after(struct endpoint *endpoint, bool is_tick, bool is_
     if (atomic_load(&endpoint->adopted)) {
         bool is_quiet =
             helper.settled[endpoint->index] && doorbell_is_armed(&endpoint->slot->doorbell, LISTENER_HELPER);
-        return is_quiet && !is_safety_net ? WHEN_RUNG : serve(endpoint, false);
+        if (is_quiet && !is_safety_net)
+            return WHEN_RUNG;
+        return serve(endpoint, false);
     }
     if (!is_tick)
         return AT_NEXT_TICK;
@@ -156,7 +158,8 @@ static enum urgency look_after_all(bool is_tick, bool is_safety_net)
             helper.tick = parked_tick;
         enum urgency urgency = look_after(endpoint_at(index), is_tick, is_safety_net);
         helper.settled[index] = urgency == WHEN_RUNG;
-        soonest = urgency > soonest ? urgency : soonest;
+        if (urgency > soonest)
+            soonest = urgency;
     }
     return soonest;
 }
