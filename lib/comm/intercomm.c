@@ -74,6 +74,7 @@ static int introduce(struct construction *construction, const struct meeting *me
         meeting->swap(meeting, told, heard);
     TRY(code);
     TRY(meeting_exchange(meeting, told, heard));
+    TRY(whereabouts_check_version(theirs->whereabouts));
     if (theirs->error_class != MPI_SUCCESS)
         return fail(theirs->error_class, "a rank of the remote group gave a wrong argument, which its own error names; "
                                          "no communicator was made");

@@ -6,6 +6,7 @@
 #include "coll/forms.h"
 #include "comm/agreement.h"
 #include "fifo/mailbox.h"
+#include "net/liveness.h"
 #include "progress/engine.h"
 
 #include <stdlib.h>
@@ -14,7 +15,10 @@ static pthread_mutex_t acquainting = PTHREAD_MUTEX_INITIALIZER;
 
 int meeting_exchange(const struct meeting *meeting, struct buffer ours, struct buffer theirs)
 {
-    TRY(agree(meeting->local, meeting->swap ? meeting->swap(meeting, ours, theirs) : MPI_SUCCESS));
+    int code = MPI_SUCCESS;
+    if (meeting->swap)
+        code = meeting->swap(meeting, ours, theirs);
+    TRY(agree(meeting->local, code));
     return coll_bcast(meeting->local, LOCAL_SIDE, theirs, meeting->leader);
 }
 
@@ -38,6 +42,14 @@ struct whereabouts whereabouts_of(const struct roster *roster)
     return where;
 }
 
+int whereabouts_check_version(struct whereabouts theirs)
+{
+    if (theirs.version != digest_of_version())
+        return fail(MPI_ERR_NOT_SAME,
+                    "jobs that meet need the same version of Weft, and the same WEFT_TRANSPORT and WEFT_ALGORITHMS");
+    return MPI_SUCCESS;
+}
+
 static bool speaks_for_process(const struct comm_core *comm)
 {
     for (int rank = 0; rank < comm->rank; rank++)
@@ -46,25 +58,32 @@ static bool speaks_for_process(const struct comm_core *comm)
     return true;
 }
 
-/* The leader gets the cards of all processes of the group, one behind the other. */
-static int gather_cards(const struct meeting *meeting, char **cards, MPI_Count *bytes)
+struct cards {
+    char *data; /* one card behind the other */
+    MPI_Count bytes;
+};
+
+/* The leader gets those of all processes of the group. */
+static int gather_cards(const struct meeting *meeting, struct cards *cards)
 {
     struct comm_core *comm = meeting->local;
     struct card *card = job_card();
     MPI_Count own = speaks_for_process(comm) ? (MPI_Count)card->bytes : 0;
-    MPI_Count *sizes = allocate_zeroed((size_t)comm->size, sizeof *sizes),
-              *places = allocate_zeroed((size_t)comm->size, sizeof *places);
+    MPI_Count *sizes = allocate_zeroed((size_t)comm->size, sizeof *sizes);
+    MPI_Count *places = allocate_zeroed((size_t)comm->size, sizeof *places);
     int code = call_run(comm,
                         CALL(COLL_GATHER, .send = UNIFORM(&own, 1, MPI_COUNT), .receive = UNIFORM(sizes, 1, MPI_COUNT),
                              .root = meeting->leader),
                         NULL);
-    for (int rank = 0; rank < comm->size; *bytes += sizes[rank++])
-        places[rank] = *bytes;
-    *cards = allocate((size_t)*bytes);
+    for (int rank = 0; rank < comm->size; rank++) {
+        places[rank] = cards->bytes;
+        cards->bytes += sizes[rank];
+    }
+    cards->data = allocate((size_t)cards->bytes);
     if (code == MPI_SUCCESS)
         code = call_run(comm,
                         CALL(COLL_GATHER | VARYING, .send = UNIFORM(card, own, MPI_BYTE),
-                             .receive = DISPLACED(*cards, sizes, places, MPI_BYTE), .root = meeting->leader),
+                             .receive = DISPLACED(cards->data, sizes, places, MPI_BYTE), .root = meeting->leader),
                         NULL);
     free(card);
     free(sizes);
@@ -72,13 +91,17 @@ static int gather_cards(const struct meeting *meeting, char **cards, MPI_Count *
     return code;
 }
 
-/* We map the memory of a contact on this node, which is not freed while we do. */
+static bool has_ended(int contact)
+{
+    return mate_of(contact) ? !mailbox_wake_helper(contact) : liveness_has_hung_up(contact);
+}
+
 static void forget_ended_contacts(void)
 {
     size_t count;
     int *processes = contacts_unconnected(&count);
     for (size_t i = 0; i < count; i++)
-        if (mate_of(processes[i]) && !mailbox_wake_helper(processes[i]))
+        if (has_ended(processes[i]))
             engine_forget(processes[i]);
     free(processes);
 }
@@ -96,17 +119,21 @@ static int take_card(const struct card *card)
     if (job_includes(process))
         return MPI_SUCCESS;
     contact_note(card);
-    return job_node_of(process) == job_node_of(job.process) && !mate_of(process) ? mate_meet_contact(process)
-                                                                                 : MPI_SUCCESS;
+    if (job_node_of(process) != job_node_of(job.process) || mate_of(process))
+        return MPI_SUCCESS;
+    return mate_meet_contact(process);
 }
 
-static int take_cards(const char *cards, size_t bytes)
+static int take_cards(struct cards cards)
 {
     int code = MPI_SUCCESS;
     pthread_mutex_lock(&acquainting);
     forget_ended_contacts();
-    for (const struct card *card; bytes > 0 && code == MPI_SUCCESS; cards += card->bytes, bytes -= card->bytes)
-        code = take_card(card = (const void *)cards);
+    for (size_t at = 0; at < (size_t)cards.bytes && code == MPI_SUCCESS;) {
+        const struct card *card = (const void *)(cards.data + at);
+        code = take_card(card);
+        at += card->bytes;
+    }
     pthread_mutex_unlock(&acquainting);
     return code;
 }
@@ -114,29 +141,25 @@ static int take_cards(const char *cards, size_t bytes)
 /* Also makes each group wait until the other has come this far. */
 static int agree_with_them(const struct meeting *meeting, int own_error)
 {
-    int code = agree(meeting->local, own_error), ours = error_class_of(code), theirs = MPI_SUCCESS;
+    int code = agree(meeting->local, own_error);
+    int ours = error_class_of(code);
+    int theirs = MPI_SUCCESS;
     TRY(first_error(
         code, meeting_exchange(meeting, buffer_of_bytes(&ours, sizeof ours), buffer_of_bytes(&theirs, sizeof theirs))));
-    return theirs == MPI_SUCCESS ? MPI_SUCCESS
-                                 : fail(theirs, "the remote group cannot reach this one, as its own error says");
+    if (theirs != MPI_SUCCESS)
+        return fail(theirs, "the remote group cannot reach this one, as its own error says");
+    return MPI_SUCCESS;
 }
 
-static int swap_cards(const struct meeting *meeting)
+static int exchange_cards(const struct meeting *meeting, struct cards *ours, struct cards *theirs)
 {
-    char *ours, *theirs = NULL;
-    MPI_Count our_bytes = 0, their_bytes = 0;
-    int code = gather_cards(meeting, &ours, &our_bytes);
-    if (code == MPI_SUCCESS)
-        code = meeting_exchange(meeting, buffer_of_bytes(&our_bytes, sizeof our_bytes),
-                                buffer_of_bytes(&their_bytes, sizeof their_bytes));
-    if (code == MPI_SUCCESS)
-        code = meeting_exchange(meeting, buffer_of_bytes(ours, (size_t)our_bytes),
-                                buffer_of_bytes(theirs = allocate((size_t)their_bytes), (size_t)their_bytes));
-    if (code == MPI_SUCCESS)
-        code = agree_with_them(meeting, take_cards(theirs, (size_t)their_bytes));
-    free(ours);
-    free(theirs);
-    return code;
+    TRY(gather_cards(meeting, ours));
+    TRY(meeting_exchange(meeting, buffer_of_bytes(&ours->bytes, sizeof ours->bytes),
+                         buffer_of_bytes(&theirs->bytes, sizeof theirs->bytes)));
+    theirs->data = allocate((size_t)theirs->bytes);
+    TRY(meeting_exchange(meeting, buffer_of_bytes(ours->data, (size_t)ours->bytes),
+                         buffer_of_bytes(theirs->data, (size_t)theirs->bytes)));
+    return agree_with_them(meeting, take_cards(*theirs));
 }
 
 static bool is_within_this_job(struct whereabouts where)
@@ -148,14 +171,16 @@ int meeting_acquaint(const struct meeting *meeting, struct whereabouts ours, str
 {
     if (!ours.spans_jobs && is_within_this_job(theirs))
         return MPI_SUCCESS;
-    if (ours.version != theirs.version)
-        return fail(MPI_ERR_NOT_SAME,
-                    "jobs that meet need the same version of Weft, and the same WEFT_TRANSPORT and WEFT_ALGORITHMS");
     if (!ours.node || ours.node != theirs.node) {
         pthread_mutex_lock(&acquainting);
         int code = engine_open_network();
         pthread_mutex_unlock(&acquainting);
         TRY(agree_with_them(meeting, code));
     }
-    return swap_cards(meeting);
+    struct cards our_cards = {0};
+    struct cards their_cards = {0};
+    int code = exchange_cards(meeting, &our_cards, &their_cards);
+    free(our_cards.data);
+    free(their_cards.data);
+    return code;
 }

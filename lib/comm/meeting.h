@@ -26,5 +26,8 @@ struct whereabouts {
 
 struct whereabouts whereabouts_of(const struct roster *roster);
 
+/* Nothing else that another group says means anything before this has passed. */
+int whereabouts_check_version(struct whereabouts theirs);
+
 /* Collective over both groups. Afterwards every process of either can reach every process of the other. */
 int meeting_acquaint(const struct meeting *meeting, struct whereabouts ours, struct whereabouts theirs);

@@ -67,8 +67,13 @@ static void say_goodbye(struct monitor *monitor)
     free(watched_link_of(monitor));
 }
 
+/* It may have been quicker than we were to finish a disconnect. */
 static void end_with_contact(struct monitor *monitor)
 {
+    if (!contact_is_connected(watched_link_of(monitor)->process)) {
+        monitor_remove(monitor);
+        return;
+    }
     die("process %d of a connected job has ended without MPI_Finalize, so this process ends too",
         job_rank_of(watched_link_of(monitor)->process));
 }

@@ -2,22 +2,34 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "fifo/address.h"
 #include "runtime/job.h"
 
+#include <pthread.h>
 #include <string.h>
 
 /* The process's number stands above a counter, which lasts three days at a million contexts a second. */
 enum { COUNTER_BITS = 32 + ADDRESS_INDEX_BITS };
 
+/* It starts at random, since a process may have the number of one that has ended, whose contexts are still known. */
+static _Atomic uint64_t next_counter;
+
+static void choose_first_counter(void)
+{
+    enum { OFFSET_BITS = COUNTER_BITS - 4 };
+    uint64_t offset = random_number() >> (64 - OFFSET_BITS);
+    atomic_store(&next_counter, FIRST_MINTED_CONTEXT + offset - offset % SPACE_COUNT);
+}
+
 uint64_t context_mint(void)
 {
-    static _Atomic uint64_t next = FIRST_MINTED_CONTEXT;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_first_counter);
     /* Relaxed: only uniqueness matters. */
-    uint64_t counter = atomic_fetch_add_explicit(&next, SPACE_COUNT, memory_order_relaxed);
+    uint64_t counter = atomic_fetch_add_explicit(&next_counter, SPACE_COUNT, memory_order_relaxed);
     if (counter >> COUNTER_BITS)
-        die("this process has made %llu communicators, which is the limit",
-            (unsigned long long)(counter / SPACE_COUNT));
+        die("this process has made 250,000,000,000 communicators, which is the limit");
     return (uint64_t)job.process << COUNTER_BITS | counter;
 }
 

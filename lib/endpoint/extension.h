@@ -1,9 +1,14 @@
 /* State that an upper folder hangs on an endpoint or a communicator, which destroys it without knowing what it is. */
 #pragma once
 
+struct peer;
+
 struct extension {
     /* Runs no code of the user's and takes no endpoint's lock, for one may be held. */
     void (*destroy)(struct extension *extension);
+
+    /* Of an endpoint's, with its lock, or NULL: the peer is about to be freed. */
+    void (*forget_peer)(struct extension *extension, const struct peer *peer);
 };
 
 enum extension_kind {

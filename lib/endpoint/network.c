@@ -102,6 +102,17 @@ void connection_destroy(struct connection *connection)
     free(connection);
 }
 
+void connection_abandon(struct connection *connection)
+{
+    if (connection->filling)
+        list_remove(&connection->filling_link);
+    LIST_FOR_EACH (link, &connection->network->in_flight) {
+        struct batch *batch = CONTAINER_OF(link, struct batch, link);
+        if (batch->connection == connection)
+            batch->connection = NULL;
+    }
+}
+
 /* Sending */
 
 static void recycle(struct network *network, struct batch *batch)
@@ -260,7 +271,8 @@ static bool reclaim_batches(struct network *network)
         if (batch->sending.is_pending)
             continue;
         list_remove(link);
-        batch->connection->in_flight--;
+        if (batch->connection)
+            batch->connection->in_flight--;
         recycle(network, batch);
         any = true;
     }

@@ -63,6 +63,7 @@ static inline struct connection *connection_of(struct peer *peer)
 }
 
 void connection_destroy(struct connection *connection);
+void connection_abandon(struct connection *connection); /* before that, if the network goes on */
 void *connection_reserve(struct connection *connection, size_t bytes);
 void connection_publish(struct connection *connection, enum packet_kind kind, size_t bytes);
 void connection_cork(struct connection *connection);

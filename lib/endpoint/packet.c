@@ -157,31 +157,47 @@ static void discard_backlog(struct peer *peer)
     }
 }
 
+static void peer_destroy(struct peer *peer)
+{
+    discard_backlog(peer);
+    if (peer->connection)
+        connection_destroy(peer->connection);
+    free(peer->assembling);
+    free(peer->timings);
+    free(peer);
+}
+
+static void peer_forget(struct peer *peer)
+{
+    struct endpoint *endpoint = peer->endpoint;
+    for (int kind = 0; kind < EXTENSION_KINDS; kind++)
+        if (endpoint->extensions[kind] && endpoint->extensions[kind]->forget_peer)
+            endpoint->extensions[kind]->forget_peer(endpoint->extensions[kind], peer);
+    table_remove(&endpoint->peers, table_key_of(peer->address));
+    if (peer->backlogged_link.next)
+        list_remove(&peer->backlogged_link);
+    if (peer->throttled_link.next)
+        list_remove(&peer->throttled_link);
+    lane_close(peer);
+    if (peer->connection)
+        connection_abandon(peer->connection);
+    peer_destroy(peer);
+}
+
 void peers_forget(struct endpoint *endpoint, int process)
 {
     for (int fifo = 0; fifo < MAX_FIFOS; fifo++) {
-        struct table_key key = table_key_of(address_of(process, fifo));
-        struct peer *peer = table_get(&endpoint->peers, key);
-        if (!peer)
-            continue;
-        table_remove(&endpoint->peers, key);
-        table_set(&endpoint->peers, (struct table_key){(uintptr_t)peer, true}, peer); /* where nobody looks */
-        discard_backlog(peer);
-        lane_close(peer);
+        struct peer *peer = table_get(&endpoint->peers, table_key_of(address_of(process, fifo)));
+        if (peer)
+            peer_forget(peer);
     }
 }
 
 void peers_destroy(struct endpoint *endpoint)
 {
     size_t cursor = 0;
-    for (struct peer *peer; (peer = table_next(&endpoint->peers, &cursor));) {
-        discard_backlog(peer);
-        if (peer->connection)
-            connection_destroy(peer->connection);
-        free(peer->assembling);
-        free(peer->timings);
-        free(peer);
-    }
+    for (struct peer *peer = table_next(&endpoint->peers, &cursor); peer; peer = table_next(&endpoint->peers, &cursor))
+        peer_destroy(peer);
     table_clear(&endpoint->peers);
     free(endpoint->lanes);
 }

@@ -67,7 +67,7 @@ bool backlogs_push(struct endpoint *endpoint);
 /* Takes back an outgoing that has sent nothing yet. */
 void outgoing_withdraw(struct outgoing *outgoing);
 
-/* For a contact that is gone. Its peers stay allocated, since anything may still point to them. */
+/* For a contact that is gone. Nothing but the endpoint may still point to its peers. */
 void peers_forget(struct endpoint *endpoint, int process);
 
 void peers_destroy(struct endpoint *endpoint);

@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -38,10 +37,9 @@ static struct introduction own_introduction;
 static struct mate *mates; /* ascending by process */
 static int mate_count;
 
-/* Those of other jobs. One that is forgotten leaves zeroed pages, so that whatever still points there does no harm. */
+/* Those of other jobs. */
 static pthread_mutex_t contact_mates_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table contact_mates; /* by process */
-static struct mate *forgotten;
 
 static int by_process(const void *process, const void *mate)
 {
@@ -250,13 +248,10 @@ void mate_forget(struct mate *contact)
 {
     pthread_mutex_lock(&contact_mates_lock);
     table_remove(&contact_mates, table_key_of((uint64_t)contact->process));
-    contact->next_forgotten = forgotten;
-    forgotten = contact;
     pthread_mutex_unlock(&contact_mates_lock);
-    atomic_store(&contact->reachable, false);
-    if (mmap(contact->segment.base, contact->segment.bytes, PROT_READ | PROT_WRITE,
-             MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) == MAP_FAILED)
-        die("cannot release the shared memory of another job: %s", strerror(errno));
+    mailbox_forget(contact->process);
+    shared_memory_unmap(&contact->segment);
+    free(contact);
 }
 
 void mates_close(void)
@@ -267,13 +262,9 @@ void mates_close(void)
     free(mates);
     mates = NULL;
     mate_count = 0;
-    for (struct mate *contact; (contact = table_next(&contact_mates, &(size_t){0}));)
-        mate_forget(contact);
+    while (contact_mates.count > 0)
+        mate_forget(table_next(&contact_mates, &(size_t){0}));
     table_clear(&contact_mates);
-    for (struct mate *contact; (contact = forgotten); free(contact)) {
-        forgotten = contact->next_forgotten;
-        shared_memory_unmap(&contact->segment);
-    }
 }
 
 /* A ring has too little room to name its sleepers, so it notes only their processes, and those modulo 64. */
@@ -283,9 +274,11 @@ void mate_want_room(struct ring *ring, struct fifo_slot *own)
     atomic_fetch_or(&ring->blocked, UINT64_C(1) << job.process % BLOCKED_BITS);
 }
 
-static void offer_room(const struct mate *mate, uint64_t blocked)
+static void wake_blocked(const struct mate *mate, uint64_t blocked)
 {
-    int endpoints = blocked >> mate->process % BLOCKED_BITS & 1 ? atomic_load(&mate->header->dealt_endpoints) : 0;
+    if (!(blocked & UINT64_C(1) << mate->process % BLOCKED_BITS))
+        return;
+    int endpoints = atomic_load(&mate->header->dealt_endpoints);
     for (int fifo = 0; fifo < endpoints; fifo++) {
         struct fifo_slot *slot = mate_slot(mate, fifo);
         if (atomic_load(&slot->wants_room) && atomic_exchange(&slot->wants_room, false))
@@ -293,15 +286,16 @@ static void offer_room(const struct mate *mate, uint64_t blocked)
     }
 }
 
-void mates_offer_room(struct ring *ring)
+void mates_wake_blocked(struct ring *ring)
 {
     uint64_t blocked = atomic_exchange(&ring->blocked, 0);
     for (int place = 0; place < mate_count; place++)
         if (atomic_load(&mates[place].is_met))
-            offer_room(&mates[place], blocked);
+            wake_blocked(&mates[place], blocked);
     size_t cursor = 0;
     pthread_mutex_lock(&contact_mates_lock);
-    for (const struct mate *contact; (contact = table_next(&contact_mates, &cursor));)
-        offer_room(contact, blocked);
+    for (const struct mate *contact = table_next(&contact_mates, &cursor); contact;
+         contact = table_next(&contact_mates, &cursor))
+        wake_blocked(contact, blocked);
     pthread_mutex_unlock(&contact_mates_lock);
 }

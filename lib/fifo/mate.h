@@ -15,7 +15,6 @@ struct mate {
     pid_t pid;              /* as we see it, or 0 if we cannot */
     _Atomic bool reachable; /* we may copy to and from its private memory */
     _Atomic bool is_met;
-    struct mate *next_forgotten;
 };
 
 /* NULL for a process that is reached over the network, or has not been met. */
@@ -61,7 +60,7 @@ int fetch_location(int process, struct location *location);
 
 /* For a contact on this node, whose card has been noted. */
 int mate_meet_contact(int process);
-void mate_forget(struct mate *contact);
+void mate_forget(struct mate *contact); /* once no endpoint has a peer in it */
 
 /* What another process needs to map it. Plain data, to be sent in a message. */
 struct shared_memory_key {
@@ -76,7 +75,7 @@ int mate_map(struct shared_memory_key key, struct shared_memory *memory);
 
 /* Asks the ring's reader to ring `own` doorbell when it has made room. Do this before doorbell_barrier(). */
 void mate_want_room(struct ring *ring, struct fifo_slot *own);
-COLD void mates_offer_room(struct ring *ring);
+COLD void mates_wake_blocked(struct ring *ring);
 
 /* The reader's side: returns the room of what it has read, and wakes whoever asked for it. */
 static ALWAYS_INLINE void mate_give_room(const struct ring_cursor *reader)
@@ -84,5 +83,5 @@ static ALWAYS_INLINE void mate_give_room(const struct ring_cursor *reader)
     ring_return_room(reader);
     doorbell_order();
     if (unlikely(atomic_load_explicit(&reader->ring->blocked, memory_order_relaxed))) /* as in doorbell_ring() */
-        mates_offer_room(reader->ring);
+        mates_wake_blocked(reader->ring);
 }

@@ -88,7 +88,7 @@ static struct list *list_of(struct endpoint *endpoint)
 {
     struct extension **extension = &endpoint->extensions[EXTENSION_PARTITIONS];
     if (!*extension) {
-        struct partitioned_list *list = allocate(sizeof *list);
+        struct partitioned_list *list = allocate_zeroed(1, sizeof *list);
         list->extension.destroy = destroy_list;
         list_init(&list->all);
         *extension = &list->extension;

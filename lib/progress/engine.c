@@ -104,17 +104,23 @@ int engine_open_network(void)
     return MPI_SUCCESS;
 }
 
+static void forget_on_endpoint(struct endpoint *endpoint, int process)
+{
+    enum { MOST_TURNS = 1024 }; /* far more than an inbox takes, and others may keep it busy for ever */
+    endpoint_lock(endpoint);
+    for (int turn = 0; turn < MOST_TURNS && progress_turn(endpoint); turn++) /* for its last packets */
+        continue;
+    arrivals_forget(endpoint, process);
+    peers_forget(endpoint, process);
+    for (int i = 0; endpoint->network && i < endpoint->network->fifo_count; i++)
+        worker_forget(worker_at(endpoint->index + i * endpoint->network->fifo_stride), process);
+    endpoint_unlock(endpoint);
+}
+
 void engine_forget(int process)
 {
-    for (int index = 0; index < pool.size && endpoint_at(index); index++) {
-        struct endpoint *endpoint = endpoint_at(index);
-        endpoint_lock(endpoint);
-        progress_turn(endpoint); /* its last packets may be in the inbox */
-        peers_forget(endpoint, process);
-        for (int i = 0; endpoint->network && i < endpoint->network->fifo_count; i++)
-            worker_forget(worker_at(index + i * endpoint->network->fifo_stride), process);
-        endpoint_unlock(endpoint);
-    }
+    for (int index = 0; index < pool.size && endpoint_at(index); index++)
+        forget_on_endpoint(endpoint_at(index), process);
     if (mate_of(process))
         mate_forget(mate_of(process));
     contact_drop(process);

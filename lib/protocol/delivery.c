@@ -2,7 +2,9 @@
 
 #include "base/hooks.h"
 #include "base/memory.h"
+#include "endpoint/network.h"
 #include "endpoint/throttle.h"
+#include "net/payload.h"
 
 enum {
     UNEXPECTED_BUDGET = 32 * MIB, /* for each endpoint; past it, senders announce messages and keep the payload */
@@ -149,6 +151,34 @@ void arrival_take(struct endpoint *endpoint, struct arrival *arrival)
     matcher_remove(&endpoint->matcher, &arrival->unexpected);
     if (arrival->announced)
         table_remove(&endpoint->announcements, announcement_key(arrival));
+}
+
+struct search {
+    int process;
+    struct arrival *found;
+};
+
+static bool pass_unless_from(struct unexpected *message, void *state)
+{
+    struct search *search = state;
+    struct arrival *arrival = CONTAINER_OF(message, struct arrival, unexpected);
+    if (address_process(arrival->from->address) == search->process)
+        search->found = arrival;
+    return !search->found;
+}
+
+void arrivals_forget(struct endpoint *endpoint, int process)
+{
+    for (;;) {
+        struct search search = {.process = process};
+        matcher_visit_unexpected(&endpoint->matcher, pass_unless_from, &search);
+        if (!search.found)
+            return;
+        arrival_take(endpoint, search.found);
+        if (search.found->announced && search.found->payload)
+            worker_decline_payload(network_worker(endpoint->network), search.found->payload);
+        arrival_free(search.found);
+    }
 }
 
 void arrivals_close_context(struct endpoint *endpoint, uint64_t context)

@@ -80,6 +80,9 @@ void arrival_take(struct endpoint *endpoint, struct arrival *arrival);
 /* The queued announcement of that send, or NULL. */
 struct arrival *arrival_announced_by(const struct peer *from, token_t send);
 
+/* Drops those of a contact that is in no communicator here. */
+void arrivals_forget(struct endpoint *endpoint, int process);
+
 /* For a communicator's end: drops the messages that nobody can receive any more, now and when they come. */
 void arrivals_close_context(struct endpoint *endpoint, uint64_t context);
 

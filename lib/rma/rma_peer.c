@@ -24,12 +24,25 @@ static void destroy_tables(struct extension *extension)
     free(tables);
 }
 
+static void forget_peer(struct extension *extension, const struct peer *peer)
+{
+    struct table *rma_peers = &CONTAINER_OF(extension, struct rma_tables, extension)->rma_peers;
+    struct rma_peer *rma_peer = table_get(rma_peers, table_key_of(peer->address));
+    if (!rma_peer)
+        return;
+    table_remove(rma_peers, table_key_of(peer->address));
+    if (rma_peer->uncork_is_due)
+        list_remove(&rma_peer->uncork.link);
+    free(rma_peer->encoded_type);
+    free(rma_peer);
+}
+
 static struct rma_tables *tables_of(struct endpoint *endpoint)
 {
     struct extension **extension = &endpoint->extensions[EXTENSION_WINDOWS];
     if (unlikely(!*extension)) {
         struct rma_tables *tables = allocate_zeroed(1, sizeof *tables);
-        tables->extension.destroy = destroy_tables;
+        tables->extension = (struct extension){.destroy = destroy_tables, .forget_peer = forget_peer};
         *extension = &tables->extension;
     }
     return CONTAINER_OF(*extension, struct rma_tables, extension);
@@ -62,8 +75,7 @@ struct rma_peer *rma_peer_of(struct peer *peer)
 {
     struct table *rma_peers = &tables_of(peer->endpoint)->rma_peers;
     struct rma_peer *rma_peer = table_get(rma_peers, table_key_of(peer->address));
-    if (unlikely(!rma_peer || rma_peer->peer != peer)) { /* the address may be one that an ended job had */
-        free(rma_peer);
+    if (unlikely(!rma_peer)) {
         rma_peer = allocate_zeroed(1, sizeof *rma_peer);
         rma_peer->peer = peer;
         rma_peer->uncork.run = uncork;

@@ -78,6 +78,12 @@ void launcher_confirm_spawn(const char *name)
     pmix_info_t order = text_info(SPAWN_MET_KEY, name), *results = NULL;
     size_t count = 0;
     PMIx_Job_control(NULL, 0, &order, 1, &results, &count);
+
+    /* Only this makes PMIx drop the 64 KiB that it keeps about a job. With one rank named, our mpiexec refuses it at
+     * once; another launcher would wait for the children to call it too. */
+    pmix_proc_t children = {.rank = 0};
+    snprintf(children.nspace, sizeof children.nspace, "%s", name);
+    PMIx_Disconnect(&children, 1, NULL, 0);
 }
 
 static const pmix_info_t every_job = {.key = PMIX_RANGE,

@@ -43,7 +43,7 @@ active proctype reader()
         store(SELF, DRAINED, drained, RELEASE);
         doorbell_order();
         if
-        :: blocked -> /* mates_offer_room() */
+        :: blocked -> /* mates_wake_blocked() */
             d_step { FENCE(SELF); blocked = false }
             for (fifo : 0 .. ENDPOINTS - 1) {
                 if
