@@ -9,7 +9,8 @@ add_test(NAME dynamic.spawned_jobs_work_with_their_parents.alone COMMAND dynamic
 set_tests_properties(dynamic.spawned_jobs_work_with_their_parents.alone PROPERTIES ENVIRONMENT ${child} TIMEOUT 120)
 
 weft_program(separate_job exercise.c)
-foreach(case meet_on_the_node meet_over_the_network one_dies)
+foreach(case meet_on_the_node meet_over_the_network only_the_server_is_checked only_the_clients_are_checked
+        only_the_server_is_profiled one_dies)
     add_test(NAME dynamic.separate_jobs.${case}
              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/separate_jobs.sh ${case} ${WEFT_MPIEXEC} $<TARGET_FILE:dynamic.separate_job>)
     set_tests_properties(dynamic.separate_jobs.${case} PROPERTIES TIMEOUT 120)
@@ -23,3 +24,26 @@ foreach(ending disconnect finalize session spawn endpoints)
     weft_job(${name}.ucx 4 -genv WEFT_TRANSPORT ucx ${command})
     weft_job_on_two_hosts(${name}.hosts 2 2 ${command})
 endforeach()
+
+weft_program(spawning_leaves_nothing_behind)
+set(name dynamic.spawning_leaves_nothing_behind)
+weft_job(${name} 1 $<TARGET_FILE:${name}>)
+weft_job(${name}.ucx 1 -genv WEFT_TRANSPORT ucx $<TARGET_FILE:${name}>)
+set_tests_properties(${name} ${name}.ucx PROPERTIES LABELS unsanitized)
+
+weft_program(ports_withstand_any_caller)
+add_test(NAME dynamic.ports_withstand_any_caller COMMAND dynamic.ports_withstand_any_caller 2027)
+
+weft_program(only_shared_memory_is_lent)
+weft_job(dynamic.only_shared_memory_is_lent 2 $<TARGET_FILE:dynamic.only_shared_memory_is_lent>)
+
+weft_program(children_may_reuse_a_number)
+set(name dynamic.children_may_reuse_a_number)
+weft_job(${name} 1 $<TARGET_FILE:${name}>)
+weft_job(${name}.ucx 1 -genv WEFT_TRANSPORT ucx $<TARGET_FILE:${name}>)
+
+# On a private host, where a port would otherwise listen on eth0.
+add_test(NAME dynamic.local_spawn_stays_on_the_loopback CONFIGURATIONS hosts
+         COMMAND ${PROJECT_SOURCE_DIR}/tools/two-hosts env -u UCX_NET_DEVICES SPAWN_IS_LOCAL=1 ${child}
+                 $<TARGET_FILE:dynamic.spawned_jobs_work_with_their_parents> threads 2)
+set_tests_properties(dynamic.local_spawn_stays_on_the_loopback PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77 LABELS hosts)

@@ -43,6 +43,12 @@ static void check_secret_is_on_no_command_line(void)
     }
 }
 
+static void check_parent_listens_on_loopback_only(void)
+{
+    const char *about_parent = getenv("WEFT_PARENT");
+    CHECK(about_parent && strstr(about_parent, "weft://127.0.0.1:"));
+}
+
 /* The two jobs of children have never met. */
 static void meet_cousins(MPI_Comm parent, bool is_first)
 {
@@ -63,6 +69,8 @@ int main(int argc, char **argv)
     MPI_Comm parent;
     int *application, found;
     check_secret_is_on_no_command_line();
+    if (getenv("SPAWN_IS_LOCAL"))
+        check_parent_listens_on_loopback_only();
     MPI_Init(&argc, &argv);
     MPI_Comm_get_parent(&parent);
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &application, &found);

@@ -3,8 +3,9 @@
 set -euo pipefail
 mpiexec=$2 program=$3 service="service $$ $RANDOM"
 
+# serve_three_clients MATES [VARIABLE=VALUE...], where the variables are for the server
 serve_three_clients() {
-    "$mpiexec" --bind-to none -n 2 "$program" serve "$service" >/dev/null &
+    env "${@:2}" "$mpiexec" --bind-to none -n 2 "$program" serve "$service" >/dev/null &
     local server=$! mates
     mates=$("$program" call "$service")$("$mpiexec" -n 2 "$program" call "$service")$("$program" call "$service")
     wait "$server"
@@ -14,6 +15,15 @@ serve_three_clients() {
 case $1 in
 meet_on_the_node) serve_three_clients 343 ;;
 meet_over_the_network) WEFT_TRANSPORT=ucx serve_three_clients 111 ;;
+only_the_server_is_checked) serve_three_clients 343 WEFT_CHECK=on ;;
+only_the_clients_are_checked) WEFT_CHECK=on serve_three_clients 343 WEFT_CHECK=off ;;
+only_the_server_is_profiled)
+    folder=$(mktemp -d)
+    trap 'rm -r "$folder"' EXIT
+    serve_three_clients 343 "WEFT_PROFILE=$folder/profile.json" "WEFT_TRACE=$folder/trace.json"
+    grep -q MPI_Comm_accept "$folder/profile.json"
+    grep -q MPI_Comm_accept "$folder/trace.json"
+    ;;
 one_dies)
     "$program" crash "$service" &
     message=$("$program" serve "$service" 2>&1) && exit 1
