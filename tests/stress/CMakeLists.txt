@@ -1,4 +1,4 @@
-weft_program(stress actor.c collectives.c files.c messages.c windows.c)
+weft_program(stress actor.c collectives.c files.c messages.c spawning.c windows.c)
 set(stress $<TARGET_FILE:stress.stress>)
 
 # With the safety net this far away, a lost wake-up is a time-out.

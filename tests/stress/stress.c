@@ -123,8 +123,12 @@ static void *play_a_round(void *argument)
     MPI_Comm comm;
     MPI_Comm_dup(part->endpoint != MPIX_ENDPOINT_NULL ? MPIX_COMM_ENDPOINTS : MPI_COMM_WORLD, &comm);
     struct actor actor = actor_on(comm, part->endpoint, part->script);
-    for (int act = 0; act < ACTS_IN_A_ROUND; act++)
+    int act_of_spawn = agreed(&actor, ACTS_IN_A_ROUND); /* only one, since it takes long */
+    for (int act = 0; act < ACTS_IN_A_ROUND; act++) {
+        if (act == act_of_spawn)
+            spawn_and_play(&actor);
         play_any_act(&actor);
+    }
     MPI_Comm_free(&comm);
     return NULL;
 }
@@ -155,6 +159,8 @@ static void play_on_new_endpoints(struct actor *world, int count)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && getenv("WEFT_PARENT"))
+        return play_as_child(argv[1]);
     if (argc != 4 && argc != 5) {
         fprintf(stderr, "usage: %s SEED SECONDS MOST-ENDPOINTS [REST-MILLISECONDS]\n", argv[0]);
         return EXIT_FAILURE;

@@ -35,3 +35,6 @@ void rely_on_the_helper(struct actor *actor);
 void run_collectives(struct actor *actor);
 void use_a_file(struct actor *actor);
 void use_a_window(struct actor *actor);
+
+void spawn_and_play(struct actor *actor);
+int play_as_child(const char *script_text);
