@@ -8,5 +8,8 @@
 /* Whether the program runs under Valgrind's memcheck or AddressSanitizer. Set when the library is loaded. */
 extern bool memory_is_checked;
 
-/* Only if so. It can serve as a run_visitor. */
+/* Whether it runs under any sanitizer or Valgrind tool, which all take a stack to stay with its thread. */
+extern bool stacks_are_checked;
+
+/* Only if memory is checked. It can serve as a run_visitor. */
 void checkers_show_write(void *unused, char *start, size_t bytes);

@@ -1,12 +1,10 @@
 #include "base/core_barrier.h"
 
+#include "base/direct_syscall.h"
 #include "base/error.h"
 
-#include <errno.h>
 #include <linux/membarrier.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static const struct {
     int enrol;
@@ -18,15 +16,16 @@ static const struct {
 
 static bool works[LENGTH_OF(commands)];
 
-static bool membarrier(int command)
+/* Returns 0, or the error. */
+static int membarrier(int command)
 {
-    return syscall(SYS_membarrier, command, 0, 0) == 0;
+    return (int)-DIRECT_SYSCALL(SYS_membarrier, command);
 }
 
 void core_barriers_register(void)
 {
     for (size_t reach = 0; reach < LENGTH_OF(commands); reach++)
-        works[reach] = membarrier(commands[reach].enrol) && membarrier(commands[reach].run);
+        works[reach] = membarrier(commands[reach].enrol) == 0 && membarrier(commands[reach].run) == 0;
 }
 
 bool core_barrier_works(enum barrier_reach reach)
@@ -36,7 +35,8 @@ bool core_barrier_works(enum barrier_reach reach)
 
 void core_barrier(enum barrier_reach reach)
 {
-    if (!membarrier(commands[reach].run))
+    int error = membarrier(commands[reach].run);
+    if (error)
         die("membarrier worked at start-up and is now refused (%s); deny it from the start or not at all",
-            strerror(errno));
+            strerror(error));
 }

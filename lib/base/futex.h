@@ -2,21 +2,25 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/direct_syscall.h"
 
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* Returns at once unless the word holds `expected`, and may return early. */
 static inline void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t nanoseconds)
 {
     struct timespec timeout = clock_span(nanoseconds);
-    syscall(SYS_futex, word, FUTEX_WAIT, expected, &timeout, NULL, 0);
+    DIRECT_SYSCALL(SYS_futex, (long)word, FUTEX_WAIT, expected, (long)&timeout);
+}
+
+static inline void futex_wake(_Atomic uint32_t *word, int sleepers)
+{
+    DIRECT_SYSCALL(SYS_futex, (long)word, FUTEX_WAKE, sleepers);
 }
 
 static inline void futex_wake_all(_Atomic uint32_t *word)
 {
-    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    futex_wake(word, INT_MAX);
 }

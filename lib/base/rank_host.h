@@ -13,6 +13,7 @@ struct rank_host {
     void (*expect_callbacks)(void);
     void (*run_in_rank)(const struct endpoint *rank, void (*run)(void *argument), void *argument);
     void (*run_in_host)(void (*run)(void *argument), void *argument);
+    void (*use_own_descriptors)(bool has_them); /* false while the calling rank runs on a task with the host's */
 };
 
 extern const struct rank_host weft_rank_host __attribute__((weak, visibility("default")));

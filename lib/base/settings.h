@@ -12,6 +12,7 @@ enum streaming_setting { STREAMING_AUTO, STREAMING_ON, STREAMING_OFF };
 enum rdma_setting { RDMA_AUTO, RDMA_ON, RDMA_OFF };
 enum extents_setting { EXTENTS_STANDARD, EXTENTS_MPICH };
 enum check_setting { CHECKS_OFF, CHECKS_ON, CHECKS_WARN };
+enum schedule_setting { SCHEDULE_AUTO, SCHEDULE_KERNEL };
 enum switch_setting { SWITCH_ON, SWITCH_OFF };
 
 struct settings {
@@ -22,6 +23,7 @@ struct settings {
     int rdma;
     int help;
     int routes;
+    int schedule;
     int direct_copy;
     int streaming_stores;
     int safety_net_ms;

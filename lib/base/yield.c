@@ -1,6 +1,7 @@
 #include "base/yield.h"
 
 #include "base/clock.h"
+#include "base/direct_syscall.h"
 
 #include <sched.h>
 #include <sys/resource.h>
@@ -8,6 +9,11 @@
 enum { YIELDS_PER_AUDIT = 64, LOOKS_BEFORE_YIELD = 100 };
 
 static const uint64_t time_slice = 1 * MILLISECONDS;
+
+void yield_blindly(void)
+{
+    DIRECT_SYSCALL(SYS_sched_yield, 0);
+}
 
 static long context_switches(void)
 {
@@ -57,6 +63,6 @@ void yield_to_holder(unsigned *looks)
         ++*looks;
         cpu_relax();
     } else {
-        sched_yield();
+        yield_blindly();
     }
 }

@@ -20,6 +20,8 @@ enum yield_outcome {
 /* *now is the time after it. */
 enum yield_outcome yield_core(struct yield_gauge *gauge, uint64_t *now);
 
+void yield_blindly(void);
+
 /* One step of a wait for another thread to leave a short section, which it cannot do while we have its core. *looks
  * starts as 0. A wait for another rank's call belongs in progress/wait.h. */
 void yield_to_holder(unsigned *looks);

@@ -70,9 +70,10 @@ static bool is_short_among_several(const struct collective *coll)
     return coll->size > 2 && bytes_per_rank(coll) <= SHORT_BYTES / 4;
 }
 
-static bool fills_a_pipeline(const struct collective *coll)
+/* A chain has the fewest messages, and the longest path. */
+static bool suits_a_chain(const struct collective *coll)
 {
-    return coll->bytes >= (size_t)coll->size * PIECE_BYTES / 4;
+    return team_of_everyone(coll->comm, 0).has_few_cores || coll->bytes >= (size_t)coll->size * PIECE_BYTES / 4;
 }
 
 static bool is_among_several_on_a_node(const struct collective *coll)

@@ -43,17 +43,17 @@ static inline bool is_small_and_close(const struct team *team)
     return team->on_one_node && team->size > 2 && team->size <= FLAT_LIMIT;
 }
 
-/* Few ranks that share memory may well share cores too, and then each round costs a context switch for every rank. A
- * leader that hears from all and answers all takes two rounds and the fewest messages. */
-static inline bool suits_one_leader(const struct team *team, size_t bytes)
+/* Ranks that share memory may well share cores too, and then each round costs a switch for every rank. A leader that
+ * hears from all and answers all takes two rounds and the fewest messages, and so does a wide tree of them. */
+static inline bool suits_a_tree(const struct team *team, size_t bytes)
 {
-    return is_small_and_close(team) && bytes <= SHORT_BYTES;
+    return team->on_one_node && team->size > 2 && (bytes <= SHORT_BYTES || team->has_few_cores);
 }
 
 /* How many of the chain's teams use a tree: all, unless the members of the top one do better as equals. */
 static inline int levels_with_trees(const struct team_chain *chain, size_t bytes)
 {
-    if (chain->reaches_top && !suits_one_leader(chain_last(chain), bytes))
+    if (chain->reaches_top && !suits_a_tree(chain_last(chain), bytes))
         return chain->count - 1;
     return chain->count;
 }

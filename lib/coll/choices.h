@@ -56,9 +56,9 @@ extern const char *const collective_names[COLLECTIVE_COUNT];
     ROW(REDUCE_SCATTER, "hierarchical", reduce_scatter_hierarchical, NULL, is_short_among_several)                     \
     ROW(REDUCE_SCATTER, "direct", reduce_scatter_direct, is_uniform, is_among_several_on_a_node)                       \
     ROW(REDUCE_SCATTER, "pairwise", reduce_scatter_pairwise, NULL, NULL)                                               \
-    ROW(SCAN, "pipeline", scan_pipeline, NULL, fills_a_pipeline)                                                       \
+    ROW(SCAN, "pipeline", scan_pipeline, NULL, suits_a_chain)                                                          \
     ROW(SCAN, "doubling", scan_doubling, NULL, NULL)                                                                   \
-    ROW(EXSCAN, "pipeline", exscan_pipeline, NULL, fills_a_pipeline)                                                   \
+    ROW(EXSCAN, "pipeline", exscan_pipeline, NULL, suits_a_chain)                                                      \
     ROW(EXSCAN, "doubling", exscan_doubling, NULL, NULL)                                                               \
     ROW(NEIGHBOR_ALLGATHER, "direct", neighbor_allgather_direct, NULL, NULL)                                           \
     ROW(NEIGHBOR_ALLTOALL, "direct", neighbor_alltoall_direct, NULL, NULL)

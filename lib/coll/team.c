@@ -22,6 +22,7 @@ struct hierarchy {
     int node_count;
     int ranks_per_node;
     bool in_rank_order;
+    bool has_few_cores;
     struct level levels[MAX_LEVELS];
     int storage[];
 };
@@ -118,6 +119,15 @@ static bool makes_a_level(const struct roster *roster, enum grouping grouping, c
            (grouping == BY_PROCESS || (headcount->is_consecutive && !roster->spans_jobs));
 }
 
+/* All must agree, so the first rank's view counts. Processes of other jobs do not know it. */
+static bool has_few_cores(const struct roster *roster)
+{
+    if (roster->spans_jobs)
+        return false;
+    int64_t cores = job_location_of(address_process(roster->addresses[0])).hardware_threads;
+    return cores < 31 && 1 << cores <= roster->size;
+}
+
 static struct hierarchy *build_hierarchy(const struct roster *roster)
 {
     size_t size = (size_t)roster->size;
@@ -132,6 +142,7 @@ static struct hierarchy *build_hierarchy(const struct roster *roster)
     struct hierarchy *hierarchy = allocate_zeroed(1, sizeof *hierarchy);
     hierarchy->node_count = nodes;
     hierarchy->in_rank_order = true;
+    hierarchy->has_few_cores = nodes == 1 && has_few_cores(roster);
     if (headcount.is_consecutive && nodes * largest_node == count)
         hierarchy->ranks_per_node = largest_node;
 
@@ -208,6 +219,7 @@ struct team team_of_everyone(const struct comm_core *comm, int root)
         .root = root,
         .root_rank = root,
         .on_one_node = hierarchy_node_count(comm) == 1,
+        .has_few_cores = hierarchy_of(comm)->has_few_cores,
     };
 }
 
@@ -239,6 +251,7 @@ struct team_chain chain_of(const struct comm_core *comm, int root)
             .root_rank = our_leader,
             .members = members + seat.first,
             .on_one_node = level->on_one_node,
+            .has_few_cores = hierarchy->has_few_cores,
         };
         if (our_leader == roots_leader) {
             team.root = root_seat.member;

@@ -16,6 +16,7 @@ struct team {
     int root_rank;      /* the collective's root takes the seat of the leader who stands for it */
     const int *members; /* their ranks, ascending; NULL in the team of everyone */
     bool on_one_node;
+    bool has_few_cores; /* no more than the logarithm of the group's size, so that work counts and depth does not */
 };
 
 static inline int team_rank(const struct team *team, int member)

@@ -6,6 +6,7 @@
 #include "comm/library_state.h"
 #include "fifo/pool.h"
 #include "progress/dealer.h"
+#include "progress/scheduling.h"
 #include "runtime/machine.h"
 
 enum binding { BIND_NONE, BIND_CORE };
@@ -72,6 +73,7 @@ int endpoint_set_create(int count, MPI_Info info, MPIX_Endpoint handles[])
     created.first_core = ranks.earlier_on_our_cores;
 
     fifos_deal();
+    scheduling_start(count);
     atomic_store(&pool.header->first_rank, ranks.first_rank);
     atomic_store(&pool.header->created_endpoints, count);
     atomic_store(&pool.header->phase, PHASE_TWO);
@@ -102,6 +104,7 @@ int endpoint_set_delete_attributes(void)
 
 void endpoint_set_dissolve(void)
 {
+    scheduling_stop();
     thread_detach_all();
     world_is_endpoints = false;
     for (int index = 0; index < pool.size && endpoint_at(index); index++) {
@@ -167,8 +170,10 @@ int comm_create_endpoints(struct comm *parent, int count, MPI_Info info, MPI_Com
 void endpoint_detach(void)
 {
     struct endpoint *endpoint = atomic_exchange(&thread_self()->attached, NULL);
-    if (endpoint)
-        atomic_fetch_sub(&endpoint->slot->attached_threads, 1);
+    if (!endpoint)
+        return;
+    scheduling_detach(endpoint);
+    atomic_fetch_sub(&endpoint->slot->attached_threads, 1);
 }
 
 static int resolve(MPIX_Endpoint handle, struct endpoint **endpoint)
@@ -198,5 +203,6 @@ int endpoint_attach(MPIX_Endpoint handle)
     atomic_fetch_add(&endpoint->slot->attached_threads, 1);
     if (!atomic_exchange(&endpoint->slot->ever_attached, true))
         pool_place_inbox(endpoint->index);
+    scheduling_attach(endpoint);
     return MPI_SUCCESS;
 }

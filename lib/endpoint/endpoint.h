@@ -86,9 +86,10 @@ struct endpoint {
     _Atomic int user_operations; /* pending ones that will need the user's code */
     _Atomic uint64_t turns_seen_from_other_routes;
 
-    _Atomic int sleepers; /* threads that its doorbell will wake */
-    _Atomic int nappers;  /* the same, but they will soon wake by themselves */
-    int poll_record;      /* one more than the place of the wait record that its pollers share, or 0 */
+    _Atomic(struct thread *) scheduled_thread; /* whose fiber its doorbell rings, or NULL */
+    _Atomic int sleepers;                      /* threads that its doorbell will wake */
+    _Atomic int nappers;                       /* the same, but they will soon wake by themselves */
+    int poll_record; /* one more than the place of the wait record that its pollers share, or 0 */
     struct list parked_waiters;
     struct list parked_probers;
     _Atomic int parked_count;

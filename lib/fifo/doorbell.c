@@ -4,8 +4,10 @@
 #include "base/core_barrier.h"
 #include "base/futex.h"
 #include "fifo/mailbox.h"
+#include "runtime/job.h"
+#include "scheduler/ready.h"
 
-enum { ONE_RING = ANY_LISTENER + 1 };
+enum { ONE_RING = ANY_LISTENER + 1, SLEEPERS = LISTENER_WAITER | LISTENER_HELPER };
 
 bool doorbell_ringers_fence;
 
@@ -20,16 +22,27 @@ void doorbell_fence(void)
 #endif
 }
 
-void doorbell_wake(struct doorbell *bell)
+static COLD void wake_sleepers(struct doorbell *bell)
 {
     uint32_t word = atomic_load(&bell->word);
-    while ((word & ANY_LISTENER) &&
-           !atomic_compare_exchange_weak(&bell->word, &word, (word & ~(uint32_t)ANY_LISTENER) + ONE_RING)) {
-    }
+    while (word & SLEEPERS)
+        if (atomic_compare_exchange_weak(&bell->word, &word, (word & ~(uint32_t)SLEEPERS) + ONE_RING))
+            break;
     if (word & LISTENER_WAITER)
         futex_wake_all(&bell->word);
     if (word & LISTENER_HELPER)
         mailbox_wake_helper(bell->process);
+}
+
+/* A fiber need not ring itself, since it looks for work again after doing any. */
+OUT_OF_LINE void doorbell_wake(struct doorbell *bell)
+{
+    uint32_t word = atomic_load(&bell->word);
+    bool is_here = bell->process == job.process;
+    if ((word & LISTENER_FIBER) && !(is_here && bell->wakeup.fiber == current_fiber))
+        wakeup_ring(&bell->wakeup, is_here);
+    if (word & SLEEPERS)
+        wake_sleepers(bell);
 }
 
 uint32_t doorbell_arm(struct doorbell *bell, enum listener listener)

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/compiler.h"
+#include "scheduler/wakeup.h"
 
 /* How long a listener makes do with naps, before it runs the barrier. */
 #define DOORBELL_PATIENCE (50 * MILLISECONDS)
@@ -14,18 +15,20 @@
 enum listener {
     LISTENER_WAITER = 1, /* a thread inside an MPI call, asleep on the word */
     LISTENER_HELPER = 2, /* the process's helper, asleep at its mailbox */
-    ANY_LISTENER = 3,
+    LISTENER_FIBER = 4,  /* a rank under the scheduler; no ring disarms it, and each one fences */
+    ANY_LISTENER = 7,
 };
 
 struct doorbell {
     _Atomic uint32_t word; /* the listeners, below a count of rings */
     int32_t process;
+    struct wakeup wakeup;
 };
 
 extern bool doorbell_ringers_fence;
 
 COLD void doorbell_fence(void);
-COLD void doorbell_wake(struct doorbell *bell);
+void doorbell_wake(struct doorbell *bell);
 
 /* The ringer's half of doorbell_barrier(): keeps a look at the sleeper's flags behind what was published. */
 static ALWAYS_INLINE void doorbell_order(void)

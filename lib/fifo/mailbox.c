@@ -9,6 +9,7 @@
 #include "base/table.h"
 #include "runtime/job.h"
 #include "runtime/kin.h"
+#include "scheduler/scheduler.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -187,8 +188,10 @@ bool mailbox_wake_helper(int process)
 {
     struct mailbox_address address = address_of_mailbox(process);
     struct sockaddr_un place = socket_address(&address);
-    return sendto(mailbox.socket, "", 1, MSG_DONTWAIT, (const struct sockaddr *)&place, sizeof place) >= 0 ||
-           errno != ECONNREFUSED;
+    bool were_allowed = scheduler_allow_syscalls();
+    ssize_t sent = sendto(mailbox.socket, "", 1, MSG_DONTWAIT, (const struct sockaddr *)&place, sizeof place);
+    scheduler_trap_syscalls(were_allowed);
+    return sent >= 0 || errno != ECONNREFUSED;
 }
 
 /* Sequentially consistent with the caller's change: either the helper's scan sees that, or we see it resting. */

@@ -7,6 +7,7 @@
 #include "base/table.h"
 #include "fifo/mailbox.h"
 #include "runtime/job.h"
+#include "scheduler/scheduler.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -70,7 +71,9 @@ static bool copy_across(copy_call *copy, struct mate *mate, char *local, uintptr
 {
     for (size_t done = 0; done < bytes;) { /* one call moves less than 2 GiB */
         struct iovec here = {local + done, bytes - done}, there = {(void *)(remote + done), bytes - done};
+        bool were_allowed = scheduler_allow_syscalls();
         ssize_t moved = copy(mate->pid, &here, 1, &there, 1, 0);
+        scheduler_trap_syscalls(were_allowed);
         if (moved < 0 && errno == EPERM)
             atomic_store(&mate->reachable, false);
         if (moved <= 0)

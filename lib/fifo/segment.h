@@ -45,6 +45,7 @@ struct segment_header {
     _Atomic int32_t profile_descriptor;
     _Atomic bool asks_for_threads; /* MPI_THREAD_MULTIPLE */
     _Atomic int32_t first_rank;    /* endpoint 0's rank in it */
+    struct wakeup_queue wakeups;
 };
 
 /* Packets and their bodies, and the bytes of large messages however they moved. */
@@ -77,7 +78,7 @@ struct fifo_slot {
 
     /* Of the endpoint whose inbox this is; see watch/counters.c. Only its sleepers and its lock's holder write them. */
     _Atomic uint64_t posted_receives, unexpected_messages, unexpected_bytes, unexpected_arrivals, sleeps, sleep_time,
-        collisions;
+        collisions, times_given_way;
     _Atomic uint64_t transfers[COUNTED_WAYS];   /* by each way of transfer/ways.h */
     _Atomic uint64_t plans[COUNTED_ALGORITHMS]; /* by each algorithm of coll/choices.h */
 

@@ -47,6 +47,19 @@ void descriptors_start(void)
     lending_count = (int)count;
 }
 
+static THREAD_LOCAL bool has_table_of_host;
+
+void descriptors_use_own(bool has_them)
+{
+    has_table_of_host = !has_them;
+}
+
+/* The rank whose table the calling thread has, or NULL. */
+static struct rank *borrower(void)
+{
+    return has_table_of_host ? NULL : current_rank();
+}
+
 static bool is_shared(int number)
 {
     return number >= FIRST_SHARED && number < lending_count;
@@ -108,7 +121,7 @@ static void remember(struct borrowings *borrowings, int shared, int own)
 /* The number that means this descriptor on the calling thread. */
 static int own_number(int number)
 {
-    struct rank *rank = current_rank();
+    struct rank *rank = borrower();
     if (!rank || number < FIRST_SHARED)
         return number;
     if (number & OWN_NUMBER)
@@ -135,7 +148,7 @@ static int own_number(int number)
 /* The host's number for a descriptor that the calling thread has just got. -1 passes through. */
 static int shared_number(int own)
 {
-    struct rank *rank = current_rank();
+    struct rank *rank = borrower();
     if (!rank || own < 0)
         return own;
     int shared = service_share(own), error = errno;
@@ -181,7 +194,7 @@ static int take_copy_away(struct rank *rank, int shared)
 /* A network file system reports a lost write to the first close, which is that of the copy. */
 EXPORTED int close(int number)
 {
-    struct rank *rank = current_rank();
+    struct rank *rank = borrower();
     if (!rank)
         return close_in_host(number);
     if (!is_shared(number))
@@ -198,7 +211,7 @@ EXPORTED int close(int number)
 /* A stream takes its descriptor over, and will close it where nobody sees. */
 static int number_for_stream(int number)
 {
-    struct rank *rank = current_rank();
+    struct rank *rank = borrower();
     int own = own_number(number);
     if (rank && is_shared(number)) {
         take_copy_away(rank, number);
@@ -209,7 +222,7 @@ static int number_for_stream(int number)
 
 static int number_of_stream(int own)
 {
-    return current_rank() && own >= FIRST_SHARED ? own | OWN_NUMBER : own;
+    return borrower() && own >= FIRST_SHARED ? own | OWN_NUMBER : own;
 }
 
 EXPORTED FILE *fdopen(int number, const char *mode)
@@ -240,7 +253,7 @@ EXPORTED int epoll_ctl(int set, int operation, int member, struct epoll_event *e
 
 EXPORTED int ppoll(struct pollfd watched[], nfds_t count, const struct timespec *timeout, const sigset_t *mask)
 {
-    if (!current_rank() || count == 0)
+    if (!borrower() || count == 0)
         return REAL(ppoll)(watched, count, timeout, mask);
     struct pollfd own[count];
     for (nfds_t i = 0; i < count; i++)
@@ -275,7 +288,7 @@ static void renumber_enclosed(struct msghdr *message, int (*renumber)(int number
 
 EXPORTED ssize_t sendmsg(int socket, const struct msghdr *message, int flags)
 {
-    if (!current_rank() || message->msg_controllen == 0)
+    if (!borrower() || message->msg_controllen == 0)
         return REAL(sendmsg)(own_number(socket), message, flags);
     struct msghdr own = *message;
     struct cmsghdr control[message->msg_controllen / sizeof(struct cmsghdr) + 1];

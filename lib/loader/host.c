@@ -115,8 +115,8 @@ static void run_on_own_thread(void (*run)(void *argument), void *argument)
         die("this rank has no descriptor left for MPI; close some, or raise ulimit -n");
 }
 
-const struct rank_host weft_rank_host = {endpoint_of_thread, rank_of_thread, expect_callbacks, run_on_thread_of,
-                                         run_on_own_thread};
+const struct rank_host weft_rank_host = {endpoint_of_thread, rank_of_thread,    expect_callbacks,
+                                         run_on_thread_of,   run_on_own_thread, descriptors_use_own};
 
 /* The start. */
 

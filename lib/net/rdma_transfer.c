@@ -2,6 +2,7 @@
 
 #include "fifo/pool.h"
 #include "net/ucx_connection.h"
+#include "scheduler/scheduler.h"
 
 struct borrowed *worker_unpack_key(struct worker *worker, address_t to, const void *packed)
 {
@@ -46,7 +47,9 @@ static ucs_status_ptr_t start_step(struct rdma_transfer *transfer, enum rdma_ste
 
 void rdma_transfer_add(struct rdma_transfer *transfer, enum rdma_step step, void *here, uint64_t there, size_t bytes)
 {
+    bool were_allowed = scheduler_allow_syscalls();
     ucs_status_ptr_t request = start_step(transfer, step, here, there, bytes);
+    scheduler_trap_syscalls(were_allowed);
     if (UCS_PTR_IS_ERR(request))
         check_outcome(UCS_PTR_STATUS(request), address_process(transfer->to), LOSS_OF_TRANSFER);
     if (request) /* a step that has failed stays pending */

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "fifo/mailbox.h"
+#include "scheduler/scheduler.h"
 
 #include <errno.h>
 #include <string.h>
@@ -16,7 +17,9 @@ bool worker_poll(struct worker *worker, batch_opener *opener, void *state)
     worker->opener = opener;
     worker->opener_state = state;
     worker->is_polling = true;
+    bool were_allowed = scheduler_allow_syscalls();
     bool happened = ucp_worker_progress(worker->ucx) > 0;
+    scheduler_trap_syscalls(were_allowed);
     worker->is_polling = false;
     worker->opener = NULL;
     while (unlikely(!list_is_empty(&worker->postponed))) {
@@ -27,7 +30,7 @@ bool worker_poll(struct worker *worker, batch_opener *opener, void *state)
     return happened;
 }
 
-bool worker_arm(struct worker *worker)
+static bool arm_and_watch(struct worker *worker)
 {
     ucs_status_t status = ucp_worker_arm(worker->ucx);
     if (status == UCS_ERR_BUSY)
@@ -40,6 +43,14 @@ bool worker_arm(struct worker *worker)
         die("cannot sleep on the network: %s", strerror(errno));
     worker->is_watched = true;
     return true;
+}
+
+bool worker_arm(struct worker *worker)
+{
+    bool were_allowed = scheduler_allow_syscalls();
+    bool is_armed = arm_and_watch(worker);
+    scheduler_trap_syscalls(were_allowed);
+    return is_armed;
 }
 
 bool worker_admits(const struct worker *worker, const void *message, size_t bytes)

@@ -5,6 +5,7 @@
 #include "fifo/pool.h"
 #include "net/fabric.h"
 #include "progress/monitor.h"
+#include "progress/scheduling.h"
 #include "progress/turn.h"
 #include "progress/user_code.h"
 #include "runtime/job.h"
@@ -125,7 +126,7 @@ static enum urgency look_after(struct endpoint *endpoint, bool is_tick, bool is_
 {
     if (atomic_load(&endpoint->sleepers) > 0)
         return WHEN_RUNG;
-    if (atomic_load(&endpoint->nappers) > 0)
+    if (atomic_load(&endpoint->nappers) > 0 || scheduling_attends(endpoint))
         return AT_NEXT_TICK;
     if (atomic_load(&endpoint->adopted)) {
         bool is_quiet =

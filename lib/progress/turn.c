@@ -85,8 +85,8 @@ static OUT_OF_LINE bool poll_cold_lanes(struct endpoint *endpoint, bool thorough
     bool happened = false;
     int cold = endpoint->lane_count - HOT_LANES;
     int looks = cold;
-    if (!thorough && looks > 2 * HOT_LANES)
-        looks = 2 * HOT_LANES;
+    if (!thorough && looks > COLD_LANES_PER_QUICK_TURN)
+        looks = COLD_LANES_PER_QUICK_TURN;
     for (int look = 0; look < looks; look++) {
         endpoint->next_cold++;
         if (endpoint->next_cold >= (unsigned)cold)

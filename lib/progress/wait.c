@@ -4,6 +4,8 @@
  *
  * The caller looks at its condition and takes a turn between any two modes: the last look that arming needs.
  *
+ * A rank under the scheduler gives way to others in place of spinning, and comes to the later modes only after long.
+ *
  * The doorbell rings for every packet. So a thread that was woken in vain, on an endpoint that another thread uses too,
  * parks: it leaves the turns to the others and to the helper, and sleeps until what it awaits has happened. */
 #include "progress/wait.h"
@@ -13,6 +15,7 @@
 #include "fifo/mailbox.h"
 #include "net/fabric.h"
 #include "progress/other_routes.h"
+#include "progress/scheduling.h"
 #include "progress/user_code.h"
 #include "protocol/delivery.h"
 
@@ -85,7 +88,8 @@ void progress_found_nothing(void)
         other_routes_run_user_code(NULL);
     }
     self->empty_polls = 0;
-    yield_and_learn(self);
+    if (!scheduling_joins(endpoint_attached()) || !scheduler_yield())
+        yield_and_learn(self);
 }
 
 void poll_withdraw(void)
@@ -143,7 +147,7 @@ static void arm(struct wait *wait)
 }
 
 /* Whether there may be work for it that will not ring its doorbell. */
-static bool must_nap(const struct wait *wait)
+static ALWAYS_INLINE bool must_nap(const struct wait *wait)
 {
     const struct endpoint *endpoint = wait->endpoint;
     if (wait->naps || (endpoint->network && fabric.lacks_events))
@@ -202,8 +206,64 @@ static void sleep_once(struct wait *wait)
     mailbox_nudge_helper();
 }
 
+/* Where no ring will tell it when to go on. False once it has polled for long. */
+static bool poll_among_fibers(struct wait *wait)
+{
+    if (wait->idle_turns == 0)
+        wait->idle_since = clock_nanoseconds();
+    wait->idle_turns++;
+    if (wait->idle_turns % TURNS_PER_LOOK_AROUND != 0 || clock_nanoseconds() - wait->idle_since < scheduler_patience())
+        return scheduler_yield();
+    scheduler_return_to_own_thread();
+    return false;
+}
+
+enum next_step { LOOKS_AGAIN, POLLS, BLOCKS };
+
+/* With the lock. A reader that makes room does not fence, and so may miss a fiber that has asked for it. */
+static ALWAYS_INLINE enum next_step prepare_to_block(struct wait *wait)
+{
+    struct endpoint *endpoint = wait->endpoint;
+    if (unlikely(quick_turn_skips_lanes(endpoint)) && progress_turn(endpoint))
+        return LOOKS_AGAIN;
+    if (likely(!endpoint->has_chores))
+        return BLOCKS;
+    if (!list_is_empty(&endpoint->backlogged))
+        return POLLS;
+    if (scheduler_would_spin(wait->idle_turns)) { /* and so need not have the network ring yet */
+        wait->idle_turns++;
+        return LOOKS_AGAIN;
+    }
+    return progress_prepare_sleep(endpoint) ? BLOCKS : LOOKS_AGAIN;
+}
+
+/* Hands the core to another rank, if that is how this thread waits now. */
+static ALWAYS_INLINE bool give_way(struct wait *wait)
+{
+    struct endpoint *endpoint = wait->endpoint;
+    if (!scheduling_joins(endpoint))
+        return false;
+    enum next_step step = POLLS;
+    if (likely(scheduling_rings_caller(endpoint) && !must_nap(wait) && !has_polled_requests())) {
+        endpoint_lock(endpoint);
+        step = prepare_to_block(wait);
+        counter_add(&endpoint->slot->times_given_way, 1);
+        endpoint_unlock(endpoint);
+    }
+    if (step == LOOKS_AGAIN)
+        return true;
+    bool is_on_runner = step == BLOCKS ? scheduler_block(&wait->idle_turns) : poll_among_fibers(wait);
+    if (unlikely(!is_on_runner)) {
+        wait->mode = WAIT_YIELDING;
+        wait->idle_since = clock_nanoseconds() - yielding_time;
+    }
+    return true;
+}
+
 static OUT_OF_LINE void rest(struct wait *wait)
 {
+    if (current_fiber && wait->mode == WAIT_SPINNING && give_way(wait))
+        return;
     if (wait->mode == WAIT_ARMED) {
         sleep_once(wait);
         return;

@@ -13,6 +13,7 @@ struct location {
     uint64_t node; /* processes have it in common exactly if they share memory */
     /* For a process within one domain, its first processor. For one that spans several, minus the cores of each. */
     int32_t domains[DOMAIN_LEVELS];
+    int64_t hardware_threads; /* that the job has on the node, as far as this process can tell */
 };
 
 /* A process goes by a number that means the same in every job that it meets. A job's numbers follow its ranks, from a

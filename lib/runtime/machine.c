@@ -83,6 +83,8 @@ int machine_load(void)
     find_cpus();
     find_caches();
     find_domains();
+    job.location.hardware_threads = (int64_t)min_size(
+        (size_t)machine_hardware_threads(), (size_t)job.host_size * (size_t)hwloc_bitmap_weight(machine.cpus));
     return MPI_SUCCESS;
 }
 
@@ -103,10 +105,16 @@ int machine_hardware_threads(void)
     return hwloc_bitmap_weight(hwloc_topology_get_allowed_cpuset(machine.topology));
 }
 
+int machine_sharers(void)
+{
+    int sharers = job.host_size * hwloc_bitmap_weight(machine.cpus) / machine_hardware_threads();
+    return sharers > 1 ? sharers : 1;
+}
+
 int machine_first_own_core(void)
 {
     int cores = hwloc_get_nbobjs_inside_cpuset_by_type(machine.topology, machine.cpus, HWLOC_OBJ_CORE);
-    int sharers = job.host_size * hwloc_bitmap_weight(machine.cpus) / machine_hardware_threads();
+    int sharers = machine_sharers();
     return sharers > 1 && cores > 0 ? job_place_on_host(job.process) % sharers * cores / sharers : 0;
 }
 

@@ -26,6 +26,9 @@ int machine_openmp_team(void);
 /* Those of the node that the job may use. */
 int machine_hardware_threads(void);
 
+/* How many processes of the job share this one's hardware threads, itself included. */
+int machine_sharers(void);
+
 /* Where processes share their cores, the turn at which this one's part of them begins. */
 int machine_first_own_core(void);
 

@@ -20,6 +20,8 @@ const struct counter counter_table[COUNTERS] = {
      AT(unexpected_arrivals)},
     {"sleeps", "waits", "Times that a thread has gone to sleep in a wait", COUNTS_EVENTS, AT(sleeps)},
     {"sleep_time", "waits", "How long threads have slept in waits", SUMS_NANOSECONDS, AT(sleep_time)},
+    {"times_given_way", "waits", "Times that a waiting rank has offered its core to another, under the scheduler",
+     COUNTS_EVENTS, AT(times_given_way)},
     [COUNTER_OF_COLLISIONS] = {"collisions", "waits", "Times that a thread took over an endpoint from another",
                                COUNTS_EVENTS, AT(collisions)},
     FOR_EACH_WAY(WAY_COUNTER) FOR_EACH_ALGORITHM(ALGORITHM_COUNTER)};

@@ -39,9 +39,11 @@ foreach(run ${runs})
     weft_test(${forced} RANKS 5 SHAPES mixed)
 endforeach()
 
-weft_test(long_collectives_carry_data_among_many RANKS 17 SHAPES processes threads hosts SOURCES ${oracle} LABELS unsanitized)
-weft_test(long_collectives_carry_data_among_many RANKS 17 SHAPES mixed)
-weft_test(long_collectives_carry_data_among_many RANKS 70 SHAPES mixed hosts LABELS unsanitized)
+set(many_cores "HWLOC_SYNTHETIC=core:70 pu:1") # since the choice depends on them
+weft_test(long_collectives_carry_data_among_many RANKS 17 SHAPES processes threads hosts SOURCES ${oracle} LABELS unsanitized
+          ENVIRONMENT ${many_cores})
+weft_test(long_collectives_carry_data_among_many RANKS 17 SHAPES mixed ENVIRONMENT ${many_cores})
+weft_test(long_collectives_carry_data_among_many RANKS 70 SHAPES mixed hosts LABELS unsanitized ENVIRONMENT ${many_cores})
 weft_test(long_collectives_carry_data_among_many RANKS 70 SHAPES threads AS domains LABELS unsanitized
           ENVIRONMENT "HWLOC_SYNTHETIC=numa:2 l3:5 core:7 pu:1")
 # Direct steps between the processes of each node, by way of their stages.
