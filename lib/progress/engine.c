@@ -69,6 +69,7 @@ static int start(void)
     core_barriers_register();
     TRY(job_join());
     TRY(settings_read(job.rank == 0));
+    TRY(ways_configure());
     TRY(machine_load());
     distance_calibrate();
     TRY(publish_settings());
