@@ -81,6 +81,13 @@ struct runner {
     char *signal_stack_end;
 };
 
+enum { GATE_OPEN, GATE_CLOSED }; /* as the kernel reads them */
+
+static ALWAYS_INLINE void runner_let_syscalls_through(struct runner *runner, bool lets_through)
+{
+    runner->syscall_gate = lets_through ? GATE_OPEN : GATE_CLOSED;
+}
+
 struct scheduler {
     struct runner *runners;
     int runner_count;

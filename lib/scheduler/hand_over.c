@@ -5,7 +5,6 @@
 #include "scheduler/own_thread.h"
 #include "scheduler/ready.h"
 #include "scheduler/sweep.h"
-#include "scheduler/trap.h"
 
 enum { LOOKS_PER_STEAL = 32, STEALS_BEFORE_YIELDING = 16 };
 
@@ -95,9 +94,9 @@ static void await_work(struct runner *runner, struct yield_gauge *gauge, bool *i
             return;
     uint64_t since = clock_nanoseconds();
     for (uint64_t now = since; now - since < yielding_time && !atomic_load(&scheduler.is_stopping);) {
-        traps_let_syscalls_through(runner, true);
+        runner_let_syscalls_through(runner, true);
         enum yield_outcome outcome = yield_core(gauge, &now);
-        traps_let_syscalls_through(runner, false);
+        runner_let_syscalls_through(runner, false);
         *is_contested = outcome != YIELD_BARE;
         if (spin_for_work(runner))
             return;

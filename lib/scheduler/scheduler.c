@@ -10,7 +10,6 @@
 #include "scheduler/ready.h"
 #include "scheduler/runners.h"
 #include "scheduler/sweep.h"
-#include "scheduler/trap.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -213,7 +212,7 @@ uint64_t scheduler_patience(void)
 static void let_syscalls_through(struct runner *runner, bool lets_through)
 {
     if (runner)
-        traps_let_syscalls_through(runner, lets_through);
+        runner_let_syscalls_through(runner, lets_through);
     if (ranks_are_hosted())
         weft_rank_host.use_own_descriptors(!lets_through);
 }

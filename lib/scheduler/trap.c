@@ -41,7 +41,7 @@ static bool is_in_scheduler(const struct runner *runner)
 
 static _Noreturn void send_back(struct runner *runner, const ucontext_t *frame)
 {
-    traps_let_syscalls_through(runner, false);
+    runner_let_syscalls_through(runner, false);
     own_thread_keep_frame(runner->current, frame, runner->signal_stack_end);
     hand_over_from_signal(runner);
 }
@@ -153,7 +153,7 @@ bool traps_install(struct runner *runner, char *signal_stack, size_t bytes)
     /* The timer counts the time that the runner spends running, so one that sleeps has no ticks. */
     struct itimerval ticks = {.it_interval.tv_usec = TICK_MICROSECONDS, .it_value.tv_usec = TICK_MICROSECONDS};
     works = works && DIRECT_SYSCALL(SYS_setitimer, ITIMER_VIRTUAL, (long)&ticks) == 0;
-    traps_let_syscalls_through(runner, false);
+    runner_let_syscalls_through(runner, false);
     long direct = (long)__start_weft_direct_syscalls;
     return works && DIRECT_SYSCALL(SYS_prctl, SET_SYSCALL_USER_DISPATCH, DISPATCH_ON, direct,
                                    (long)__stop_weft_direct_syscalls - direct, (long)&runner->syscall_gate) == 0;

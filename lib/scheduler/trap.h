@@ -9,12 +9,5 @@
 
 #include "scheduler/fiber.h"
 
-enum { GATE_OPEN, GATE_CLOSED }; /* as the kernel reads them */
-
 /* By the runner itself, with all signals blocked. False if the kernel lacks something. */
 bool traps_install(struct runner *runner, char *signal_stack, size_t bytes);
-
-static ALWAYS_INLINE void traps_let_syscalls_through(struct runner *runner, bool lets_through)
-{
-    runner->syscall_gate = lets_through ? GATE_OPEN : GATE_CLOSED;
-}
