@@ -78,12 +78,16 @@ foreach(wrapper mpifort mpif90 mpif77)
     install(PROGRAMS ${PROJECT_SOURCE_DIR}/tools/mpicc DESTINATION bin RENAME ${wrapper})
 endforeach()
 
-# weft_fortran_program(TARGET FILE SOURCES file... [OPTIONS option...]) builds a test or an example with mpifort.
+# weft_fortran_program(TARGET FILE SOURCES file... [OBJECTS library] [OPTIONS option...]) builds a test or an example
+# with mpifort.
 function(weft_fortran_program target file)
-    cmake_parse_arguments(PARSE_ARGV 2 program "" "" "SOURCES;OPTIONS")
+    cmake_parse_arguments(PARSE_ARGV 2 program "" "OBJECTS" "SOURCES;OPTIONS")
     list(TRANSFORM program_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+    if(program_OBJECTS)
+        list(APPEND program_SOURCES $<TARGET_OBJECTS:${program_OBJECTS}>)
+    endif()
     get_directory_property(sanitizers LINK_OPTIONS)
-    add_custom_command(OUTPUT ${file} DEPENDS weft-fortran ${program_SOURCES} VERBATIM
+    add_custom_command(OUTPUT ${file} DEPENDS weft-fortran ${program_OBJECTS} ${program_SOURCES} VERBATIM COMMAND_EXPAND_LISTS
                        COMMAND ${PROJECT_BINARY_DIR}/bin/mpifort -fc=${WEFT_GFORTRAN} ${sanitizers} ${program_OPTIONS} ${program_SOURCES} -o ${file})
     add_custom_target(${target} ALL DEPENDS ${file})
 endfunction()

@@ -227,6 +227,38 @@ static bool has_copies(const struct sections *sections)
     return false;
 }
 
+static int finish_now(struct pending_call *call, MPI_Request outer)
+{
+    call->error = PMPI_Wait(&call->request, &call->status);
+    return finish(call, outer);
+}
+
+static bool has_comm_self(void)
+{
+    int is_initialized, is_finalized;
+    PMPI_Initialized(&is_initialized);
+    PMPI_Finalized(&is_finalized);
+    return is_initialized && !is_finalized;
+}
+
+/* On a communicator of this rank alone, which the request keeps alive. */
+static int register_in_session_of(MPI_File file, struct pending_call *call, MPI_Request outer)
+{
+    MPI_Group everyone, alone;
+    int rank;
+    TRY(PMPI_File_get_group(file, &everyone));
+    PMPI_Group_rank(everyone, &rank);
+    PMPI_Group_incl(everyone, 1, &rank, &alone);
+    MPI_Comm comm;
+    int code = PMPI_Comm_create_from_group(alone, "weft.sections", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm);
+    PMPI_Group_free(&alone);
+    PMPI_Group_free(&everyone);
+    TRY(code);
+    code = PMPIX_Register_grequest(outer, comm, step, call);
+    PMPI_Comm_free(&comm);
+    return code;
+}
+
 int gapped_end(struct sections *sections, int code, MPI_Request *request, struct owner owner)
 {
     if (code != MPI_SUCCESS || !request || !has_copies(sections)) {
@@ -238,10 +270,13 @@ int gapped_end(struct sections *sections, int code, MPI_Request *request, struct
     TRY(PMPI_Grequest_start(query, release, cancel, call, request));
 
     /* A flush completes a one-sided call too, and then its data must be in place. It needs nothing of the target. */
-    if (owner.kind == OWNED_BY_WIN) {
-        call->error = PMPI_Wait(&call->request, &call->status);
-        return finish(call, *request);
-    }
-    MPI_Comm comm = owner.kind == OWNED_BY_COMM ? owner.handle : MPI_COMM_SELF;
-    return PMPIX_Register_grequest(*request, comm, step, call);
+    if (owner.kind == OWNED_BY_WIN)
+        return finish_now(call, *request);
+    if (owner.kind == OWNED_BY_COMM && owner.handle != MPI_COMM_SELF)
+        return PMPIX_Register_grequest(*request, owner.handle, step, call);
+    if (has_comm_self())
+        return PMPIX_Register_grequest(*request, MPI_COMM_SELF, step, call);
+    if (owner.kind == OWNED_BY_FILE)
+        return register_in_session_of(owner.handle, call, *request);
+    return finish_now(call, *request); /* the receive of a message that has been matched */
 }

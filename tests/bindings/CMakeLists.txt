@@ -1,13 +1,27 @@
 weft_test(fortran_handles_come_back RANKS 1 SHAPES processes)
 
+# fortran_test(NAME PROCESSES ARGUMENT...) takes the further arguments of weft_fortran_program().
+function(fortran_test name processes)
+    set(program ${PROJECT_BINARY_DIR}/tests/bin/bindings.${name})
+    weft_fortran_program(bindings.${name} ${program} OPTIONS -ffree-line-length-none ${ARGN})
+    weft_job(bindings.${name} ${processes} ${program})
+    set_tests_properties(bindings.${name} PROPERTIES LABELS "fortran;unsanitized")
+endfunction()
+
 if(TARGET weft-fortran)
-    foreach(source older_interfaces_work.F90 sections_have_gaps.f90)
-        get_filename_component(name ${source} NAME_WE)
-        set(program ${PROJECT_BINARY_DIR}/tests/bin/bindings.${name})
-        weft_fortran_program(bindings.${name} ${program} SOURCES ${source} OPTIONS -w)
-        weft_job(bindings.${name} 3 ${program})
-        set_tests_properties(bindings.${name} PROPERTIES LABELS "fortran;unsanitized")
-    endforeach()
+    fortran_test(older_interfaces_work 3 SOURCES older_interfaces_work.F90 OPTIONS -w)
+    fortran_test(sections_have_gaps 3 SOURCES sections_have_gaps.f90)
+    fortran_test(sections_keep_other_writes 3 SOURCES sections_keep_other_writes.F90)
+    fortran_test(sections_work_in_a_session 2 SOURCES sections_work_in_a_session.F90)
+    add_library(bindings.heap_bytes OBJECT heap_bytes.c)
+    set_target_properties(bindings.heap_bytes PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    fortran_test(callbacks_arrive 1 SOURCES callbacks_arrive.F90 OBJECTS bindings.heap_bytes)
+    add_subdirectory(every_row)
+
+    get_directory_property(link_options LINK_OPTIONS)
+    add_test(NAME bindings.kinds_are_served_or_refused COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kinds_are_served_or_refused.sh
+             ${PROJECT_BINARY_DIR}/bin/mpifort -fc=${WEFT_GFORTRAN} ${link_options} -ffree-line-length-none)
+    set_tests_properties(bindings.kinds_are_served_or_refused PROPERTIES LABELS "fortran;unsanitized")
 endif()
 
 if(TARGET weft-mpich)

@@ -18,7 +18,7 @@ UCX_TLS=self FI_PROVIDER=shm ./bounds >by_mpich
 "$mpiexec" -n 1 ./bounds | diff by_mpich -
 
 if command -v gfortran >/dev/null; then
-    gfortran -w -fallow-argument-mismatch -DHEADER "$here/older_interfaces_work.F90" "${flags[@]}" -lmpifort -lmpi -o fortran
+    gfortran -w -std=legacy -DHEADER "$here/older_interfaces_work.F90" "${flags[@]}" -lmpifort -lmpi -o fortran
     "$mpiexec" -n 3 ./fortran
 fi
 

@@ -8,6 +8,14 @@ subroutine add_twice(in, inout, count, type)
     inout = inout + 2*in
 end subroutine
 
+subroutine copy_plus_state(comm, keyval, state, old, copy, flag, ierror)
+    integer :: comm, keyval, state, old, copy, ierror
+    logical :: flag
+    copy = old + state
+    flag = .true.
+    ierror = 0
+end subroutine
+
 subroutine note_error(comm, code)
     include 'mpif.h'
     integer :: comm, code, class, ierror
@@ -24,7 +32,7 @@ program older_interfaces_work
     use mpi
     implicit none
 #endif
-    external add_twice, note_error
+    external add_twice, copy_plus_state, note_error
     integer :: e, rank, ranks, value, index, op, keyval, comm, handler, info, class, requests(2), status(MPI_STATUS_SIZE)
     integer :: type, got(3)
     integer(MPI_ADDRESS_KIND) :: attribute, address(1)
@@ -62,6 +70,18 @@ program older_interfaces_work
     CHECK(flag .and. attribute == -2_MPI_ADDRESS_KIND**40)
     call MPI_Comm_get_attr(comm, MPI_HOST, attribute, flag, e)
     CHECK(flag .and. attribute == MPI_PROC_NULL)
+
+    ! The calls of MPI 1, whose attributes and addresses are plain integers.
+    call MPI_Keyval_create(copy_plus_state, MPI_NULL_DELETE_FN, keyval, -3, e)
+    call MPI_Attr_put(MPI_COMM_SELF, keyval, -4, e)
+    call MPI_Comm_dup(MPI_COMM_SELF, comm, e)
+    call MPI_Comm_get_attr(comm, keyval, attribute, flag, e)
+    CHECK(flag .and. attribute == -7)
+    call MPI_Type_struct(3, [1, 1, 1], [-8, 4, 24], [MPI_LB, MPI_INTEGER, MPI_UB], type, e)
+    call MPI_Type_lb(type, got(1), e)
+    call MPI_Type_ub(type, got(2), e)
+    call MPI_Type_extent(type, got(3), e)
+    CHECK(all(got == [-8, 24, 32]))
 
     call MPI_Info_create(info, e)
     call MPI_Info_set(info, '  key ', ' two words  ', e)

@@ -70,11 +70,16 @@ SIZEOF_FOR_ANY_TYPE = [
     "end interface",
 ]
 
-# The compiler quotes the line in which it divides by zero. These expressions use intrinsics after which no program
-# names a variable, as it might after KIND or MIN.
+# Under a default of 8 bytes the two cannot be told apart, and the compiler's error gives the interface's name.
 INTEGER_CHECK = [
-    "integer MPI_FITS",
-    "parameter (MPI_FITS=1/(32/bit_size(0))) ! Weft needs 4-byte INTEGER",
+    "interface Weft_needs_4_byte_INTEGERs",
+    "subroutine MPI_default_INTEGER(i)",
+    "integer i",
+    "end subroutine",
+    "subroutine MPI_8_byte_INTEGER(i)",
+    "integer(8) i",
+    "end subroutine",
+    "end interface",
 ]
 
 # These stand for reals of 4 bytes. Under a wider default they become a handle of lib/base/abi.h that calls refuse.
@@ -100,6 +105,7 @@ class Contents:
 
 
 def value_of(constant: Constant) -> str:
+    """It uses intrinsics after which no program names a variable, as one might after KIND or MIN."""
     if constant.name in OF_DEFAULT_REALS:
         return f"{constant.value}+{WIDE_REAL - constant.value}*min0(1,maxexponent(0.)-128)"
     return str(constant.value)
