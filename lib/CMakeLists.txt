@@ -20,7 +20,7 @@ file(CONFIGURE OUTPUT aliases.ld CONTENT "${aliases};\n")
 target_link_options(weft PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/aliases.ld)
 # Its threads and their exit handlers may outlive a dlclose().
 target_link_options(weft PRIVATE LINKER:-z,nodelete)
-target_link_libraries(weft PRIVATE PkgConfig::UCX PkgConfig::PMIX PkgConfig::HWLOC PkgConfig::JANSSON PkgConfig::DW Threads::Threads m)
+target_link_libraries(weft PRIVATE PkgConfig::UCX PkgConfig::PMIX PkgConfig::HWLOC PkgConfig::JANSSON PkgConfig::DW Threads::Threads m ${CMAKE_DL_LIBS})
 # It names every part of UCX itself. Otherwise a program's run path could supply some, from another version.
 target_link_options(weft PRIVATE LINKER:--no-as-needed)
 set_target_properties(weft PROPERTIES LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map;${CMAKE_CURRENT_BINARY_DIR}/aliases.ld")

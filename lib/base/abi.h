@@ -13,6 +13,9 @@
  */
 #define WIDE_REAL ((MPI_Datatype)0x2fd)
 
+/* The standard ABI's MPI_DISTRIBUTE_DFLT_DARG is 19. This is how a binary for another ABI asks for blocks of 19. */
+enum { DARG_OF_19 = -19 };
+
 /* Predefined handles are small numbers. Any other handle is the address of its object. */
 static inline bool handle_is_predefined(const void *handle)
 {

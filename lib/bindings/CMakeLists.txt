@@ -57,13 +57,20 @@ foreach(header mpif.h wide-real/mpif.h)
     configure_file(${generated}/${header} ${PROJECT_BINARY_DIR}/include/${header} COPYONLY)
 endforeach()
 
+# c_descriptor.h says what differs.
+execute_process(COMMAND ${WEFT_GFORTRAN} -dumpversion OUTPUT_VARIABLE fortran_release OUTPUT_STRIP_TRAILING_WHITESPACE)
+set(module_source ${generated}/modules.f90)
+if(fortran_release VERSION_LESS 12)
+    set(module_source ${generated}/modules_before_12.f90)
+endif()
+
 # mpifort takes those in wide-real/ when an option widens the default REAL.
-set(compile_modules ${WEFT_GFORTRAN} -ffree-line-length-none ${generated}/modules.f90)
-add_custom_command(OUTPUT modules.o BYPRODUCTS ${modules} ${wide_modules} DEPENDS ${generated}/modules.f90 VERBATIM
+set(compile_modules ${WEFT_GFORTRAN} -ffree-line-length-none ${module_source})
+add_custom_command(OUTPUT modules.o BYPRODUCTS ${modules} ${wide_modules} DEPENDS ${module_source} VERBATIM
                    COMMAND ${compile_modules} -J ${PROJECT_BINARY_DIR}/include -O2 -fPIC -c -o modules.o
                    COMMAND ${compile_modules} -J ${PROJECT_BINARY_DIR}/include/wide-real -fdefault-real-8 -fsyntax-only)
 
-weft_binding(weft-fortran standard descriptor.c extensions.c fortran_library.c section_copy.c sections.c
+weft_binding(weft-fortran standard c_descriptor.c descriptor.c extensions.c fortran_library.c section_copy.c sections.c
              ${generated}/standard/sizes.c ${CMAKE_CURRENT_BINARY_DIR}/modules.o)
 add_library(Weft::Fortran ALIAS weft-fortran)
 set_target_properties(weft-fortran PROPERTIES OUTPUT_NAME mpifort_abi SOVERSION 1 EXPORT_NAME Fortran INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
@@ -78,6 +85,13 @@ foreach(wrapper mpifort mpif90 mpif77)
     install(PROGRAMS ${PROJECT_SOURCE_DIR}/tools/mpicc DESTINATION bin RENAME ${wrapper})
 endforeach()
 
+# Gives mpifort with this build's compiler and the linker's flags, which hold any sanitizer.
+function(weft_fortran_command variable)
+    get_directory_property(options LINK_OPTIONS)
+    separate_arguments(flags UNIX_COMMAND "${CMAKE_EXE_LINKER_FLAGS}")
+    set(${variable} ${PROJECT_BINARY_DIR}/bin/mpifort -fc=${WEFT_GFORTRAN} ${options} ${flags} PARENT_SCOPE)
+endfunction()
+
 # weft_fortran_program(TARGET FILE SOURCES file... [OBJECTS library] [OPTIONS option...]) builds a test or an example
 # with mpifort.
 function(weft_fortran_program target file)
@@ -86,8 +100,8 @@ function(weft_fortran_program target file)
     if(program_OBJECTS)
         list(APPEND program_SOURCES $<TARGET_OBJECTS:${program_OBJECTS}>)
     endif()
-    get_directory_property(sanitizers LINK_OPTIONS)
+    weft_fortran_command(mpifort)
     add_custom_command(OUTPUT ${file} DEPENDS weft-fortran ${program_OBJECTS} ${program_SOURCES} VERBATIM COMMAND_EXPAND_LISTS
-                       COMMAND ${PROJECT_BINARY_DIR}/bin/mpifort -fc=${WEFT_GFORTRAN} ${sanitizers} ${program_OPTIONS} ${program_SOURCES} -o ${file})
+                       COMMAND ${mpifort} ${program_OPTIONS} ${program_SOURCES} -o ${file})
     add_custom_target(${target} ALL DEPENDS ${file})
 endfunction()

@@ -72,7 +72,7 @@ static void cell_add_holders(int keyval, void *attribute, long change)
     pthread_mutex_unlock(&cells_lock);
 }
 
-static MPI_Aint fortran_value_of(void *attribute)
+static ALWAYS_INLINE MPI_Aint fortran_value_of(void *attribute)
 {
     pthread_mutex_lock(&cells_lock);
     const struct cell *cell = table_get(&cells_by_address, key_by_address(attribute));
@@ -246,56 +246,60 @@ static MPI_Aint foreign_number(int keyval, const void *attribute)
     }
 }
 
-static OUT_OF_LINE void convert_for_c(int keyval, void **attribute)
-{
-    MPI_Aint foreign = foreign_number(keyval, *attribute);
-    if (foreign != own_number(keyval, *attribute))
-        *attribute = cell_hold(keyval, foreign);
-}
-
-/* Where the call puts the attribute. */
-static void *destination_for(enum language language, void *value, void **for_fortran)
-{
-    return language == IN_C ? value : for_fortran;
-}
-
-static ALWAYS_INLINE int after_getting(int code, enum language language, int keyval, void **attribute, void *value,
-                                       const int *flag)
+/* C gets the library's own number, unless the dialect has another for it. */
+static int convert_for_c(int code, int keyval, void **attribute, const int *flag)
 {
     if (code != MPI_SUCCESS || !*flag)
         return code;
-    if (language == IN_C) {
-        if (is_predefined_number(keyval))
-            convert_for_c(keyval, attribute);
-    } else if (is_predefined_number(keyval)) {
-        write_integer(language, value, foreign_number(keyval, *attribute));
-    } else {
-        write_integer(language, value, fortran_value_of(*attribute));
-    }
+    MPI_Aint foreign = foreign_number(keyval, *attribute);
+    if (foreign != own_number(keyval, *attribute))
+        *attribute = cell_hold(keyval, foreign);
     return MPI_SUCCESS;
+}
+
+/* The library's call, for any kind of object. */
+typedef int get_function(void *object, int keyval, void *attribute, int *flag);
+
+static ALWAYS_INLINE int get_for_fortran(get_function *get, enum language language, void *object, int keyval,
+                                         void *value, int *flag)
+{
+    void *attribute;
+    int code = get(object, keyval, &attribute, flag);
+    if (code != MPI_SUCCESS || !*flag)
+        return code;
+    if (unlikely(is_predefined_number(keyval)))
+        write_integer(language, value, foreign_number(keyval, attribute));
+    else
+        write_integer(language, value, fortran_value_of(attribute));
+    return MPI_SUCCESS;
+}
+
+static ALWAYS_INLINE int get_attribute(get_function *get, enum language language, void *object, int keyval, void *value,
+                                       int *flag)
+{
+    if (language != IN_C)
+        return get_for_fortran(get, language, object, keyval, value, flag);
+    if (keyval == MPI_TAG_UB || !is_predefined_number(keyval))
+        return get(object, keyval, value, flag);
+    return convert_for_c(get(object, keyval, value, flag), keyval, value, flag);
 }
 
 int comm_get_attribute(enum language language, MPI_Comm comm, int keyval, void *value, int *flag)
 {
-    void *for_fortran, **attribute = destination_for(language, value, &for_fortran);
-    return after_getting(MPI_Comm_get_attr(comm, keyval, attribute, flag), language, keyval, attribute, value, flag);
+    return get_attribute((void *)MPI_Comm_get_attr, language, comm, keyval, value, flag);
 }
 
 int type_get_attribute(enum language language, MPI_Datatype type, int keyval, void *value, int *flag)
 {
-    void *for_fortran, **attribute = destination_for(language, value, &for_fortran);
-    return after_getting(MPI_Type_get_attr(type, keyval, attribute, flag), language, keyval, attribute, value, flag);
+    return get_attribute((void *)MPI_Type_get_attr, language, type, keyval, value, flag);
 }
 
 int win_get_attribute(enum language language, MPI_Win win, int keyval, void *value, int *flag)
 {
-    void *for_fortran, **attribute = destination_for(language, value, &for_fortran);
-    return after_getting(MPI_Win_get_attr(win, keyval, attribute, flag), language, keyval, attribute, value, flag);
+    return get_attribute((void *)MPI_Win_get_attr, language, win, keyval, value, flag);
 }
 
 int old_get_attribute(enum language language, MPI_Comm comm, int keyval, void *value, int *flag)
 {
-    void *for_fortran, **attribute = destination_for(language, value, &for_fortran);
-    int code = MPI_Attr_get(comm, keyval, attribute, flag);
-    return after_getting(code, of_mpi_1(language), keyval, attribute, value, flag);
+    return get_attribute((void *)MPI_Attr_get, of_mpi_1(language), comm, keyval, value, flag);
 }

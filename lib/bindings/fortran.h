@@ -9,9 +9,12 @@ static inline void *fortran_buffer_in(void *buffer)
         return MPI_BOTTOM;
     if (buffer == SENTINEL(in_place))
         return MPI_IN_PLACE;
-    if (buffer == SENTINEL(buffer_automatic))
-        return MPI_BUFFER_AUTOMATIC;
     return buffer;
+}
+
+static inline void *fortran_memory_in(void *memory)
+{
+    return memory == SENTINEL(buffer_automatic) ? MPI_BUFFER_AUTOMATIC : fortran_buffer_in(memory);
 }
 
 static inline void *fortran_buffer_out(void *buffer)

@@ -113,7 +113,7 @@ static inline void *section_memory(struct sections *sections, const struct descr
 {
     if (has_gaps(array))
         gapped_memory(sections);
-    return section_address(array);
+    return fortran_memory_in(array->base);
 }
 
 /* If a section is refused, it raises the error and releases them all. */

@@ -1,4 +1,4 @@
-/* Lists of the constants to which another library gives other values. Each function unrolls into comparisons. */
+/* Lists of the constants to which another library gives other values. A short one unrolls into comparisons. */
 #pragma once
 
 #include "base/compiler.h"
@@ -31,23 +31,23 @@ static ALWAYS_INLINE int translate_out(const struct translation list[], size_t c
 /* So does a bit. */
 static ALWAYS_INLINE int translate_bits_in(const struct translation list[], size_t count, int bits)
 {
-    if (bits == 0)
-        return 0;
-    int own = 0, listed = 0;
+    int own = 0, unlisted = bits;
 #pragma GCC unroll 16
     for (size_t i = 0; i < count; i++) {
-        listed |= list[i].foreign;
+        unlisted &= ~list[i].foreign;
         if (bits & list[i].foreign)
             own |= list[i].own;
     }
-    return own | (bits & ~listed);
+    return own | unlisted;
 }
 
 static ALWAYS_INLINE int translate_bits_out(const struct translation list[], size_t count, int bits)
 {
-    int foreign = 0;
-    for (size_t i = 0; i < count; i++)
+    int foreign = 0, unlisted = bits;
+    for (size_t i = 0; i < count; i++) {
+        unlisted &= ~list[i].own;
         if (bits & list[i].own)
             foreign |= list[i].foreign;
-    return foreign;
+    }
+    return foreign | unlisted;
 }

@@ -123,7 +123,11 @@ static int dealt_length(const struct darray *given, int dimension, MPI_Count siz
         return fail(MPI_ERR_ARG, "the distribution %d of dimension %d is not MPI_DISTRIBUTE_BLOCK, _CYCLIC or _NONE",
                     distribution, dimension);
     MPI_Count least = distribution == MPI_DISTRIBUTE_BLOCK ? even_share : 1;
-    *length = argument == MPI_DISTRIBUTE_DFLT_DARG ? least : argument;
+    *length = argument;
+    if (argument == MPI_DISTRIBUTE_DFLT_DARG)
+        *length = least;
+    else if (argument == DARG_OF_19)
+        *length = -DARG_OF_19;
     if (*length < least)
         return fail(MPI_ERR_ARG, "the distribution argument %d of dimension %d is below %" PRId64, argument, dimension,
                     least);

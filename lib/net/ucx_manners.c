@@ -9,9 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
+
+#define asm __asm__ /* newer versions of these headers use the word, which C11 lacks */
 #include <ucs/debug/debug.h>
 #include <ucs/debug/log_def.h>
-#include <unistd.h>
 
 /* Some builds of UCX take no signals, and complain if asked for one back. It also stands in for sigaction(). */
 static void return_signal(int signal)

@@ -13,14 +13,15 @@ if(TARGET weft-fortran)
     fortran_test(sections_have_gaps 3 SOURCES sections_have_gaps.f90)
     fortran_test(sections_keep_other_writes 3 SOURCES sections_keep_other_writes.F90)
     fortran_test(sections_work_in_a_session 2 SOURCES sections_work_in_a_session.F90)
+    fortran_test(components_are_not_copied 1 SOURCES components_are_not_copied.F90)
     add_library(bindings.heap_bytes OBJECT heap_bytes.c)
     set_target_properties(bindings.heap_bytes PROPERTIES POSITION_INDEPENDENT_CODE ON)
     fortran_test(callbacks_arrive 1 SOURCES callbacks_arrive.F90 OBJECTS bindings.heap_bytes)
     add_subdirectory(every_row)
 
-    get_directory_property(link_options LINK_OPTIONS)
+    weft_fortran_command(mpifort)
     add_test(NAME bindings.kinds_are_served_or_refused COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kinds_are_served_or_refused.sh
-             ${PROJECT_BINARY_DIR}/bin/mpifort -fc=${WEFT_GFORTRAN} ${link_options} -ffree-line-length-none)
+             ${mpifort} -ffree-line-length-none)
     set_tests_properties(bindings.kinds_are_served_or_refused PROPERTIES LABELS "fortran;unsanitized")
 endif()
 

@@ -64,6 +64,15 @@ int main(void)
     MPI_Comm_compare(near, copy, &value);
     CHECK(value == MPI_CONGRUENT);
 
+    /* In the standard ABI, 19 stands for the default length of a block. */
+    MPI_Datatype dealt;
+    int integers[8];
+    MPI_Type_create_darray(2, 0, 1, (int[]){30}, (int[]){MPI_DISTRIBUTE_CYCLIC}, (int[]){19}, (int[]){2}, MPI_ORDER_C,
+                           MPI_BYTE, &dealt);
+    MPI_Type_size(dealt, &count);
+    MPI_Type_get_contents(dealt, 8, 0, 1, integers, NULL, &(MPI_Datatype){0});
+    CHECK(count == 19 && integers[4] == MPI_DISTRIBUTE_CYCLIC && integers[5] == 19 && integers[7] == MPI_ORDER_C);
+
     MPI_Error_class(MPI_File_open(copy, "no such file", MPI_MODE_RDONLY, MPI_INFO_NULL, &file), &value);
     CHECK(value == MPI_ERR_NO_SUCH_FILE && file == MPI_FILE_NULL);
     return MPI_Finalize();

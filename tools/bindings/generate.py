@@ -58,7 +58,8 @@ def generate_declarations(folder: Path, calls: list[Call]) -> None:
     standard = contents_with_prefix("MPI_", header, calls)
     extensions = contents_with_prefix("MPIX_", header, calls)
     by_hand = (ROOT / "lib/bindings/language.f90").read_text()
-    write_fortran(folder / "modules.f90", modules.write_modules(standard, extensions, by_hand))
+    for name, binds_to_c in [("modules.f90", True), ("modules_before_12.f90", False)]:
+        write_fortran(folder / name, modules.write_modules(standard, extensions, by_hand, binds_to_c))
     write_fortran(folder / "mpif.h", modules.write_header(standard, modules.sizeof_for_each_type()))
     write_fortran(folder / "wide-real/mpif.h", modules.write_header(standard, modules.SIZEOF_FOR_ANY_TYPE))
     exports = [wrappers.export(function, symbol) for symbol, function in modules.sizeof_symbols().items()]
@@ -68,7 +69,7 @@ def generate_declarations(folder: Path, calls: list[Call]) -> None:
 def generate_library(folder: Path, calls: list[Call], dialect: Dialect) -> None:
     headers = [f"bindings/{header}" for header in HEADERS]
     if Language.F08 in dialect.languages:
-        headers += ["base/error", "bindings/sections"]
+        headers += ["base/error", "bindings/c_descriptor", "bindings/sections"]
     if dialect.has_extensions:
         headers.append("bindings/extensions")
     write_c(folder / "calls.c", headers, wrappers.write_wrappers(calls, dialect))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from constants import Constant
 from kinds import FORTRAN_TYPES, HANDLES, OWN_HANDLES, PROCEDURE, Declaration, Passing
-from table import Call, Parameter
+from table import Call, Parameter, c_bound_symbol
 
 # Each is a common block, whose address is what counts; see lib/bindings/standard_dialect.h.
 SENTINELS = {
@@ -200,13 +200,6 @@ def intent_of(parameter: Parameter) -> str:
     return "out"
 
 
-def is_asynchronous(call: Call, parameter: Parameter) -> bool:
-    if parameter.kind.name in ("place", "memory"):
-        return True
-    outlives_the_call = call.has("Request", "Win", "Schedule") or call.name.endswith(("_begin", "_end"))
-    return outlives_the_call and parameter.kind.passing is Passing.DATA
-
-
 def declare(parameter: Parameter, declaration: Declaration, attributes: list[str]) -> list[str]:
     dimensions = list(declaration.dimensions)
     if parameter.is_array:
@@ -239,7 +232,7 @@ def f08_dummies(call: Call) -> list[str]:
         if not call.is_callback and not declaration.is_unchecked and declaration != PROCEDURE:
             if intent_of(parameter):
                 attributes.append(f"intent({intent_of(parameter)})")
-            if is_asynchronous(call, parameter):
+            if call.keeps_buffers and parameter.kind.passing is Passing.DATA:
                 attributes.append("asynchronous")
         lines += declare(parameter, declaration, attributes)
     if call.has_ierror:
@@ -247,11 +240,13 @@ def f08_dummies(call: Call) -> list[str]:
     return lines
 
 
-def procedure(call: Call, name: str, dummies: list[str]) -> list[str]:
+def procedure(call: Call, name: str, dummies: list[str], is_bound_to_c: bool = False) -> list[str]:
     names = [parameter.name for parameter in fortran_parameters(call)]
     if call.has_ierror:
         names.append("ierror")
     heading = f"{name}({', '.join(names)})"
+    if is_bound_to_c:
+        heading += f' bind(C, name="{c_bound_symbol(name)}")'
     if call.result:
         return [
             f"function {heading}",
@@ -278,7 +273,7 @@ def generic_name(call: Call) -> str:
     return call.name.removesuffix("_c")
 
 
-def f08_interfaces(calls: list[Call]) -> list[str]:
+def f08_interfaces(calls: list[Call], binds_to_c: bool) -> list[str]:
     lines = []
     for call in calls:
         if call.is_callback:
@@ -290,7 +285,8 @@ def f08_interfaces(calls: list[Call]) -> list[str]:
             continue  # an address and a count are of one kind, so it is the same as the other form
         for twin in ("", "P"):
             opening = "interface" if call.result else f"interface {twin}{generic_name(call)}"
-            lines += [opening, *procedure(call, twin + call.f08_name, f08_dummies(call)), "end interface"]
+            specific = procedure(call, twin + call.f08_name, f08_dummies(call), binds_to_c and call.keeps_buffers)
+            lines += [opening, *specific, "end interface"]
     return lines
 
 
@@ -322,20 +318,20 @@ def types_module(standard: Contents) -> list[str]:
     return module("mpi_types", ["iso_c_binding, only: c_ptr"], [*declarations, "contains", *comparisons])
 
 
-def write_modules(standard: Contents, extensions: Contents, by_hand: str) -> list[str]:
+def write_modules(standard: Contents, extensions: Contents, by_hand: str, binds_to_c: bool) -> list[str]:
     for_endpoints = [call for call in extensions.calls if "endpoint" in call.name or call.name == "MPIX_Progress"]
     older = [*older_declarations(standard), *older_interfaces(standard.calls)]
     f08 = [
         *typed_handles(standard.handles),
         *common_blocks(F08_STATUS_SENTINELS),
         *abilities(".true."),
-        *f08_interfaces(standard.calls),
+        *f08_interfaces(standard.calls, binds_to_c),
     ]
     older_extensions = [*integers(extensions.handles), *older_interfaces(for_endpoints)]
     f08_extensions = [
         *integers(extensions.numbers),
         *typed_handles(extensions.handles),
-        *f08_interfaces(extensions.calls),
+        *f08_interfaces(extensions.calls, binds_to_c),
     ]
     return [
         *types_module(standard),

@@ -72,6 +72,13 @@ class Call:
         return any(parameter.kind.passing is Passing.DATA for parameter in self.parameters)
 
     @property
+    def keeps_buffers(self) -> bool:
+        """Whether it may use them, or their addresses, after it has returned."""
+        if self.has("place", "memory"):
+            return True
+        return self.takes_sections and (self.has("Request", "Win", "Schedule") or self.name.endswith("_begin"))
+
+    @property
     def f08_name(self) -> str:
         """The name of the specific procedure, as the standard has it."""
         if self.result:
@@ -88,6 +95,11 @@ class Call:
         if self.is_large and kind.large:
             return kind.large
         return kind.type
+
+
+def c_bound_symbol(procedure: str) -> str:
+    """That of its BIND(C) form; see lib/bindings/c_descriptor.h."""
+    return f"weft_{procedure.lower()}"
 
 
 def parse_parameter(text: str) -> Parameter:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from dialects import Dialect, Language
 from kinds import Kind, Passing
-from table import Call, Parameter
+from table import Call, Parameter, c_bound_symbol
 
 # The lengths of arrays that no parameter gives: a function of lib/bindings/lengths.h, and its arguments.
 LENGTHS = {
@@ -160,7 +160,8 @@ class Wrapper:
         name = parameter.name
         if self.language is not Language.F08:
             self.add(name, "void *", f"{name}_")
-            converter = "c_buffer_in" if self.is_c else "fortran_buffer_in"
+            in_fortran = "fortran_memory_in" if parameter.kind.name == "memory" else "fortran_buffer_in"
+            converter = "c_buffer_in" if self.is_c else in_fortran
             self.scalars.append(f"void *{name}_ = {c_call(converter, name)}")
         elif parameter.kind.name == "buffer":
             self.add_section_with_type(parameter)
@@ -279,6 +280,24 @@ class Wrapper:
         outcome = c_call(f"try_{name}", *self.declared, *lengths)
         return inner + c_function(f"static void {name}", with_ierror, [c_call("ierror_store", "ierror", outcome)])
 
+    def define_c_bound(self, own: str, symbol: str) -> list[str]:
+        """The BIND(C) form of the function `own`, which calls whatever has that symbol by then."""
+        callee = f"exported_{symbol}"
+        parameters, body, arguments = [], [], []
+        for parameter in self.call.parameters:
+            name = parameter.name
+            if parameter.kind.passing is Passing.DATA:
+                parameters.append(f"const struct c_descriptor *{name}")
+                body += [f"struct descriptor {name}_", c_call("descriptor_from_c", f"&{name}_", name, callee, own)]
+                arguments.append(f"&{name}_")
+            else:
+                parameters.append(f"{self.declared[name]} {name}")
+                arguments.append(name)
+        body.append(c_call(callee, *arguments, "ierror"))
+        function = f"c_bound_{symbol}"
+        definition = c_function(f"static void {function}", [*parameters, "int *ierror"], body)
+        return [*definition, export(function, c_bound_symbol(symbol.removesuffix("_")))]
+
 
 def use_of(parameter: Parameter) -> str:
     return "IS_READ" if parameter.direction == "in" else "IS_WRITTEN"
@@ -348,5 +367,8 @@ def write_wrappers(calls: list[Call], dialect: Dialect) -> list[str]:
             wrapper = Wrapper(call, dialect, language)
             name = f"wrap_{symbols[0]}"
             lines += ["", *wrapper.define(name), *(export(name, symbol) for symbol in symbols)]
+            if language is Language.F08 and call.keeps_buffers:
+                for symbol in symbols:
+                    lines += wrapper.define_c_bound(name, symbol)
             kinds |= wrapper.converted_kinds
     return sorted(c_call("DEFINE_ARGUMENTS", kind.name, kind.type, kind.foreign) for kind in kinds) + lines

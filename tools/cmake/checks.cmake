@@ -1,6 +1,9 @@
 # The compiler's checks: WEFT_WARNINGS for the library and the tools, and a sanitizer for everything.
 
 set(WEFT_WARNINGS -Wall -Wextra -Wconversion -Wstrict-prototypes -Wmissing-prototypes)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+    list(APPEND WEFT_WARNINGS -Wno-missing-field-initializers) # it takes a nested compound literal for a plain list
+endif()
 if(WEFT_STRICT)
     list(APPEND WEFT_WARNINGS -Werror)
 endif()
