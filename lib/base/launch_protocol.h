@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* The name of the job, which also marks what its processes start. */
+#define JOB_VARIABLE "WEFT_JOB"
+
 /* MPI_APPNUM, where prterun sees all of a job's programs as one. */
 #define PART_VARIABLE "WEFT_PART"
 
@@ -17,6 +20,9 @@ enum proxy_report { REPORT_AWAITS_ALL = 'w', REPORT_ABORTS = 'a' };
  * mark before it and a zero byte behind it. */
 #define SPAWN_OPTION "--spawn"
 enum { MARK_WORD = 'w', MARK_NEXT_PROGRAM = ':' };
+
+/* With this first, mpiexec is `weft run`. */
+#define IN_PLACE_OPTION "--in-place"
 
 /* The names of mpiexec's own jobs begin so. */
 #define OWN_JOB_PREFIX "weft-"

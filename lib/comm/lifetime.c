@@ -164,13 +164,13 @@ static int meet_in_band(void)
 
 struct ending {
     bool any_stays;
-    bool any_reattached;
+    bool any_shuns_fence;
 };
 
 /* If one process keeps the library for its sessions, all do, or it would later write to segments that are gone. */
 static int agree_on_ending(struct ending *ending)
 {
-    *ending = (struct ending){.any_stays = stays_in != 0, .any_reattached = job.has_reattached};
+    *ending = (struct ending){.any_stays = stays_in != 0, .any_shuns_fence = job.shuns_fence};
     struct buffer votes = {ending, sizeof *ending / sizeof(bool), datatype_predefined(MPI_C_BOOL)};
     return coll_allreduce(&comm_world->core, BOTH_SIDES, (struct buffer){.base = MPI_IN_PLACE}, votes,
                           op_predefined(MPI_LOR));
@@ -241,7 +241,7 @@ static int stop_process(void)
 
     if (!ending.any_stays)
         atomic_store(&pool.header->phase, PHASE_FINALIZING);
-    error = first_error(error, parting_meet(!ending.any_stays, ending.any_reattached ? meet_in_band : NULL));
+    error = first_error(error, parting_meet(!ending.any_stays, ending.any_shuns_fence ? meet_in_band : NULL));
     end_world(ending.any_stays);
     return error;
 }

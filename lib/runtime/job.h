@@ -1,4 +1,4 @@
-/* Who we are in the job, from PMIx. Without a launcher the job is this one process. */
+/* Who we are in the job, from the launcher. Without a launcher the job is this one process. */
 #pragma once
 
 #include "base/abi.h"
@@ -28,8 +28,8 @@ struct job {
     int host_size;       /* processes on this machine */
     int *host_processes; /* their numbers, ascending */
     struct location location;
-    bool launched;
-    bool has_reattached; /* after which PMIx may let the others pass a fence without it, so it enters none */
+    bool has_pmix;
+    bool shuns_fence; /* its launcher is not PMIx, or it has detached before, after which a fence may pass without it */
     char name[256];
     char *parent_port; /* or NULL, unless it was spawned */
 };
@@ -80,7 +80,8 @@ static inline uint64_t job_node_of(int process)
 }
 
 /* The exchange of start-up data. Each process publishes, and commits, which counts as its start. Any thread may then
- * fetch from a process that has started, or from a contact. */
+ * fetch from a process that has started, or from a contact. What is published after the commit reaches only contacts.
+ */
 int job_publish(const char *key, const void *data, size_t bytes);
 int job_commit(void);
 int job_fetch(int process, const char *key, void **data, size_t *bytes); /* the caller frees *data */
@@ -97,7 +98,7 @@ bool job_start_fence_is_over(void);
 bool job_has_ended(int process);
 int job_find_ended_process(void); /* or -1 */
 
-/* All processes meet, and none of them has detached before. It calls `meanwhile` while it waits. */
+/* All processes meet, and none of them shuns the fence. It calls `meanwhile` while it waits. */
 int job_fence(void (*meanwhile)(void));
 
 /* Whether the launcher says that it bound us to some processors. */

@@ -19,7 +19,7 @@ static pmix_info_t text_info(const char *key, const char *text)
 int launcher_spawn(const struct program programs[], int count, char name[JOB_NAME_BYTES])
 {
     enum { PLACES = 2 };
-    if (!job.launched)
+    if (!job.has_pmix)
         return MPI_ERR_UNSUPPORTED_OPERATION;
     pmix_app_t *apps = allocate_zeroed((size_t)count, sizeof *apps);
     pmix_info_t(*places)[PLACES] = allocate_zeroed((size_t)count, sizeof *places);
@@ -58,7 +58,7 @@ static bool is_in_batch_allocation(void)
 
 bool launcher_has_one_host(void)
 {
-    if (!job.launched)
+    if (!job.has_pmix)
         return !is_in_batch_allocation();
     pmix_proc_t whole_job = {.rank = PMIX_RANK_WILDCARD};
     snprintf(whole_job.nspace, sizeof whole_job.nspace, "%s", job.name);
@@ -92,7 +92,7 @@ static const pmix_info_t every_job = {.key = PMIX_RANGE,
 const char *launcher_publish(const char *key, const char *port)
 {
     pmix_info_t entry[] = {text_info(key, port), every_job};
-    pmix_status_t status = job.launched ? PMIx_Publish(entry, LENGTH_OF(entry)) : PMIX_ERR_UNREACH;
+    pmix_status_t status = job.has_pmix ? PMIx_Publish(entry, LENGTH_OF(entry)) : PMIX_ERR_UNREACH;
     return status == PMIX_SUCCESS ? NULL : PMIx_Error_string(status);
 }
 
@@ -100,7 +100,7 @@ bool launcher_lookup(const char *key, char port[MPI_MAX_PORT_NAME])
 {
     pmix_pdata_t found = {0};
     snprintf(found.key, sizeof found.key, "%s", key);
-    if (!job.launched || PMIx_Lookup(&found, 1, &every_job, 1) != PMIX_SUCCESS || found.value.type != PMIX_STRING)
+    if (!job.has_pmix || PMIx_Lookup(&found, 1, &every_job, 1) != PMIX_SUCCESS || found.value.type != PMIX_STRING)
         return false;
     snprintf(port, MPI_MAX_PORT_NAME, "%s", found.value.data.string);
     free(found.value.data.string);
@@ -109,6 +109,6 @@ bool launcher_lookup(const char *key, char port[MPI_MAX_PORT_NAME])
 
 void launcher_unpublish(const char *key)
 {
-    if (job.launched)
+    if (job.has_pmix)
         PMIx_Unpublish((char *[]){(char *)key, NULL}, &every_job, 1);
 }

@@ -37,5 +37,6 @@ is_refused 'MPIX_Init_endpoints: MPI is already initialized' "$starter" twice
 is_refused 'the pool has 2 FIFOs; set WEFT_FIFOS=3' env WEFT_FIFOS=2 "$starter" 3
 
 is_refused 'cannot reach the launcher that PMIX_NAMESPACE points to.*unset it' env PMIX_NAMESPACE=gone PMIX_RANK=0 "$starter"
-succeeds 'warning: .*started 2 tasks without PMIx.*mpiexec' env PMI_SIZE=2 PMI_RANK=0 "$starter"
-succeeds 'warning: srun started 2 tasks without PMIx.*--mpi=pmix' env SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=0 "$starter"
+is_refused 'cannot reach the launcher at PMI_PORT=nowhere; unset it' env PMI_PORT=nowhere PMI_ID=0 "$starter"
+is_refused 'started 2 processes, and gave them neither PMIx nor PMI-1.*mpiexec' env PMI_SIZE=2 PMI_RANK=0 "$starter"
+is_refused 'srun started 2 processes, and gave them neither.*--mpi=pmix' env SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=0 "$starter"

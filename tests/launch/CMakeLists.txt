@@ -1,7 +1,8 @@
 weft_program(member)
 
 foreach(name options_are_obeyed_or_refused ranks_are_placed_and_bound streams_arrive_whole jobs_end_cleanly
-             spawns_start_or_fail two_hosts_behave_as_one other_users_are_kept_out)
+             spawns_start_or_fail two_hosts_behave_as_one other_users_are_kept_out programs_run_in_place
+             children_are_jobs_of_their_own hydra_starts_one_job slurm_starts_one_job)
     add_test(NAME launch.${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh ${PROJECT_BINARY_DIR})
     set_tests_properties(launch.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 LABELS unsanitized)
 endforeach()

@@ -2,9 +2,10 @@
 # What the tests of launching share. Each gets the build tree as its argument, and starts in an empty folder.
 script=$(realpath -- "$0")
 # shellcheck source=../install/common.sh
-source "${0%/*}/../install/common.sh"
+source "${BASH_SOURCE[0]%/*}/../install/common.sh"
 
 mpiexec=$build/bin/mpiexec member=$build/tests/bin/launch.member two_hosts=$checkout/tools/two-hosts
+weft=$build/bin/weft cache=${XDG_CACHE_HOME:-$HOME/.cache}/weft
 unset OMP_NUM_THREADS WEFT_LAUNCHER
 ulimit -c 0
 
@@ -26,7 +27,8 @@ status_of() {
 
 # await COMMAND... repeats it until it succeeds.
 await() {
-    for _ in {1..1200}; do
+    local deadline=$((SECONDS + 60))
+    while ((SECONDS < deadline)); do
         ! "$@" || return 0
         sleep 0.05
     done
@@ -48,6 +50,30 @@ are_gone() {
 # Starts the script again on "left", of two private hosts.
 move_to_two_hosts() {
     [[ ${IS_ON_TWO_HOSTS:-} ]] || IS_ON_TWO_HOSTS=yes exec "$two_hosts" bash "$script" "$build"
+}
+
+# joined COMMAND... prints its output, sorted, on one line, and the status if that is not 0.
+joined() {
+    local status
+    status=$(status_of "$@")
+    ((status == 0)) || echo "status $status" >>output
+    sort output | paste -sd '|'
+}
+
+# serves_two_hosts LAUNCHER... is for a command that starts a process on "left" and one on "right".
+serves_two_hosts() {
+    local pair='0 of 2 sum 1 part 0 node 1|1 of 2 sum 1 part 0 node 1'
+    equal "$(joined "$@" "$member" introduce)" "$pair"
+    equal "$(joined "$@" "$member" sessions)" "2 in a session|2 in a session"
+    equal "$(joined "$@" "$member" run "'$member' introduce")" "0 of 1 sum 0 part 0 node 1|$pair|the command gave 0"
+    equal "$(joined "$@" "$member" spawn "$member")" "spawn: started"
+    equal "$(joined "$@" "$weft" run --ranks-per-process 2 -- "$member" introduce)" \
+        "0 of 4 sum 6 part 0 node 2|1 of 4 sum 6 part 0 node 2|2 of 4 sum 6 part 0 node 2|3 of 4 sum 6 part 0 node 2"
+    for end in abort exit; do
+        local status
+        status=$(status_of "$@" "$member" $end 7)
+        ((status != 0 && status != 124)) || fail "$end gave the status $status: $(<output)"
+    done
 }
 
 need_prterun() {

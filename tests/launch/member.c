@@ -59,18 +59,42 @@ static void act(const char *what, char *words[])
     } else if (strcmp(what, "echo") == 0) {
         for (; *words && rank == 0; words++)
             printf("[%s]", *words);
-    } else if (strcmp(what, "abort") == 0 || strcmp(what, "quit") == 0) {
+    } else if (strcmp(what, "abort") == 0 || strcmp(what, "quit") == 0 || strcmp(what, "exit") == 0) {
         int code = (int)strtol(words[0], NULL, 10);
         if (rank == size - 1 && strcmp(what, "abort") == 0)
             MPI_Abort(MPI_COMM_WORLD, code);
+        if (rank == size - 1 && strcmp(what, "exit") == 0)
+            exit(code);
         if (rank == size - 1)
             _exit(code);
         MPI_Barrier(MPI_COMM_WORLD);
     }
 }
 
+/* Twice, since a launcher must let MPI start again. */
+static void use_sessions(void)
+{
+    for (int round = 0; round < 2; round++) {
+        MPI_Session session;
+        MPI_Group group;
+        MPI_Comm all;
+        MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+        MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+        MPI_Comm_create_from_group(group, "member", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &all);
+        MPI_Allreduce(&(int){1}, &size, 1, MPI_INT, MPI_SUM, all);
+        MPI_Comm_free(&all);
+        MPI_Group_free(&group);
+        MPI_Session_finalize(&session);
+    }
+    printf("%d in a session\n", size);
+}
+
 int main(int argc, char *argv[])
 {
+    if (argc > 1 && strcmp(argv[1], "sessions") == 0) {
+        use_sessions();
+        return 0;
+    }
     MPI_Comm parent;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -4,6 +4,7 @@
 #include "option_values.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -121,6 +122,8 @@ static void read_option(struct reading *reading, struct queue *queue)
 {
     char *typed = duplicate_text(queue->words[queue->next++]), *name = typed + (typed[1] == '-' ? 2 : 1);
     char *values[3] = {cut_off_value(name)};
+    if (reading->is_in_place && !is_one_of(name, "ranks-per-process abi env wdir"))
+        refuse("it takes only --ranks-per-process, --abi, --env and --wdir; give %.200s to the launcher", typed);
     const struct option *option = option_named(name, typed);
     size_t given = values[0] != NULL,
            wanted = (size_t)(*option->values != '\0') + (strchr(option->values, ' ') != NULL);
@@ -197,7 +200,7 @@ static void read_part(struct reading *reading, struct queue *queue)
     for (; peek(queue); queue->next++)
         words_add(&part->arguments, peek(queue));
     if (part->arguments.count == 0)
-        refuse("no program to run; see mpiexec --help");
+        refuse("no program to run; see %s --help", program_invocation_short_name);
     settle_hosts(reading);
     part->abi = reading->abi;
     part->threads = reading->threads;
@@ -229,9 +232,9 @@ static void read_timeout_variables(struct reading *reading)
     }
 }
 
-static struct job *read_queue(struct queue queue)
+static struct job *read_queue(struct queue queue, bool is_in_place)
 {
-    struct reading reading = {.job = job_create()};
+    struct reading reading = {.job = job_create(), .is_in_place = is_in_place};
     read_timeout_variables(&reading);
     read_part(&reading, &queue);
     while (queue.next < queue.count) {
@@ -249,7 +252,15 @@ struct job *command_line_read(char *arguments[])
     struct queue queue = {0};
     for (; *arguments; arguments++)
         queue_add(&queue, strcmp(*arguments, ":") == 0 ? NULL : duplicate_text(*arguments));
-    return read_queue(queue);
+    return read_queue(queue, false);
+}
+
+struct job *command_line_read_in_place(char *arguments[])
+{
+    struct queue queue = {0};
+    for (; *arguments; arguments++)
+        queue_add(&queue, duplicate_text(*arguments));
+    return read_queue(queue, true);
 }
 
 struct job *command_line_read_spawn(void)
@@ -263,5 +274,5 @@ struct job *command_line_read_spawn(void)
     for (char *word = words; word < words + bytes; word += strlen(word) + 1)
         queue_add(&queue, *word == MARK_WORD ? duplicate_text(word + 1) : NULL);
     free(words);
-    return read_queue(queue);
+    return read_queue(queue, false);
 }

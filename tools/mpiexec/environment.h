@@ -3,8 +3,6 @@
 
 #include "job.h"
 
-#define JOB_VARIABLE "WEFT_JOB" /* also marks what a job's processes start */
-
 /* Puts those of our own variables that other hosts are to get among the part's. */
 void environment_forward(struct part *part);
 

@@ -16,8 +16,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#define IN_PLACE_OPTION "--in-place" /* from `weft run` */
-
 /* Were one of our descriptors to take such a number, the job's output would land in it. */
 static void fill_standard_descriptors(void)
 {
@@ -58,10 +56,8 @@ static void print_parts(const struct job *job)
 static _Noreturn void run_in_place(char *arguments[])
 {
     program_invocation_short_name = "weft run";
-    struct job *job = command_line_read(arguments);
+    struct job *job = command_line_read_in_place(arguments);
     struct part *part = job->parts;
-    if (job->part_count > 1 || part->ranks || part->hosts.count > 0 || job->ranks_per_host)
-        refuse("it runs one program in place of itself; the launcher says how many there are, and where");
     program_prepare(part);
     if (!part->executable) {
         say("found no program \"%s\" on %s", part->arguments.items[0], own_host_name());

@@ -115,6 +115,9 @@ struct words prterun_environment(void)
     variables_remove(&variables, "WEFT_RANKS_PER_PROCESS="); /* which programs that the job spawns would inherit */
     variables_set(&variables, "PRTE_MCA_ess_base_forward_signals", forwarded);
     variables_set(&variables, "OMPI_MCA_ess_base_forward_signals", forwarded);
+    /* Within a step of Slurm's, as in a spawn, the step of prterun's daemons would wait for that one's cores. */
+    if (getenv("SLURM_STEP_ID"))
+        variables_set(&variables, "SLURM_OVERLAP", "1");
     /* PRRTE 3.0's daemons start processes from a pool of threads. If one ends before its thread has reported the
      * start, the report marks it as running again, and the job never ends. */
     if (!getenv("PRTE_MCA_odls_base_max_threads"))

@@ -1,6 +1,7 @@
 #include "strays.h"
 
-#include "environment.h"
+#include "base/launch_protocol.h"
+#include "support.h"
 
 #include <dirent.h>
 #include <errno.h>
