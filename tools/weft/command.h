@@ -35,6 +35,7 @@ void command_jobs(const struct options *options);
 void command_settings(const struct options *options);
 void command_ways(const struct options *options);
 void command_algorithms(const struct options *options);
+_Noreturn void command_run(char *arguments[], int count);
 
 /* `weft why --hosts`. It releases the report. */
 void why_across_hosts(json_t *own_report, const char *job_name, const struct options *options);

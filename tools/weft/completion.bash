@@ -21,7 +21,7 @@ _weft() {
     esac
 
     if ((COMP_CWORD == 1)); then
-        choices='plan fifos why report top jobs settings ways algorithms --help --version'
+        choices='plan fifos why report top run jobs settings ways algorithms --help --version'
     else
         choices='--json --help'
         case ${COMP_WORDS[1]} in
@@ -30,8 +30,9 @@ _weft() {
         why) choices+=' --hosts' ;;
         top) choices+=' --watch --interval --count' ;;
         report) choices+=' --html' ;;
+        run) choices='--help --ranks-per-process --abi --env --wdir' ;;
         esac
-        if [[ ${COMP_WORDS[1]} == report && $word != -* ]]; then
+        if [[ ${COMP_WORDS[1]} =~ ^(report|run)$ && $word != -* ]]; then
             compopt -o filenames 2>/dev/null
             mapfile -t COMPREPLY < <(compgen -f -- "$word")
             return

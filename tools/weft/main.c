@@ -25,12 +25,14 @@ static const char overview[] = "Usage: weft COMMAND [OPTION...]\n"
                                "  why [JOB]    what each endpoint of a job waits for, and any cycle\n"
                                "  report FILE  where the time of a profiled job went\n"
                                "  top [JOB]    the same for a running job\n"
+                               "  run PROGRAM  run a program with thread ranks or another ABI, under any launcher\n"
                                "  jobs         your jobs on this node\n"
                                "  settings     the WEFT_ variables, with their defaults and meanings\n"
                                "  ways         the ways in which bulk data can move\n"
                                "  algorithms   the algorithms of each collective\n"
                                "\n"
-                               "Every command takes --json and --help. `weft --version` gives the version.\n"
+                               "Every command takes --help, and all but run --json.\n"
+                               "`weft --version` gives the version.\n"
                                "\n"
                                "Examples:\n"
                                "  weft plan --processes 2 --endpoints 4\n"
@@ -104,6 +106,19 @@ static const char top_help[] = "Usage: weft top [JOB] [OPTION...]\n"
                                "Examples:\n"
                                "  weft top\n";
 
+static const char run_help[] = "Usage: weft run [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
+                               "Gives a process that another launcher starts what Weft's mpiexec would: thread\n"
+                               "ranks, and MPICH's ABI where the program was built for that. It then becomes\n"
+                               "the program.\n"
+                               "\n"
+                               "  --ranks-per-process N  run N ranks as threads; auto gives one to each core\n"
+                               "  --abi NAME             mpich, for a program that loads that library later\n"
+                               "  --env NAME=VALUE       set a variable\n"
+                               "  --wdir FOLDER          start in the folder\n"
+                               "\n"
+                               "Example:\n"
+                               "  srun -n 2 -c 8 weft run --ranks-per-process 8 -- ./app\n";
+
 static const char jobs_help[] = "Usage: weft jobs [--json]\n"
                                 "Lists your jobs on this node, each with a short handle for `fifos` and `why`.\n"
                                 "\n"
@@ -133,22 +148,18 @@ static const char algorithms_help[] = "Usage: weft algorithms [--json]\n"
 
 struct command {
     const char *name;
-    void (*run)(const struct options *options);
-    const char *letters; /* of the options it takes */
+    void (*run)(const struct options *options); /* NULL if mpiexec does the work */
+    const char *letters;                        /* of the options it takes */
     int most_operands;
     const char *help;
 };
 
 static const struct command commands[] = {
-    {"plan", command_plan, "hjpefto", 0, plan_help},
-    {"fifos", command_fifos, "hjwico", 1, fifos_help},
-    {"why", command_why, "hjs", 1, why_help},
-    {"report", command_report, "hjH", 2, report_help},
-    {"top", command_top, "hjwic", 1, top_help},
-    {"jobs", command_jobs, "hj", 0, jobs_help},
-    {"settings", command_settings, "hj", 0, settings_help},
-    {"ways", command_ways, "hj", 0, ways_help},
-    {"algorithms", command_algorithms, "hj", 0, algorithms_help},
+    {"plan", command_plan, "hjpefto", 0, plan_help}, {"fifos", command_fifos, "hjwico", 1, fifos_help},
+    {"why", command_why, "hjs", 1, why_help},        {"report", command_report, "hjH", 2, report_help},
+    {"top", command_top, "hjwic", 1, top_help},      {"run", NULL, "h", 0, run_help},
+    {"jobs", command_jobs, "hj", 0, jobs_help},      {"settings", command_settings, "hj", 0, settings_help},
+    {"ways", command_ways, "hj", 0, ways_help},      {"algorithms", command_algorithms, "hj", 0, algorithms_help},
 };
 
 static const char short_options[] = ":hjp:e:f:t:o:wi:c:H:s:";
@@ -256,6 +267,9 @@ static void take_option(int letter, struct options *options)
 /* argv[0] is the command's name. */
 static void run_command(const struct command *command, int argc, char **argv)
 {
+    bool asks_for_help = argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0);
+    if (!command->run && !asks_for_help)
+        command_run(argv + 1, argc - 1);
     struct options options = {.endpoints = "1", .interval = SECONDS};
     for (int letter; (letter = getopt_long(argc, argv, short_options, long_options, NULL)) != -1;) {
         if (letter == ':')
