@@ -59,6 +59,7 @@ struct host_calls {
 struct rank_link {
     const struct host_calls *host;
     const char *overlay_path; /* of the object whose thread-local block is the overlay */
+    const char *library_path; /* of the MPI library that it stands for */
     char *heap;               /* room for the rank's own program break */
     size_t heap_bytes;
 

@@ -47,17 +47,10 @@ void descriptors_start(void)
     lending_count = (int)count;
 }
 
-static THREAD_LOCAL bool has_table_of_host;
-
-void descriptors_use_own(bool has_them)
-{
-    has_table_of_host = !has_them;
-}
-
 /* The rank whose table the calling thread has, or NULL. */
 static struct rank *borrower(void)
 {
-    return has_table_of_host ? NULL : current_rank();
+    return is_on_runner() ? NULL : current_rank();
 }
 
 static bool is_shared(int number)
@@ -248,6 +241,8 @@ EXPORTED int dirfd(DIR *folder)
 /* The kernel knows a member of the set by its number, so that must be the same on every thread. */
 EXPORTED int epoll_ctl(int set, int operation, int member, struct epoll_event *event)
 {
+    if (!borrower())
+        return REAL(epoll_ctl)(set, operation, member, event);
     return (int)IN_HOST(CALL_IS_QUICK, REAL(epoll_ctl), set, operation, member, (long)event);
 }
 

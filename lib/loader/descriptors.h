@@ -3,9 +3,4 @@
  * borrows at its first use. What they open there is given to the host. 0, 1 and 2 always mean the caller's own. */
 #pragma once
 
-#include <stdbool.h>
-
 void descriptors_start(void);
-
-/* With false, the calling rank's thread goes by the host's numbers, for it runs on a task that has the host's table. */
-void descriptors_use_own(bool has_them);

@@ -1,6 +1,7 @@
 /* The host starts MPI with mpix_world=endpoints, and gives each endpoint to a rank. See contract.h. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "base/rank_host.h"
 #include "base/settings.h"
 #include "endpoint/comm_core.h"
@@ -45,7 +46,10 @@ static char *program_path;
 
 static void arrive(struct rank_link *link, void *overlay, void *overlay_image, const char *libc_version)
 {
-    overlay_fill(CONTAINER_OF(link, struct rank, link), overlay, overlay_image);
+    struct rank *rank = CONTAINER_OF(link, struct rank, link);
+    overlay_fill(rank, overlay, overlay_image);
+    rank->random[0] = random_number();
+    rank->random[1] = random_number();
     if (strcmp(libc_version, gnu_get_libc_version()) != 0)
         die("%s cannot run as thread ranks: it brings glibc %s, and Weft runs on %s; build both for the same, or run "
             "it as processes",
@@ -115,8 +119,13 @@ static void run_on_own_thread(void (*run)(void *argument), void *argument)
         die("this rank has no descriptor left for MPI; close some, or raise ulimit -n");
 }
 
+static void use_own_descriptors(bool has_them)
+{
+    overlay_note_runner(!has_them);
+}
+
 const struct rank_host weft_rank_host = {endpoint_of_thread, rank_of_thread,    expect_callbacks,
-                                         run_on_thread_of,   run_on_own_thread, descriptors_use_own};
+                                         run_on_thread_of,   run_on_own_thread, use_own_descriptors};
 
 /* The start. */
 
@@ -238,6 +247,7 @@ static void start_ranks(const struct origin *origin, char **arguments, int count
         else
             output_open(outputs);
         rank->link.overlay_path = preloads.front;
+        rank->link.library_path = preloads.library;
         char **environment = environment_of_rank(rank, rank->endpoint->everyone->size, preloads.list);
         launch_rank(rank, environment, outputs, shares ? &shares[rank->place] : NULL);
         environment_free(environment);

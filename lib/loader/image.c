@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-enum { MOST_SEGMENTS = 64, HIGHEST_ERRNO = 4095 };
+enum { MOST_SEGMENTS = 64 };
 
 size_t bare_length(const char *text)
 {
@@ -51,11 +51,6 @@ struct image image_of_process(const ElfW(auxv_t) * auxiliary)
     const ElfW(Phdr) *table = image_segment(&image, PT_PHDR);
     image.base = table ? (uintptr_t)image.segments - table->p_vaddr : 0;
     return image;
-}
-
-static int errno_of(long result)
-{
-    return result < 0 && result >= -HIGHEST_ERRNO ? (int)-result : 0;
 }
 
 static int map_segment(long file, const ElfW(Phdr) * segment, uintptr_t base, size_t page)
@@ -184,7 +179,9 @@ static uintptr_t value_in(const struct start_frame *frame, const ElfW(auxv_t) * 
         return frame->program.entry;
     case AT_BASE:
         return frame->linker.base;
-    default: /* AT_RANDOM too: the host's C library runs on ranks' threads, and mangles pointers with their key */
+    case AT_RANDOM:
+        return frame->random ? (uintptr_t)frame->random : entry->a_un.a_val;
+    default:
         return entry->a_un.a_val;
     }
 }

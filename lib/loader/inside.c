@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -101,6 +102,27 @@ static int find_overlay(struct dl_phdr_info *info, size_t bytes UNUSED, void *st
     return 1;
 }
 
+/* The dynamic linker knows a file that it has loaded by its device and inode, which it keeps somewhere behind the
+ * public part of the link_map. With the MPI library's in the front's place, no path leads to a second copy of the
+ * library. */
+static void answer_to_paths(const struct rank_link *link)
+{
+    enum { LINK_MAP_WORDS = 140 };
+    struct stat front, library;
+    if (stat(link->overlay_path, &front) != 0 || stat(link->library_path, &library) != 0)
+        return;
+    struct link_map *object = _r_debug.r_map;
+    while (strcmp(object->l_name, link->overlay_path) != 0)
+        object = object->l_next;
+    for (uint64_t *word = (uint64_t *)object; word < (uint64_t *)object + LINK_MAP_WORDS; word++) {
+        if (word[0] == front.st_dev && word[1] == front.st_ino) {
+            word[0] = library.st_dev;
+            word[1] = library.st_ino;
+            return;
+        }
+    }
+}
+
 static void forget_host(void)
 {
     host = NULL;
@@ -121,6 +143,7 @@ static void meet_host(int count UNUSED, char **arguments UNUSED, char **environm
     *environment = NULL;
 
     inside_memory_start(link);
+    answer_to_paths(link);
     if (link->host->objects_change)
         divert((void *)_r_debug.r_brk, (void *)link->host->objects_change);
     pthread_key_create(&thread_end, tell_of_thread_end);

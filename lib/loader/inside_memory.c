@@ -3,6 +3,7 @@
 #include "loader/inside.h"
 
 #include "loader/object.h"
+#include "loader/system_call.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,7 @@
 #include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
+#include <sys/vlimit.h>
 #include <unistd.h>
 
 enum { FIXED_IF_FREE = 0x100000 }; /* MAP_FIXED_NOREPLACE */
@@ -35,6 +37,14 @@ static void *function_of_libc(const char *name)
     return (void *)(libc->l_addr + symbols[index].st_value);
 }
 
+static long with_errno(long result)
+{
+    if (errno_of(result) == 0)
+        return result;
+    errno = errno_of(result);
+    return -1;
+}
+
 /* A network card keeps the pages that it has registered, so UCX must hear when their addresses get others. */
 static void note_leaving(void *start, size_t bytes)
 {
@@ -45,14 +55,14 @@ static void note_leaving(void *start, size_t bytes)
 static int unmap_noted(void *start, size_t bytes)
 {
     note_leaving(start, bytes);
-    return (int)syscall(SYS_munmap, start, bytes);
+    return (int)with_errno(SYSTEM_CALL(SYS_munmap, start, bytes));
 }
 
 static void *map_noted(void *start, size_t bytes, int protection, int flags, int file, off_t offset)
 {
     if (flags & MAP_FIXED)
         note_leaving(start, bytes);
-    return (void *)syscall(SYS_mmap, start, bytes, (long)protection, (long)flags, (long)file, offset);
+    return (void *)with_errno(SYSTEM_CALL(SYS_mmap, start, bytes, protection, flags, file, offset));
 }
 
 static void *remap_noted(void *start, size_t bytes, size_t new_bytes, int flags, void *new_start)
@@ -60,21 +70,22 @@ static void *remap_noted(void *start, size_t bytes, size_t new_bytes, int flags,
     note_leaving(start, bytes);
     if (flags & MREMAP_FIXED)
         note_leaving(new_start, new_bytes);
-    return (void *)syscall(SYS_mremap, start, bytes, new_bytes, (long)flags, flags & MREMAP_FIXED ? new_start : NULL);
+    return (void *)with_errno(
+        SYSTEM_CALL(SYS_mremap, start, bytes, new_bytes, flags, flags & MREMAP_FIXED ? new_start : NULL));
 }
 
 static int advise_noted(void *start, size_t bytes, int advice)
 {
     if (advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_REMOVE)
         note_leaving(start, bytes);
-    return (int)syscall(SYS_madvise, start, bytes, (long)advice);
+    return (int)with_errno(SYSTEM_CALL(SYS_madvise, start, bytes, advice));
 }
 
 /* The segment's size is not at hand, and to report too much only costs new registrations. */
 static int detach_noted(void *start)
 {
     note_leaving(start, (size_t)1 << 40);
-    return (int)syscall(SYS_shmdt, start);
+    return (int)with_errno(SYSTEM_CALL(SYS_shmdt, start));
 }
 
 /* The kernel has one program break for the address space, which the host has walled in. */
@@ -128,12 +139,6 @@ void inside_memory_start(struct rank_link *link)
     next_munmap = REAL(munmap);
 }
 
-static void stop_at(const char *call, const char *cause)
-{
-    if (host)
-        host->stop(call, cause);
-}
-
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 EXPORTED void *mmap(void *start, size_t bytes, int protection, int flags, int file, off_t offset)
@@ -171,35 +176,72 @@ EXPORTED void *shmat(int segment, const void *start, int flags)
     return REAL(shmat)(segment, start, flags);
 }
 
+/* Each of the calls from here on is checked as the system call that it makes. */
+
+static bool lowers_memory_limit(long resource, const struct rlimit *wanted)
+{
+    struct rlimit now;
+    return wanted && (resource == RLIMIT_AS || resource == RLIMIT_DATA) &&
+           getrlimit((__rlimit_resource_t)resource, &now) == 0 && wanted->rlim_cur < now.rlim_cur;
+}
+
+/* What the system call would do to the other ranks, and the cure; or NULL. */
+static const char *harm_of(long number, long first, long second, long third)
+{
+    enum { SET_NO_WRITABLE_CODE = 65 }; /* PR_SET_MDWE */
+    static const char limits[] =
+        "would count the memory of all ranks of the process against its limit; leave the limit as it is";
+    switch (number) {
+    case SYS_mlockall:
+        return "would lock the memory of all ranks of the process; lock ranges with mlock";
+    case SYS_munlockall:
+        return "would unlock the memory of all ranks of the process; unlock ranges with munlock";
+    case SYS_pkey_alloc:
+        return "would take one of the few protection keys of all ranks of the process; do without them";
+    case SYS_setrlimit:
+        return lowers_memory_limit((int)first, (const struct rlimit *)second) ? limits : NULL;
+    case SYS_prlimit64:
+        if ((pid_t)first != 0 && (pid_t)first != getpid())
+            return NULL;
+        return lowers_memory_limit((int)second, (const struct rlimit *)third) ? limits : NULL;
+    case SYS_prctl:
+        if ((int)first == PR_SET_MM || (int)first == SET_NO_WRITABLE_CODE ||
+            ((int)first == PR_SET_DUMPABLE && !(int)second))
+            return "would change the address space of all ranks of the process; leave that option out";
+        return NULL;
+    default:
+        return NULL;
+    }
+}
+
+static void stop_if_harmful(const char *call, long number, long first, long second, long third)
+{
+    const char *harm = host ? harm_of(number, first, second, third) : NULL;
+    if (harm)
+        host->stop(call, harm);
+}
+
 EXPORTED int mlockall(int flags)
 {
-    stop_at("mlockall", "would lock the memory of all ranks of the process; lock ranges with mlock");
+    stop_if_harmful("mlockall", SYS_mlockall, flags, 0, 0);
     return REAL(mlockall)(flags);
 }
 
 EXPORTED int munlockall(void)
 {
-    stop_at("munlockall", "would unlock the memory of all ranks of the process; unlock ranges with munlock");
+    stop_if_harmful("munlockall", SYS_munlockall, 0, 0, 0);
     return REAL(munlockall)();
 }
 
 EXPORTED int pkey_alloc(unsigned flags, unsigned rights)
 {
-    stop_at("pkey_alloc", "would take one of the few protection keys of all ranks of the process; do without them");
+    stop_if_harmful("pkey_alloc", SYS_pkey_alloc, flags, rights, 0);
     return REAL(pkey_alloc)(flags, rights);
-}
-
-static void check_limit(const char *call, int resource, const struct rlimit *wanted)
-{
-    struct rlimit now;
-    if (wanted && (resource == RLIMIT_AS || resource == RLIMIT_DATA) &&
-        getrlimit((__rlimit_resource_t)resource, &now) == 0 && wanted->rlim_cur < now.rlim_cur)
-        stop_at(call, "would count the memory of all ranks of the process against its limit; leave the limit as it is");
 }
 
 EXPORTED int setrlimit(__rlimit_resource_t resource, const struct rlimit *wanted)
 {
-    check_limit("setrlimit", (int)resource, wanted);
+    stop_if_harmful("setrlimit", SYS_setrlimit, resource, (long)wanted, 0);
     return REAL(setrlimit)(resource, wanted);
 }
 
@@ -208,10 +250,16 @@ EXPORTED int setrlimit64(__rlimit_resource_t resource, const struct rlimit64 *wa
     return setrlimit(resource, (const struct rlimit *)wanted);
 }
 
+EXPORTED int vlimit(enum __vlimit_resource resource, int value)
+{
+    if (resource == LIM_DATA)
+        stop_if_harmful("vlimit", SYS_setrlimit, RLIMIT_DATA, (long)&(struct rlimit){.rlim_cur = (rlim_t)value}, 0);
+    return REAL(vlimit)(resource, value);
+}
+
 EXPORTED int prlimit(pid_t process, enum __rlimit_resource resource, const struct rlimit *wanted, struct rlimit *old)
 {
-    if (process == 0 || process == getpid())
-        check_limit("prlimit", (int)resource, wanted);
+    stop_if_harmful("prlimit", SYS_prlimit64, process, resource, (long)wanted);
     return REAL(prlimit)(process, resource, wanted, old);
 }
 
@@ -221,18 +269,36 @@ EXPORTED int prlimit64(pid_t process, enum __rlimit_resource resource, const str
     return prlimit(process, resource, (const struct rlimit *)wanted, (struct rlimit *)old);
 }
 
+static void read_arguments(va_list arguments, long values[], int count)
+{
+    for (int i = 0; i < count; i++)
+        values[i] = va_arg(arguments, long);
+}
+
 EXPORTED int prctl(int option, ...)
 {
-    enum { SET_NO_WRITABLE_CODE = 65 }; /* PR_SET_MDWE */
-    unsigned long values[4];
+    long values[4];
     va_list arguments;
     va_start(arguments, option);
-    for (size_t i = 0; i < LENGTH_OF(values); i++)
-        values[i] = va_arg(arguments, unsigned long);
+    read_arguments(arguments, values, LENGTH_OF(values));
     va_end(arguments);
-    if (option == PR_SET_MM || option == SET_NO_WRITABLE_CODE || (option == PR_SET_DUMPABLE && !values[0]))
-        stop_at("prctl", "would change the address space of all ranks of the process; leave that option out");
+    stop_if_harmful("prctl", SYS_prctl, option, values[0], 0);
     return REAL(prctl)(option, values[0], values[1], values[2], values[3]);
+}
+
+EXPORTED long syscall(long number, ...)
+{
+    long values[6];
+    va_list arguments;
+    va_start(arguments, number);
+    read_arguments(arguments, values, LENGTH_OF(values));
+    va_end(arguments);
+    stop_if_harmful("syscall", number, values[0], values[1], values[2]);
+    if (host && number == SYS_mmap && (values[3] & (MAP_FIXED | FIXED_IF_FREE)))
+        host->claim_addresses("syscall", (void *)values[0], (size_t)values[1]);
+    if (host && number == SYS_munmap)
+        host->release_addresses((void *)values[0], (size_t)values[1]);
+    return with_errno(SYSTEM_CALL(number, values[0], values[1], values[2], values[3], values[4], values[5]));
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

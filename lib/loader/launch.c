@@ -128,10 +128,11 @@ void launch_prepare(const struct origin *origin, char **arguments, int rank_coun
     common.linker_path = image_contents(&program, PT_INTERP);
     common.stack_protection = PROT_READ | PROT_WRITE | (!stack || (stack->p_flags & PF_X) ? PROT_EXEC : 0);
 
-    /* Each rank has a plot, in whose middle its stack grows down and its heap up. The plots lie between a sixteenth and
-     * an eighth of the address space, where the kernel puts nothing by itself. */
-    size_t sixteenth = (size_t)1 << (sizeof(long) * CHAR_BIT - (size_t)__builtin_clzl((uintptr_t)&program) - 4);
-    common.first_plot = sixteenth;
+    /* Each rank has a plot, in whose middle its stack grows down and its heap up. The plots lie in the lowest eighth of
+     * the address space, where the kernel puts nothing by itself, and are as random as the host's stack. */
+    uintptr_t here = (uintptr_t)&program;
+    size_t sixteenth = (size_t)1 << (sizeof here * CHAR_BIT - (size_t)__builtin_clzl(here) - 4);
+    common.first_plot = sixteenth / 2 + here / MIB * (size_t)(128 * MIB) % (sixteenth / 2);
     common.plot_bytes = largest_plot;
     while (common.plot_bytes > sixteenth / (size_t)rank_count)
         common.plot_bytes /= 2;
@@ -230,6 +231,9 @@ void launch_rank(struct rank *rank, char **environment, const int outputs[2], co
                                 .environment = environment,
                                 .auxiliary = common.origin->auxiliary,
                                 .contract = &rank->link};
+    /* The host's C library mangles pointers with a key from these bytes, which it reads from the calling thread. So
+     * they are the host's until the rank's dynamic linker has used them. */
+    frame.random = memcpy(rank->random, (const void *)auxiliary_value(frame.auxiliary, AT_RANDOM), sizeof rank->random);
     int error = image_map("/proc/self/exe", page, &frame.program);
     if (error)
         fail_to_map(rank, "the program", error);

@@ -146,8 +146,9 @@ static char *path_of_rank_library(const struct origin *origin)
 
 struct preloads libraries_prepare(const struct origin *origin, size_t overlay_bytes)
 {
-    char *mpi = facade_of(load(MPI_SONAME), true), *rank_library = path_of_rank_library(origin);
-    struct preloads preloads = {.front = facade_front(overlay_bytes, mpi, rank_library)};
+    const struct link_map *library = load(MPI_SONAME);
+    char *mpi = facade_of(library, true), *rank_library = path_of_rank_library(origin);
+    struct preloads preloads = {.front = facade_front(overlay_bytes, mpi, rank_library), .library = library->l_name};
     preloads.list = duplicate_text(preloads.front);
     for (size_t i = 0; i < shared_count; i++) {
         char *facade = facade_of(shared[i], false);

@@ -10,8 +10,9 @@ void libraries_check(const struct origin *origin, const char *program_path);
 void libraries_load_shared(const struct origin *origin);
 
 struct preloads {
-    char *list;  /* a rank's LD_PRELOAD */
-    char *front; /* its first member */
+    char *list;          /* a rank's LD_PRELOAD */
+    char *front;         /* its first member */
+    const char *library; /* the file of the MPI library, for which that stands */
 };
 
 struct preloads libraries_prepare(const struct origin *origin, size_t overlay_bytes);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "loader/system_call.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -23,6 +24,7 @@ struct thread_extras {
 struct overlay_head {
     struct rank *rank;
     struct thread_extras *extras;
+    bool is_on_runner;
 };
 
 #if defined(__x86_64__)
@@ -31,7 +33,8 @@ enum { DIRECTION = -1 }; /* the variables lie below the thread pointer */
 enum { DIRECTION = 1 };
 #endif
 
-/* The loader enlarges this, the only such variable of the host's own. */
+/* The loader enlarges this, and the host must use no such variable of its own: on a rank's thread, their place
+ * is the program's. */
 __attribute__((used)) static _Thread_local char room_for_program;
 
 /* Offsets are from the thread pointer. */
@@ -59,6 +62,21 @@ static struct overlay_head *own_head(void)
 struct rank *current_rank(void)
 {
     return head_offset ? own_head()->rank : NULL;
+}
+
+void overlay_note_runner(bool is_there)
+{
+    own_head()->is_on_runner = is_there;
+}
+
+bool is_on_runner(void)
+{
+    return head_offset && own_head()->is_on_runner;
+}
+
+bool is_in_forked_child(void)
+{
+    return current_rank() && !is_on_runner() && SYSTEM_CALL(SYS_getpid) != current_rank()->pid;
 }
 
 void overlay_locate(const struct origin *origin)

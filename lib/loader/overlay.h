@@ -26,4 +26,12 @@ void overlay_fill(struct rank *rank, void *overlay, void *image);
 /* The rank that the calling thread is part of, or NULL on the host's threads. */
 struct rank *current_rank(void);
 
+/* Whether the calling rank's system calls are being made by one of the scheduler's runners, which has the host's
+ * descriptors. */
+bool is_on_runner(void);
+void overlay_note_runner(bool is_there);
+
+/* A child that a rank has forked has a copy of the overlay, and no part in the job. */
+bool is_in_forked_child(void);
+
 void overlay_thread_ends(void);

@@ -92,12 +92,10 @@ EXPORTED int waitid(idtype_t kind, id_t child, siginfo_t *info, int options)
     return (int)IN_HOST(CALL_MAY_BLOCK, REAL(waitid), kind, child, (long)info, options);
 }
 
-/* A child that a rank has forked is a process like any other. */
+/* The host is the parent of both ranks and runners. */
 EXPORTED pid_t getpid(void)
 {
-    const struct rank *rank = current_rank();
-    pid_t own = (pid_t)syscall(SYS_getpid);
-    return rank && own == rank->pid ? (pid_t)syscall(SYS_getppid) : own;
+    return (pid_t)syscall(current_rank() && !is_in_forked_child() ? SYS_getppid : SYS_getpid);
 }
 
 EXPORTED pid_t getppid(void)

@@ -34,6 +34,7 @@ struct rank {
     _Atomic bool has_ended;
     _Atomic bool main_thread_has_ended;
     _Atomic bool ends_job; /* it has said why, and its status is the job's */
+    uint64_t random[2];    /* its AT_RANDOM */
     _Atomic int claim_count;
     struct borrowings borrowings;
     struct deputy deputy;

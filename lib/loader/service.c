@@ -153,7 +153,7 @@ void service_start(void (*first)(void))
 /* A rank keeps no socket for this, so that its program may close every descriptor that it does not know. */
 static long ask(struct service_request *request)
 {
-    if (syscall(SYS_getpid) != current_rank()->pid) { /* a child of a fork, which has no part in the job */
+    if (is_in_forked_child()) {
         errno = ESRCH;
         return -1;
     }

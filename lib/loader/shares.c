@@ -1,43 +1,35 @@
 #include "loader/shares.h"
 
-#include "base/compiler.h"
+#include "base/digest.h"
 #include "base/memory.h"
 
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
+#include <limits.h>
 #include <mpi.h>
 #include <string.h>
 #include <strings.h>
-
-struct process_cpus {
-    struct share allowed;
-    int rank_count;
-};
 
 /* The ranks, in all processes of this host, that have the same cores as ours; and how many of them come before ours. */
 struct sharers {
     int count, before;
 };
 
-static struct sharers find_sharers(const struct process_cpus *own)
+static struct sharers find_sharers(const struct share *allowed, int rank_count)
 {
-    MPI_Comm host;
-    int place, size;
-    PMPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-    PMPI_Comm_rank(host, &place);
-    PMPI_Comm_size(host, &size);
-    struct process_cpus *all = allocate_zeroed((size_t)size, sizeof *all);
-    PMPI_Allgather(own, sizeof *own, MPI_BYTE, all, sizeof *own, MPI_BYTE, host);
-    PMPI_Comm_free(&host);
-
-    struct sharers sharers = {0};
-    for (int process = 0; process < size; process++) {
-        if (process == place)
-            sharers.before = sharers.count;
-        if (memcmp(&all[process].allowed, &own->allowed, sizeof own->allowed) == 0)
-            sharers.count += all[process].rank_count;
-    }
-    free(all);
+    char host[MPI_MAX_PROCESSOR_NAME];
+    int length, with_ours;
+    PMPI_Get_processor_name(host, &length);
+    int words[sizeof *allowed / sizeof(int)];
+    memcpy(words, allowed, sizeof words);
+    uint64_t digest = digest_add_ints(digest_add_text(0, host), words, LENGTH_OF(words));
+    MPI_Comm alike;
+    struct sharers sharers;
+    PMPI_Comm_split(MPI_COMM_WORLD, (int)(digest & INT_MAX), 0, &alike);
+    PMPI_Allreduce(&rank_count, &sharers.count, 1, MPI_INT, MPI_SUM, alike);
+    PMPI_Scan(&rank_count, &with_ours, 1, MPI_INT, MPI_SUM, alike);
+    PMPI_Comm_free(&alike);
+    sharers.before = with_ours - rank_count;
     return sharers;
 }
 
@@ -73,10 +65,10 @@ static void divide(hwloc_topology_t topology, struct sharers sharers, struct sha
 
 struct share *shares_deal(int rank_count)
 {
-    struct process_cpus own = {.rank_count = rank_count};
-    sched_getaffinity(0, sizeof own.allowed.cpus, own.allowed.cpus);
-    struct sharers sharers = find_sharers(&own);
-    int cpu_count = CPU_COUNT_S(sizeof own.allowed.cpus, own.allowed.cpus);
+    struct share own = {0};
+    sched_getaffinity(0, sizeof own.cpus, own.cpus);
+    struct sharers sharers = find_sharers(&own, rank_count);
+    int cpu_count = CPU_COUNT_S(sizeof own.cpus, own.cpus);
     hwloc_topology_t topology;
     if (binding_is_off() || sharers.count == 1 || openmp_team() > cpu_count / sharers.count ||
         hwloc_topology_init(&topology) != 0)
@@ -86,7 +78,7 @@ struct share *shares_deal(int rank_count)
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
     if (hwloc_topology_load(topology) == 0 && hwloc_topology_is_thissystem(topology)) {
         hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
-        hwloc_cpuset_from_glibc_sched_affinity(topology, allowed, own.allowed.cpus, sizeof own.allowed.cpus);
+        hwloc_cpuset_from_glibc_sched_affinity(topology, allowed, own.cpus, sizeof own.cpus);
         if (hwloc_topology_restrict(topology, allowed, 0) == 0) {
             shares = allocate_zeroed((size_t)rank_count, sizeof *shares);
             divide(topology, sharers, shares, rank_count);

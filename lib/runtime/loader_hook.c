@@ -69,8 +69,8 @@ static void tell_host_of_this_program(void)
 int check_loader_was_not_missed(void)
 {
     if (getauxval(AT_WEFT) && !ranks_are_hosted())
-        return fail(MPI_ERR_OTHER, "this thread rank has opened the MPI library by a path, and so has a second copy of "
-                                   "it; open it by the name libmpi_abi.so.1, or run the program as processes");
+        return fail(MPI_ERR_OTHER, "this thread rank has opened a second copy of the MPI library; open it with dlopen "
+                                   "by the name libmpi_abi.so.1, or run the program as processes");
     tell_host_of_this_program();
     if (!asks_for_ranks())
         return MPI_SUCCESS;

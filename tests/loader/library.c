@@ -1,5 +1,6 @@
 /* A library with state, which the program links, and a second build of it, which the program opens. */
 static int calls, constructed;
+static _Thread_local int *counter = &calls;
 
 __attribute__((constructor)) static void construct(void)
 {
@@ -9,5 +10,5 @@ __attribute__((constructor)) static void construct(void)
 int COUNT(void);
 int COUNT(void)
 {
-    return 100 * constructed + ++calls;
+    return 100 * constructed + ++*counter;
 }

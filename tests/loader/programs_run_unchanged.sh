@@ -9,7 +9,7 @@ PATH=$build/bin:$PATH
 same_both_ways() {
     local processes
     processes=$(mpiexec -n "$1" "${@:3}" 2>&1 <<<x | tr ' ' '\n' | sort)
-    threads=$(mpiexec -n "$1" -ranks-per-process "$2" "${@:3}" 2>&1 <<<x | grep -v 'before its process')
+    threads=$(mpiexec -n "$1" -ranks-per-process "$2" "${@:3}" 2>&1 <<<x)
     equal "$(tr ' ' '\n' <<<"$threads" | sort)" "$processes"
 }
 

@@ -242,6 +242,18 @@ static bool job_answers_to(const struct job_view *job, const char *wanted)
     return strcasecmp(job->handle, wanted) == 0 || strcmp(job->name, wanted) == 0;
 }
 
+/* A thread rank has a pid of its own, and is a child of its process. */
+static struct job_view *job_of_thread_rank(const struct search *search, int pid)
+{
+    struct process_view rank = {.pid = pid};
+    read_status(&rank);
+    for (struct job_view *job = search->jobs; job; job = job->next)
+        for (int i = 0; i < job->process_count; i++)
+            if (job->processes[i].pid == rank.parent)
+                return job;
+    return NULL;
+}
+
 static _Noreturn void die_of_no_job(const struct search *search, const char *wanted)
 {
     if (!wanted) {
@@ -272,6 +284,8 @@ struct job_view *snapshot_chosen(const char *wanted)
             count++;
             chosen = job;
         }
+    if (!chosen && wanted && parse_pid(wanted))
+        chosen = job_of_thread_rank(&search, parse_pid(wanted));
     if (!chosen)
         die_of_no_job(&search, wanted);
     if (count > 1)
