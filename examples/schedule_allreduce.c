@@ -36,10 +36,10 @@ static MPI_Request allreduce_init(const void *mine, void *total, void *incoming,
         MPIX_Schedule_send(schedule, mine, count, type, rank - paired);
         MPIX_Schedule_recv(schedule, total, count, type, rank - paired);
     } else {
-        int guest = rank + paired;
+        int extra = rank + paired;
         MPIX_Schedule_copy(schedule, mine, total, count, type);
-        if (guest < size) {
-            MPIX_Schedule_recv(schedule, incoming, count, type, guest);
+        if (extra < size) {
+            MPIX_Schedule_recv(schedule, incoming, count, type, extra);
             MPIX_Schedule_next_round(schedule);
             MPIX_Schedule_reduce(schedule, incoming, total, count, type, op);
         }
@@ -50,8 +50,8 @@ static MPI_Request allreduce_init(const void *mine, void *total, void *incoming,
             MPIX_Schedule_next_round(schedule);
             MPIX_Schedule_reduce(schedule, incoming, total, count, type, op);
         }
-        if (guest < size)
-            MPIX_Schedule_send(schedule, total, count, type, guest);
+        if (extra < size)
+            MPIX_Schedule_send(schedule, total, count, type, extra);
     }
 
     MPI_Request request;

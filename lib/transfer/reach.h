@@ -7,7 +7,7 @@
 enum reach {
     REACH_NONE,
     REACH_MAPPED, /* by loads and stores */
-    REACH_STAGED, /* by loads, in its owner's staging area */
+    REACH_STAGED, /* by loads, in its owner's stage */
     REACH_KERNEL, /* by the kernel's copies between processes */
     REACH_UCX,    /* by UCX's transfers, in which both sides take part */
     REACH_RDMA,   /* by the card alone, since it is registered */

@@ -6,7 +6,7 @@
  * whether that pays. The first row for which both hold is taken, and the last always does. */
 #define FOR_EACH_WAY(ROW)                                                                                              \
     ROW(WAY_EAGER, "eager", "In packets that do not wait for the receive", can_go_eagerly, going_eagerly_pays)         \
-    ROW(WAY_STAGED, "staged", "Read where it lies, in the sender's staging area", can_read_stage, always)              \
+    ROW(WAY_STAGED, "staged", "Read where it lies, in the sender's stage", can_read_stage, always)                     \
     ROW(WAY_MAPPED, "mapped", "By loads and stores, from buffer to buffer", can_load_and_store, loads_and_stores_pay)  \
     ROW(WAY_KERNEL, "kernel", "By the kernel, from process to process", can_copy_by_kernel, kernel_copy_pays)          \
     ROW(WAY_FETCH, "fetch", "Fetched by the receiver, over the network", can_fetch, fetching_pays)                     \

@@ -101,7 +101,7 @@ static const void *add_partners_sum(MPIX_Schedule schedule, struct run *run, con
     return run->in;
 }
 
-/* Recursive doubling among a power of two of ranks. Each rank beyond those is the guest of one of them. */
+/* Recursive doubling among a power of two of ranks. Each extra rank is served by one of them. */
 static void make_schedule(struct run *run)
 {
     int players = 1;
@@ -114,12 +114,12 @@ static void make_schedule(struct run *run)
         MPIX_Schedule_send(schedule, run->out, doubles_in(run), MPI_DOUBLE, run->rank - players);
         MPIX_Schedule_recv(schedule, run->in, doubles_in(run), MPI_DOUBLE, run->rank - players);
     } else {
-        int guest = run->rank + players;
-        const void *partial = guest < run->size ? add_partners_sum(schedule, run, run->out, guest, false) : run->out;
+        int extra = run->rank + players;
+        const void *partial = extra < run->size ? add_partners_sum(schedule, run, run->out, extra, false) : run->out;
         for (int bit = 1; bit < players; bit *= 2)
             partial = add_partners_sum(schedule, run, partial, run->rank ^ bit, true);
-        if (guest < run->size)
-            MPIX_Schedule_send(schedule, partial, doubles_in(run), MPI_DOUBLE, guest);
+        if (extra < run->size)
+            MPIX_Schedule_send(schedule, partial, doubles_in(run), MPI_DOUBLE, extra);
     }
     MPIX_Schedule_commit(&schedule, &run->request);
 }
