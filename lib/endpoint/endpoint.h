@@ -67,7 +67,9 @@ struct endpoint {
     struct list backlogged; /* peers with packets that wait for room */
     struct list throttled;  /* network peers we have asked to keep their payloads */
     struct list tasks;
-    size_t queued_packets; /* in the backlogs, with no request behind them */
+    size_t queued_packets;  /* in the backlogs, with no request behind them */
+    struct list wide_lanes; /* that it writes to */
+    uint64_t bulk_bytes;    /* sent so far: the clock by which those are idle */
 
     struct token_table tokens;
     struct table announcements; /* the unexpected ones, by sender and request */

@@ -1,4 +1,5 @@
-/* Which ring carries the packets to a peer on the node: its inbox, then a narrow lane, then a wide one. */
+/* Which ring carries the packets to a peer on the node: its inbox, then a narrow lane, then a wide one.
+ * When the process has no more wide lanes, an endpoint moves its idle peers back to their narrow ones. */
 #pragma once
 
 #include "endpoint/dispatch.h"
@@ -36,7 +37,9 @@ void peer_note_bulk(struct peer *peer, size_t bytes);
 /* Makes a lane one of those that every turn polls. */
 void lane_promote(struct endpoint *endpoint, int lane);
 
-/* Stops polling its lane to us, and lets another sender earn one. */
+/* For a peer whose process has ended: lets others have its lane to us, and our wide one to it. */
 void lane_close(struct peer *from);
+
+void lanes_destroy(struct endpoint *endpoint);
 
 void lanes_register_handlers(void);

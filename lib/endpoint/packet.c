@@ -199,5 +199,5 @@ void peers_destroy(struct endpoint *endpoint)
     for (struct peer *peer = table_next(&endpoint->peers, &cursor); peer; peer = table_next(&endpoint->peers, &cursor))
         peer_destroy(peer);
     table_clear(&endpoint->peers);
-    free(endpoint->lanes);
+    lanes_destroy(endpoint);
 }

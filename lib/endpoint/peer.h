@@ -33,6 +33,8 @@ struct peer {
     size_t body_limit;         /* of one packet: 56 bytes for a header, and up to 64 KiB */
     long until_better_ring;    /* what it has yet to carry to earn one */
     struct fifo_slot *slot;    /* its inbox's, unless over the network */
+    uint64_t last_bulk;        /* our endpoint's bulk_bytes when it last got some */
+    int wide_lanes_lost;
     struct distance distance;
     int until_sample;             /* traffic until the distance is measured again */
     unsigned sends_since_turn;    /* that could have been copied directly */

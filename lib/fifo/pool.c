@@ -104,8 +104,10 @@ size_t pool_wide_lane(void)
 
 static size_t take_room(size_t capacity)
 {
-    bool is_granted = atomic_fetch_sub(capacity == NARROW_LANE ? &narrow_lanes_left : &wide_lanes_left, 1) > 0;
-    return is_granted ? atomic_fetch_add(&lanes_end, lane_bytes(capacity)) : 0;
+    _Atomic long *left = capacity == NARROW_LANE ? &narrow_lanes_left : &wide_lanes_left;
+    if (atomic_load(left) <= 0 || atomic_fetch_sub(left, 1) <= 0) /* those who ask again and again only read */
+        return 0;
+    return atomic_fetch_add(&lanes_end, lane_bytes(capacity));
 }
 
 size_t pool_take_lane(size_t capacity)

@@ -127,6 +127,13 @@ static inline void ring_refresh_limit(struct ring_writer *writer)
     writer->limit = atomic_load_explicit(&writer->at.ring->drained, memory_order_acquire) + writer->at.capacity;
 }
 
+/* Whether the reader has read all, and is done with it. */
+static inline bool ring_is_drained(struct ring_writer *writer)
+{
+    ring_refresh_limit(writer);
+    return writer->limit == writer->at.position + writer->at.capacity;
+}
+
 /* Whether a packet fits, with a line to spare, by what the writer last heard from the reader. */
 static ALWAYS_INLINE bool ring_has_room(const struct ring_writer *writer, size_t bytes)
 {

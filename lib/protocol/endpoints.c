@@ -29,6 +29,7 @@ static struct endpoint *new_endpoint(int index)
     endpoint->address = address_of(job.process, index);
     list_init(&endpoint->backlogged);
     list_init(&endpoint->throttled);
+    list_init(&endpoint->wide_lanes);
     list_init(&endpoint->tasks);
     list_init(&endpoint->spare_arrivals);
     list_init(&endpoint->parked_waiters);
