@@ -35,8 +35,10 @@ struct card *card_add(struct card *card, const char *key, const void *data, size
 
 void *card_read(const struct card *card, const char *key, size_t *bytes)
 {
-    for (size_t at = sizeof *card; card && at < card->bytes;) {
+    for (size_t at = sizeof *card; card && at + sizeof(struct entry) <= card->bytes;) {
         const struct entry *entry = (const void *)((const char *)card + at);
+        if (entry->bytes > card->bytes - at - sizeof *entry)
+            return NULL; /* it was damaged in the launcher's store */
         if (entry->key == digest_add_text(0, key))
             return memcpy(allocate(*bytes = entry->bytes), entry + 1, entry->bytes);
         at += sizeof *entry + round_up(entry->bytes, sizeof(uint64_t));

@@ -9,6 +9,13 @@ endforeach()
 
 set(mpiexec ${PROJECT_SOURCE_DIR}/tools/mpiexec)
 set(base ${PROJECT_SOURCE_DIR}/lib/base)
-weft_program(host_files_survive_fuzzing ${mpiexec}/host_file.c ${mpiexec}/support.c ${base}/error.c ${base}/memory.c ${base}/text.c)
+set(fuzzing damage.c ${base}/error.c ${base}/memory.c ${base}/text.c)
+weft_program(host_files_survive_fuzzing ${fuzzing} ${mpiexec}/host_file.c ${mpiexec}/support.c)
 target_include_directories(launch.host_files_survive_fuzzing PRIVATE ${mpiexec} ${PROJECT_SOURCE_DIR}/lib)
 add_test(NAME launch.host_files_survive_fuzzing COMMAND launch.host_files_survive_fuzzing 2027 20000)
+
+set(runtime ${PROJECT_SOURCE_DIR}/lib/runtime)
+weft_program(pmi_answers_survive_fuzzing ${fuzzing} ${runtime}/pmi_client.c ${runtime}/pmi_link.c ${runtime}/contacts.c
+             ${base}/descriptors.c ${base}/table.c)
+target_include_directories(launch.pmi_answers_survive_fuzzing PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+add_test(NAME launch.pmi_answers_survive_fuzzing COMMAND launch.pmi_answers_survive_fuzzing 2027 600)

@@ -1,4 +1,5 @@
 /* Damaged host lists, host files and rank files give either sound entries or a message. Arguments: SEED ROUNDS. */
+#include "damage.h"
 #include "hosts.h"
 
 #include <stdio.h>
@@ -16,24 +17,6 @@ static const char *const samples[] = {
 static const char *const scraps[] = {"[", "]", "-", ":",    "=",     ",",          " ", "\n", "#",    "@",
                                      "0", "7", "*", "rank", "slot=", "4294967296", "+", "\t", "\xff", "user"};
 
-static uint64_t state;
-
-static size_t random_below(size_t limit)
-{
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (size_t)(state >> 33) % limit;
-}
-
-static void damage(char text[CAPACITY])
-{
-    size_t length = strlen(text), at = random_below(length + 1), dropped = random_below(4);
-    const char *added = random_below(3) ? scraps[random_below(LENGTH_OF(scraps))] : "";
-    char changed[CAPACITY];
-    snprintf(changed, sizeof changed, "%.*s%s%s", (int)at, text, added,
-             at + dropped < length ? text + at + dropped : "");
-    memcpy(text, changed, CAPACITY);
-}
-
 static bool is_sound(const struct host_list *list)
 {
     bool is = list->count > 0;
@@ -49,12 +32,12 @@ int main(int argc, char *argv[])
     char *(*const parsers[])(const char *, struct host_list *) = {hosts_parse_file, hosts_parse_rank_file,
                                                                   hosts_parse_option};
     long rounds = argc > 2 ? strtol(argv[2], NULL, 10) : 1000, accepted[LENGTH_OF(parsers)] = {0};
-    state = argc > 1 ? strtoull(argv[1], NULL, 10) : 1;
+    damage_seed(argc > 1 ? strtoull(argv[1], NULL, 10) : 1);
     for (long round = 0; round < rounds; round++) {
         char text[CAPACITY];
         snprintf(text, sizeof text, "%s", samples[random_below(LENGTH_OF(samples))]);
         for (size_t blows = random_below(5); blows > 0; blows--)
-            damage(text);
+            damage(text, sizeof text, scraps, LENGTH_OF(scraps));
         for (size_t i = 0; i < LENGTH_OF(parsers); i++) {
             struct host_list list = {0};
             char *problem = parsers[i](text, &list);
