@@ -40,7 +40,7 @@ const struct setting setting_table[] = {
      .preset = "auto",
      .accepts = "auto or a number from 1 to 16",
      .meaning = "Most FIFOs that one large network transfer is spread over; auto is 1, whose transfers UCX spreads "
-                "over the cards",
+                "over the adapters",
      .words = {"auto"},
      .least = 1,
      .most = MAX_STRIPES,
@@ -48,7 +48,7 @@ const struct setting setting_table[] = {
     {.name = "WEFT_RDMA",
      .preset = "auto",
      .accepts = "auto, on or off",
-     .meaning = "Whether puts and gets between nodes are UCX's; auto is on where the card can do them",
+     .meaning = "Whether puts and gets between nodes are UCX's; auto is on where the adapter can do them",
      .words = {"auto", "on", "off"},
      .number = &settings.rdma},
     {.name = "WEFT_ALGORITHMS",

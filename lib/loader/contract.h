@@ -49,7 +49,7 @@ struct host_calls {
     void (*stop)(const char *call, const char *cause);
     void (*claim_addresses)(const char *call, void *start, size_t bytes);
     void (*release_addresses)(void *start, size_t bytes);
-    void (*pages_leave)(void *start, size_t bytes); /* NULL unless a network card may have them registered */
+    void (*pages_leave)(void *start, size_t bytes); /* NULL unless a network adapter may have them registered */
     void (*objects_change)(void);                   /* NULL unless a debugger has started the program */
     int (*find_object)(void *address, void *found);
     int (*visit_objects)(object_visitor *visit, void *state);

@@ -198,8 +198,8 @@ static void note_pages_leave(void *start, size_t bytes)
     ucm_vm_munmap(start, bytes);
 }
 
-/* UCX caches registrations only for a card, and only if it may watch the memory. */
-static bool cards_may_hold_pages(void)
+/* UCX caches registrations only for an adapter, and only if it may watch the memory. */
+static bool adapters_may_hold_pages(void)
 {
     const char *events = getenv("UCX_MEM_EVENTS");
     return access("/dev/infiniband", F_OK) == 0 && !(events && strchr("nN0", events[0]));
@@ -232,7 +232,7 @@ static void start_ranks(const struct origin *origin, char **arguments, int count
     libraries_unmap_unused(origin);
     if (debugger_is_attached())
         calls_of_ranks.objects_change = debugger_notify;
-    if (cards_may_hold_pages())
+    if (adapters_may_hold_pages())
         calls_of_ranks.pages_leave = note_pages_leave;
     int(*given_outputs)[2] = read_outputs(outputs_list, count);
     if (!given_outputs)

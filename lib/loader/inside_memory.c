@@ -45,7 +45,7 @@ static long with_errno(long result)
     return -1;
 }
 
-/* A network card keeps the pages that it has registered, so UCX must hear when their addresses get others. */
+/* A network adapter keeps the pages that it has registered, so UCX must hear when their addresses get others. */
 static void note_leaving(void *start, size_t bytes)
 {
     if (host && host->pages_leave)

@@ -1,6 +1,6 @@
 /* The ways `fetch` and `stripes`, by which large contiguous messages over the network go straight from buffer to
  * buffer. Mostly the announcement has brought a payload, which the receiver fetches, and UCX spreads that over the
- * cards. Else the message goes in stripes, on one or more FIFOs:
+ * adapters. Else the message goes in stripes, on one or more FIFOs:
  *
  *     sender                                receiver
  *            <-- STRIPES: my FIFOs ---------

@@ -1,5 +1,5 @@
-/* The card keeps no order, among its own operations or against packets. So on an ordered window each operation drains
- * the connection before the next may leave, and none goes this way while packets are still to be applied. */
+/* The adapter keeps no order, among its own operations or against packets. So on an ordered window each operation
+ * drains the connection before the next may leave, and none goes this way while packets are still to be applied. */
 #include "rma/rdma.h"
 
 #include "base/memory.h"
@@ -157,7 +157,7 @@ bool rdma_reaches(struct target *target)
 }
 
 /* UCX copies so little data by itself. */
-static bool card_can_read(const struct buffer *buffer, size_t bytes)
+static bool adapter_can_read(const struct buffer *buffer, size_t bytes)
 {
     if (bytes < SMALLEST_RDMA_BLOCK)
         return true;
@@ -173,7 +173,7 @@ void rdma_send(struct target *target, const struct access *access, MPI_Request *
     target->moving++;
     struct rdma_operation *operation = new_operation(target, access->action == ACTION_PUT ? RDMA_PUT : RDMA_GET);
     operation->here = *access_local_buffer(access);
-    if (access->action == ACTION_PUT && !card_can_read(&access->origin, access->bytes)) {
+    if (access->action == ACTION_PUT && !adapter_can_read(&access->origin, access->bytes)) {
         operation->copy = allocate(access->bytes);
         buffer_pack(&access->origin, 0, operation->copy, access->bytes);
         operation->here = buffer_of_bytes(operation->copy, access->bytes);

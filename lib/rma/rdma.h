@@ -1,4 +1,4 @@
-/* Puts and gets that the network card carries out, with nothing asked of the target's processor. */
+/* Puts and gets that the network adapter carries out, with nothing asked of the target's processor. */
 #pragma once
 
 #include "rma/target.h"

@@ -10,7 +10,7 @@ enum reach {
     REACH_STAGED, /* by loads, in its owner's stage */
     REACH_KERNEL, /* by the kernel's copies between processes */
     REACH_UCX,    /* by UCX's transfers, in which both sides take part */
-    REACH_RDMA,   /* by the card alone, since it is registered */
+    REACH_RDMA,   /* by the adapter alone, since it is registered */
 };
 
 /* How we reach a peer's private memory, and it ours. */

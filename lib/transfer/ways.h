@@ -11,7 +11,7 @@
     ROW(WAY_KERNEL, "kernel", "By the kernel, from process to process", can_copy_by_kernel, kernel_copy_pays)          \
     ROW(WAY_FETCH, "fetch", "Fetched by the receiver, over the network", can_fetch, fetching_pays)                     \
     ROW(WAY_STRIPES, "stripes", "Sent into the receiver's buffer, over one or more FIFOs", can_stripe, striping_pays)  \
-    ROW(WAY_RDMA, "rdma", "By the card's puts and gets, in a window", can_use_rdma, rdma_pays)                         \
+    ROW(WAY_RDMA, "rdma", "By the adapter's puts and gets, in a window", can_use_rdma, rdma_pays)                      \
     ROW(WAY_PACKETS, "packets", "In packets, once its place is known", always, always)
 
 #define WAY_CONSTANT(way, ...) way,

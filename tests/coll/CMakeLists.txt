@@ -46,8 +46,8 @@ weft_test(long_collectives_carry_data_among_many RANKS 17 SHAPES mixed ENVIRONME
 weft_test(long_collectives_carry_data_among_many RANKS 70 SHAPES mixed hosts LABELS unsanitized ENVIRONMENT ${many_cores})
 weft_test(long_collectives_carry_data_among_many RANKS 70 SHAPES threads AS domains LABELS unsanitized
           ENVIRONMENT "HWLOC_SYNTHETIC=numa:2 l3:5 core:7 pu:1")
-# Direct steps between the processes of each node, by way of their stages.
-weft_job_on_two_hosts(coll.long_collectives_carry_data_among_many.direct_steps 9 8
+# Direct passes between the processes of each node, by way of their stages.
+weft_job_on_two_hosts(coll.long_collectives_carry_data_among_many.direct_passes 9 8
     $<TARGET_FILE:coll.long_collectives_carry_data_among_many> processes 17)
 
 weft_test(the_stage_obeys_forced_ways RANKS 3 4 SHAPES processes)

@@ -338,7 +338,7 @@ static void check_domains(int per_process)
 
 /* Each byte of a broadcast enters each cache once, and all there take it from one rank: from its stage, if they are
  * processes. Across nodes, every rank reduces a slice of its cache's vectors. */
-static void check_direct_steps(int nodes, int per_process)
+static void check_direct_passes(int nodes, int per_process)
 {
     cluster = (struct cluster){256 * nodes, 256, 64, 8, per_process};
     size_t caches = (size_t)cluster.ranks / 8;
@@ -363,8 +363,8 @@ int main(void)
     check_domains(3);
     check_domains(240);
     for (int nodes = 1; nodes <= 4; nodes *= 4) {
-        check_direct_steps(nodes, 1);
-        check_direct_steps(nodes, 256);
+        check_direct_passes(nodes, 1);
+        check_direct_passes(nodes, 256);
     }
     check_a_hundred_thousand();
     cluster = (struct cluster){4096, 64, 32, 8, 1}; /* planning it takes the square of the ranks */
