@@ -60,7 +60,8 @@ struct bench_case {
 };
 
 /* Each list ends with a case that has no name. */
-extern const struct bench_case message_cases[], collective_cases[], one_sided_cases[], file_cases[], bare_cases[];
+extern const struct bench_case message_cases[], collective_cases[], one_sided_cases[], file_cases[], solver_cases[],
+    bare_cases[];
 
 /* The messages of a stream that are under way together: 64, or as many as make 32 MiB. */
 static inline int window_for(size_t bytes)

@@ -21,14 +21,19 @@ static inline void write_terms(struct run *run)
         ((double *)run->out)[i] = term;
 }
 
-static inline void check_sums(const struct run *run)
+static inline void check_sums_of(const struct run *run, int ranks)
 {
-    int sum = (int)(run->round % 1024) * run->size + run->size * (run->size - 1) / 2;
+    int sum = (int)(run->round % 1024) * ranks + ranks * (ranks - 1) / 2;
     bool wrong = false;
     for (int i = 0; i < doubles_in(run); i += WORDS_PER_LINE)
         wrong |= ((const double *)run->in)[i] != sum;
     if (wrong)
         bench_fail("a reduction of %zu bytes gave a wrong sum", run->bytes);
+}
+
+static inline void check_sums(const struct run *run)
+{
+    check_sums_of(run, run->size);
 }
 
 static void allreduce(struct run *run, long iterations)
@@ -166,6 +171,26 @@ static void reduce(struct run *run, long iterations)
     }
 }
 
+/* The others may run ahead of the root. */
+static void reduce_to_first(struct run *run, long iterations)
+{
+    for (long i = 0; i < iterations; i++) {
+        write_terms(run);
+        MPI_Reduce(run->out, run->in, doubles_in(run), MPI_DOUBLE, MPI_SUM, 0, run->comm);
+        if (run->rank == 0)
+            check_sums(run);
+    }
+}
+
+static void scan(struct run *run, long iterations)
+{
+    for (long i = 0; i < iterations; i++) {
+        write_terms(run);
+        MPI_Scan(run->out, run->in, doubles_in(run), MPI_DOUBLE, MPI_SUM, run->comm);
+        check_sums_of(run, run->rank + 1);
+    }
+}
+
 static void reduce_scatter(struct run *run, long iterations)
 {
     for (long i = 0; i < iterations; i++) {
@@ -275,6 +300,20 @@ const struct bench_case collective_cases[] = {
      .buffers = 1,
      .operations = 1,
      .iterate = reduce},
+    {.name = "reduce-first",
+     .meaning = "the same, always at rank 0",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .buffers = 1,
+     .operations = 1,
+     .iterate = reduce_to_first},
+    {.name = "scan",
+     .meaning = "one prefix sum of doubles",
+     .default_bytes = 8,
+     .has_sizes = true,
+     .buffers = 1,
+     .operations = 1,
+     .iterate = scan},
     {.name = "allgather",
      .meaning = "one allgather; the size is of a block",
      .default_bytes = 8,

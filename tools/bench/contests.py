@@ -1,7 +1,7 @@
 """Which cases are run on which libraries, and how the results are summed up."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import libraries
@@ -30,6 +30,8 @@ PATTERNS = [
     "halo-strided",
     "bcast",
     "reduce",
+    "reduce-first",
+    "scan",
     "allreduce",
     "allgather",
     "alltoall",
@@ -39,10 +41,10 @@ WITH_BLOCKS = {"allgather", "alltoall", "reduce-scatter"}
 SIZES = [8, *(16 * 4**step for step in range(11))]
 QUICK_SIZES = [8, 1024, 65536, 1048576]
 LARGEST_VECTOR = 32 << 20  # of one rank, where it has a block for each
-BULK = 16384  # the sweep is summed up apart below this size and from it on
+BULK = 4096  # the sweep is summed up apart below this size and from it on
 BARE_WAYS = ["bare-pulled", "bare-shared", "bare-staged", "bare-streamed"]
 WITH_FILES = {"Weft, 2 threads", "Weft, 2 processes", "Open MPI", "MPICH"}
-NAMES = ["node", "crowded", "tcp", "files", "sweep-2", "sweep-8"]
+NAMES = ["node", "crowded", "tcp", "files", "sweep-2", "sweep-8", "crowded-64", "solver"]
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,24 @@ def on_the_node(build: Path, ranks: int) -> list[Library]:
     ]
 
 
+def on_many_ranks(build: Path, ranks: int) -> list[Library]:
+    """Without the peers that never yield, which would take a time slice for each message."""
+    yielding = [libraries.open_mpi(build, "Open MPI", ranks), libraries.intel(build, ranks)]
+    return [libraries.weft(build, f"Weft, {ranks} threads", 1, ranks), *yielding]
+
+
+def on_any_number_of_ranks(build: Path) -> list[Library]:
+    """Unpinned, as a user would run them, so that each peer can show its best number."""
+    cores = len(os.sched_getaffinity(0))
+    wefts = [libraries.weft(build, f"Weft, {each * cores} threads", 1, each * cores) for each in (1, 8, 16)]
+    peers = [libraries.mpich(build, f"MPICH, {cores}", cores)] + [
+        replace(peer, name=f"{peer.name}, {each * cores}")
+        for each in (1, 2, 4, 8)
+        for peer in on_many_ranks(build, each * cores)[1:]
+    ]
+    return [replace(library, command=[*library.command, "--unpinned"]) for library in wefts + peers]
+
+
 def standard_contests(build: Path, sizes: list[int]) -> list[Contest]:
     over_tcp = libraries.weft(build, "Weft, 2 processes over TCP", 2, WEFT_TRANSPORT="ucx")
     bare_copies = [f"{way}:{size}" for way in BARE_WAYS for size in sizes]
@@ -92,4 +112,6 @@ def standard_contests(build: Path, sizes: list[int]) -> list[Contest]:
         Contest("files", FILES, [each for each in on_the_node(build, 2) if each.name in WITH_FILES], 2, 5, 30),
         Contest("sweep-2", sweep(2, sizes) + bare_copies, [*on_the_node(build, 2), libraries.bare(build)], 2, 5, 1),
         Contest("sweep-8", sweep(8, sizes), on_the_node(build, 8), 2, 5, 2),
+        Contest("crowded-64", ["barrier", "allreduce:8"], on_many_ranks(build, 64), 2),
+        Contest("solver", ["solver-uneven", "solver-even"], on_any_number_of_ranks(build), 2, 5, 20),
     ]

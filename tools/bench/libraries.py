@@ -100,7 +100,11 @@ def mpich(build: Path, name: str, processes: int, **environment: str) -> Library
 
 def mpich_threads(build: Path, threads: int) -> Library:
     command = [*mpich(build, "", 1).command, "--threads", str(threads)]
-    return Library("MPICH threads", command, lacks=frozenset({"bcast", "reduce", "iallreduce", "put-get", "fetch-add"}))
+    return Library(
+        "MPICH threads",
+        command,
+        lacks=frozenset({"bcast", "reduce", "reduce-first", "scan", "iallreduce", "put-get", "fetch-add"}),
+    )
 
 
 def intel(build: Path, processes: int) -> Library:

@@ -12,8 +12,8 @@
 
 enum { LARGEST_BYTES = 1 << 30, LONGEST_STRETCH = 10000000 };
 
-static const struct bench_case *const case_lists[] = {message_cases, collective_cases, one_sided_cases, file_cases,
-                                                      bare_cases};
+static const struct bench_case *const case_lists[] = {message_cases, collective_cases, one_sided_cases,
+                                                      file_cases,    solver_cases,     bare_cases};
 
 /* What runs when no case is named. */
 static const char *const standard_choices[] = {"latency:8",  "latency:4K", "latency:64K", "latency:4M",  "stream",
@@ -24,7 +24,7 @@ static const char *const overlap_choices[] = {"iallreduce:8", "iallreduce:1M", "
 
 static struct plan plan = {.samples = 25, .sample_milliseconds = 4};
 static int threads = 1;
-static bool shares_world;
+static bool shares_world, is_unpinned;
 static cpu_set_t cpus;
 
 static void print_help(void)
@@ -34,6 +34,7 @@ static void print_help(void)
          "round.\n\n"
          "  --threads N     make N threads of each process into ranks\n"
          "  --share-world   let those threads share MPI_COMM_WORLD instead, with a tag each; for point-to-point cases\n"
+         "  --unpinned      leave the ranks wherever the launcher and the kernel put them\n"
          "  --compute US,.. show how much of a nonblocking collective overlaps with so many microseconds of computing\n"
          "  --sleep US,..   the same with sleep, which leaves the core to a progress thread\n"
          "  --samples N     take N samples of each case (25)\n"
@@ -102,6 +103,7 @@ static void read_command_line(int argc, char **argv)
 {
     static const struct option options[] = {{"threads", required_argument, NULL, 't'},
                                             {"share-world", no_argument, NULL, 'w'},
+                                            {"unpinned", no_argument, NULL, 'u'},
                                             {"compute", required_argument, NULL, 'c'},
                                             {"sleep", required_argument, NULL, 'z'},
                                             {"samples", required_argument, NULL, 's'},
@@ -115,6 +117,8 @@ static void read_command_line(int argc, char **argv)
             threads = (int)parse_number("--threads", optarg, NULL, 1, MOST_THREADS);
         else if (option == 'w')
             shares_world = true;
+        else if (option == 'u')
+            is_unpinned = true;
         else if (option == 'c' || option == 'z')
             choose_stretches(optarg, option == 'z');
         else if (option == 's')
@@ -141,6 +145,8 @@ static void read_command_line(int argc, char **argv)
 
 static void pin(int place)
 {
+    if (is_unpinned)
+        return;
     int skip = place % CPU_COUNT(&cpus);
     size_t cpu = 0;
     while (!CPU_ISSET(cpu, &cpus) || skip-- > 0)
@@ -215,7 +221,8 @@ int main(int argc, char **argv)
     if (level != MPI_THREAD_MULTIPLE)
         bench_fail("--share-world needs MPI_THREAD_MULTIPLE, which this MPI does not provide");
     sched_getaffinity(0, sizeof cpus, &cpus);
-    plan.has_two_cores = CPU_COUNT(&cpus) > 1 || (threads == 1 && sysconf(_SC_NPROCESSORS_ONLN) > 1);
+    bool has_two_cores = CPU_COUNT(&cpus) > 1 || (threads == 1 && sysconf(_SC_NPROCESSORS_ONLN) > 1);
+    plan.has_two_cores = has_two_cores && !is_unpinned;
     if (shares_world)
         measure_on_shared_world();
     else if (threads > 1)
