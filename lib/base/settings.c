@@ -16,7 +16,7 @@ struct settings settings;
 const struct setting setting_table[] = {
     {.name = "WEFT_FIFOS",
      .preset = "auto",
-     .accepts = "auto or a number from 1 to 1024",
+     .accepts = "auto or a number from 1 to 16384",
      .meaning = "Size of the process's FIFO pool; auto is the largest of 8, its share of the node's hardware threads "
                 "and the OpenMP team size",
      .words = {"auto"},
@@ -145,7 +145,7 @@ const struct setting setting_table[] = {
      .must_agree = true},
     {.name = "WEFT_RANKS_PER_PROCESS",
      .preset = "1",
-     .accepts = "auto or a number from 1 to 1024",
+     .accepts = "auto or a number from 1 to 16384",
      .meaning =
          "Runs the program's main on this many threads of each process, each as a rank; auto is one for each core"},
     {.name = "WEFT_RANK_INTERPRETERS",

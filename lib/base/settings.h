@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MAX_PROCESSES = 1 << 22, MAX_FIFOS = 1024, MAX_STRIPES = 16, LONGEST_SETTING = 1000, SETTING_AUTO = 0 };
+enum { MAX_PROCESSES = 1 << 22, MAX_FIFOS = 16384, MAX_STRIPES = 16, LONGEST_SETTING = 1000, SETTING_AUTO = 0 };
 
 enum transport_setting { TRANSPORT_AUTO, TRANSPORT_UCX };
 enum progress_setting { PROGRESS_AUTO, PROGRESS_THREAD };

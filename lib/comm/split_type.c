@@ -90,7 +90,7 @@ static int64_t color_of_pset(const struct comm *parent, const char *pset)
         return NO_COLOR;
     if (set == PSET_WORLD)
         return 0;
-    return thread_world_rank() ? thread_world_rank()->address : address_of(job.process, 0);
+    return (int64_t)(thread_world_rank() ? thread_world_rank()->address : address_of(job.process, 0));
 }
 
 static int choose_color(const struct construction *construction, int type, int64_t *color)

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* The process's number stands above a counter, which lasts three days at a million contexts a second. */
-enum { COUNTER_BITS = 32 + ADDRESS_INDEX_BITS };
+enum { COUNTER_BITS = 64 - ADDRESS_PROCESS_BITS };
 
 /* It starts at random, since a process may have the number of one that has ended, whose contexts are still known. */
 static _Atomic uint64_t next_counter;

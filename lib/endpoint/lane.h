@@ -10,7 +10,6 @@ static ALWAYS_INLINE void *reserve_in_ring(struct peer *peer, size_t bytes)
     if (!peer->has_lane) {
         if (!inbox_reserve(writer, bytes))
             return NULL;
-        ring_packet(&writer->at, writer->at.position)->from = peer->endpoint->address;
     } else if (!ring_has_room(writer, bytes)) {
         ring_refresh_limit(writer);
         if (!ring_has_room(writer, bytes))
@@ -24,7 +23,7 @@ static ALWAYS_INLINE void publish_in_ring(struct peer *peer, enum packet_kind ki
     if (peer->has_lane)
         lane_publish(&peer->writer, peer->writer.at, kind, bytes);
     else
-        inbox_publish(&peer->writer, kind, bytes);
+        inbox_publish(&peer->writer, peer->endpoint->address, kind, bytes);
     doorbell_ring(peer->doorbell);
 }
 

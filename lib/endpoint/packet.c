@@ -184,13 +184,19 @@ static void peer_forget(struct peer *peer)
     peer_destroy(peer);
 }
 
+static struct peer *any_peer_in(const struct endpoint *endpoint, int process)
+{
+    size_t cursor = 0;
+    struct peer *peer = table_next(&endpoint->peers, &cursor);
+    while (peer && address_process(peer->address) != process)
+        peer = table_next(&endpoint->peers, &cursor);
+    return peer;
+}
+
 void peers_forget(struct endpoint *endpoint, int process)
 {
-    for (int fifo = 0; fifo < MAX_FIFOS; fifo++) {
-        struct peer *peer = table_get(&endpoint->peers, table_key_of(address_of(process, fifo)));
-        if (peer)
-            peer_forget(peer);
-    }
+    for (struct peer *peer = any_peer_in(endpoint, process); peer; peer = any_peer_in(endpoint, process))
+        peer_forget(peer);
 }
 
 void peers_destroy(struct endpoint *endpoint)

@@ -4,11 +4,11 @@
 #include "base/compiler.h"
 #include "base/settings.h"
 
-typedef uint32_t address_t;
+typedef uint64_t address_t;
 
-enum { ADDRESS_INDEX_BITS = 10 };
+enum { ADDRESS_INDEX_BITS = 14, ADDRESS_PROCESS_BITS = 22 };
 static_assert(MAX_FIFOS == 1 << ADDRESS_INDEX_BITS, "every FIFO has an address");
-static_assert(MAX_PROCESSES == 1 << (32 - ADDRESS_INDEX_BITS), "and so has every process");
+static_assert(MAX_PROCESSES == 1 << ADDRESS_PROCESS_BITS, "and so has every process");
 
 static inline address_t address_of(int process, int index)
 {

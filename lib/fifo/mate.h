@@ -33,7 +33,7 @@ static inline struct ring *mate_ring(const struct mate *mate, size_t offset)
 static inline struct ring_cursor mate_inbox(const struct mate *mate, int fifo)
 {
     struct ring *ring = mate_ring(mate, segment_inbox_offset(mate->header->fifo_count, fifo));
-    return (struct ring_cursor){ring, 0, INBOX_CAPACITY};
+    return (struct ring_cursor){ring, 0, segment_inbox_capacity(mate->header->fifo_count)};
 }
 
 /* Copies from or to a reachable mate's own addresses. False if the kernel refused. A mate can shut us out at

@@ -80,12 +80,13 @@ void pool_close(void)
 
 int pool_reserve_inbox(int fifo)
 {
-    return shared_memory_reserve(&pool.segment, segment_inbox_offset(pool.size, fifo), ring_bytes(INBOX_CAPACITY));
+    return shared_memory_reserve(&pool.segment, segment_inbox_offset(pool.size, fifo), segment_inbox_bytes(pool.size));
 }
 
 void pool_place_inbox(int fifo)
 {
-    machine_place_near_thread(pool.segment.base + segment_inbox_offset(pool.size, fifo), ring_bytes(INBOX_CAPACITY));
+    machine_place_near_thread(pool.segment.base + segment_inbox_offset(pool.size, fifo),
+                              segment_inbox_bytes(pool.size));
 }
 
 /* A lane that goes through the caches must leave room there for the program's data, and so must all those of the

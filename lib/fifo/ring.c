@@ -19,11 +19,13 @@ bool inbox_reserve(struct ring_writer *writer, size_t bytes)
 }
 
 /* The stamp comes after the release that covers this lap, so the sanitizer is shown its ordering but not its store. */
-__attribute__((no_sanitize("thread"))) void inbox_publish(const struct ring_writer *writer, unsigned kind, size_t bytes)
+__attribute__((no_sanitize("thread"))) void inbox_publish(const struct ring_writer *writer, address_t from,
+                                                          unsigned kind, size_t bytes)
 {
+    ring_packet(&writer->at, writer->at.position)->from = (uint32_t)from;
     sanitizer_release(writer->at.ring);
     sanitizer_release(ring_packet(&writer->at, writer->at.position));
-    ring_stamp(&writer->at, kind, bytes);
+    ring_stamp(&writer->at, kind, from >> 32 << STAMP_SENDER_SHIFT | bytes);
 }
 
 void inbox_consume(struct ring_cursor *reader, size_t bytes)

@@ -12,18 +12,16 @@
 
 #include "fifo/address.h"
 
-enum {
-    RING_SLACK = 8 * KIB,
-    INBOX_CAPACITY = 64 * KIB,
-};
+enum { RING_SLACK = 8 * KIB };
 
 struct packet {
     _Atomic uint32_t stamp; /* lap parity (2 bits, never 0), kind (6), bytes of body (24) */
-    address_t from;         /* not set in a lane, whose reader knows */
+    uint32_t from;          /* in an inbox, the low bits of the sender's address */
     alignas(8) char body[];
 };
 
 enum {
+    STAMP_SENDER_SHIFT = 20, /* in an inbox, the rest of that address takes the place of the high bits of the size */
     STAMP_KIND_SHIFT = 24,
     STAMP_LAP_SHIFT = 30,
     STAMP_KINDS = 1 << (STAMP_LAP_SHIFT - STAMP_KIND_SHIFT),
@@ -31,6 +29,8 @@ enum {
     RING_BODY_LIMIT = ONE_LINE_BODY + 8 * KIB,
 };
 static_assert(sizeof(struct packet) + RING_BODY_LIMIT <= CACHE_LINE + RING_SLACK, "the slack holds the largest packet");
+static_assert(32 + STAMP_KIND_SHIFT - STAMP_SENDER_SHIFT == ADDRESS_INDEX_BITS + ADDRESS_PROCESS_BITS,
+              "a packet holds an address");
 
 /* The packets follow it. Pairs of lines, since processors fetch the next line with each. */
 struct ring {
@@ -158,7 +158,15 @@ static ALWAYS_INLINE void lane_publish(struct ring_writer *writer, struct ring_c
 
 /* Moves the writer's cursor to room of its own, which it must then fill and publish. False if the inbox is full. */
 bool inbox_reserve(struct ring_writer *writer, size_t bytes);
-void inbox_publish(const struct ring_writer *writer, unsigned kind, size_t bytes);
+void inbox_publish(const struct ring_writer *writer, address_t from, unsigned kind, size_t bytes);
+
+/* Gives the sender of a packet in an inbox, and leaves its stamp as it would be in a lane. */
+static ALWAYS_INLINE address_t inbox_take_sender(const struct packet *packet, uint32_t *stamp)
+{
+    uint32_t high_bits = (uint32_t)stamp_bytes(*stamp) >> STAMP_SENDER_SHIFT;
+    *stamp -= high_bits << STAMP_SENDER_SHIFT;
+    return (address_t)high_bits << 32 | packet->from;
+}
 
 /* Moves the reader past a packet. */
 void inbox_consume(struct ring_cursor *reader, size_t bytes);

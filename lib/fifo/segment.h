@@ -13,8 +13,9 @@
 #define SEGMENT_MAGIC UINT64_C(0x736f666974666577)
 
 enum {
-    SEGMENT_VERSION = 7, /* rises with every change of layout */
+    SEGMENT_VERSION = 8, /* rises with every change of layout */
     SEGMENT_PAGE = 4 * KIB,
+    MOST_FIFOS_WITH_LARGE_INBOXES = 512,
     COPY_CLAIMS = 32,
     COUNTED_WAYS = 8,
     COUNTED_ALGORITHMS = 39,
@@ -106,8 +107,18 @@ static inline size_t segment_slot_offset(int fifo)
     return round_up(sizeof(struct segment_header), SEGMENT_PAGE) + (size_t)fifo * sizeof(struct fifo_slot);
 }
 
+/* The ranks of a large pool share cores, and their inboxes the caches. */
+static inline size_t segment_inbox_capacity(int fifo_count)
+{
+    return fifo_count <= MOST_FIFOS_WITH_LARGE_INBOXES ? 64 * KIB : 16 * KIB;
+}
+
+static inline size_t segment_inbox_bytes(int fifo_count)
+{
+    return round_up(ring_bytes(segment_inbox_capacity(fifo_count)), SEGMENT_PAGE);
+}
+
 static inline size_t segment_inbox_offset(int fifo_count, int fifo)
 {
-    return round_up(segment_slot_offset(fifo_count), SEGMENT_PAGE) +
-           (size_t)fifo * round_up(ring_bytes(INBOX_CAPACITY), SEGMENT_PAGE);
+    return round_up(segment_slot_offset(fifo_count), SEGMENT_PAGE) + (size_t)fifo * segment_inbox_bytes(fifo_count);
 }

@@ -30,6 +30,7 @@ enum {
 struct wait_peer {
     address_t address;
     int32_t rank; /* negative if it has none */
+    uint32_t unused;
 };
 
 #define POLL_BELIEVED_FOR (1500 * MILLISECONDS)
@@ -65,7 +66,7 @@ struct member_run {
     address_t first;
     uint32_t width;
     uint32_t rows;
-    int32_t stride;
+    int64_t stride;
 };
 
 /* Who takes part in the first collective among the operations. */

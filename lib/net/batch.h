@@ -7,6 +7,7 @@ struct batch_header {
     uint64_t key; /* the receiver's, which sending fills in */
     address_t from;
     uint32_t number;
+    uint32_t unused; /* zero */
 };
 
 /* A batch's state while it is sent. */

@@ -187,15 +187,20 @@ void ucx_connections_close(struct worker *worker)
     close_all(&worker->sentinels);
 }
 
+static struct ucx_connection *any_connection_to(const struct worker *worker, int process)
+{
+    size_t cursor = 0;
+    struct ucx_connection *connection = table_next(&worker->connections, &cursor);
+    while (connection && address_process(connection->to) != process)
+        connection = table_next(&worker->connections, &cursor);
+    return connection;
+}
+
 void ucx_connections_forget(struct worker *worker, int process)
 {
-    for (int fifo = 0; fifo < MAX_FIFOS; fifo++) {
-        struct table_key key = table_key_of(address_of(process, fifo));
-        struct ucx_connection *connection = table_get(&worker->connections, key);
-        if (!connection)
-            continue;
+    for (struct ucx_connection *connection; (connection = any_connection_to(worker, process));) {
         struct ucx_connection *sentinel = table_get(&worker->sentinels, table_key_of(connection->node));
-        table_remove(&worker->connections, key);
+        table_remove(&worker->connections, table_key_of(connection->to));
         close_connection(connection);
         if (sentinel && address_process(sentinel->to) == process)
             replace_sentinel(&sentinel->replacement);

@@ -38,9 +38,9 @@ static struct endpoint *survey(const MPI_Request requests[], int count, bool *is
 static bool progress_each(const struct endpoint_mask *endpoints)
 {
     bool progressed = false;
-    for (size_t word = 0; word < LENGTH_OF(endpoints->words); word++)
+    for (int word = 0; word * 64 < pool.size; word++)
         for (uint64_t bits = endpoints->words[word]; bits; bits &= bits - 1)
-            progressed |= progress(endpoint_at((int)word * 64 + __builtin_ctzll(bits)));
+            progressed |= progress(endpoint_at(word * 64 + __builtin_ctzll(bits)));
     return progressed;
 }
 

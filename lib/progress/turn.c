@@ -54,7 +54,8 @@ static OUT_OF_LINE void drain_inbox(struct endpoint *endpoint, uint32_t stamp)
     struct ring_cursor *reader = &endpoint->inbox;
     for (int handled = 1; stamp; handled++) {
         const struct packet *packet = ring_packet(reader, reader->position);
-        handle(endpoint, peer_at(endpoint, packet->from), stamp, packet->body);
+        address_t from = inbox_take_sender(packet, &stamp);
+        handle(endpoint, peer_at(endpoint, from), stamp, packet->body);
         inbox_consume(reader, stamp_bytes(stamp));
         mate_give_room(reader);
         stamp = handled < PACKETS_PER_TURN ? ring_peek(reader) : 0;

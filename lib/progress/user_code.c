@@ -178,10 +178,10 @@ bool user_tasks_run_elsewhere(const struct endpoint *here)
     struct thread *self = thread_self();
     bool happened = false;
     self->started_user_code = false;
-    for (size_t word = 0; word < LENGTH_OF(self->started_on); word++) {
+    for (int word = 0; word * WORD_BITS < pool.size; word++) {
         for (uint64_t rest = self->started_on[word]; rest; rest &= rest - 1) {
             int bit = __builtin_ctzll(rest);
-            struct endpoint *endpoint = endpoint_at((int)word * WORD_BITS + bit);
+            struct endpoint *endpoint = endpoint_at(word * WORD_BITS + bit);
             if (!endpoint || atomic_load(&endpoint->user_operations) == 0) {
                 self->started_on[word] &= ~(UINT64_C(1) << bit);
                 continue;
@@ -199,7 +199,7 @@ bool user_code_is_pending_elsewhere(const struct endpoint *here)
     const struct thread *self = thread_self();
     if (!self->started_user_code)
         return false;
-    for (int word = 0; word < (int)LENGTH_OF(self->started_on); word++) {
+    for (int word = 0; word * WORD_BITS < pool.size; word++) {
         uint64_t others = self->started_on[word];
         if (word == here->index / WORD_BITS)
             others &= ~(UINT64_C(1) << here->index % WORD_BITS);

@@ -109,7 +109,7 @@ static void print_track(struct track *track, int rank)
 
 void trace_print(FILE *stream, int64_t origin)
 {
-    int earlier_threads[MAX_FIFOS] = {0}; /* of each endpoint */
+    int *earlier_threads = allocate_zeroed(MAX_FIFOS, sizeof *earlier_threads); /* of each endpoint */
     struct stopwatch_reading clock = stopwatch_read();
     for (const struct thread_profile *profile = thread_profiles(); profile; profile = profile->next) {
         int rank = watched_rank_at(profile->address), *earlier = &earlier_threads[address_index(profile->address)];
@@ -117,4 +117,5 @@ void trace_print(FILE *stream, int64_t origin)
         print_track(&track, rank);
         ++*earlier;
     }
+    free(earlier_threads);
 }

@@ -32,7 +32,8 @@ struct draft {
 /* `weft` counts processes from rank 0 of the job, so a contact's lies past the job's size. */
 static address_t within_job(address_t address)
 {
-    return address - address_of(job.first, 0);
+    int process = (address_process(address) - job.first + MAX_PROCESSES) % MAX_PROCESSES;
+    return address_of(process, address_index(address));
 }
 
 static struct wait_peer peer_named(const struct draft *draft, address_t address)
@@ -40,7 +41,8 @@ static struct wait_peer peer_named(const struct draft *draft, address_t address)
     const struct endpoint *endpoint = draft->route ? endpoint_at(0) : draft->endpoint;
     const struct comm_core *everyone = endpoint->everyone;
     int process = address_process(address), world_rank = job_includes(process) ? process - job.first : MPI_UNDEFINED;
-    return (struct wait_peer){within_job(address), everyone ? roster_rank_of(everyone->local, address) : world_rank};
+    return (struct wait_peer){.address = within_job(address),
+                              .rank = everyone ? roster_rank_of(everyone->local, address) : world_rank};
 }
 
 static uint16_t add_object(struct wait_note *note, const struct comm_core *comm)
@@ -66,8 +68,8 @@ static bool add_member_row(struct wait_members *members, address_t first, uint32
     if (members->run_count > 0) {
         struct member_run *run = &members->runs[members->run_count - 1];
         if (run->width == width && run->rows == 1)
-            run->stride = (int32_t)(first - run->first);
-        if (run->width == width && first == run->first + run->rows * (uint32_t)run->stride) {
+            run->stride = (int64_t)(first - run->first);
+        if (run->width == width && first == run->first + run->rows * (address_t)run->stride) {
             run->rows++;
             return true;
         }

@@ -22,7 +22,7 @@ empty too short to hold a header
 unfinished half-written
 foreign does not begin like one of Weft's
 version has layout version 999
-fifos the number of FIFOs is 1000000, outside 1..1024
+fifos the number of FIFOs is 1000000, outside 1..16384
 rank the process's rank is -5
 endpoints the number of endpoints is 9, outside 0..8
 owner a FIFO's owner is 8, outside 0..7

@@ -29,8 +29,8 @@ prints "rank 2 of 3 ended" mpiexec -n 3 -ranks-per-process Auto ./c -a -b 7 <<<x
 equal "$(status_of mpiexec -n 4 -ranks-per-process 4 ./c -a -b 7 fail)" 9
 equal "$(status_of mpiexec -n 4 -ranks-per-process 2 ./c 6)" 6
 refuses "without calling MPI_Finalize" env WEFT_RANKS_PER_PROCESS=2 ./c 0
-refuses "from 1 to 1024" env WEFT_RANKS_PER_PROCESS=many ./c
-refuses "from 1 to 1024" mpiexec -ranks-per-process 0 ./c
+refuses "from 1 to 16384" env WEFT_RANKS_PER_PROCESS=many ./c
+refuses "from 1 to 16384" mpiexec -ranks-per-process 0 ./c
 
 gcc -no-pie "-I$build/include" "${flags[@]}" "-L$build/lib" "-Wl,-rpath,$build/lib" -lmpi_abi -o fixed
 refuses "linked to a fixed address" mpiexec -n 2 -ranks-per-process 2 ./fixed

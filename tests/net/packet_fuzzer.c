@@ -15,7 +15,7 @@
 
 /* The formats of net/batch.h and endpoint/network.c: a header, and then packets that each start with a stamp. */
 enum { HANDLER_BATCH, HANDLER_PAYLOAD, HANDLERS = 8 };
-enum { KEY_BYTES = 8, BATCH_HEADER_BYTES = 16, STAMP_BYTES = 8, KIND_SHIFT = 24, KINDS = 64, KINDS_IN_USE = 32 };
+enum { KEY_BYTES = 8, BATCH_HEADER_BYTES = 24, STAMP_BYTES = 8, KIND_SHIFT = 24, KINDS = 64, KINDS_IN_USE = 32 };
 
 enum { TRIES_OF_A_KIND = 3, CHANGED_PREFIX = 160, SECONDS_FOR_A_COPY = 20 };
 enum { MOST_WORKERS = 8, MOST_RANGES = 32, MOST_DESCRIPTORS = 1024 };

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-enum { AUTOMATIC_THREADS = -1, MOST_THREADS = 1024 };
+enum { AUTOMATIC_THREADS = -1, MOST_THREADS = 16384 };
 enum { INPUT_TO_NONE = -1, INPUT_TO_ALL = -2 };
 enum { STANDARD_OUTPUT, STANDARD_ERROR, OUTPUTS };
 

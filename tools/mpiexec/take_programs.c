@@ -23,7 +23,7 @@ void take_ranks_per_process(struct reading *reading, char *values[])
     if (is_one_of(text_trim(values[0]), "auto"))
         reading->threads = AUTOMATIC_THREADS;
     else if (!parse_number(values[0], MOST_THREADS, &reading->threads) || reading->threads == 0)
-        refuse_value(reading, values[0], "auto or a number from 1 to 1024");
+        refuse_value(reading, values[0], "auto or a number from 1 to 16384");
 }
 
 void take_soft(struct reading *reading, char *values[])

@@ -115,7 +115,7 @@ static enum standing standing_of(const struct node *node, const struct wait_oper
 
 static bool run_holds(const struct member_run *run, address_t address)
 {
-    int64_t offset = (int64_t)address - run->first;
+    int64_t offset = (int64_t)(address - run->first);
     if (run->stride == 0)
         return offset >= 0 && offset < run->width;
     /* The row is the one that starts nearest below the address. */
