@@ -6,6 +6,10 @@
 #include "runtime/protocol.h"
 #include "runtime/proxy.h"
 
+#include <ctype.h>
+#include <dirent.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <pmix.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -124,6 +128,24 @@ static void launcher_is_gone(size_t handler UNUSED, pmix_status_t status UNUSED,
     die("the launcher is gone, so this process ends too");
 }
 
+/* PMIx leaves Nagle's algorithm on, so a request that follows an unanswered one waits 40 ms. Nor does it tell its
+ * socket, which is known by the server's port. */
+static void hurry_requests(void)
+{
+    const char *server = getenv("PMIX_SERVER_URI21"), *port = server ? strrchr(server, ':') : NULL;
+    DIR *descriptors = port ? opendir("/proc/self/fd") : NULL;
+    if (!descriptors)
+        return;
+    for (const struct dirent *entry; (entry = readdir(descriptors));) {
+        int descriptor = isdigit((unsigned char)*entry->d_name) ? (int)strtol(entry->d_name, NULL, 10) : -1;
+        struct sockaddr_in peer = {0};
+        if (getpeername(descriptor, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0 &&
+            peer.sin_family == AF_INET && ntohs(peer.sin_port) == strtol(port + 1, NULL, 10))
+            setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    }
+    closedir(descriptors);
+}
+
 static size_t launcher_watch;
 static pthread_mutex_t attachment_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_attached;
@@ -140,6 +162,7 @@ static int attach(void)
             "another job, or else check the limits on open files and memory (ulimit -n, -v)",
             PMIx_Error_string(status));
     is_attached = true;
+    hurry_requests();
     pmix_status_t lost = PMIX_ERR_LOST_CONNECTION;
     status = PMIx_Register_event_handler(&lost, 1, NULL, 0, launcher_is_gone, NULL, NULL);
     if (status < 0)
