@@ -2,10 +2,12 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/futex.h"
 #include "base/launch_protocol.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/settings.h"
+#include "base/thread.h"
 #include "runtime/claim.h"
 #include "runtime/pmi_link.h"
 #include "runtime/protocol.h"
@@ -17,7 +19,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define TIME_TO_TELL_OF_ABORT (2 * SECONDS)
+#define NO_ABORT INT64_MIN
+
 struct job job;
+
+static _Atomic int64_t abort_status = NO_ABORT; /* of the first thread that aborts */
+static _Atomic uint32_t abort_is_told;
 
 static const struct launcher_protocol *launcher; /* or NULL */
 static bool is_below_a_rank;                     /* so that the launcher's variables are not meant for us */
@@ -286,11 +294,30 @@ int job_fetch(int process, const char *key, void **data, size_t *bytes)
     return MPI_SUCCESS;
 }
 
+static void *tell_launcher_of_abort(void *unused UNUSED)
+{
+    launcher->abort((int)atomic_load(&abort_status));
+    atomic_store(&abort_is_told, true);
+    futex_wake_all(&abort_is_told);
+    return NULL;
+}
+
+/* Any number of threads may come here. One new thread speaks for them all, so that they need not wait for ever where
+ * the launcher or its client library is stuck. The exit then ends the job. */
 void job_abort(int status, const char *reason)
 {
     error_print("%s", reason);
     fflush(stdout);
-    if (launcher)
-        launcher->abort(status);
-    _exit(status);
+    if (!launcher)
+        _exit(status);
+    pthread_t messenger;
+    bool is_first = atomic_compare_exchange_strong(&abort_status, &(int64_t){NO_ABORT}, status);
+    if (is_first && thread_start("weft-abort", tell_launcher_of_abort, NULL, &messenger) == MPI_SUCCESS)
+        pthread_detach(messenger);
+    else if (is_first)
+        tell_launcher_of_abort(NULL);
+    uint64_t deadline = clock_nanoseconds() + TIME_TO_TELL_OF_ABORT;
+    for (uint64_t now = clock_nanoseconds(); !atomic_load(&abort_is_told) && now < deadline; now = clock_nanoseconds())
+        futex_wait(&abort_is_told, false, deadline - now);
+    _exit((int)atomic_load(&abort_status));
 }

@@ -31,6 +31,24 @@ expect_status() {
     equal $status "$1"
 }
 
+# Ranks that abort at once end their process, even while the launcher gives no answer.
+for _ in {1..10}; do
+    equal "$(status_of "$mpiexec" -n 4 -ranks-per-process 2 "$member" all-abort true)" 7
+done
+for each in 1 2; do
+    rm -f ready stopped
+    "$mpiexec" -n 2 -ranks-per-process $each sh -c 'echo $$ >>ready; exec "$@"' sh \
+        "$member" all-abort 'echo >waits; until [ -e stopped ]; do sleep 0.05; done' >output 2>&1 &
+    job=$!
+    await rm waits 2>/dev/null
+    kill -STOP "$job"
+    touch stopped
+    # shellcheck disable=SC2046 # they are several pids
+    await are_gone $(<ready)
+    kill -CONT "$job"
+    expect_status 7
+done
+
 for signal in INT TERM HUP USR1 USR2; do
     start "trap 'sleep 0.\$((3 * WEFT_RANK)); echo caught $signal; exit 3' $signal; echo >>ready; while :; do sleep 0.05; done"
     kill -$signal "$job"

@@ -59,6 +59,11 @@ static void act(const char *what, char *words[])
     } else if (strcmp(what, "echo") == 0) {
         for (; *words && rank == 0; words++)
             printf("[%s]", *words);
+    } else if (strcmp(what, "all-abort") == 0) { /* once the command has run */
+        if (rank == 0 && system(words[0]) != 0)
+            puts("the command failed");
+        MPI_Barrier(MPI_COMM_WORLD);
+        MPI_Abort(MPI_COMM_WORLD, 7);
     } else if (strcmp(what, "abort") == 0 || strcmp(what, "quit") == 0 || strcmp(what, "exit") == 0) {
         int code = (int)strtol(words[0], NULL, 10);
         if (rank == size - 1 && strcmp(what, "abort") == 0)

@@ -309,8 +309,8 @@ static uint64_t keep_time(uint64_t now)
 
 static void wait_until(uint64_t time)
 {
-    uint64_t now = clock_nanoseconds();
-    time = MIN(MIN(time, keep_time(now)), now + 1000 * SECONDS);
+    uint64_t now = clock_nanoseconds(), next_due = keep_time(now);
+    time = MIN(MIN(time, next_due), now + 1000 * SECONDS);
     poll(watched, watch_count, (int)howmany(MAX(time, now) - now, MILLISECONDS));
     for (nfds_t i = 0; i < watch_count; i++)
         if (watched[i].revents && !attendants[i](watched[i].fd))
