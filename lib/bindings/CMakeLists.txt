@@ -1,8 +1,8 @@
-# The Fortran library and the library for MPICH's ABI. Both are generated from tools/bindings/calls.table.
+# The Fortran library and the stand-ins for other MPIs. All are generated from tools/bindings/calls.table.
 
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
-    message(WARNING "Without Python 3.10 there are no Fortran bindings, and no library for MPICH's ABI.")
+    message(WARNING "Without Python 3.10 there are no Fortran bindings, and no libraries for MPICH's and Open MPI's ABIs.")
     return()
 endif()
 
@@ -23,22 +23,51 @@ function(weft_binding target dialect)
     target_link_libraries(${target} PRIVATE Threads::Threads)
 endfunction()
 
-# mpiexec preloads these four. The first has all the code, and the others only answer to the names that programs ask for.
-weft_binding(weft-mpich mpich mpich_library.c mpich_extensions.c ${generated}/mpich/targets.c)
-target_link_libraries(weft-mpich PRIVATE ${CMAKE_DL_LIBS})
-add_dependencies(weft-mpich weft)
+# weft_stand_in(DIALECT NAMES soname... SOURCES file...) makes a library for each name, as runtime/other_abis.h lists
+# them. The first has all the code, and the others only answer to their names. lib/weft/DIALECT has links by those names.
 file(CONFIGURE OUTPUT ${generated}/empty.c CONTENT "typedef int nothing;\n")
-foreach(name mpi mpich mpifort mpichfort)
-    set(target weft-mpich)
-    if(NOT name STREQUAL "mpi")
-        set(target weft-as-${name})
-        add_library(${target} SHARED ${generated}/empty.c)
-        add_dependencies(weft-mpich ${target})
-    endif()
-    set_target_properties(${target} PROPERTIES OUTPUT_NAME weft-as-${name} NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/weft)
-    target_link_options(${target} PRIVATE LINKER:-soname,lib${name}.so.12)
-    install(TARGETS ${target} LIBRARY DESTINATION lib/weft)
-endforeach()
+function(weft_stand_in dialect)
+    cmake_parse_arguments(PARSE_ARGV 1 given "" "" "NAMES;SOURCES")
+    set(folder ${PROJECT_BINARY_DIR}/lib/weft)
+    file(MAKE_DIRECTORY ${folder}/${dialect})
+    list(GET given_NAMES 0 first)
+    foreach(name ${given_NAMES})
+        if(name STREQUAL first)
+            set(target weft-${dialect})
+            weft_binding(${target} ${dialect} ${given_SOURCES} ${dialect}_library.c ${dialect}_extensions.c ${dialect}_sentinels.c
+                         sanitizer_options.c stand_in.c ${generated}/targets.c ${generated}/${dialect}/modules.c)
+            target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
+            add_dependencies(${target} weft)
+            file(CREATE_LINK ${name} ${folder}/${dialect}/libmpi.so SYMBOLIC)
+        else()
+            set(target weft-as-${name})
+            add_library(${target} SHARED ${generated}/empty.c)
+            target_link_options(${target} PRIVATE LINKER:--no-as-needed $<TARGET_FILE:weft-${dialect}>)
+            add_dependencies(${target} weft-${dialect})
+        endif()
+        set_target_properties(${target} PROPERTIES PREFIX libweft-as- OUTPUT_NAME ${name} SUFFIX "" NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY ${folder})
+        target_compile_options(${target} PRIVATE -fno-sanitize=all) # the chooser loads them into any program
+        target_link_options(${target} PRIVATE -fno-sanitize=all LINKER:-soname,${name},-z,nodelete)
+        file(CREATE_LINK ../libweft-as-${name} ${folder}/${dialect}/${name} SYMBOLIC)
+        add_dependencies(weft-chooser ${target})
+        install(TARGETS ${target} LIBRARY DESTINATION lib/weft)
+    endforeach()
+    install(DIRECTORY ${folder}/${dialect} DESTINATION lib/weft)
+endfunction()
+
+# It is preloaded into any program, so it has no sanitizer. Its dlopen() must end in a jump.
+add_library(weft-chooser SHARED chooser.c mpich_sentinels.c openmpi_sentinels.c sanitizer_options.c)
+set_target_properties(weft-chooser PROPERTIES COMPILE_OPTIONS "${WEFT_WARNINGS};-O2" LINK_OPTIONS LINKER:-z,initfirst
+                      C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/weft)
+target_include_directories(weft-chooser PRIVATE ..)
+target_link_libraries(weft-chooser PRIVATE ${CMAKE_DL_LIBS})
+install(TARGETS weft-chooser LIBRARY DESTINATION lib/weft)
+
+weft_stand_in(mpich NAMES libmpi.so.12 libmpich.so.12 libmpifort.so.12 libmpichfort.so.12
+              SOURCES descriptor.c section_copy.c sections.c)
+weft_stand_in(openmpi NAMES libmpi.so.40 libmpi_mpifh.so.40 libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40
+                            libmpi_mpifh-gfortran.so.40 libmpi_usempi_ignore_tkr-gfortran.so.40 libmpi_usempif08-gfortran.so.40
+              SOURCES openmpi_texts.c)
 
 # The modules are compiled by a plain command, so that a project which fetches Weft need not have Fortran enabled.
 find_program(WEFT_GFORTRAN NAMES ${CMAKE_Fortran_COMPILER} $ENV{FC} gfortran DOC "The compiler of the Fortran modules")

@@ -6,11 +6,13 @@
  *     handle_out()             Fortran's number for a handle of any kind
  *     c_handle_out()           the same in C, in an integer that is wide enough for all kinds
  *     foreign_status           with status_in() and status_out(), and the functions of an argument (arguments.h)
- *     SENTINEL(name)           the address by which Fortran means MPI_BOTTOM and its like
+ *     IS_SENTINEL()            whether Fortran means MPI_BOTTOM or its like by an address
+ *     F08_SENTINEL(name)       that address in mpi_f08
  *     split_by_type()          MPI_Comm_split_type, with the dialect's own types
  *     SHARES_REQUEST_STATE     whether Fortran's callbacks get the very variable that MPI_Grequest_start got
  *
- * One that serves C also gives c_buffer_in() and c_buffer_out(). tools/bindings/dialects.py says what is generated. */
+ * One that serves C also gives c_buffer_in(), c_buffer_out(), c_weights_in() and what stand_in.h asks for.
+ * tools/bindings/dialects.py says what is generated. */
 #pragma once
 
 #include "base/abi.h"

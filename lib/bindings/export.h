@@ -11,3 +11,6 @@
 #define EXPORT_TWINS(function, name)                                                                                   \
     EXPORT(function, name);                                                                                            \
     EXPORT(function, P##name)
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a definition
+#define EXPORT_POINTER(name, value) EXPORTED void *exported_##name __asm__(#name) = (value)

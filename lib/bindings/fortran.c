@@ -1,5 +1,5 @@
 /* The procedures that only Fortran has, and that every dialect exports. */
-#include "bindings/dialect.h"
+#include "bindings/fortran.h"
 
 static void copy_none(const int *handle UNUSED, const int *keyval UNUSED, const void *state UNUSED,
                       const void *old UNUSED, const void *copy UNUSED, int *flag, int *ierror)
@@ -39,19 +39,23 @@ EXPORT_CALLBACKS(mpi_comm, copy_value);
 EXPORT_CALLBACKS(mpi_type, copy_value);
 EXPORT_CALLBACKS(mpi_win, copy_value);
 
+/* MPICH's and Open MPI's mpi_f08 have them in a module of this name. */
+#define EXPORT_MODULE_CALLBACKS(kind)                                                                                  \
+    EXPORT(copy_none, __mpi_f08_callbacks_MOD_mpi_##kind##_null_copy_fn);                                              \
+    EXPORT(copy_value, __mpi_f08_callbacks_MOD_mpi_##kind##_dup_fn);                                                   \
+    EXPORT(delete_none, __mpi_f08_callbacks_MOD_mpi_##kind##_null_delete_fn)
+EXPORT_MODULE_CALLBACKS(comm);
+EXPORT_MODULE_CALLBACKS(type);
+EXPORT_MODULE_CALLBACKS(win);
+
 /* It is enough that the caller's compiler cannot see this. */
 static void do_nothing(void)
 {
 }
 
 EXPORT(do_nothing, mpi_f_sync_reg_);
+EXPORT(do_nothing, mpi_f_sync_reg_f08_);
+EXPORT(do_nothing, mpi_f_sync_reg_f08ts_);
 
-static void copy_status(const foreign_status *from, foreign_status *to, int *ierror)
-{
-    *to = *from;
-    if (ierror)
-        *ierror = MPI_SUCCESS;
-}
-
-EXPORT(copy_status, mpi_status_f2f08_);
-EXPORT(copy_status, mpi_status_f082f_);
+EXPORT(copy_fortran_status, mpi_status_f2f08_);
+EXPORT(copy_fortran_status, mpi_status_f082f_);

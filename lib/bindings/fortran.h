@@ -5,36 +5,35 @@
 
 static inline void *fortran_buffer_in(void *buffer)
 {
-    if (buffer == SENTINEL(bottom))
+    if (IS_SENTINEL(buffer, bottom))
         return MPI_BOTTOM;
-    if (buffer == SENTINEL(in_place))
+    if (IS_SENTINEL(buffer, in_place))
         return MPI_IN_PLACE;
     return buffer;
 }
 
 static inline void *fortran_memory_in(void *memory)
 {
-    return memory == SENTINEL(buffer_automatic) ? MPI_BUFFER_AUTOMATIC : fortran_buffer_in(memory);
+    return IS_SENTINEL(memory, buffer_automatic) ? MPI_BUFFER_AUTOMATIC : fortran_buffer_in(memory);
 }
 
 static inline void *fortran_buffer_out(void *buffer)
 {
-    return buffer == MPI_BUFFER_AUTOMATIC ? SENTINEL(buffer_automatic) : buffer;
+    return buffer == MPI_BUFFER_AUTOMATIC ? F08_SENTINEL(buffer_automatic) : buffer;
 }
 
-/* MPICH's C constants point to Fortran's, so these two serve both. */
 static inline int *weights_in(void *weights)
 {
-    if (weights == SENTINEL(unweighted))
+    if (IS_SENTINEL(weights, unweighted))
         return MPI_UNWEIGHTED;
-    if (weights == SENTINEL(weights_empty))
+    if (IS_SENTINEL(weights, weights_empty))
         return MPI_WEIGHTS_EMPTY;
     return weights;
 }
 
 static inline int *errcodes_in(void *codes)
 {
-    return codes == SENTINEL(errcodes_ignore) ? MPI_ERRCODES_IGNORE : codes;
+    return IS_SENTINEL(codes, errcodes_ignore) ? MPI_ERRCODES_IGNORE : codes;
 }
 
 static inline int index_in(int index)
@@ -65,4 +64,12 @@ static inline void *state_in(MPI_Aint state)
 static inline void *old_state_in(int state)
 {
     return (void *)(intptr_t)state;
+}
+
+/* Every dialect's two statuses in Fortran are alike. */
+static inline void copy_fortran_status(const foreign_status *from, foreign_status *to, int *ierror)
+{
+    *to = *from;
+    if (ierror)
+        *ierror = MPI_SUCCESS;
 }

@@ -1,13 +1,12 @@
 /* What the Fortran library has besides the calls of the table. */
-#include "bindings/descriptor.h"
-#include "bindings/dialect.h"
+#include "bindings/sizes.h"
 
 __attribute__((constructor)) static void introduce_fortran(void)
 {
-    MPI_F_STATUS_IGNORE = SENTINEL(status_ignore);
-    MPI_F_STATUSES_IGNORE = SENTINEL(statuses_ignore);
-    MPI_F08_STATUS_IGNORE = SENTINEL(status_ignore);
-    MPI_F08_STATUSES_IGNORE = SENTINEL(statuses_ignore);
+    MPI_F_STATUS_IGNORE = F08_SENTINEL(status_ignore);
+    MPI_F_STATUSES_IGNORE = F08_SENTINEL(statuses_ignore);
+    MPI_F08_STATUS_IGNORE = F08_SENTINEL(status_ignore);
+    MPI_F08_STATUSES_IGNORE = F08_SENTINEL(statuses_ignore);
 
     static const char *const sizes[][2] = {{"mpi_logical_size", "4"},
                                            {"mpi_integer_size", "4"},
@@ -23,13 +22,6 @@ __attribute__((constructor)) static void introduce_fortran(void)
         PMPI_Abi_set_fortran_booleans(sizeof(int), &(int){true}, &(int){false});
     }
     PMPI_Info_free(&info);
-}
-
-static void size_of_element(const struct descriptor *array, int *size, int *ierror)
-{
-    *size = (int)array->element_bytes;
-    if (ierror)
-        *ierror = MPI_SUCCESS;
 }
 
 EXPORT(size_of_element, mpi_sizeof_);

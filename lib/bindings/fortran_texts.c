@@ -91,7 +91,7 @@ void *commands_in(const char *commands, size_t length, int programs)
 
 void *words_in(const char *words, size_t length, int programs)
 {
-    if (programs <= 0 || words == SENTINEL(argv_null))
+    if (programs <= 0 || IS_SENTINEL(words, argv_null))
         return MPI_ARGV_NULL;
     return commands_in(words, length, (int)count_words(words, length, length));
 }
@@ -99,7 +99,7 @@ void *words_in(const char *words, size_t length, int programs)
 /* Word j of row i is element (i, j). */
 void *word_rows_in(const char *rows, size_t length, int programs)
 {
-    if (programs <= 0 || rows == SENTINEL(argvs_null))
+    if (programs <= 0 || IS_SENTINEL(rows, argvs_null))
         return MPI_ARGVS_NULL;
     size_t count = (size_t)programs, stride = count * length, bytes = count * sizeof(char **);
     for (size_t i = 0; i < count; i++)

@@ -21,26 +21,10 @@ int split_by_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *mad
     return MPI_Comm_split_type(comm, type, key, info, made);
 }
 
-/* Programs ask these before they pass a GPU's memory. */
-static int answer_no(void)
-{
-    return false;
-}
-
-static int deny_gpus(int kind UNUSED, int *is_supported)
-{
-    *is_supported = false;
-    return MPI_SUCCESS;
-}
-
-EXPORT_TWINS(answer_no, MPIX_Query_cuda_support);
-EXPORT_TWINS(answer_no, MPIX_Query_hip_support);
-EXPORT_TWINS(answer_no, MPIX_Query_ze_support);
-EXPORT_TWINS(deny_gpus, MPIX_GPU_query_support);
-
 /* Every C++ program that MPICH's wrapper has linked loads its C++ library, which needs these. */
 static int create_op(void *function, void *destructor UNUSED, int commutes, void *state, int *op)
 {
+    require_main_library();
     MPI_Op made = MPI_OP_NULL;
     int code = MPI_Op_create_c(relay_for(RELAYS_REDUCTION_WITH_STATE, IN_C, function, state), commutes, &made);
     *op = handle_out(made);
@@ -52,6 +36,7 @@ EXPORT(create_op, MPIX_Op_create_x);
 #define CREATE_ERRHANDLER(kind)                                                                                        \
     static int create_for_##kind(void *function, void *destructor UNUSED, void *state, int *errhandler)                \
     {                                                                                                                  \
+        require_main_library();                                                                                        \
         MPI_Errhandler made = MPI_ERRHANDLER_NULL;                                                                     \
         int code =                                                                                                     \
             MPI_##kind##_create_errhandler(relay_for(RELAYS_ERROR_HANDLER_WITH_STATE, IN_C, function, state), &made);  \
@@ -72,13 +57,4 @@ EXPORT(refuse_cxx_callback, MPII_Keyval_set_proxy);
 EXPORT(refuse_cxx_callback, MPII_Op_set_cxx);
 EXPORT(refuse_cxx_callback, MPII_Errhandler_set_cxx);
 
-/* A library that could use these must load, whether or not it does. */
-#define REFUSE(name)                                                                                                   \
-    static int refuse_##name(void)                                                                                     \
-    {                                                                                                                  \
-        warning("MPIX_" #name " is an extension of MPICH's, which Weft does not serve");                               \
-        return error_out(MPI_ERR_UNSUPPORTED_OPERATION);                                                               \
-    }                                                                                                                  \
-    EXPORT(refuse_##name, MPIX_##name);
-
-MPICH_extensions(REFUSE)
+MPICH_extensions(DEFINE_REFUSED)

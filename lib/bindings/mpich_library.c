@@ -1,34 +1,14 @@
 /* What the library for MPICH's ABI has besides the calls of the table. */
 #include "base/error.h"
+#include "base/settings.h"
 #include "bindings/dialect.h"
-#include "bindings/sizes.h"
-#include "runtime/loader_hook.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/auxv.h>
+#include <stdlib.h>
 
 /* A library's code keeps MPICH's class in its low bits, where some programs look. */
 enum { CLASS_BITS = 8 };
 
 uint16_t own_handles[LENGTH_OF(own_handles)];
-int foreign_handles[PREDEFINED_HANDLES];
-
-static void *open_main_library(void)
-{
-    if (getauxval(AT_WEFT)) /* a thread rank reaches the one copy of its process by this name */
-        return dlopen("libmpi_abi.so.1", RTLD_NOW | RTLD_NOLOAD);
-    Dl_info self;
-    dladdr(&targets, &self);
-    int folder_length = (int)(strrchr(self.dli_fname, '/') - self.dli_fname);
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s/../libmpi_abi.so.1", folder_length, self.dli_fname);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        die("cannot load Weft's main library: %s", dlerror());
-    return library;
-}
 
 /* A null request comes after a null message, with which it shares its number. */
 static void note_predefined_handles(void)
@@ -44,15 +24,28 @@ static void note_predefined_handles(void)
     }
 }
 
-__attribute__((constructor)) static void load_weft(void)
+void prepare_dialect(void)
 {
-    setenv("WEFT_BSEND_OVERHEAD", "96", false);
-    setenv("WEFT_EXTENTS", "mpich", false);
+    prefer_setting("WEFT_BSEND_OVERHEAD", MPICH_BSEND_OVERHEAD);
+    prefer_setting("WEFT_EXTENTS", EXTENTS_MPICH);
     const char *patience = getenv("MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT");
     if (patience)
-        setenv("WEFT_CONNECT_TIMEOUT", patience, false);
-    find_targets(open_main_library());
+        prefer_setting("WEFT_CONNECT_TIMEOUT", (int)strtol(patience, NULL, 10));
     note_predefined_handles();
+}
+
+int get_library_version(char *version, int *length)
+{
+    return describe_library("MPICH Version:\t5.0\nThat is the ABI; the library is ", MPI_MAX_LIBRARY_VERSION_STRING,
+                            version, length);
+}
+
+/* A loader that got a version here would go on with the standard ABI's handles. */
+int deny_standard_abi(int *major, int *minor)
+{
+    TRY(MPI_Abi_get_version(major, minor));
+    *major = *minor = -1;
+    return MPI_SUCCESS;
 }
 
 DEFINE_ENUMERATION(error_class)
@@ -79,19 +72,12 @@ int failure_out(int code)
     return code >> ERROR_CLASS_BITS << CLASS_BITS | error_class_out(error_class);
 }
 
-alignas(CACHE_LINE) __typeof__(mpipriv1_) mpipriv1_;
-alignas(CACHE_LINE) __typeof__(mpipriv2_) mpipriv2_;
-alignas(CACHE_LINE) __typeof__(mpiprivc_) mpiprivc_;
-alignas(CACHE_LINE) int mpifcmb5_, mpifcmb9_, mpifcmba_;
-
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a definition
-#define EXPORT_POINTER(name, value) EXPORTED void *exported_##name __asm__(#name) = (value)
-EXPORT_POINTER(MPI_UNWEIGHTED, SENTINEL(unweighted));
-EXPORT_POINTER(MPI_WEIGHTS_EMPTY, SENTINEL(weights_empty));
-EXPORT_POINTER(MPI_F_STATUS_IGNORE, SENTINEL(status_ignore));
-EXPORT_POINTER(MPI_F_STATUSES_IGNORE, SENTINEL(statuses_ignore));
-EXPORT_POINTER(MPI_F08_STATUS_IGNORE, SENTINEL(status_ignore));
-EXPORT_POINTER(MPI_F08_STATUSES_IGNORE, SENTINEL(statuses_ignore));
+EXPORT_POINTER(MPI_UNWEIGHTED, &OLDER_unweighted);
+EXPORT_POINTER(MPI_WEIGHTS_EMPTY, &OLDER_weights_empty);
+EXPORT_POINTER(MPI_F_STATUS_IGNORE, &OLDER_status_ignore);
+EXPORT_POINTER(MPI_F_STATUSES_IGNORE, &OLDER_statuses_ignore);
+EXPORT_POINTER(MPI_F08_STATUS_IGNORE, F08_SENTINEL(status_ignore));
+EXPORT_POINTER(MPI_F08_STATUSES_IGNORE, F08_SENTINEL(statuses_ignore));
 EXPORT_POINTER(MPI_T_PVAR_ALL_HANDLES, MPI_T_PVAR_ALL_HANDLES);
 
 /* A handle is the same number in C, in Fortran and as an integer. */
@@ -119,19 +105,6 @@ EXPORT_CONVERSIONS(Session);
 EXPORT_CONVERSIONS(Type);
 EXPORT_CONVERSIONS(Win);
 
-static int copy_status(const foreign_status *from, foreign_status *to)
-{
-    *to = *from;
-    return MPI_SUCCESS;
-}
-
-EXPORT_TWINS(copy_status, MPI_Status_c2f);
-EXPORT_TWINS(copy_status, MPI_Status_f2c);
-EXPORT_TWINS(copy_status, MPI_Status_c2f08);
-EXPORT_TWINS(copy_status, MPI_Status_f082c);
-EXPORT_TWINS(copy_status, MPI_Status_f2f08);
-EXPORT_TWINS(copy_status, MPI_Status_f082f);
-
 static int copy_attribute(int handle UNUSED, int keyval UNUSED, void *state UNUSED, void *old, void **copy, int *flag)
 {
     *copy = old;
@@ -140,22 +113,3 @@ static int copy_attribute(int handle UNUSED, int keyval UNUSED, void *state UNUS
 }
 
 EXPORT(copy_attribute, MPIR_Dup_fn);
-
-/* The procedures of its module mpi: MPI_SIZEOF for each type, of a scalar and of an array. */
-#define SIZE_OF(type, bytes)                                                                                           \
-    EXPORT(size_is_##bytes, __mpi_sizeofs_MOD_mpi_sizeof_##type);                                                      \
-    EXPORT(size_is_##bytes, __mpi_sizeofs_MOD_mpi_sizeof_##type##v)
-SIZE_OF(ch1, 1);
-SIZE_OF(cx8, 8);
-SIZE_OF(cx16, 16);
-SIZE_OF(i1, 1);
-SIZE_OF(i2, 2);
-SIZE_OF(i4, 4);
-SIZE_OF(i8, 8);
-SIZE_OF(l4, 4);
-SIZE_OF(r4, 4);
-SIZE_OF(r8, 8);
-/* MPICH 4's names for three of them. */
-SIZE_OF(i, 4);
-SIZE_OF(r, 4);
-SIZE_OF(d, 8);

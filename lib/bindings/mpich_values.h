@@ -126,8 +126,7 @@ enum {
     MPICH_PROC_NULL = -1,
     MPICH_ANY_SOURCE = -2,
     MPICH_ROOT = -3,
-    MPICH_ANY_TAG = -1,
     MPICH_KEYVAL_INVALID = 0x24000000, /* the lowest of its predefined keyvals */
-    MPICH_DISPLACEMENT_CURRENT = -54278278,
+    MPICH_BSEND_OVERHEAD = 96,
     MPICH_FIRST_USER_ERROR = 0x40000000,
 };

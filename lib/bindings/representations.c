@@ -20,6 +20,9 @@ void mpi_conversion_fn_null_c_(void)
 {
 }
 
+EXPORT(mpi_conversion_fn_null_, __mpi_f08_callbacks_MOD_mpi_conversion_fn_null);
+EXPORT(mpi_conversion_fn_null_c_, __mpi_f08_callbacks_MOD_mpi_conversion_fn_null_c);
+
 static int convert(enum function direction, void *memory, MPI_Datatype type, MPI_Count count, void *stored,
                    MPI_Offset position, const struct closure *closure)
 {
@@ -67,7 +70,14 @@ static int measure(MPI_Datatype type, MPI_Aint *extent, void *state)
 
 static bool converts(const void *function)
 {
-    return function && function != (void *)mpi_conversion_fn_null_ && function != (void *)mpi_conversion_fn_null_c_;
+    /* A program at a fixed address has an address of its own for each name. */
+    const void *const nulls[] = {NULL, mpi_conversion_fn_null_, mpi_conversion_fn_null_c_,
+                                 exported___mpi_f08_callbacks_MOD_mpi_conversion_fn_null,
+                                 exported___mpi_f08_callbacks_MOD_mpi_conversion_fn_null_c};
+    for (size_t i = 0; i < LENGTH_OF(nulls); i++)
+        if (function == nulls[i])
+            return false;
+    return true;
 }
 
 static struct closure *closure_of(enum language language, void *read, void *write, void *extent, void *state)

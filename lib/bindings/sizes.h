@@ -1,13 +1,22 @@
-/* MPI_Sizeof, where each type has a procedure of its own. */
+/* MPI_Sizeof: one procedure for any type, or one for each. */
 #pragma once
 
+#include "bindings/descriptor.h"
 #include "bindings/dialect.h"
+
+static inline void size_of_element(const struct descriptor *array, int *size, int *ierror)
+{
+    *size = (int)array->element_bytes;
+    if (ierror)
+        *ierror = MPI_SUCCESS;
+}
 
 #define DEFINE_SIZE(bytes)                                                                                             \
     static inline void size_is_##bytes(const void *value UNUSED, int *size, int *ierror)                               \
     {                                                                                                                  \
         *size = (bytes);                                                                                               \
-        *ierror = MPI_SUCCESS;                                                                                         \
+        if (ierror)                                                                                                    \
+            *ierror = MPI_SUCCESS;                                                                                     \
     }
 DEFINE_SIZE(1)
 DEFINE_SIZE(2)

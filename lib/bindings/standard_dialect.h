@@ -73,7 +73,8 @@ static inline int Request_out(MPI_Request request)
 extern EXPORTED int weft_bottom_[], weft_in_place_[], weft_buffer_automatic_[], weft_unweighted_[],
     weft_weights_empty_[], weft_errcodes_ignore_[], weft_argv_null_[], weft_argvs_null_[], weft_status_ignore_[],
     weft_statuses_ignore_[];
-#define SENTINEL(name) ((void *)weft_##name##_)
+#define F08_SENTINEL(name) ((void *)weft_##name##_)
+#define IS_SENTINEL(address, name) ((address) == F08_SENTINEL(name))
 
 typedef MPI_Status foreign_status;
 
@@ -91,7 +92,7 @@ static inline void status_out(foreign_status *foreign, const MPI_Status *own)
 static ALWAYS_INLINE MPI_Status *Status_array(struct scratch *scratch, foreign_status *foreign, int count UNUSED)
 {
     scratch_leave_empty(scratch);
-    if (foreign == SENTINEL(status_ignore) || foreign == SENTINEL(statuses_ignore))
+    if (IS_SENTINEL(foreign, status_ignore) || IS_SENTINEL(foreign, statuses_ignore))
         return MPI_STATUSES_IGNORE;
     return foreign;
 }

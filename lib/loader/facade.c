@@ -173,8 +173,10 @@ char *facade_front(size_t overlay_bytes, const char *facade, const char *rank_li
     add_entry(&draft, DT_SYMTAB, append(&draft, NULL, sizeof(ElfW(Sym))));
     add_entry(&draft, DT_STRTAB, append(&draft, "", 1));
     add_entry(&draft, DT_STRSZ, 1);
-    add_name(&draft, DT_SONAME, MPI_SONAME);
-    add_name(&draft, DT_NEEDED, facade);
+    if (facade) {
+        add_name(&draft, DT_SONAME, MPI_SONAME);
+        add_name(&draft, DT_NEEDED, facade);
+    }
     add_name(&draft, DT_NEEDED, rank_library);
     return publish(&draft);
 }

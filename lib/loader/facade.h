@@ -8,7 +8,7 @@
 char *facade_of(const struct link_map *library, bool variables_are_own);
 
 /* The front answers to the MPI library's name, and has the overlay as its thread-local block. It only needs the facade,
- * which therefore comes after every profiling library that the program links. */
+ * which therefore comes after every profiling library that the program links. Without a facade it has no name. */
 char *facade_front(size_t overlay_bytes, const char *facade, const char *rank_library);
 
 /* Whether the library at that base has a facade. */

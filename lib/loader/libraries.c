@@ -5,6 +5,7 @@
 #include "loader/facade.h"
 #include "loader/image.h"
 #include "runtime/loader_hook.h"
+#include "runtime/other_abis.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -111,9 +112,6 @@ static void share_by_name(const struct origin *origin, const char *name)
 
 void libraries_load_shared(const struct origin *origin)
 {
-    for (const struct link_map *library = origin->objects->r_map; library; library = library->l_next)
-        if (begins_with(basename(library->l_name), "libweft-as-"))
-            load(library->l_name);
     const char *typed = getenv("WEFT_SHARED_LIBRARIES");
     char *list = duplicate_text(typed ? typed : ""), *rest = list;
     while (rest) {
@@ -144,11 +142,27 @@ static char *path_of_rank_library(const struct origin *origin)
     return duplicate_text(path);
 }
 
+static bool has_loaded(const struct origin *origin, const char *file)
+{
+    for (const struct link_map *library = origin->objects->r_map; library; library = library->l_next)
+        if (strcmp(basename(library->l_name), file) == 0)
+            return true;
+    return false;
+}
+
 struct preloads libraries_prepare(const struct origin *origin, size_t overlay_bytes)
 {
     const struct link_map *library = load(MPI_SONAME);
     char *mpi = facade_of(library, true), *rank_library = path_of_rank_library(origin);
-    struct preloads preloads = {.front = facade_front(overlay_bytes, mpi, rank_library), .library = library->l_name};
+
+    /* In the global scope, the facade's names would hide those of a stand-in that the program comes to need. */
+    bool is_left_to_chooser = has_loaded(origin, CHOOSER_FILE) && !has_loaded(origin, MPI_SONAME);
+    if (is_left_to_chooser)
+        setenv(FACADE_VARIABLE, mpi, true);
+    else
+        unsetenv(FACADE_VARIABLE);
+    struct preloads preloads = {.front = facade_front(overlay_bytes, is_left_to_chooser ? NULL : mpi, rank_library),
+                                .library = library->l_name};
     preloads.list = duplicate_text(preloads.front);
     for (size_t i = 0; i < shared_count; i++) {
         char *facade = facade_of(shared[i], false);

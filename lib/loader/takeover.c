@@ -2,6 +2,7 @@
  * every library by then, and has run no constructor. Nothing of the C library may be used so early. */
 #include "loader/image.h"
 #include "runtime/loader_hook.h"
+#include "runtime/other_abis.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -46,7 +47,8 @@ static bool names_mpi(const struct link_map *object)
         if (entry->d_tag != DT_NEEDED)
             continue;
         const char *name = file_name_of(strings + entry->d_un.d_val);
-        if (begins_with(name, "libmpi_abi.") || begins_with(name, "libmpi.so") || begins_with(name, "libmpich.so"))
+        if (begins_with(name, "libmpi_") || begins_with(name, "libmpi.so") || begins_with(name, "libmpich") ||
+            begins_with(name, "libmpifort"))
             return true;
     }
     return false;
@@ -59,6 +61,20 @@ static bool is_linked_to_mpi(void)
         if (!begins_with(file_name_of(object->l_name), "libweft-") && names_mpi(object))
             return true;
     return false;
+}
+
+static bool has_loaded(const char *head)
+{
+    for (const struct link_map *object = origin.objects->r_map; object; object = object->l_next)
+        if (begins_with(file_name_of(object->l_name), head))
+            return true;
+    return false;
+}
+
+/* The chooser is about to start the program again, with stand-ins for the MPI that it has loaded. */
+static bool will_start_again(void)
+{
+    return has_loaded(CHOOSER_FILE) && (has_loaded("libmpi.so") || has_loaded("libmpich.so"));
 }
 
 static bool is_separator(char letter)
@@ -189,7 +205,8 @@ __attribute__((used)) static void (*take_over(void))(void)
     struct image program = image_of_process(origin.auxiliary);
     const ElfW(Dyn) *debug = dynamic_entry(image_contents(&program, PT_DYNAMIC), DT_DEBUG);
     origin.objects = debug ? (struct r_debug *)debug->d_un.d_ptr : NULL;
-    if (origin.objects && variable(RANKS_VARIABLE "=") && (is_linked_to_mpi() || loads_mpi_later()))
+    if (origin.objects && variable(RANKS_VARIABLE "=") && !will_start_again() &&
+        (is_linked_to_mpi() || loads_mpi_later()))
         run_host(arguments, &program);
     return do_nothing;
 }

@@ -41,9 +41,9 @@ int check_caller_abi(const void *caller)
     }
     if (!foreign)
         return MPI_SUCCESS;
-    return fail(
-        MPI_ERR_ABI,
-        "%.200s was built for %s's own ABI (%s), and this library has the standard ABI; %srebuild it with Weft's mpicc",
-        where.dli_fname, owner_of(foreign), foreign,
-        *owner_of(foreign) == 'M' ? "run it with mpiexec -abi mpich, or " : "");
+    return fail(MPI_ERR_ABI,
+                "%.200s was built for %s's own ABI (%s), and this library has the standard ABI; run it with mpiexec "
+                "-abi %s, or "
+                "rebuild it with Weft's mpicc",
+                where.dli_fname, owner_of(foreign), foreign, *owner_of(foreign) == 'M' ? "mpich" : "openmpi");
 }

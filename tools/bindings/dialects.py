@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from kinds import Kind
+from kinds import HANDLES, Kind
 from table import Call
 
 
@@ -13,26 +13,101 @@ class Language(Enum):
     F08 = auto()
 
 
+def fortran_symbols(name: str) -> list[str]:
+    return [f"{name.lower()}_", f"p{name.lower()}_"]
+
+
+def wide_handle(name: str) -> Kind:
+    return Kind(f"c_{name}", type=f"MPI_{name}", foreign="intptr_t")
+
+
 @dataclass(frozen=True)
 class Dialect:
+    """Fortran on the standard ABI. The others say where they differ."""
+
     name: str  # of its folder among the generated sources
-    languages: frozenset[Language]
-    has_extensions: bool = False  # Weft's MPIX_ calls
+    is_stand_in: bool = False  # it takes the place of another MPI's libraries, in C too
+    has_descriptors: bool = True  # its mpi_f08 passes one for a buffer, and not an address
     c_kinds: dict[str, Kind] = field(default_factory=dict)  # where C has another type than Fortran's integer
+    adapters: dict[str, str] = field(default_factory=dict)  # functions in place of calls, before those of the table
 
-    @property
-    def loads_main_library(self) -> bool:
-        """A library that exports C's names cannot link to another that does."""
-        return Language.C in self.languages
+    def serves(self, call: Call) -> bool:
+        return not call.is_callback
 
-    def served(self, calls: list[Call]) -> list[Call]:
-        return [call for call in calls if not call.is_callback and (self.has_extensions or not call.is_extension)]
+    def names(self, call: Call) -> list[str]:
+        return [call.full_name]
+
+    def c_symbols(self, call: Call) -> list[str]:
+        if not self.is_stand_in:
+            return []
+        return [twin + name for name in self.names(call) for twin in ("", "P")]
+
+    def older_symbols(self, call: Call) -> list[str]:
+        """Those of mpif.h and the module mpi."""
+        if not call.has_fortran or call.is_only_in_f08:
+            return []
+        names = self.names(call)
+        if call.has("address"):
+            names.append(f"{call.name}_cptr")
+        return [symbol for name in names for symbol in fortran_symbols(name)]
+
+    def f08_symbols(self, call: Call) -> list[str]:
+        return [] if call.result else fortran_symbols(call.f08_name)
 
 
-STANDARD = Dialect("standard", frozenset({Language.FORTRAN, Language.F08}), has_extensions=True)
-MPICH = Dialect(
+class Mpich(Dialect):
+    def serves(self, call: Call) -> bool:
+        return not call.is_callback and not call.is_extension
+
+    def f08_symbols(self, call: Call) -> list[str]:
+        suffix = "_f08ts" if call.takes_sections else "_f08"
+        names = [call.full_name + suffix]
+        if call.is_only_in_f08:
+            names.append(f"{call.name.removesuffix('_c')}{suffix}_large")  # before its version 4.2
+        twins = [name.replace("MPI_", "PMPIR_").replace("MPIX_", "PMPIXR_") for name in names]
+        return [f"{name.lower()}_" for name in names + twins]
+
+
+class OpenMpi(Dialect):
+    def serves(self, call: Call) -> bool:
+        if call.is_callback or call.is_extension:
+            return False
+        return not call.is_only_in_f08 and not call.name.startswith("MPI_Abi_")
+
+    def names(self, call: Call) -> list[str]:
+        is_persistent_collective = call.name.endswith("_init") and call.has("Comm") and not call.has("tag")
+        if is_persistent_collective:
+            return [call.name, call.name.replace("MPI_", "MPIX_")]  # they were an extension in its version 4
+        return [call.name]
+
+    def f08_symbols(self, call: Call) -> list[str]:
+        return [symbol for name in self.names(call) for symbol in fortran_symbols(f"{name}_f08")]
+
+
+STANDARD = Dialect("standard")
+MPICH = Mpich(
     "mpich",
-    frozenset({Language.C, Language.FORTRAN}),
-    c_kinds={"File": Kind("c_File", type="MPI_File", foreign="intptr_t")},
+    is_stand_in=True,
+    c_kinds={"File": wide_handle("File")},
+    adapters={"MPI_Abi_get_version": "deny_standard_abi", "MPI_Get_library_version": "get_library_version"},
 )
-DIALECTS = [STANDARD, MPICH]
+OPEN_MPI = OpenMpi(
+    "openmpi",
+    is_stand_in=True,
+    has_descriptors=False,
+    c_kinds={name: wide_handle(name) for name in HANDLES},
+    adapters={
+        "MPI_Comm_get_name": "get_short_comm_name",
+        "MPI_Error_string": "get_short_error_string",
+        "MPI_Get_library_version": "get_library_version",
+        "MPI_Get_version": "get_version",
+        "MPI_Info_get_nkeys": "count_short_keys",
+        "MPI_Info_get_nthkey": "get_short_key",
+        "MPI_T_pvar_reset": "reset_variables",
+        "MPI_T_pvar_start": "start_variables",
+        "MPI_T_pvar_stop": "stop_variables",
+        "MPI_Type_get_name": "get_short_type_name",
+        "MPI_Win_get_name": "get_short_win_name",
+    },
+)
+DIALECTS = [STANDARD, MPICH, OPEN_MPI]

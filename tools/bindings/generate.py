@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
+import module_symbols
 import modules
 import targets
 import wrappers
 from constants import read_constants, read_predefined_callbacks
-from dialects import DIALECTS, STANDARD, Dialect, Language
+from dialects import DIALECTS, STANDARD, Dialect
 from table import Call, read_calls
 
 HERE = Path(__file__).resolve().parent
@@ -68,14 +69,13 @@ def generate_declarations(folder: Path, calls: list[Call]) -> None:
 
 def generate_library(folder: Path, calls: list[Call], dialect: Dialect) -> None:
     headers = [f"bindings/{header}" for header in HEADERS]
-    if Language.F08 in dialect.languages:
-        headers += ["base/error", "bindings/c_descriptor", "bindings/sections"]
-    if dialect.has_extensions:
-        headers.append("bindings/extensions")
+    if dialect.has_descriptors:
+        headers += ["base/error", "bindings/sections"]
+    if dialect.is_stand_in:
+        write_c(folder / "modules.c", ["bindings/module_procedures"], module_symbols.BY_DIALECT[dialect.name]())
+    else:
+        headers += ["bindings/c_descriptor", "bindings/extensions"]
     write_c(folder / "calls.c", headers, wrappers.write_wrappers(calls, dialect))
-    if dialect.loads_main_library:
-        write_c(folder / "targets.h", [], targets.write_header(dialect.served(calls)))
-        write_c(folder / "targets.c", ["bindings/dialect"], targets.write_source(dialect.served(calls)))
 
 
 def main() -> None:
@@ -84,6 +84,8 @@ def main() -> None:
     folder: Path = parser.parse_args().folder
     calls = read_calls(HERE / "calls.table")
     generate_declarations(folder, calls)
+    write_c(folder / "targets.h", [], targets.write_header(calls))
+    write_c(folder / "targets.c", ["bindings/dialect"], targets.write_source(calls))
     for dialect in DIALECTS:
         generate_library(folder / dialect.name, calls, dialect)
 

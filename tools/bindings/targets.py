@@ -1,4 +1,4 @@
-"""Writes the pointers through which a library that exports C's names reaches the main one, which it has loaded."""
+"""Writes the pointers through which a stand-in, which exports C's names, reaches the main library."""
 
 from table import Call
 
@@ -7,7 +7,7 @@ HANDLE_NUMBERING = ["MPI_Comm_toint", "MPI_Comm_fromint", "MPI_Request_toint"]
 
 
 def names_of(calls: list[Call]) -> list[str]:
-    return [call.full_name for call in calls if not call.is_removed] + HANDLE_NUMBERING
+    return [call.full_name for call in calls if not call.is_removed and not call.is_callback] + HANDLE_NUMBERING
 
 
 def write_header(calls: list[Call]) -> list[str]:

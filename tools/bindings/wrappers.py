@@ -83,7 +83,8 @@ class Wrapper:
         self.add(parameter.name, "void *", parameter.name)
 
     def add_sentinel(self, parameter: Parameter) -> None:
-        self.add(parameter.name, "void *", c_call(f"{parameter.kind.name}_in", parameter.name))
+        language = "c_" if self.is_c else ""
+        self.add(parameter.name, "void *", c_call(f"{language}{parameter.kind.name}_in", parameter.name))
 
     def add_only_in_c(self, parameter: Parameter) -> None:
         if self.is_c:
@@ -158,7 +159,7 @@ class Wrapper:
 
     def add_data(self, parameter: Parameter) -> None:
         name = parameter.name
-        if self.language is not Language.F08:
+        if self.language is not Language.F08 or not self.dialect.has_descriptors:
             self.add(name, "void *", f"{name}_")
             in_fortran = "fortran_memory_in" if parameter.kind.name == "memory" else "fortran_buffer_in"
             converter = "c_buffer_in" if self.is_c else in_fortran
@@ -236,7 +237,8 @@ class Wrapper:
         arguments = [self.arguments[parameter.name] for parameter in self.call.parameters]
         if "language" in self.call.flags:
             arguments.insert(0, "IN_C" if self.is_c else "IN_FORTRAN")
-        return c_call(self.call.adapter or self.call.full_name, *arguments)
+        adapter = self.dialect.adapters.get(self.call.name, self.call.adapter)
+        return c_call(adapter or self.call.full_name, *arguments)
 
     def parameters(self) -> list[str]:
         return [f"{declared_type} {name}" for name, declared_type in self.declared.items()]
@@ -263,6 +265,8 @@ class Wrapper:
     def define(self, name: str) -> list[str]:
         parameters = self.parameters()
         body = self.statements()
+        if self.dialect.is_stand_in:
+            body.insert(0, c_call("require_main_library"))
         if self.call.result:
             return c_function(f"static {self.call.result.type} {name}", parameters, [*body, "return code"])
         if self.is_c:
@@ -322,34 +326,13 @@ def owner_of(call: Call) -> str:
     return c_call("no_owner")
 
 
-def fortran_symbols(name: str) -> list[str]:
-    return [f"{name.lower()}_", f"p{name.lower()}_"]
-
-
-def older_symbols(call: Call) -> list[str]:
-    """Those of mpif.h and the module mpi."""
-    if not call.has_fortran or call.is_only_in_f08:
-        return []
-    if call.has("address"):
-        return fortran_symbols(call.name) + fortran_symbols(f"{call.name}_cptr")
-    return fortran_symbols(call.name)
-
-
-def f08_symbols(call: Call) -> list[str]:
-    if not call.has_fortran or call.is_removed or call.result:
-        return []
-    return fortran_symbols(call.f08_name)
-
-
 def symbols_by_language(call: Call, dialect: Dialect) -> dict[Language, list[str]]:
     """There is one function for each. The symbols are aliases of it, which a tool may replace."""
-    every = {
-        Language.C: [call.full_name, f"P{call.full_name}"],
-        Language.FORTRAN: older_symbols(call),
-        Language.F08: f08_symbols(call),
-    }
-    served = {language: symbols for language, symbols in every.items() if symbols and language in dialect.languages}
-    passes_alike = not call.takes_sections and not call.has("detached")
+    every = {Language.C: dialect.c_symbols(call), Language.FORTRAN: dialect.older_symbols(call)}
+    if call.has_fortran and not call.is_removed:
+        every[Language.F08] = dialect.f08_symbols(call)
+    served = {language: symbols for language, symbols in every.items() if symbols}
+    passes_alike = not (call.takes_sections and dialect.has_descriptors) and not call.has("detached")
     if passes_alike and Language.FORTRAN in served and Language.F08 in served:
         served[Language.FORTRAN] += served.pop(Language.F08)
     return served
@@ -362,12 +345,12 @@ def export(function: str, symbol: str) -> str:
 def write_wrappers(calls: list[Call], dialect: Dialect) -> list[str]:
     lines = []
     kinds: set[Kind] = set()
-    for call in dialect.served(calls):
+    for call in filter(dialect.serves, calls):
         for language, symbols in symbols_by_language(call, dialect).items():
             wrapper = Wrapper(call, dialect, language)
             name = f"wrap_{symbols[0]}"
             lines += ["", *wrapper.define(name), *(export(name, symbol) for symbol in symbols)]
-            if language is Language.F08 and call.keeps_buffers:
+            if language is Language.F08 and call.keeps_buffers and not dialect.is_stand_in:
                 for symbol in symbols:
                     lines += wrapper.define_c_bound(name, symbol)
             kinds |= wrapper.converted_kinds

@@ -19,7 +19,7 @@ set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_links.cmake)
 
 # With Ninja, CPack builds nothing itself, and tools/demo has built only a part.
 set(packaged weft weft-command weft-mpiexec)
-foreach(target weft-bench weft-fortran weft-mpich)
+foreach(target weft-bench weft-fortran weft-chooser)
     if(TARGET ${target})
         list(APPEND packaged ${target})
     endif()

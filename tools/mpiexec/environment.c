@@ -2,6 +2,7 @@
 
 #include "base/launch_protocol.h"
 #include "runtime/loader_hook.h"
+#include "runtime/other_abis.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -95,17 +96,45 @@ static void prepend(struct words *variables, const char *name, const char *item)
         variables_set(variables, name, "%s", item);
 }
 
-/* A preloaded library beats a program's run path. A space would end its name, so then the folder is searched. */
+static void append(struct words *variables, const char *name, const char *item)
+{
+    const char *rest = variables_get(variables, name);
+    if (rest && *rest)
+        variables_set(variables, name, "%s:%s", rest, item);
+    else
+        variables_set(variables, name, "%s", item);
+}
+
+/* A preloaded library beats a program's run path. It comes after the user's own, which may take MPI's calls first. A
+ * space would end its name, so then the folder is searched. */
 static void preload(struct words *variables, const char *folder, const char *file)
 {
     char *path = text_format("%s/%s", folder, file);
     if (access(path, R_OK) != 0)
-        refuse("this Weft lacks %s; the library for MPICH's ABI is built only where there is Python", path);
+        refuse("this Weft lacks %s; the libraries for other ABIs are built only where there is Python", path);
     bool has_space = strchr(folder, ' ');
     const char *searched = variables_get(variables, "LD_LIBRARY_PATH");
     if (has_space && !(searched && starts_with(searched, folder)))
         prepend(variables, "LD_LIBRARY_PATH", folder);
-    prepend(variables, "LD_PRELOAD", has_space ? file : path);
+    append(variables, "LD_PRELOAD", has_space ? file : path);
+    free(path);
+}
+
+static void preload_stand_ins(struct words *variables, const char *folder, const struct other_abi *abi)
+{
+    for (const char *const *library = abi->libraries; *library; library++) {
+        char *file = text_format(STAND_IN_PREFIX "%s", *library);
+        preload(variables, folder, file);
+        free(file);
+    }
+}
+
+/* A Weft that was built without Python has none. */
+static void preload_chooser(struct words *variables, const char *folder)
+{
+    char *path = text_format("%s/" CHOOSER_FILE, folder);
+    if (access(path, R_OK) == 0)
+        preload(variables, folder, CHOOSER_FILE);
     free(path);
 }
 
@@ -118,12 +147,14 @@ static bool asks_for_threads(const struct words *variables)
 
 void environment_add_preloads(const struct part *part, int ranks, struct words *variables)
 {
-    static const char *const stand_ins[] = {"libweft-as-mpichfort.so", "libweft-as-mpifort.so", "libweft-as-mpich.so",
-                                            "libweft-as-mpi.so"};
     const char *bin = own_folder();
     char *folder = text_format("%.*s/lib/weft", (int)(strrchr(bin, '/') - bin), bin);
-    for (size_t i = 0; i < LENGTH_OF(stand_ins) && part->abi == ABI_MPICH; i++)
-        preload(variables, folder, stand_ins[i]);
+    if (part->abi == ABI_MPICH)
+        preload_stand_ins(variables, folder, &other_abis[OTHER_MPICH]);
+    else if (part->abi == ABI_OPENMPI)
+        preload_stand_ins(variables, folder, &other_abis[OTHER_OPENMPI]);
+    else if (part->abi == ABI_UNKNOWN)
+        preload_chooser(variables, folder);
     if (part->threads > 1)
         variables_set(variables, RANKS_VARIABLE, "%d", ranks);
     else if (part->threads == 1)

@@ -11,7 +11,7 @@ enum { AUTOMATIC_THREADS = -1, MOST_THREADS = 16384 };
 enum { INPUT_TO_NONE = -1, INPUT_TO_ALL = -2 };
 enum { STANDARD_OUTPUT, STANDARD_ERROR, OUTPUTS };
 
-enum abi { ABI_UNKNOWN, ABI_STANDARD, ABI_MPICH };
+enum abi { ABI_UNKNOWN, ABI_STANDARD, ABI_MPICH, ABI_OPENMPI };
 
 /* What a process gets of mpiexec's own variables. Usually that is all on this host, and a few on others. */
 enum inheritance { INHERIT_USUAL, INHERIT_ALL, INHERIT_NONE };

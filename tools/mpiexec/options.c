@@ -28,7 +28,7 @@ const struct option options[] = {
     OPTION("ranks-per-process", "N", WEFT, take_ranks_per_process,
            "Run N ranks as threads of each process; auto gives one process to each NUMA domain"),
     OPTION("soft", "LIST", WEFT, take_soft, "Start the largest count up to -n in a list such as 1,2:16:2"),
-    OPTION("abi", "NAME", WEFT, take_abi, "Serve a program that loads the library of mpich later, or only standard"),
+    OPTION("abi", "NAME", WEFT, take_abi, "Serve the ABI of mpich or openmpi, or only the standard one"),
     OPTION("wdir wd", "FOLDER", ALL, take_folder, "Start this program in the folder"),
     OPTION("gwdir", "FOLDER", INTEL, take_common_folder, "Start every program in the folder"),
     OPTION("path gpath", "FOLDERS", WEFT | OPEN_MPI | INTEL, take_path, "Look for the program in these folders first"),

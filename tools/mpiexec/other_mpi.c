@@ -6,7 +6,8 @@
 
 static bool attend_caller(int descriptor)
 {
-    say("a process has loaded the library of MPICH or Intel MPI; add -abi mpich to run it on Weft");
+    say("a process runs MPICH or Intel MPI itself: it was linked to that statically, or a script has replaced "
+        "LD_PRELOAD");
     shutdown(descriptor, SHUT_RDWR);
     return false;
 }

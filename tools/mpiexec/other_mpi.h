@@ -1,5 +1,5 @@
-/* A script, or Python, may load MPICH's or Intel MPI's library without our seeing it beforehand. That library looks for
- * its launcher at PMI_FD. So we listen there, and say what to add. */
+/* A process may get past the chooser to MPICH or Intel MPI, which looks for its launcher at PMI_FD. So we listen there,
+ * and name the cause. */
 #pragma once
 
 #include "job.h"

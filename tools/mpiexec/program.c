@@ -1,12 +1,12 @@
 #include "program.h"
 
+#include "runtime/other_abis.h"
+
 #include <fcntl.h>
 #include <link.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { WRAPPED_WORDS = 32 }; /* how far a program is sought among the arguments of another, such as nice */
@@ -95,74 +95,23 @@ static struct words needed_libraries(struct image image)
     return names;
 }
 
-/* All that the dynamic linker would load, by asking ldd. */
-static struct words all_libraries(const char *path)
-{
-    int listing = memfd_create("ldd", MFD_CLOEXEC);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, listing, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t ldd;
-    if (posix_spawnp(&ldd, "ldd", &actions, NULL, (char *[]){"ldd", (char *)path, NULL}, environ) == 0)
-        waitpid(ldd, NULL, 0);
-    posix_spawn_file_actions_destroy(&actions);
-    const char *problem;
-    char *name = text_format("/proc/self/fd/%d", listing), *text = read_text_file(name, &problem);
-    struct words words = words_split(text ? text : "", " \t\n");
-    free(text);
-    free(name);
-    close(listing);
-    return words;
-}
-
-static const char *find_library(const struct words *names, const char *start)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (starts_with(names->items[i], start))
-            return names->items[i];
-    return NULL;
-}
-
-static bool names_mpich(const struct words *names)
-{
-    return find_library(names, "libmpi.so.12") || find_library(names, "libmpich.so.12") ||
-           find_library(names, "libmpifort.so.12") || find_library(names, "libmpichfort.so.12");
-}
-
-/* Spares the time of ldd for a shell or a plain tool. */
-static bool may_lead_to_mpi(const struct words *names)
-{
-    bool may = false;
-    for (size_t i = 0; i < names->count; i++)
-        may |= !is_one_of(names->items[i], "libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 libtinfo.so.6");
-    return may;
-}
-
+/* The chooser sees to a program that leaves MPI to a library. */
 static enum abi abi_of_image(struct image image, const char *path)
 {
     struct words names = needed_libraries(image);
-    if (!find_library(&names, "libmpi_abi.so") && !names_mpich(&names) && may_lead_to_mpi(&names)) {
-        words_clear(&names);
-        names = all_libraries(path);
-    }
     enum abi abi = ABI_UNKNOWN;
-    const char *other = find_library(&names, "libmpi.so.");
-    if (!other)
-        other = find_library(&names, "libmpich.so.");
-    if (names_mpich(&names))
-        abi = ABI_MPICH;
-    else if (find_library(&names, "libmpi_abi.so"))
-        abi = ABI_STANDARD;
-    else if (other)
-        refuse("%s was built for the ABI of %s (Open MPI's, or an old MPICH's), which Weft does not serve; rebuild it "
-               "with Weft's mpicc",
-               path, other);
+    for (size_t i = 0; i < names.count && abi == ABI_UNKNOWN; i++) {
+        const char *name = names.items[i];
+        if (other_abi_of(name) == &other_abis[OTHER_MPICH])
+            abi = ABI_MPICH;
+        else if (other_abi_of(name) == &other_abis[OTHER_OPENMPI])
+            abi = ABI_OPENMPI;
+        else if (starts_with(name, "libmpi_abi.so") || starts_with(name, "libmpifort_abi"))
+            abi = ABI_STANDARD;
+        else if (is_other_mpi(name))
+            refuse(UNSERVED_ABI_MESSAGE, path, name);
+    }
     words_clear(&names);
-    static const char *const f08_calls[] = {"mpi_init_f08_", "mpi_init_thread_f08_"};
-    for (size_t i = 0; i < LENGTH_OF(f08_calls) && abi == ABI_MPICH; i++)
-        if (memmem(image.bytes, image.size, f08_calls[i], strlen(f08_calls[i])))
-            refuse("%s uses MPICH's mpi_f08, whose ABI Weft does not serve; rebuild it with Weft's mpifort", path);
     return abi;
 }
 

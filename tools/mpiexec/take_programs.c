@@ -36,10 +36,12 @@ void take_abi(struct reading *reading, char *values[])
     const char *name = text_trim(values[0]);
     if (is_one_of(name, "mpich intel"))
         reading->abi = ABI_MPICH;
+    else if (is_one_of(name, "openmpi ompi open-mpi"))
+        reading->abi = ABI_OPENMPI;
     else if (is_one_of(name, "standard"))
         reading->abi = ABI_STANDARD;
     else
-        refuse_value(reading, name, "mpich or standard");
+        refuse_value(reading, name, "mpich, openmpi or standard");
 }
 
 void take_folder(struct reading *reading, char *values[])

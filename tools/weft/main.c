@@ -106,18 +106,19 @@ static const char top_help[] = "Usage: weft top [JOB] [OPTION...]\n"
                                "Examples:\n"
                                "  weft top\n";
 
-static const char run_help[] = "Usage: weft run [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
-                               "Gives a process that another launcher starts what Weft's mpiexec would: thread\n"
-                               "ranks, and MPICH's ABI where the program was built for that. It then becomes\n"
-                               "the program.\n"
-                               "\n"
-                               "  --ranks-per-process N  run N ranks as threads; auto gives one to each core\n"
-                               "  --abi NAME             mpich, for a program that loads that library later\n"
-                               "  --env NAME=VALUE       set a variable\n"
-                               "  --wdir FOLDER          start in the folder\n"
-                               "\n"
-                               "Example:\n"
-                               "  srun -n 2 -c 8 weft run --ranks-per-process 8 -- ./app\n";
+static const char run_help[] =
+    "Usage: weft run [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
+    "Gives a process that another launcher starts what Weft's mpiexec would: thread\n"
+    "ranks, and MPICH's or Open MPI's ABI where the program needs it. It then becomes\n"
+    "the program.\n"
+    "\n"
+    "  --ranks-per-process N  run N ranks as threads; auto gives one to each core\n"
+    "  --abi NAME             mpich, openmpi or standard; by default what the program loads\n"
+    "  --env NAME=VALUE       set a variable\n"
+    "  --wdir FOLDER          start in the folder\n"
+    "\n"
+    "Example:\n"
+    "  srun -n 2 -c 8 weft run --ranks-per-process 8 -- ./app\n";
 
 static const char jobs_help[] = "Usage: weft jobs [--json]\n"
                                 "Lists your jobs on this node, each with a short handle for `fifos` and `why`.\n"

@@ -1,4 +1,5 @@
-/* Built against MPICH's own header: each kind of value that differs between the ABIs goes in and comes back. */
+/* Built against MPICH's or Open MPI's own header: each kind of value that differs between the ABIs goes in and comes
+ * back. */
 #include <mpi.h>
 
 #include <stdio.h>
@@ -7,7 +8,25 @@
 
 #define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1)))
 
-enum { BY_NEIGHBOURHOOD = 5 }; /* MPIX_COMM_TYPE_NEIGHBORHOOD, which the linter's header lacks */
+static void check_own_splits(MPI_Comm comm)
+{
+    MPI_Comm near;
+    int likeness;
+#if defined MPICH
+    MPI_Info hints;
+    MPI_Info_create(&hints);
+    MPI_Comm_split_type(comm, MPIX_COMM_TYPE_NEIGHBORHOOD, 0, hints, &near);
+    CHECK(near == MPI_COMM_NULL);
+    MPI_Info_set(hints, "nbhd_common_dirname", ".");
+    MPI_Comm_split_type(comm, MPIX_COMM_TYPE_NEIGHBORHOOD, 0, hints, &near);
+#elif defined OPEN_MPI
+    MPI_Comm_split_type(comm, OMPI_COMM_TYPE_HOST, 0, MPI_INFO_NULL, &near);
+#else
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &near);
+#endif
+    MPI_Comm_compare(near, comm, &likeness);
+    CHECK(likeness == MPI_CONGRUENT);
+}
 
 static void multiply(void *in, void *inout, int *count,
                      MPI_Datatype *type) /* NOLINT(readability-non-const-parameter) */
@@ -28,7 +47,9 @@ int main(void)
     MPI_File file;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SINGLE, &value);
     MPI_Get_library_version(version, &count);
-    CHECK(value == MPI_THREAD_MULTIPLE && strncmp(version, "Weft", 4) == 0);
+    CHECK(value == MPI_THREAD_MULTIPLE && strstr(version, "Weft") && count < MPI_MAX_LIBRARY_VERSION_STRING);
+    MPI_Comm_size(MPI_COMM_WORLD, &count);
+    CHECK(count == 3);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 
     MPI_Buffer_attach(room, sizeof room);
@@ -54,15 +75,8 @@ int main(void)
     MPI_Comm_compare(copy, MPI_COMM_WORLD, &value);
     CHECK(flag && attribute == &rank && value == MPI_CONGRUENT);
 
-    MPI_Info hints;
-    MPI_Comm near;
-    MPI_Info_create(&hints);
-    MPI_Comm_split_type(copy, BY_NEIGHBOURHOOD, 0, hints, &near);
-    CHECK(near == MPI_COMM_NULL);
-    MPI_Info_set(hints, "nbhd_common_dirname", ".");
-    MPI_Comm_split_type(copy, BY_NEIGHBOURHOOD, 0, hints, &near);
-    MPI_Comm_compare(near, copy, &value);
-    CHECK(value == MPI_CONGRUENT);
+    check_own_splits(copy);
+    CHECK(MPI_Comm_f2c(MPI_Comm_c2f(copy)) == copy && MPI_Type_f2c(MPI_Type_c2f(MPI_INT)) == MPI_INT);
 
     /* In the standard ABI, 19 stands for the default length of a block. */
     MPI_Datatype dealt;
