@@ -110,7 +110,6 @@ static void write_orders(FILE *orders, const struct program programs[], int coun
     write_word(orders, "-genvall");
     write_option(orders, "-bind-to", "none");
     write_option(orders, "-stdin", "none");
-    write_option(orders, "-timeout", "0");
     for (int i = 0; i < count; i++) {
         if (i > 0)
             fprintf(orders, "%c%c", MARK_NEXT_PROGRAM, '\0');

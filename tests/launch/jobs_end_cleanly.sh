@@ -14,6 +14,7 @@ contains "$(<output)" "rank 1 exited without calling MPI_Finalize"
 equal "$(status_of "$mpiexec" -n 2 "$member" finish)" 5
 contains "$(<output)" finished
 equal "$(status_of "$mpiexec" -n 2 --timeout 1 sleep 100)" 110
+equal "$(MPIEXEC_TIMEOUT=1 status_of "$mpiexec" -n 2 sleep 100)" 110
 equal "$(status_of "$mpiexec" -n 2 -print-all-exitcodes true)" 0
 contains "$(<output)" "rank 1 ended with the status 0"
 

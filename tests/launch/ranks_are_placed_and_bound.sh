@@ -86,6 +86,27 @@ equal "$(cpus -n 6 -ranks-per-process auto)" "0-7 8-15"
 printf 'rank 0=localhost slot=1:0-1\nrank 1=localhost slot=0,3\nrank 2=localhost slot=0:*\n' >ranks
 equal "$(cpus --map-by rankfile:file=ranks)" "8-11 0-1,6-7 0-7"
 
+# Other launchers' variables count where no option decides the same.
+equal "$(HYDRA_HOST_FILE=hosts hosts -n 3)" "a b a"
+equal "$(HYDRA_HOST_FILE=hosts hosts -host c)" c
+equal "$(I_MPI_HYDRA_HOST_FILE=hosts I_MPI_PERHOST=2 hosts -n 1 true : -n 2)" "a a b"
+equal "$(I_MPI_PERHOST=2 hosts -f hosts -ppn 1)" "a b"
+equal "$(OMPI_MCA_orte_default_hostfile=hosts OMPI_MCA_rmaps_base_mapping_policy=node hosts -n 3)" "a b a"
+equal "$(OMPI_MCA_rmaps_base_mapping_policy=node hosts -n 3 -hostfile hosts --map-by slot)" "a a a"
+equal "$(PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe cpus -n 2)" "0-7 8-15"
+equal "$(OMPI_MCA_hwloc_base_binding_policy=none cpus -n 2)" "all all"
+equal "$(cpus -n 2 --prtemca hwloc_default_binding_policy core)" "0-1 2-3"
+equal "$(HYDRA_BINDING=none cpus -n 2 -bind-to core)" "0-1 2-3"
+equal "$(I_MPI_PIN=off I_MPI_PIN_DOMAIN=core cpus -n 2)" "all all"
+equal "$(I_MPI_PIN_DOMAIN=omp:compact I_MPI_PIN_PROCESSOR_LIST=1,2 cpus -n 2)" "0-7 8-15"
+equal "$(I_MPI_PIN_DOMAIN=core cpus -n 2 -genv I_MPI_PIN_DOMAIN=4)" "0-3 4-7"
+equal "$(I_MPI_PIN_DOMAIN='[0x5,F0]' cpus -n 2)" "0,2 4-7"
+equal "$(cpus -n 4 -genv I_MPI_PIN_PROCESSOR_LIST 9,2-4)" "9 2 3 4"
+equal "$(I_MPI_PIN_PROCESSOR_LIST=allcores:map=scatter cpus -n 3)" "0-1 8-9 2-3"
+refuses 'I_MPI_PIN_DOMAIN is "sockt"' env I_MPI_PIN_DOMAIN=sockt "$mpiexec" --show true
+refuses 'I_MPI_PIN_DOMAIN is "[]"' env I_MPI_PIN_DOMAIN=[] "$mpiexec" --show true
+refuses 'I_MPI_PIN_PROCESSOR_LIST is "4-2"' env I_MPI_PIN_PROCESSOR_LIST=4-2 "$mpiexec" --show true
+
 # On this machine, the processes stay within what mpiexec may use.
 unset HWLOC_SYNTHETIC
 allowed=(sed -n 's/^Cpus_allowed_list:\t//p' /proc/self/status)

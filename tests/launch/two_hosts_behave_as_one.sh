@@ -21,6 +21,7 @@ daemon_threads=$(lines -n 1 -host right sh -c 'ls /proc/$(sed -n "s/^PPid:.//p" 
 report=(sh -c 'echo "$WEFT_LOCAL_RANK $WEFT_FIFOS $UCX_TLS [$PRIVATE] [$LD_LIBRARY_PATH]"')
 equal "$(WEFT_FIFOS=3 UCX_TLS='tcp, self' PRIVATE=yes LD_LIBRARY_PATH='' \
     lines -n 1 -host right "${report[@]}" : -n 1 -host right -envall "${report[@]}")" "0 3 tcp, self [] []|1 3 tcp, self [yes] []"
+equal "$(PRIVATE=yes lines -n 1 -hosts right printenv PRIVATE)" yes
 
 head -c 1000000 /dev/urandom >data
 equal "$(lines -host right,left -n 1 sh -c 'sleep 1; cksum' <data)" "$(cksum <data)"

@@ -1,6 +1,7 @@
 #include "command_line.h"
 
 #include "base/launch_protocol.h"
+#include "defaults.h"
 #include "option_values.h"
 
 #include <ctype.h>
@@ -188,7 +189,7 @@ static void settle_hosts(struct reading *reading)
         if (entry->slots == 0)
             entry->slots = slots;
     }
-    own->slots_by_core = file->slots_by_core;
+    own->slots_by_core |= file->slots_by_core;
     host_list_clear(file);
 }
 
@@ -221,25 +222,17 @@ static void apply_common_choices(const struct reading *reading, struct part *par
     part->must_enter_folder = part->folder != NULL;
 }
 
-static void read_timeout_variables(struct reading *reading)
+static struct job *read_queue(struct queue queue, struct reading reading)
 {
-    static const char *const names[] = {"I_MPI_JOB_TIMEOUT", "MPIEXEC_TIMEOUT"};
-    for (size_t i = 0; i < LENGTH_OF(names); i++) {
-        char *value = getenv(names[i]);
-        reading->typed = names[i];
-        if (value && *value && *value != '-')
-            take_timeout(reading, &value);
-    }
-}
-
-static struct job *read_queue(struct queue queue, bool is_in_place)
-{
-    struct reading reading = {.job = job_create(), .is_in_place = is_in_place};
-    read_timeout_variables(&reading);
+    reading.job = job_create();
     read_part(&reading, &queue);
     while (queue.next < queue.count) {
         queue.next++;
         read_part(&reading, &queue);
+    }
+    if (reading.takes_defaults) {
+        defaults_read(&reading);
+        settle_hosts(&reading);
     }
     for (int i = 0; i < reading.job->part_count; i++)
         apply_common_choices(&reading, &reading.job->parts[i]);
@@ -252,7 +245,7 @@ struct job *command_line_read(char *arguments[])
     struct queue queue = {0};
     for (; *arguments; arguments++)
         queue_add(&queue, strcmp(*arguments, ":") == 0 ? NULL : duplicate_text(*arguments));
-    return read_queue(queue, false);
+    return read_queue(queue, (struct reading){.takes_defaults = true});
 }
 
 struct job *command_line_read_in_place(char *arguments[])
@@ -260,7 +253,7 @@ struct job *command_line_read_in_place(char *arguments[])
     struct queue queue = {0};
     for (; *arguments; arguments++)
         queue_add(&queue, duplicate_text(*arguments));
-    return read_queue(queue, true);
+    return read_queue(queue, (struct reading){.is_in_place = true});
 }
 
 struct job *command_line_read_spawn(void)
@@ -274,5 +267,5 @@ struct job *command_line_read_spawn(void)
     for (char *word = words; word < words + bytes; word += strlen(word) + 1)
         queue_add(&queue, *word == MARK_WORD ? duplicate_text(word + 1) : NULL);
     free(words);
-    return read_queue(queue, false);
+    return read_queue(queue, (struct reading){0});
 }

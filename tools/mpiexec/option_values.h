@@ -17,7 +17,7 @@ option_action take_count, take_ranks_per_process, take_soft, take_abi, take_fold
 option_action take_hosts, take_cycled_hosts, take_host_file, take_cycled_host_file, take_rank_file, take_ranks_per_host,
     take_remote_shell_kind, take_remote_shell, take_device, take_prterun_setting, take_prterun_option, take_bind_to,
     take_map_by, take_rank_by, take_cores_each, take_per_package, take_pattern, take_intel_binding, take_cpu_list,
-    take_memory_policy, take_mca;
+    take_memory_policy, take_mca, take_remote_shell_options, take_pinning, take_pin_domain, take_pin_list;
 
 /* take_variables.c */
 option_action take_variable, take_common_variable, take_export, take_variable_list, take_common_variable_list,

@@ -22,7 +22,9 @@ struct reading {
     bool is_sequential;         /* host files are cycled */
     const char *file_to_insert; /* whose words the parser reads next */
     bool file_has_programs;
-    bool is_in_place; /* for `weft run` */
+    bool has_mapping, has_pin_domain, has_timeout;
+    bool takes_defaults; /* from other launchers' variables; a spawn does not */
+    bool is_in_place;    /* for `weft run` */
 };
 
 enum origin { WEFT = 1, OPEN_MPI = 2, HYDRA = 4, INTEL = 8 }; /* WEFT includes the standard's */

@@ -19,8 +19,16 @@ void take_hosts(struct reading *reading, char *values[])
     read_hosts(reading, values[0], false);
 }
 
+/* A script that names its hosts in Hydra's way counts on Hydra's default. */
+static void forward_all_variables(struct reading *reading)
+{
+    if (reading->inheritance == INHERIT_USUAL)
+        reading->inheritance = INHERIT_ALL;
+}
+
 void take_cycled_hosts(struct reading *reading, char *values[])
 {
+    forward_all_variables(reading);
     read_hosts(reading, values[0], true);
 }
 
@@ -44,6 +52,7 @@ void take_host_file(struct reading *reading, char *values[])
 
 void take_cycled_host_file(struct reading *reading, char *values[])
 {
+    forward_all_variables(reading);
     read_file("host", values[0], hosts_parse_file, &reading->host_file);
     reading->host_file.is_cycled = true;
 }
@@ -85,13 +94,20 @@ void take_remote_shell(struct reading *reading UNUSED, char *values[])
     use_remote_shell(values[0]);
 }
 
+void take_remote_shell_options(struct reading *reading UNUSED, char *values[])
+{
+    setenv("PRTE_MCA_plm_ssh_args", values[0], true);
+    setenv("OMPI_MCA_plm_rsh_args", values[0], true);
+}
+
 void take_device(struct reading *reading, char *values[])
 {
     variables_set(&reading->variables, "UCX_NET_DEVICES", "%s", values[0]);
 }
 
-void take_prterun_setting(struct reading *reading UNUSED, char *values[])
+void take_prterun_setting(struct reading *reading, char *values[])
 {
+    take_mca(reading, values);
     char *name = text_format("PRTE_MCA_%s", values[0]);
     setenv(name, values[1], true);
     free(name);
@@ -229,6 +245,7 @@ void take_map_by(struct reading *reading, char *values[])
     else if (*name && !is_one_of(name, "slot rankfile none board") &&
              !parse_object(name, &reading->job->binding.domain))
         refuse_value(reading, values[0], "slot, node, seq, rankfile, ppr:COUNT:WHAT, " OBJECTS);
+    reading->has_mapping |= *name != '\0';
     take_qualifiers(reading, rest);
     if (is_one_of(name, "rankfile") && reading->job->rank_file.count == 0)
         refuse_value(reading, values[0], "rankfile:file=FILE");
@@ -264,24 +281,107 @@ void take_pattern(struct reading *reading, char *values[])
     take_qualifiers(reading, take_per_domain(reading, values[0]));
 }
 
+void take_pinning(struct reading *reading, char *values[])
+{
+    if (is_one_of(values[0], "0 no off disable false"))
+        reading->job->binding.grain = (struct unit){HWLOC_OBJ_MACHINE, 1};
+}
+
+/* Such as [3,c]: a hexadecimal mask for each process of a host. */
+static void take_masks(struct reading *reading, const char *text)
+{
+    size_t bytes;
+    FILE *list = open_text(&reading->job->user_cpus, &bytes);
+    struct words masks = words_split(text, "[], ");
+    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+    for (size_t i = 0; i < masks.count; i++) {
+        if (hwloc_bitmap_taskset_sscanf(cpus, masks.items[i]) != 0 || hwloc_bitmap_weight(cpus) < 1)
+            refuse_value(reading, text, "hexadecimal masks, as in [3,c]");
+        for (int cpu = hwloc_bitmap_first(cpus); cpu >= 0; cpu = hwloc_bitmap_next(cpus, cpu))
+            fprintf(list, "%d%c", cpu, cpu == hwloc_bitmap_last(cpus) ? ',' : '+');
+    }
+    if (masks.count == 0)
+        refuse_value(reading, text, "hexadecimal masks, as in [3,c]");
+    fclose(list);
+    hwloc_bitmap_free(cpus);
+    words_clear(&masks);
+}
+
+/* The layout, behind a colon, is always compact. Equal shares serve for auto and omp. */
+void take_pin_domain(struct reading *reading, char *values[])
+{
+    char *layout = values[0];
+    const char *size = strsep(&layout, ":");
+    struct binding *binding = &reading->job->binding;
+    if (*size == '[')
+        take_masks(reading, size);
+    else if (isdigit((unsigned char)*size))
+        binding->grain = (struct unit){HWLOC_OBJ_PU, count_or_refuse(reading->typed, size, MOST_RANKS)};
+    else if (!is_one_of(size, "auto omp") && !parse_object(size, &binding->grain))
+        refuse_value(reading, size, "auto, omp, a count, [MASK,...], node, " OBJECTS);
+    reading->has_pin_domain = true;
+}
+
+/* Such as allcores:map=scatter. */
+static void take_pin_set(struct reading *reading, char *text)
+{
+    struct binding *binding = &reading->job->binding;
+    const char *set = strsep(&text, ":");
+    if (!is_one_of(set, "all allcores"))
+        refuse_value(reading, set, "all, allcores, or processors as in 0,4-7");
+    binding->grain = (struct unit){is_one_of(set, "all") ? HWLOC_OBJ_PU : HWLOC_OBJ_CORE, 1};
+    if (text && is_one_of(text, "map=scatter map=spread"))
+        binding->domain = (struct unit){HWLOC_OBJ_PACKAGE, 1};
+    else if (text && !is_one_of(text, "map=bunch"))
+        refuse_value(reading, text, "map=bunch, map=scatter or map=spread after the colon");
+}
+
+/* Such as 0,4-7: one processor for each process of a host. Intel's launcher ignores it beside a domain. */
+void take_pin_list(struct reading *reading, char *values[])
+{
+    enum { MOST_CPUS = 8192 };
+    if (reading->has_pin_domain)
+        return;
+    if (starts_with(values[0], "all")) {
+        take_pin_set(reading, values[0]);
+        return;
+    }
+    size_t bytes;
+    FILE *list = open_text(&reading->job->user_cpus, &bytes);
+    char *text = duplicate_text(values[0]);
+    for (char *rest = text; rest;) {
+        char *end = strsep(&rest, ",");
+        const char *start = strsep(&end, "-");
+        int first, last;
+        if (!parse_number(start, MOST_CPUS, &first) || !parse_number(end ? end : start, MOST_CPUS, &last) ||
+            last < first)
+            refuse_value(reading, values[0], "all, allcores, or processors as in 0,4-7");
+        for (int cpu = first; cpu <= last; cpu++)
+            fprintf(list, "%d,", cpu);
+    }
+    free(text);
+    fclose(list);
+}
+
 void take_intel_binding(struct reading *reading, char *values[])
 {
     if (!strchr(values[0], '=')) {
         take_bind_to(reading, values);
         return;
     }
-    struct binding *binding = &reading->job->binding;
     for (char *rest = values[0]; rest;) {
         char *value = strsep(&rest, ";");
         const char *key = text_trim(strsep(&value, "="));
-        if (value && is_one_of(key, "pin") && is_one_of(value, "0 no off disable"))
-            binding->grain = (struct unit){HWLOC_OBJ_MACHINE, 1};
-        else if (value && is_one_of(key, "domain") && isdigit((unsigned char)*value))
-            binding->grain = (struct unit){HWLOC_OBJ_PU, count_or_refuse("domain", value, MOST_RANKS)};
-        else if (value && is_one_of(key, "domain cell") && !is_one_of(value, "auto omp"))
-            take_bind_to(reading, &value);
-        else if (*key && !is_one_of(key, "pin domain"))
-            refuse_value(reading, key, "pin, domain and cell");
+        if (value && is_one_of(key, "pin"))
+            take_pinning(reading, &value);
+        else if (value && is_one_of(key, "domain"))
+            take_pin_domain(reading, &value);
+        else if (value && is_one_of(key, "map"))
+            take_pin_list(reading, &value);
+        else if (value && is_one_of(key, "cell") && !reading->has_pin_domain)
+            take_bind_to(reading, &(char *){is_one_of(value, "unit") ? "hwthread" : value});
+        else if (*key && !is_one_of(key, "cell"))
+            refuse_value(reading, key, "pin, domain, map and cell");
     }
 }
 
@@ -311,6 +411,7 @@ void take_mca(struct reading *reading, char *values[])
         const char *names;
         option_action *take;
     } obeyed[] = {{"plm_rsh_agent plm_ssh_agent orte_rsh_agent", take_remote_shell},
+                  {"plm_rsh_args plm_ssh_args", take_remote_shell_options},
                   {"hwloc_base_binding_policy hwloc_default_binding_policy", take_bind_to},
                   {"rmaps_base_mapping_policy rmaps_default_mapping_policy", take_map_by},
                   {"orte_default_hostfile prte_default_hostfile", take_host_file},
@@ -318,10 +419,6 @@ void take_mca(struct reading *reading, char *values[])
     for (size_t i = 0; i < LENGTH_OF(obeyed); i++)
         if (is_one_of(values[0], obeyed[i].names))
             obeyed[i].take(reading, values + 1);
-    if (is_one_of(values[0], "plm_rsh_args plm_ssh_args")) {
-        setenv("PRTE_MCA_plm_ssh_args", values[1], true);
-        setenv("OMPI_MCA_plm_rsh_args", values[1], true);
-    }
     if (is_one_of(values[0], "rmaps") && is_one_of(values[1], "seq"))
         reading->is_sequential = true;
     if (is_one_of(values[0], "mca_base_env_list")) {

@@ -115,6 +115,7 @@ static int seconds_or_refuse(const struct reading *reading, const char *value)
 void take_timeout(struct reading *reading, char *values[])
 {
     reading->job->timeout = seconds_or_refuse(reading, values[0]);
+    reading->has_timeout = true;
 }
 
 void take_grace(struct reading *reading, char *values[])
