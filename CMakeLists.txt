@@ -19,6 +19,7 @@ else()
     set(BUILD_TESTING OFF) # whatever the project that fetched Weft does about its own
 endif()
 option(WEFT_EXAMPLES "Build the examples, which need OpenMP" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_BINDINGS "Build the libraries for Fortran and for binaries of other MPIs" ON)
 option(WEFT_STRICT "Make warnings errors in the library and the tools" OFF)
 set(WEFT_SANITIZE "" CACHE STRING "address (with UBSan), thread, or nothing")
 

@@ -43,5 +43,7 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT WEFT_SANITIZE)
     target_compile_options(weft PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
 endif()
 
-add_subdirectory(bindings)
+if(WEFT_BINDINGS)
+    add_subdirectory(bindings)
+endif()
 add_subdirectory(loader)
