@@ -44,6 +44,16 @@ static void spawn(char *command[], const char *host)
         MPI_Comm_disconnect(&children);
 }
 
+static void publish(void)
+{
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Publish_name("member", MPI_INFO_NULL, port);
+    MPI_Unpublish_name("member", MPI_INFO_NULL, port);
+    MPI_Close_port(port);
+    puts("published");
+}
+
 static void act(const char *what, char *words[])
 {
     if (strcmp(what, "introduce") == 0) {
@@ -56,6 +66,9 @@ static void act(const char *what, char *words[])
         introduce();
     } else if (strcmp(what, "spawn") == 0) {
         spawn(words, getenv("SPAWN_HOST"));
+    } else if (strcmp(what, "publish") == 0) {
+        if (rank == 0)
+            publish();
     } else if (strcmp(what, "echo") == 0) {
         for (; *words && rank == 0; words++)
             printf("[%s]", *words);

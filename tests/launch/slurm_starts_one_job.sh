@@ -50,6 +50,8 @@ for protocol in pmix pmi2; do
     equal "$(joined srun -Q --mpi=$protocol -N 2 -n 3 -m cyclic "$member" introduce)" \
         "0 of 3 sum 3 part 0 node 2|1 of 3 sum 3 part 0 node 1|2 of 3 sum 3 part 0 node 2"
     serves_two_hosts srun -Q --mpi=$protocol -N 2 -n 2
+    equal "$(srun -Q --mpi=$protocol -N 1 -n 2 "$member" publish)" published
+    refuses "the launcher keeps no names" srun --mpi=$protocol -N 2 -n 2 "$member" publish
 done
 refuses "srun started 2 processes, and gave them neither" srun --mpi=none -n 2 "$member"
 equal "$(joined srun -Q --mpi=none -n 1 "$member" introduce)" "0 of 1 sum 0 part 0 node 1"

@@ -24,6 +24,7 @@ for each in 1 2; do
 done
 finds buffered "wait at $(line_of buffered)"
 mpiexec -n 2 "$planted" buffered
+equal "$(mpiexec -n 2 "$planted" unreceived 2>&1)" ""
 
 # A program that drops its errors is told all the same, and under `warn` it gets none.
 for mistake in 'collective_type do not match' 'type received as MPI_FLOAT' 'changed was changed'; do
