@@ -16,6 +16,7 @@ bool world_is_endpoints;
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(struct thread *) records; /* only ever grows, at its head */
+static int retired_count;
 static pthread_key_t exit_key;
 static void (*attach_to_rank)(struct endpoint *endpoint);
 static void (*detach_on_exit)(void);
@@ -28,6 +29,7 @@ static void retire(void *record)
         detach_on_exit();
     current_thread = NULL;
     self->alive = false;
+    retired_count++;
     pthread_mutex_unlock(&registry_lock);
 }
 
@@ -37,9 +39,11 @@ struct thread *thread_enrol(void)
     if (!records)
         pthread_key_create(&exit_key, retire);
     struct thread *self = records;
-    while (self && self->alive)
-        self = self->next;
-    if (!self) {
+    if (retired_count > 0) {
+        retired_count--;
+        while (self->alive)
+            self = self->next;
+    } else {
         self = allocate_lines(sizeof *self);
         self->next = records;
         records = self;

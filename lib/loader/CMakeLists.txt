@@ -12,7 +12,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64") # two mappings for each rank, in pl
 endif()
 
 add_executable(weft-host
-    claims.c debugger.c deputy.c descriptors.c environment.c facade.c host.c image.c launch.c libraries.c linker_calls.c output.c
+    capacity.c claims.c debugger.c deputy.c descriptors.c environment.c facade.c host.c image.c launch.c libraries.c linker_calls.c output.c
     overlay.c process_calls.c service.c shares.c supervisor.c ../base/direct_syscall.c ../base/error.c ../base/memory.c)
 set_target_properties(weft-host PROPERTIES ENABLE_EXPORTS ON SKIP_BUILD_RPATH ON)
 target_compile_options(weft-host PRIVATE -fPIE -U_FORTIFY_SOURCE)

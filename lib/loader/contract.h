@@ -62,6 +62,7 @@ struct rank_link {
     const char *library_path; /* of the MPI library that it stands for */
     char *heap;               /* room for the rank's own program break */
     size_t heap_bytes;
+    bool saves_mappings;
 
     /* The rank fills these in before it arrives. */
     const struct rank_calls *rank;

@@ -5,6 +5,7 @@
 #include "base/rank_host.h"
 #include "base/settings.h"
 #include "endpoint/comm_core.h"
+#include "loader/capacity.h"
 #include "loader/claims.h"
 #include "loader/debugger.h"
 #include "loader/deputy.h"
@@ -37,7 +38,7 @@
 #define LAST_PROCESS_VARIABLE "WEFT_LAST_PROCESS" /* the process that takes what is left over, and how many */
 #define OUTPUTS_VARIABLE "WEFT_RANK_OUTPUTS"      /* "5,6 7,8": descriptors 1 and 2 of each rank after the first */
 
-enum { DEFAULT_POOL = 8 };
+enum { DEFAULT_POOL = 8, FEW_RANKS = 16, RANKS_IN_BATCH = 32 };
 
 static struct rank *ranks;
 static char *program_path;
@@ -58,6 +59,7 @@ static void arrive(struct rank_link *link, void *overlay, void *overlay_image, c
         die("thread ranks cannot tell UCX of memory that they free, since this system forbids writes to "
             "/proc/self/mem; set UCX_MEM_EVENTS=no, or run the program as processes");
     debugger_add(link->objects, program_path);
+    launch_wait_for_others(rank);
 }
 
 static void thread_ends(void)
@@ -143,7 +145,7 @@ static int count_ranks(const char *typed)
 }
 
 /* The host needs two descriptors for each rank's output, and none of them may be 0, 1 or 2. */
-static void make_room_for_descriptors(void)
+static void make_room_for_descriptors(int rank_count)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -153,20 +155,21 @@ static void make_room_for_descriptors(void)
         if (fcntl(number, F_GETFD) < 0)
             open("/", O_PATH | O_CLOEXEC);
     descriptors_start();
+    /* Once there are threads, each growth of the table takes the kernel many milliseconds. */
+    close(fcntl(STDIN_FILENO, F_DUPFD, output_descriptors_end(rank_count)));
 }
 
-/* Gives the number of ranks. */
-static int start_mpi(void)
+/* Gives the number of ranks, which in the last process may be lower. */
+static int start_mpi(int count)
 {
-    char *typed = environment_take(RANKS_VARIABLE), *last = environment_take(LAST_PROCESS_VARIABLE);
-    int count = count_ranks(typed), process, last_process, left_over;
+    char *last = environment_take(LAST_PROCESS_VARIABLE);
+    int process, last_process, left_over;
     if (count > DEFAULT_POOL)
         environment_suggest("WEFT_FIFOS", count);
     PMPI_Init(NULL, NULL);
     PMPI_Comm_rank(MPI_COMM_WORLD, &process);
     if (last && sscanf(last, "%d %d", &last_process, &left_over) == 2 && process == last_process && left_over > 0)
         count = left_over < count ? left_over : count;
-    free(typed);
     free(last);
     return count;
 }
@@ -222,40 +225,94 @@ static int (*read_outputs(const char *list, int count))[2]
     return outputs;
 }
 
-static void start_ranks(const struct origin *origin, char **arguments, int count, const char *outputs_list)
+/* What the ranks that have yet to start are given. */
+struct start {
+    struct preloads preloads;
+    const struct share *shares; /* or NULL */
+    int (*given_outputs)[2];    /* the same */
+    bool saves_mappings;
+    int started;
+};
+
+/* False if one of them has ended while it was loaded. */
+static bool load_batch(struct start *start, int count)
 {
-    struct share *shares = shares_deal(count);
+    struct rank *batch = &ranks[start->started];
+    start->started += count;
+    int outputs[RANKS_IN_BATCH][2];
+    for (int i = 0; i < count; i++) {
+        struct rank *rank = &batch[i];
+        if (start->given_outputs)
+            memcpy(outputs[i], start->given_outputs[rank->place], sizeof outputs[i]);
+        else
+            output_open(outputs[i]);
+        rank->link.overlay_path = start->preloads.front;
+        rank->link.library_path = start->preloads.library;
+        rank->link.saves_mappings = start->saves_mappings;
+        char **environment = environment_of_rank(rank, rank->endpoint->everyone->size, start->preloads.list);
+        launch_rank(rank, environment, outputs[i], start->shares ? &start->shares[rank->place] : NULL);
+        environment_free(environment);
+    }
+    bool are_loaded = true;
+    for (int i = count - 1; i >= 0; i--) {
+        are_loaded = launch_await_loading(&batch[i]) && are_loaded;
+        for (int stream = 0; stream < 2; stream++)
+            if (outputs[i][stream] > STDERR_FILENO)
+                close(outputs[i][stream]);
+    }
+    return are_loaded;
+}
+
+/* What the whole process will have, if the ranks that are left take as many as the last batch did. */
+static long mappings_expected(long before, int batch, int left)
+{
+    long now = mappings_in_use();
+    return now + (now - before) * left / batch;
+}
+
+/* Stops if a rank fails. Of many ranks the first goes alone, to show how many mappings each takes. If that is too many,
+ * the next batch shows whether saving them is enough. */
+static void load_ranks(struct start *start, int count)
+{
+    if (count > FEW_RANKS) {
+        long before = mappings_in_use();
+        if (!load_batch(start, 1))
+            return;
+        start->saves_mappings = mappings_are_scarce(mappings_expected(before, 1, count - start->started));
+    }
+    if (start->saves_mappings) {
+        long before = mappings_in_use();
+        if (!load_batch(start, FEW_RANKS))
+            return;
+        mappings_check(mappings_expected(before, FEW_RANKS, count - start->started), count);
+    }
+    while (start->started < count)
+        if (!load_batch(start, (int)min_size((size_t)(count - start->started), RANKS_IN_BATCH)))
+            return;
+}
+
+/* Gives how many have started. */
+static int start_ranks(const struct origin *origin, char **arguments, int count, const char *outputs_list)
+{
+    struct start start = {.shares = shares_deal(count)};
     create_ranks(count);
     service_start(overlay_capture);
-    struct preloads preloads = libraries_prepare(origin, overlay_bytes());
+    start.preloads = libraries_prepare(origin, overlay_bytes());
     debugger_start(origin);
     libraries_unmap_unused(origin);
     if (debugger_is_attached())
         calls_of_ranks.objects_change = debugger_notify;
     if (adapters_may_hold_pages())
         calls_of_ranks.pages_leave = note_pages_leave;
-    int(*given_outputs)[2] = read_outputs(outputs_list, count);
-    if (!given_outputs)
+    start.given_outputs = read_outputs(outputs_list, count);
+    if (!start.given_outputs)
         output_start(count);
     launch_prepare(origin, arguments, count);
     supervisor_start();
-
-    for (struct rank *rank = ranks; rank < ranks + count; rank++) {
-        int outputs[2];
-        if (given_outputs)
-            memcpy(outputs, given_outputs[rank->place], sizeof outputs);
-        else
-            output_open(outputs);
-        rank->link.overlay_path = preloads.front;
-        rank->link.library_path = preloads.library;
-        char **environment = environment_of_rank(rank, rank->endpoint->everyone->size, preloads.list);
-        launch_rank(rank, environment, outputs, shares ? &shares[rank->place] : NULL);
-        environment_free(environment);
-        for (int i = 0; i < 2; i++)
-            if (outputs[i] > STDERR_FILENO)
-                close(outputs[i]);
-    }
-    free(given_outputs);
+    load_ranks(&start, count);
+    launch_release();
+    free(start.given_outputs);
+    return start.started;
 }
 
 /* Not called main, so that a debugger's breakpoint there is the program's alone. */
@@ -269,15 +326,19 @@ int host_main(int argument_count UNUSED, char **arguments)
     overlay_locate(origin);
     linker_calls_start();
     launch_note_inheritance();
-    make_room_for_descriptors();
+    char *typed = environment_take(RANKS_VARIABLE);
+    int count = count_ranks(typed);
+    free(typed);
+    make_room_for_descriptors(count);
+    capacity_check(count);
     libraries_check(origin, program_path);
     environment_restore_preload(origin);
     unsetenv(HOST_VARIABLE);
     libraries_load_shared(origin);
 
     char *outputs_list = environment_take(OUTPUTS_VARIABLE);
-    int count = start_mpi();
-    start_ranks(origin, arguments, count, outputs_list);
+    count = start_mpi(count);
+    count = start_ranks(origin, arguments, count, outputs_list);
     free(outputs_list);
 
     int status = supervise(ranks, count);

@@ -114,12 +114,46 @@ static int set_break(char *wanted)
     return 0;
 }
 
+static void protect_pages(uintptr_t start, uintptr_t end, int protection)
+{
+    start -= start % (size_t)getpagesize();
+    SYSTEM_CALL(SYS_mprotect, start, end - start, protection);
+}
+
+/* The kernel joins neighbouring parts of a file into one mapping if they have the same protection. The program's code
+ * and constants stay read-only: its variables seldom follow them in the file, so nothing would be gained. */
+static int join_mappings(struct dl_phdr_info *object, size_t bytes UNUSED, void *unused UNUSED)
+{
+    uintptr_t start = UINTPTR_MAX, variables = UINTPTR_MAX, end = 0;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        uintptr_t place = object->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type != PT_LOAD)
+            continue;
+        start = min_size(start, place);
+        end = max_size(end, place + segment->p_filesz);
+        if (segment->p_flags & PF_W)
+            variables = min_size(variables, place);
+    }
+    if (variables == UINTPTR_MAX) /* as in the vDSO */
+        return 0;
+    if (object->dlpi_name[0]) {
+        protect_pages(start, end, PROT_READ | PROT_WRITE | PROT_EXEC);
+    } else {
+        protect_pages(start, variables, PROT_READ | PROT_EXEC);
+        protect_pages(variables, end, PROT_READ | PROT_WRITE);
+    }
+    return 0;
+}
+
 static void *(*next_mmap)(void *, size_t, int, int, int, off_t) = map_noted;
 static int (*next_munmap)(void *, size_t) = unmap_noted;
 
 void inside_memory_start(struct rank_link *link)
 {
-    extern void *__curbrk; // NOLINT(bugprone-reserved-identifier)
+    extern void *__curbrk;    // NOLINT(bugprone-reserved-identifier)
+    if (link->saves_mappings) /* first, since code that has been written to joins nothing */
+        REAL(dl_iterate_phdr)(join_mappings, NULL);
+
     /* Failing this, brk() gives ENOMEM, and malloc() maps its memory instead. */
     heap.start = heap.mapped = link->heap;
     heap.limit = link->heap + link->heap_bytes;

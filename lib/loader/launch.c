@@ -1,7 +1,9 @@
 #include "loader/launch.h"
 
 #include "base/error.h"
+#include "base/futex.h"
 #include "base/memory.h"
+#include "loader/output.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,10 +14,12 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     SYSTEM_CALL_CLOSE_RANGE = 436, /* from Linux 5.9 */
+    UNSHARE_FIRST = 2,             /* CLOSE_RANGE_UNSHARE */
     KERNEL_SIGNALS = 64,
     FIRST_STACK = 128 * KIB,
 };
@@ -37,8 +41,10 @@ static struct {
     int stack_protection;
     uintptr_t first_plot;
     size_t plot_bytes;
-    int no_input; /* /dev/null */
-    int highest_descriptor;
+    int no_input;     /* /dev/null */
+    int highest_kept; /* of the descriptors that every rank gets */
+    int table_size;   /* the host has none beyond */
+    _Atomic uint32_t is_released;
 } common;
 
 /* The kernel's form of it. */
@@ -55,7 +61,6 @@ struct birth {
     struct image linker;
     void *frame;
     int standard[STDERR_FILENO + 1]; /* what each becomes, or -1 to close it */
-    int highest_descriptor;
     const struct share *share;
     pid_t host;
 };
@@ -119,6 +124,11 @@ static void wall_in_break(void)
     (void)mmap((void *)end, page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
+static int larger(int one, int other)
+{
+    return one > other ? one : other;
+}
+
 void launch_prepare(const struct origin *origin, char **arguments, int rank_count)
 {
     struct image program = image_of_process(origin->auxiliary);
@@ -139,8 +149,11 @@ void launch_prepare(const struct origin *origin, char **arguments, int rank_coun
 
     wall_in_break();
     common.no_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    common.highest_kept = common.no_input;
+    for (int i = 0; i < inherited.descriptor_count; i++)
+        common.highest_kept = larger(common.highest_kept, inherited.descriptors[i]);
     int count, *numbers = list_descriptors(&count);
-    common.highest_descriptor = numbers[count - 1];
+    common.table_size = larger(numbers[count - 1], output_descriptors_end(rank_count));
     free(numbers);
 }
 
@@ -155,6 +168,13 @@ static void close_between(int first, int last)
 
 static void arrange_descriptors(const struct birth *birth)
 {
+    /* The task starts in the host's table, which holds the pipes of all ranks. Linux 5.9 can copy only a part. */
+    int last = larger(common.highest_kept, larger(birth->standard[STDOUT_FILENO], birth->standard[STDERR_FILENO]));
+    if (SYSTEM_CALL(SYSTEM_CALL_CLOSE_RANGE, last + 1, UINT_MAX, UNSHARE_FIRST) != 0) {
+        if (SYSTEM_CALL(SYS_unshare, CLONE_FILES) != 0)
+            SYSTEM_CALL(SYS_exit, EXIT_FAILURE);
+        last = larger(last, common.table_size);
+    }
     for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++) {
         if (birth->standard[number] < 0)
             SYSTEM_CALL(SYS_close, number);
@@ -168,7 +188,7 @@ static void arrange_descriptors(const struct birth *birth)
         close_between(next, inherited.descriptors[i] - 1);
         next = inherited.descriptors[i] + 1;
     }
-    close_between(next, birth->highest_descriptor);
+    close_between(next, last);
     SYSTEM_CALL(SYS_prlimit64, 0, RLIMIT_NOFILE, &inherited.descriptor_limit, NULL);
 }
 
@@ -243,24 +263,48 @@ void launch_rank(struct rank *rank, char **environment, const int outputs[2], co
     char *top = map_stack(rank, start_frame_bytes(&frame));
     start_frame_write(&frame, top);
 
-    for (int i = 0; i < 2; i++)
-        if (outputs[i] > common.highest_descriptor)
-            common.highest_descriptor = outputs[i];
     struct birth *birth = (struct birth *)(top - round_up(sizeof *birth, 16));
     *birth =
         (struct birth){.rank = rank,
                        .linker = frame.linker,
                        .frame = top,
                        .standard = {rank->place == 0 ? inherited_input() : common.no_input, outputs[0], outputs[1]},
-                       .highest_descriptor = common.highest_descriptor,
                        .share = share,
                        .host = getpid()};
-    pid_t pid = clone(begin_rank, birth, CLONE_VM | RANK_END_SIGNAL, birth);
+    pid_t pid = clone(begin_rank, birth, CLONE_VM | CLONE_FILES | RANK_END_SIGNAL, birth);
     if (pid < 0)
         die("cannot start rank %d: %s; %s", rank->number, strerror(errno),
             errno == EINVAL ? "an emulator cannot run thread ranks, so run the program as processes"
-                            : "raise ulimit -u, or run fewer ranks in each process");
+                            : "raise ulimit -u, sysctl kernel.pid_max or the cgroup's pids.max, or run fewer ranks in "
+                              "each process");
     rank->pid = pid;
     if (ranks_lead_groups()) /* whichever of us is first */
         setpgid(pid, pid);
+}
+
+bool launch_await_loading(struct rank *rank)
+{
+    for (;;) {
+        futex_wait(&rank->is_loaded, false, 20 * MILLISECONDS);
+        if (rank->is_loaded)
+            return true;
+        siginfo_t end = {0};
+        waitid(P_PID, (id_t)rank->pid, &end, WEXITED | WNOHANG | WNOWAIT | __WALL);
+        if (end.si_pid)
+            return false;
+    }
+}
+
+void launch_wait_for_others(struct rank *rank)
+{
+    rank->is_loaded = true;
+    futex_wake_all(&rank->is_loaded);
+    while (!common.is_released)
+        futex_wait(&common.is_released, false, 60 * SECONDS);
+}
+
+void launch_release(void)
+{
+    common.is_released = true;
+    futex_wake_all(&common.is_released);
 }

@@ -23,5 +23,13 @@ void launch_prepare(const struct origin *origin, char **arguments, int rank_coun
 /* On a terminal the ranks stay in the host's process group, which alone may read it. Otherwise each leads its own. */
 bool ranks_lead_groups(void);
 
-/* `outputs` become its descriptors 1 and 2. `share` may be NULL. */
+/* `outputs` become its descriptors 1 and 2, and must stay open until it is loaded. `share` may be NULL. */
 void launch_rank(struct rank *rank, char **environment, const int outputs[2], const struct share *share);
+
+/* Waits until the rank's dynamic linker has done its work. False if the rank has ended instead. */
+bool launch_await_loading(struct rank *rank);
+
+/* A rank that is loaded waits in the first, until the host calls the second. So no program runs in a job that is
+ * refused for its size, and none takes the cores from those that are starting. */
+void launch_wait_for_others(struct rank *rank);
+void launch_release(void);

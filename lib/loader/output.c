@@ -17,6 +17,9 @@
 
 enum { LONGEST_WHOLE_LINE = 64 * KIB, STDIO_BLOCK = 4 * KIB };
 
+/* Low numbers stay free for the ends that go to the ranks, and for Weft's: a rank's tables reach as far as those. */
+enum { FIRST_PIPE_NUMBER = 256 };
+
 /* How long part of a line waits for its end. It may be a prompt. */
 static const uint64_t patience = SECONDS;
 
@@ -139,6 +142,11 @@ static void *forward(void *unused UNUSED)
     return NULL;
 }
 
+int output_descriptors_end(int rank_count)
+{
+    return 2 * FIRST_PIPE_NUMBER + 2 * rank_count;
+}
+
 void output_start(int rank_count)
 {
     struct stat targets[STDERR_FILENO + 1];
@@ -187,6 +195,11 @@ static int open_source(int target)
     if (!open_terminal(target, ends) && pipe2(ends, O_CLOEXEC) != 0)
         die("cannot make the pipes for a rank's output: %s; raise ulimit -Hn, or run fewer ranks in each process",
             strerror(errno));
+    int moved = fcntl(ends[0], F_DUPFD_CLOEXEC, FIRST_PIPE_NUMBER);
+    if (moved >= 0) {
+        close(ends[0]);
+        ends[0] = moved;
+    }
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     pthread_mutex_lock(&output_lock);
     struct source *source = &sources[source_count];

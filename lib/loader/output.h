@@ -3,6 +3,9 @@
 
 #include "loader/rank.h"
 
+/* The host's ends of the pipes lie below this number. */
+int output_descriptors_end(int rank_count);
+
 void output_start(int rank_count);
 
 /* Gives the descriptors that become a rank's 1 and 2, for the caller to close; -1 where the process's own is closed. */

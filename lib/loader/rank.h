@@ -31,6 +31,7 @@ struct rank {
     int number; /* in MPI_COMM_WORLD */
     struct endpoint *endpoint;
     _Atomic pid_t pid;
+    _Atomic uint32_t is_loaded;
     _Atomic bool has_ended;
     _Atomic bool main_thread_has_ended;
     _Atomic bool ends_job; /* it has said why, and its status is the job's */

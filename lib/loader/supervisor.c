@@ -1,6 +1,7 @@
 #include "loader/supervisor.h"
 
 #include "base/clock.h"
+#include "loader/capacity.h"
 #include "loader/launch.h"
 #include "loader/output.h"
 
@@ -84,6 +85,13 @@ static void judge(const struct rank *rank, int status)
     if (WIFSIGNALED(status) && !sigismember(&forwarded, WTERMSIG(status)))
         report(rank, "ended by signal %d%s", WTERMSIG(status), signal_name(WTERMSIG(status)));
 
+    long limit = status != 0 && !ranks.has_failed ? mappings_limit_reached() : 0;
+    if (limit)
+        report(rank,
+               "its process has used up the %ld mappings of sysctl vm.max_map_count; raise that, or run fewer ranks in "
+               "each process",
+               limit);
+
     if (rank->ends_job) {
         end_job(status);
     } else if (state == WORLD_FINALIZED) {
@@ -110,8 +118,21 @@ static void note_end(struct rank *rank, int status)
         judge(rank, status);
 }
 
-/* Children that Weft has started are not ours to wait for. */
+/* Only ranks are clones of this thread's. They tend to end in order, so the search starts at the last one. */
 static void collect_ended(void)
+{
+    static int place;
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, (int)(__WCLONE | __WNOTHREAD | WNOHANG))) > 0;) {
+        for (int looks = 0; looks < ranks.count && ranks.all[place].pid != pid; looks++)
+            place = (place + 1) % ranks.count;
+        if (ranks.all[place].pid == pid)
+            note_end(&ranks.all[place], status);
+    }
+}
+
+/* A rank that has called exec ends as any child does. Those that Weft has started are not ours to wait for. */
+static void collect_replaced(void)
 {
     for (int place = 0, status; place < ranks.count; place++)
         if (!ranks.all[place].has_ended && waitpid(ranks.all[place].pid, &status, __WALL | WNOHANG) > 0)
@@ -159,7 +180,9 @@ static void await_signal(void)
         return;
     if (info.si_signo == RANK_END_SIGNAL && info.si_code == SI_QUEUE)
         hear_of_other_program(info.si_value.sival_int);
-    else if (info.si_signo != SIGCHLD && (info.si_signo != RANK_END_SIGNAL || info.si_code <= 0))
+    else if (info.si_signo == SIGCHLD)
+        collect_replaced();
+    else if (info.si_signo != RANK_END_SIGNAL || info.si_code <= 0)
         forward(&info);
 }
 

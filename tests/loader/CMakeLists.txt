@@ -9,7 +9,8 @@ add_library(loader.opened MODULE library.c)
 target_compile_definitions(loader.opened PRIVATE COUNT=count_opened)
 set_target_properties(loader.opened PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
-foreach(name glibc_is_sorted libraries_are_each_ranks_own programs_run_unchanged random_calls_agree ranks_live_and_end_as_processes)
+foreach(name glibc_is_sorted libraries_are_each_ranks_own limits_are_met_or_named programs_run_unchanged random_calls_agree
+             ranks_live_and_end_as_processes)
     add_test(NAME loader.${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh ${PROJECT_BINARY_DIR})
     set_tests_properties(loader.${name} PROPERTIES TIMEOUT 120 LABELS unsanitized)
 endforeach()
