@@ -81,6 +81,19 @@ static ALWAYS_INLINE int enter(struct comm_core *comm, struct history *history, 
     return MPI_SUCCESS;
 }
 
+/* Without the lock. Ranks that have run ahead could keep this one busy, while the one that it awaits needs its core. */
+static void take_turn(struct wait *wait, const struct request *request)
+{
+    struct endpoint *endpoint = wait->endpoint;
+    uint64_t early_arrivals = atomic_load(&endpoint->slot->unexpected_arrivals);
+    wait_turn(wait);
+    if (likely(atomic_load(&endpoint->slot->unexpected_arrivals) == early_arrivals) || request_is_done(request))
+        return;
+    endpoint_lock(endpoint);
+    wait_step_aside(endpoint);
+    endpoint_unlock(endpoint);
+}
+
 /* Without the lock. A rank that is stuck may hold the message that shows why. */
 static int wait_and_look_for_strays(struct history *history, struct request *request)
 {
@@ -89,7 +102,7 @@ static int wait_and_look_for_strays(struct history *history, struct request *req
     struct wait wait = wait_on(request->endpoint, &awaited);
     int code = MPI_SUCCESS;
     while (!request_is_done(request)) {
-        wait_turn(&wait);
+        take_turn(&wait, request);
         if (unlikely(wait.mode == WAIT_ARMED)) {
             endpoint_lock(request->endpoint);
             if (code != MPI_SUCCESS && !request_is_done(request))
@@ -108,15 +121,18 @@ static OUT_OF_LINE int run_from(struct history *history, struct cached *cached, 
     struct request *request = &cached->schedule.request;
     struct endpoint *endpoint = request->endpoint;
     lend(cached);
-    schedule_start_at(&cached->schedule, first);
+    history->blocked = true;
+    if (may_take_shortcut(endpoint, &cached->schedule))
+        first = take_longer_shortcut(&cached->schedule, first);
     int code = MPI_SUCCESS;
-    if (!request_is_done(request)) {
-        history->blocked = true;
+    if (first->kind != DO_END)
+        schedule_start_at(&cached->schedule, first);
+    if (first->kind != DO_END && !request_is_done(request)) {
         endpoint_unlock(endpoint);
         code = wait_and_look_for_strays(history, request);
         endpoint_lock(endpoint);
-        history->blocked = false;
     }
+    history->blocked = false;
     code = first_error(code, first_error(strays_drop(request->comm, history), request->outcome.error));
     give_back(request);
     endpoint_unlock(endpoint);

@@ -17,9 +17,12 @@ static ALWAYS_INLINE bool may_take_shortcut(const struct endpoint *endpoint, con
 static ALWAYS_INLINE bool instruction_receive_from_lane(const struct schedule *schedule,
                                                         const struct instruction *instruction)
 {
-    return receive_exactly_from_lane(
-        instruction->transfer.peer, instruction_envelope(schedule, instruction, instruction->transfer.rank),
-        address_at(schedule, &instruction->transfer.data.at), (size_t)instruction->transfer.data.count);
+    struct peer *sender = instruction->transfer.peer;
+    if (unlikely(matcher_has_unexpected(&sender->endpoint->matcher)))
+        return false;
+    return receive_exactly_from_lane(sender, instruction_envelope(schedule, instruction, instruction->transfer.rank),
+                                     address_at(schedule, &instruction->transfer.data.at),
+                                     (size_t)instruction->transfer.data.count);
 }
 
 /* With the lock, and no transfer under way. Gives the first instruction that it has not run. */
@@ -50,3 +53,7 @@ static ALWAYS_INLINE struct instruction *take_shortcut(struct schedule *schedule
         }
     }
 }
+
+/* Goes on from where take_shortcut() has stopped, with messages that have been queued, and with those that come once
+ * the other ranks of this core have had their turn. It may give up the lock meanwhile. */
+struct instruction *take_longer_shortcut(struct schedule *schedule, struct instruction *instruction);

@@ -79,10 +79,15 @@ static inline void matcher_keep(struct matcher *matcher, struct unexpected *mess
 void matcher_remove(struct matcher *matcher, struct unexpected *message);
 struct unexpected *matcher_search_unexpected(struct matcher *matcher, const struct envelope *pattern);
 
+static ALWAYS_INLINE bool matcher_has_unexpected(const struct matcher *matcher)
+{
+    return !list_is_empty(&matcher->unexpected) || matcher->unexpected_index.count > 0;
+}
+
 /* The oldest message that fits, left in its place, or NULL. */
 static ALWAYS_INLINE struct unexpected *matcher_find_unexpected(struct matcher *matcher, const struct envelope *pattern)
 {
-    if (likely(list_is_empty(&matcher->unexpected) && !matcher->unexpected_index.count))
+    if (likely(!matcher_has_unexpected(matcher)))
         return NULL;
     return matcher_search_unexpected(matcher, pattern);
 }

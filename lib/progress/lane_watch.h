@@ -17,10 +17,10 @@ static ALWAYS_INLINE bool may_watch_again(struct endpoint *endpoint)
     return endpoint->watches % WATCHES_PER_TURN != 0;
 }
 
-/* The stamp of the lane's next packet if that comes soon and no queued message could be ours instead, or else 0. */
-static ALWAYS_INLINE uint32_t lane_watch(const struct endpoint *endpoint, const struct ring_cursor *reader)
+/* The stamp of the lane's next packet if that comes soon, or else 0. No queued message may fit the caller's receive. */
+static ALWAYS_INLINE uint32_t lane_watch(const struct ring_cursor *reader)
 {
-    if (unlikely(!reader || !list_is_empty(&endpoint->matcher.unexpected) || endpoint->matcher.unexpected_index.count))
+    if (unlikely(!reader))
         return 0;
     struct ring_cursor at = *reader;
     uint32_t stamp;
@@ -53,15 +53,15 @@ static ALWAYS_INLINE void let_sender_write(struct peer *sender)
         cpu_relax();
 }
 
-/* Takes just this message, with just these bytes. No posted receive but the caller's own may fit its envelope. */
+/* Takes just this message, with just these bytes. It must not be queued, and no posted receive but the caller's own may
+ * fit its envelope. */
 static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct envelope envelope, char *data,
                                                     size_t bytes)
 {
-    struct endpoint *endpoint = sender->endpoint;
     struct ring_cursor *reader = sender->inbound;
-    if (likely(reader))
+    if (likely(reader && current_thread->spin_turns > 0))
         let_sender_write(sender);
-    uint32_t stamp = lane_watch(endpoint, reader);
+    uint32_t stamp = lane_watch(reader);
     if (unlikely(!stamp))
         return false;
     peer_show_receiving(sender);
@@ -106,7 +106,9 @@ static ALWAYS_INLINE bool receive_from_lane(struct peer *sender, struct envelope
     size_t capacity = buffer_bytes(buffer);
     if (unlikely(capacity > RING_BODY_LIMIT || !endpoint_is_at_leisure(endpoint) || !may_watch_again(endpoint)))
         return false;
-    uint32_t stamp = lane_watch(endpoint, reader);
+    if (unlikely(matcher_has_unexpected(&endpoint->matcher)))
+        return false;
+    uint32_t stamp = lane_watch(reader);
     if (unlikely(!stamp || stamp_kind(stamp) != PACKET_MESSAGE))
         return false;
     peer_show_receiving(sender);

@@ -8,7 +8,8 @@
 enum { PACKETS_PER_TURN = 64 };
 
 /* Returns whether to read on. Once every receive is served, looking further would only delay the one who waits, and
- * would turn messages into unexpected ones just before their receives are posted. */
+ * would turn messages into unexpected ones just before their receives are posted. The same holds of a sender that has
+ * run ahead to later collectives. */
 static ALWAYS_INLINE bool handle(struct endpoint *endpoint, struct peer *from, uint32_t stamp, const void *body)
 {
     size_t bytes = stamp_bytes(stamp);
@@ -17,6 +18,8 @@ static ALWAYS_INLINE bool handle(struct endpoint *endpoint, struct peer *from, u
     bool served_a_receive;
     if (likely(stamp_kind(stamp) == PACKET_MESSAGE)) {
         served_a_receive = message_deliver(endpoint, from, body, bytes);
+        if (!served_a_receive)
+            return ((const struct envelope *)body)->context % SPACE_COUNT != SPACE_BLOCKING_COLLECTIVES;
     } else {
         bool continues_message = stamp_kind(stamp) == PACKET_PIECE && from->receiving;
         packet_dispatch(from, stamp_kind(stamp), body, bytes);

@@ -415,6 +415,26 @@ void wait_end_after_sleep(struct wait *wait)
     endpoint_unlock(wait->endpoint);
 }
 
+static bool core_is_wanted(void)
+{
+    if (current_fiber)
+        return scheduler_has_others();
+    return current_thread->spin_turns < TURNS_PER_LOOK_AROUND && current_thread->sleeps_owed == 0;
+}
+
+bool wait_step_aside(struct endpoint *endpoint)
+{
+    if (watching() || !core_is_wanted())
+        return false;
+    endpoint_unlock(endpoint);
+    if (current_fiber)
+        scheduler_step_aside();
+    else
+        yield_and_learn(current_thread);
+    endpoint_lock(endpoint);
+    return true;
+}
+
 void request_wait(struct request *request)
 {
     MPI_Request handle = request_handle(request);

@@ -58,6 +58,10 @@ static ALWAYS_INLINE void wait_end(struct wait *wait)
         wait_end_after_sleep(wait);
 }
 
+/* With the lock, which it gives up meanwhile: if others want this core, lets them run once. It takes no turn, and so
+ * cannot stand in for a wait. */
+bool wait_step_aside(struct endpoint *endpoint);
+
 /* Returns once the request is no longer active. Its outcome is the caller's to look at. */
 void request_wait(struct request *request);
 

@@ -26,7 +26,7 @@ struct fiber {
     struct list link;
     struct wakeup *wakeup;
     struct runner *volatile runner; /* that it is running on, or NULL; a signal can clear it unless it is pinned */
-    struct runner *last_runner;
+    struct runner *home;            /* where its data is */
     enum departure departure;
     volatile bool is_pinned; /* it is in the scheduler's code, or has its system calls let through */
     ucontext_t *frame;       /* where a signal interrupted it on a runner, or NULL */
@@ -69,12 +69,19 @@ struct runner {
     unsigned polls_in_a_row;
     volatile bool sweep_is_due;
     volatile char syscall_gate; /* which the kernel reads */
+    unsigned runs;              /* since the last sample of the grain */
+    uint64_t run_began;         /* 0 unless this run is sampled */
+    uint64_t excess;
     struct cpu_state idle;
     struct fiber *seen_by_tick;
     uint64_t waits_seen_by_tick;
     uint64_t seen_since;
     uint64_t *hand_overs_seen; /* of each other runner, when this one last thought of stealing from it */
+    uint64_t next_look;        /* at those whose grain is fine */
+    unsigned looks;
 
+    /* These seldom change. */
+    alignas(2 * CACHE_LINE) _Atomic bool has_fine_grain;
     int index;
     _Atomic pid_t process_id;
     char *stacks;

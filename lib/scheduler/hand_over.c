@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/yield.h"
+#include "scheduler/grain.h"
 #include "scheduler/own_thread.h"
 #include "scheduler/ready.h"
 #include "scheduler/sweep.h"
@@ -19,9 +20,9 @@ static void settle_leaving(struct runner *runner)
     if (likely(fiber->departure == DEPARTS_TO_BLOCK)) {
         uint32_t clear = WAKEUP_CLEAR;
         if (!atomic_compare_exchange_strong(&fiber->wakeup->state, &clear, WAKEUP_BLOCKED))
-            ready_add(fiber);
+            ready_add(fiber, runner);
     } else if (fiber->departure == DEPARTS_TO_POLL) {
-        ready_add_polling(fiber);
+        ready_add_polling(fiber, runner);
     } else {
         own_thread_take_back(fiber);
     }
@@ -49,10 +50,13 @@ static void switch_to(struct runner *runner, struct cpu_state *from, struct fibe
 
 void hand_over_finish(struct fiber *self)
 {
-    if (likely(self->runner))
-        settle_leaving(self->runner);
-    else
+    struct runner *runner = self->runner;
+    if (unlikely(!runner)) {
         own_thread_arrive(self);
+        return;
+    }
+    settle_leaving(runner);
+    grain_begin_run(runner);
 }
 
 void hand_over(struct fiber *self, enum departure departure)

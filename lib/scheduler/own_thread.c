@@ -62,7 +62,7 @@ static void await_return(struct fiber *fiber)
 static void stand_by(void *argument)
 {
     struct fiber *fiber = argument;
-    ready_add(fiber);
+    ready_add(fiber, NULL);
     await_return(fiber);
     ucontext_t *frame = fiber->frame;
     if (!frame) {

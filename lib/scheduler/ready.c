@@ -2,11 +2,16 @@
 
 #include "base/futex.h"
 #include "base/yield.h"
+#include "scheduler/grain.h"
 
 enum {
     PICKS_PER_POLL = 16, /* so that ranks which keep each other busy cannot starve one that polls */
     LONG_QUEUE = 8,
+    LOOKS_PER_TRIAL = 16,
 };
+
+/* A look takes lines out of a runner's cache, which costs as much as several fine runs. */
+static const uint64_t pause_between_looks = 20 * MICROSECONDS;
 
 static void lock(struct runner *runner)
 {
@@ -49,14 +54,21 @@ static void add(struct runner *runner, struct run_queue *queue, struct fiber *fi
         rouse_one(scheduler.wakeups);
 }
 
-void ready_add(struct fiber *fiber)
+static struct runner *runner_for(const struct fiber *fiber, struct runner *here)
 {
-    add(fiber->last_runner, &fiber->last_runner->ready, fiber);
+    return here && grain_is_fine(here) && grain_is_fine(fiber->home) ? here : fiber->home;
 }
 
-void ready_add_polling(struct fiber *fiber)
+void ready_add(struct fiber *fiber, struct runner *here)
 {
-    add(fiber->last_runner, &fiber->last_runner->polling, fiber);
+    struct runner *runner = runner_for(fiber, here);
+    add(runner, &runner->ready, fiber);
+}
+
+void ready_add_polling(struct fiber *fiber, struct runner *here)
+{
+    struct runner *runner = runner_for(fiber, here);
+    add(runner, &runner->polling, fiber);
 }
 
 static void queue_with_owner(struct wakeup *wakeup)
@@ -77,7 +89,7 @@ void wakeup_ring(struct wakeup *wakeup, bool is_in_this_process)
     if (atomic_exchange(&wakeup->state, WAKEUP_RUNG) != WAKEUP_BLOCKED)
         return;
     if (is_in_this_process)
-        ready_add(wakeup->fiber);
+        ready_add(wakeup->fiber, current_fiber ? current_fiber->runner : NULL);
     else
         queue_with_owner(wakeup);
 }
@@ -88,7 +100,7 @@ static OUT_OF_LINE void pass_on_wakeups(void)
     while (distance != 0) {
         const struct wakeup *wakeup = (const struct wakeup *)(void *)((char *)scheduler.wakeups + distance);
         distance = wakeup->older; /* first, since the fiber may block and be rung again at once */
-        ready_add(wakeup->fiber);
+        ready_add(wakeup->fiber, NULL);
     }
 }
 
@@ -124,13 +136,21 @@ struct fiber *ready_take(struct runner *runner)
     return fiber;
 }
 
-/* A runner that keeps handing over gets to a short queue sooner than the fiber's data would get to another core. */
-static bool is_behind(struct runner *thief, const struct runner *victim, const struct run_queue *queue)
+static bool is_held_up(struct runner *thief, const struct runner *victim)
 {
     uint64_t hand_overs = atomic_load_explicit(&victim->hand_overs, memory_order_relaxed); /* a sample */
-    bool is_held_up = hand_overs == thief->hand_overs_seen[victim->index];
+    uint64_t earlier = thief->hand_overs_seen[victim->index];
     thief->hand_overs_seen[victim->index] = hand_overs;
-    return is_held_up || length_of(queue) >= LONG_QUEUE;
+    return hand_overs == earlier;
+}
+
+/* A runner that keeps handing over gets to a short queue sooner than the fiber's data would get to another core. But
+ * where fibers have come together, one is taken on trial now and then: those that it talks to may follow it. */
+static bool is_worth_stealing(struct runner *thief, const struct runner *victim, const struct run_queue *queue)
+{
+    if (is_held_up(thief, victim))
+        return true;
+    return grain_is_fine(victim) ? thief->looks % LOOKS_PER_TRIAL == 0 : length_of(queue) >= LONG_QUEUE;
 }
 
 static bool steal_from(struct runner *thief, struct runner *victim, bool takes_polling)
@@ -138,22 +158,37 @@ static bool steal_from(struct runner *thief, struct runner *victim, bool takes_p
     struct run_queue *queue = &victim->ready;
     if (takes_polling && length_of(queue) == 0)
         queue = &victim->polling;
-    if (length_of(queue) == 0 || !is_behind(thief, victim, queue))
+    if (length_of(queue) == 0 || !is_worth_stealing(thief, victim, queue))
         return false;
     struct fiber *fiber = take(victim, queue, NEWEST);
     if (!fiber)
         return false;
-    fiber->last_runner = thief;
-    ready_add(fiber);
+    if (!grain_is_fine(victim))
+        fiber->home = thief;
+    add(thief, &thief->ready, fiber);
+    return true;
+}
+
+static bool look_is_due(struct runner *thief)
+{
+    uint64_t now = clock_nanoseconds();
+    if (now < thief->next_look)
+        return false;
+    thief->next_look = now + pause_between_looks;
+    thief->looks++;
     return true;
 }
 
 /* Runners are numbered as hwloc numbers their cores, so the lower the bits that differ, the more caches two share. */
 bool ready_steal(struct runner *thief, bool takes_polling)
 {
+    bool looks_at_all = look_is_due(thief);
     for (int difference = 1; difference < 2 * scheduler.runner_count; difference++) {
-        int victim = thief->index ^ difference;
-        if (victim < scheduler.runner_count && steal_from(thief, &scheduler.runners[victim], takes_polling))
+        int index = thief->index ^ difference;
+        if (index >= scheduler.runner_count)
+            continue;
+        struct runner *victim = &scheduler.runners[index];
+        if ((looks_at_all || !grain_is_fine(victim)) && steal_from(thief, victim, takes_polling))
             return true;
     }
     return false;

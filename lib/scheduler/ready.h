@@ -1,12 +1,12 @@
-/* Which fiber runs next. Each runner has its own queues, and a fiber that is rung goes to the runner that it last ran
- * on, whose caches hold its data. A runner with nothing to do steals from those that are busy, the nearest first. */
+/* Which fiber runs next. Each runner has its own queues, and a fiber that is rung goes to those of its home, unless the
+ * grain is fine (grain.h). A runner with nothing to do steals from those that are busy, the nearest first. */
 #pragma once
 
 #include "scheduler/fiber.h"
 
-/* For a fiber that is not running. Any thread may call the first. */
-void ready_add(struct fiber *fiber);
-void ready_add_polling(struct fiber *fiber);
+/* For a fiber that is not running. `here` is the caller's runner, or NULL. */
+void ready_add(struct fiber *fiber, struct runner *here);
+void ready_add_polling(struct fiber *fiber, struct runner *here);
 
 /* After publishing what the fiber may be waiting for. */
 void wakeup_ring(struct wakeup *wakeup, bool is_in_this_process);

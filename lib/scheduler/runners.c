@@ -5,6 +5,7 @@
 #include "base/futex.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "scheduler/grain.h"
 #include "scheduler/hand_over.h"
 #include "scheduler/ready.h"
 #include "scheduler/trap.h"
@@ -88,6 +89,7 @@ static void make_runners(int count)
     for (int index = 0; index < count; index++) {
         struct runner *runner = &scheduler.runners[index];
         runner->index = index;
+        grain_init(runner);
         list_init(&runner->ready.fibers);
         list_init(&runner->polling.fibers);
         runner->hand_overs_seen = allocate_lines((size_t)count * sizeof *runner->hand_overs_seen);

@@ -5,6 +5,7 @@
 #include "base/direct_syscall.h"
 #include "base/rank_host.h"
 #include "base/yield.h"
+#include "scheduler/grain.h"
 #include "scheduler/hand_over.h"
 #include "scheduler/own_thread.h"
 #include "scheduler/ready.h"
@@ -79,7 +80,7 @@ void scheduler_enrol(struct wakeup *wakeup, int place, int count)
     scheduler_withdraw();
     struct fiber *self = fiber_for_this_thread();
     self->wakeup = wakeup;
-    self->last_runner = &scheduler.runners[(long)place * scheduler.runner_count / count];
+    self->home = &scheduler.runners[(long)place * scheduler.runner_count / count];
     wakeup->fiber = self;
     wakeup->distance = (int32_t)((char *)wakeup - (char *)scheduler.wakeups);
     unregister_restartable_sequences();
@@ -145,6 +146,12 @@ static bool clear_wakeup(const struct fiber *self)
     return true;
 }
 
+bool scheduler_has_others(void)
+{
+    const struct runner *runner = current_fiber->runner;
+    return runner && ready_has_any(runner);
+}
+
 bool scheduler_would_spin(unsigned spins)
 {
     const struct runner *runner = current_fiber->runner;
@@ -167,6 +174,8 @@ bool scheduler_block(unsigned *spins)
     struct runner *runner = fiber_pin(self);
     if (*spins == 0)
         counter_add(&self->waits, 1);
+    if (likely(runner))
+        grain_end_run(runner, ENDS_IN_WAIT);
     if (likely(runner) && !clear_wakeup(self) && !spins_in_place(runner, spins)) {
         runner->polls_in_a_row = 0;
         hand_over(self, DEPARTS_TO_BLOCK);
@@ -183,6 +192,7 @@ bool scheduler_yield(void)
     struct runner *runner = fiber_pin(self);
     counter_add(&self->waits, 1);
     if (likely(runner)) {
+        grain_end_run(runner, ENDS_IN_POLL);
         runner->polls_in_a_row++;
         if (runner->polls_in_a_row % SPINS_PER_STEAL == 0)
             ready_steal(runner, !ready_has_any(runner));
@@ -193,6 +203,18 @@ bool scheduler_yield(void)
     }
     fiber_unpin(self);
     return self->runner != NULL;
+}
+
+void scheduler_step_aside(void)
+{
+    struct fiber *self = current_fiber;
+    struct runner *runner = fiber_pin(self);
+    counter_add(&self->waits, 1);
+    if (likely(runner)) {
+        grain_end_run(runner, ENDS_IN_WAIT);
+        hand_over(self, DEPARTS_TO_POLL);
+    }
+    fiber_unpin(self);
 }
 
 void scheduler_return_to_own_thread(void)

@@ -25,6 +25,10 @@ bool scheduler_join(void);
 bool scheduler_block(unsigned *spins);
 bool scheduler_yield(void);
 
+/* For what is likely to have happened once the others that want this core, if there are any, have had their turn. */
+bool scheduler_has_others(void);
+void scheduler_step_aside(void);
+
 /* Whether scheduler_block() would only spin, so that nobody need be asked to ring. */
 bool scheduler_would_spin(unsigned spins);
 

@@ -78,8 +78,9 @@ double bare_line_time(struct bare_line *line)
         syscall(SYS_futex, timings, FUTEX_WAIT, earlier, NULL);
     if (line->rank > 1)
         return 0;
-    while (atomic_load(arrivals) < (uint64_t)line->timings * (uint64_t)line->size)
+    do /* at least once, since a rank that Weft schedules is on its pinned thread only after a system call */
         sched_yield();
+    while (atomic_load(arrivals) < (uint64_t)line->timings * (uint64_t)line->size);
     bounce(line, LINES); /* warms the caches */
     double start = nanoseconds_now();
     bounce(line, ROUND_TRIPS);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { CELLS = 8192, HOT_CELLS = CELLS / 4, STEPS = 128, SWEEPS = 3, HOT_FACTOR = 16, EVEN_FACTOR = 5 };
+enum { CELLS = 8192, HOT_CELLS = CELLS / 4, STEPS = 128, SWEEPS = 2, HOT_FACTOR = 16, EVEN_FACTOR = 5 };
 
 static int first_cell(const struct run *run, int rank)
 {
