@@ -300,7 +300,7 @@ void launch_wait_for_others(struct rank *rank)
     rank->is_loaded = true;
     futex_wake_all(&rank->is_loaded);
     while (!common.is_released)
-        futex_wait(&common.is_released, false, 60 * SECONDS);
+        futex_wait_directly(&common.is_released, false, 60 * SECONDS);
 }
 
 void launch_release(void)

@@ -426,6 +426,8 @@ bool wait_step_aside(struct endpoint *endpoint)
 {
     if (watching() || !core_is_wanted())
         return false;
+    if (current_fiber)
+        counter_add(&endpoint->slot->times_given_way, 1);
     endpoint_unlock(endpoint);
     if (current_fiber)
         scheduler_step_aside();

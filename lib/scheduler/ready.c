@@ -212,7 +212,7 @@ void ready_sleep(uint64_t nanoseconds)
     uint32_t calls = atomic_load(&queue->calls);
     atomic_fetch_add(&queue->sleepers, 1);
     if (!any_is_queued() && !atomic_load(&scheduler.is_stopping))
-        futex_wait(&queue->calls, calls, nanoseconds);
+        futex_wait_directly(&queue->calls, calls, nanoseconds);
     atomic_fetch_sub(&queue->sleepers, 1);
 }
 
