@@ -4,6 +4,7 @@
 
 #include "api/raise.h"
 #include "base/hooks.h"
+#include "base/seed.h"
 #include "coll/call.h"
 #include "coll/forms.h"
 #include "comm/topology.h"
@@ -17,7 +18,7 @@ static ALWAYS_INLINE int run(const struct call *call, MPI_Comm handle)
 {
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
-    if (unlikely(settings.checks))
+    if (unlikely(settings.checks) && seed_lets_collectives_wait())
         TRY(compare_collective(&comm->core, call, neighbours_in(comm)));
     return call_run(&comm->core, call, neighbours_in(comm));
 }

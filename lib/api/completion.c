@@ -1,6 +1,7 @@
 /* The Wait, Test and Request_get_status calls. They work on requests of every class and on arrays that mix endpoints.
  * A Request_get_status call is the Test call of the same kind, but retires nothing. */
 #include "api/p2p_call.h"
+#include "base/seed.h"
 #include "coll/forms.h"
 #include "p2p/retire.h"
 #include "progress/array_wait.h"
@@ -307,10 +308,29 @@ static int wait_for_done(struct batch batch)
     return index;
 }
 
-static int conclude_any(struct batch batch, int index, MPI_Status *status)
+/* Any of those that are done will do, and a seed picks one. */
+static COLD int choose_done(struct batch batch, int first)
 {
-    if (index != MPI_UNDEFINED)
-        return conclude(batch, index, status);
+    if (first == MPI_UNDEFINED || !thread_is_seeded())
+        return first;
+    int chosen = first;
+    unsigned candidates = 1;
+    for (int i = first + 1; i < batch.count; i++) {
+        if (state_of(batch.handles[i]) != REQUEST_DONE)
+            continue;
+        candidates++;
+        if (seed_choose(candidates) == 0)
+            chosen = i;
+    }
+    return chosen;
+}
+
+static int conclude_any(struct batch batch, int *index, MPI_Status *status)
+{
+    if (job_is_seeded())
+        *index = choose_done(batch, *index);
+    if (*index != MPI_UNDEFINED)
+        return conclude(batch, *index, status);
     status_set_empty(status);
     return MPI_SUCCESS;
 }
@@ -320,7 +340,7 @@ static int wait_any(struct batch batch, int *index, MPI_Status *status)
     TRY(check_batch(batch));
     REQUIRE_POINTER(index);
     *index = wait_for_done(batch);
-    return conclude_any(batch, *index, status);
+    return conclude_any(batch, index, status);
 }
 
 static int test_any(struct batch batch, int *index, int *flag, MPI_Status *status)
@@ -329,7 +349,7 @@ static int test_any(struct batch batch, int *index, int *flag, MPI_Status *statu
     REQUIRE_POINTER(index);
     REQUIRE_POINTER(flag);
     *flag = test_for_done(batch, index);
-    return *flag ? conclude_any(batch, *index, status) : MPI_SUCCESS;
+    return *flag ? conclude_any(batch, index, status) : MPI_SUCCESS;
 }
 
 static int check_some(struct batch batch, const int *outcount, const int array_of_indices[])

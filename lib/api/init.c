@@ -1,9 +1,11 @@
 /* Starting, ending and aborting. */
 #include "api/raise.h"
+#include "base/seed.h"
 #include "comm/lifetime.h"
 #include "comm/routes.h"
 #include "dynamic/connection.h"
 #include "fifo/pool.h"
+#include "progress/baton.h"
 #include "runtime/foreign_abi.h"
 #include "runtime/job.h"
 
@@ -12,6 +14,10 @@
 static int init(const void *caller)
 {
     TRY(check_caller_abi(caller));
+    if (job_is_seeded()) { /* a thread rank runs by turns from here on */
+        baton_enter_call();
+        baton_leave_call();
+    }
     TRY(world_start());
     if (job.parent_port && !thread_world_rank())
         return connect_to_parent();

@@ -4,6 +4,7 @@
 #include "comm/group.h"
 #include "rma/attachments.h"
 #include "rma/creation.h"
+#include "rma/late_copies.h"
 
 #include <limits.h>
 #include <string.h>
@@ -85,6 +86,8 @@ static int free_window(MPI_Win *win)
     REQUIRE_POINTER(win);
     struct window *window;
     TRY(window_resolve(*win, &window));
+    if (job_is_seeded()) /* a faulty program may have left a put open */
+        late_copies_land(window);
     TRY(window_free(window));
     *win = MPI_WIN_NULL;
     return MPI_SUCCESS;

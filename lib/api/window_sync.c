@@ -1,12 +1,22 @@
 /* Synchronization of one-sided communication. */
 #include "api/window.h"
 #include "comm/group.h"
+#include "rma/late_copies.h"
 #include "rma/shortcut.h"
+
+/* For the calls that complete operations. */
+static int resolve_and_land(MPI_Win win, struct window **window)
+{
+    TRY(window_resolve(win, window));
+    if (job_is_seeded())
+        late_copies_land(*window);
+    return MPI_SUCCESS;
+}
 
 static int fence(int assertions, MPI_Win win)
 {
     struct window *window;
-    TRY(window_resolve(win, &window));
+    TRY(resolve_and_land(win, &window));
     return epoch_fence(window, assertions);
 }
 
@@ -38,7 +48,7 @@ int PMPI_Win_start(MPI_Group group, int assert, MPI_Win win)
 static int end_access(MPI_Win win)
 {
     struct window *window;
-    TRY(window_resolve(win, &window));
+    TRY(resolve_and_land(win, &window));
     return epoch_complete(window);
 }
 
@@ -87,7 +97,7 @@ int PMPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win)
 static int unlock(int rank, MPI_Win win)
 {
     struct window *window;
-    TRY(window_resolve(win, &window));
+    TRY(resolve_and_land(win, &window));
     return epoch_unlock(window, rank);
 }
 
@@ -111,7 +121,7 @@ int PMPI_Win_lock_all(int assert, MPI_Win win)
 static int unlock_all(MPI_Win win)
 {
     struct window *window;
-    TRY(window_resolve(win, &window));
+    TRY(resolve_and_land(win, &window));
     return epoch_unlock_all(window);
 }
 
@@ -123,7 +133,7 @@ int PMPI_Win_unlock_all(MPI_Win win)
 static int flush(int rank, MPI_Win win, enum completion completion)
 {
     struct window *window;
-    TRY(window_resolve(win, &window));
+    TRY(resolve_and_land(win, &window));
     return epoch_flush(window, rank, completion);
 }
 
@@ -155,7 +165,7 @@ int PMPI_Win_flush_local(int rank, MPI_Win win)
 static int flush_all(MPI_Win win, enum completion completion)
 {
     struct window *window;
-    TRY(window_resolve(win, &window));
+    TRY(resolve_and_land(win, &window));
     return epoch_flush_all(window, completion);
 }
 

@@ -21,7 +21,8 @@ void watch_stop(void);
 void watch_new_ranks(struct roster *ranks);     /* from now on these endpoints are the ranks */
 int watch_write_files(struct comm_core *world); /* collective: the profile and the trace, if the settings name them */
 
-/* Calls. Use these only while watching(), which may come on at any time, for `weft top`. */
+/* Calls. Use these only while watching(), which may come on at any time, for `weft top`. The checker and a seed
+ * always have it on. */
 
 extern _Atomic bool is_watched;
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -77,10 +78,13 @@ const struct setting setting_table[] = {
      .number = &settings.streaming_stores},
     {.name = "WEFT_SCHEDULE",
      .preset = "auto",
-     .accepts = "auto or kernel",
-     .meaning = "kernel leaves ranks that outnumber their cores to the kernel's scheduler",
+     .accepts = "auto, kernel or a seed from 0 to 2147483647",
+     .meaning = "kernel leaves ranks that outnumber their cores to the kernel's scheduler; a seed runs the ranks of "
+                "one process by turns, in an order that repeats",
      .words = {"auto", "kernel"},
-     .number = &settings.schedule},
+     .most = INT_MAX,
+     .number = &settings.schedule,
+     .amount = &settings.seed},
     {.name = "WEFT_ROUTES",
      .preset = "on",
      .accepts = "on or off",
@@ -187,11 +191,19 @@ static void tidy(const char *typed, bool is_text, char *value)
     value[length] = '\0';
 }
 
+static int count_words(const struct setting *setting)
+{
+    int count = 0;
+    while (count < (int)LENGTH_OF(setting->words) && setting->words[count])
+        count++;
+    return count;
+}
+
 static bool parse_number(const struct setting *setting, const char *value)
 {
-    for (size_t word = 0; word < LENGTH_OF(setting->words) && setting->words[word]; word++) {
+    for (int word = 0; word < count_words(setting); word++) {
         if (strcmp(value, setting->words[word]) == 0) {
-            *setting->number = (int)word;
+            *setting->number = word;
             return true;
         }
     }
@@ -199,7 +211,12 @@ static bool parse_number(const struct setting *setting, const char *value)
     long number = strtol(value, &end, 10);
     if (setting->most == 0 || *end || number < setting->least || number > setting->most)
         return false;
-    *setting->number = (int)number;
+    if (setting->amount) {
+        *setting->number = count_words(setting);
+        *setting->amount = (int)number;
+    } else {
+        *setting->number = (int)number;
+    }
     return true;
 }
 
@@ -266,7 +283,9 @@ void setting_format(const struct setting *setting, char *text, size_t capacity)
         snprintf(text, capacity, "%s", **setting->text ? *setting->text : setting->preset);
     else if (!setting->number)
         snprintf(text, capacity, "%s", getenv(setting->name) ? getenv(setting->name) : setting->preset);
-    else if (setting->most > 0 && *setting->number >= setting->least)
+    else if (setting->amount && *setting->number == count_words(setting))
+        snprintf(text, capacity, "%d", *setting->amount);
+    else if (!setting->amount && setting->most > 0 && *setting->number >= setting->least)
         snprintf(text, capacity, "%d", *setting->number);
     else
         snprintf(text, capacity, "%s", setting->words[*setting->number]);

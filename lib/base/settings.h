@@ -12,7 +12,7 @@ enum streaming_setting { STREAMING_AUTO, STREAMING_ON, STREAMING_OFF };
 enum rdma_setting { RDMA_AUTO, RDMA_ON, RDMA_OFF };
 enum extents_setting { EXTENTS_STANDARD, EXTENTS_MPICH };
 enum check_setting { CHECKS_OFF, CHECKS_ON, CHECKS_WARN };
-enum schedule_setting { SCHEDULE_AUTO, SCHEDULE_KERNEL };
+enum schedule_setting { SCHEDULE_AUTO, SCHEDULE_KERNEL, SCHEDULE_SEEDED };
 enum switch_setting { SWITCH_ON, SWITCH_OFF };
 
 struct settings {
@@ -24,6 +24,7 @@ struct settings {
     int help;
     int routes;
     int schedule;
+    int seed;
     int direct_copy;
     int streaming_stores;
     int safety_net_ms;
@@ -48,6 +49,7 @@ struct setting {
     int least, most;      /* the numbers it takes, if most > 0 */
     int *number;          /* where the value goes, or */
     char **text;          /* where free text goes; a setting of the wrapper scripts has neither */
+    int *amount;          /* if set, a number goes here, and `number` gets the index after the last word */
     bool is_path;         /* its text keeps its letter case and inner spaces */
     bool is_live;         /* a change takes effect at once */
     bool must_agree;      /* all processes of a job need the same value */

@@ -39,6 +39,8 @@ struct thread {
     /* Under the registry's lock. */
     bool alive;
     struct thread *next;
+
+    struct seat *seat; /* see progress/baton.h */
 };
 
 extern THREAD_LOCAL struct thread *current_thread;

@@ -1,6 +1,7 @@
 #include "comm/routes.h"
 
 #include "base/memory.h"
+#include "base/seed.h"
 #include "comm/agreement.h"
 #include "comm/hints.h"
 #include "fifo/pool.h"
@@ -20,7 +21,7 @@ void routes_enable(void)
 static int count_routes(const struct comm_core *parent)
 {
     bool has_threads = parent->local->has_threads || parent->remote->has_threads; /* which have FIFOs already */
-    if (!atomic_load(&is_enabled) || settings.routes != SWITCH_ON || has_threads)
+    if (!atomic_load(&is_enabled) || settings.routes != SWITCH_ON || job_is_seeded() || has_threads)
         return 1;
     return (int)min_size((size_t)pool.size, MOST_ROUTES);
 }

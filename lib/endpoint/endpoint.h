@@ -102,6 +102,9 @@ struct endpoint {
     _Atomic bool adopted;     /* the helper answers for it */
 
     struct extension *extensions[EXTENSION_KINDS];
+
+    struct list late_packets; /* see progress/late_packets.h */
+    int late_packet_count;
 };
 
 void endpoint_lock_by_mutex(struct endpoint *endpoint);

@@ -1,7 +1,10 @@
 #include "endpoint/peer.h"
 
 #include "base/memory.h"
+#include "base/seed.h"
 #include "runtime/job.h"
+
+#include <limits.h>
 
 static struct peer *new_peer(struct endpoint *endpoint, address_t address)
 {
@@ -21,7 +24,8 @@ static struct peer *new_peer(struct endpoint *endpoint, address_t address)
     peer->slot = mate_slot(peer->mate, address_index(address));
     peer->doorbell = &peer->slot->doorbell;
     peer->writer.at = mate_inbox(peer->mate, address_index(address));
-    peer->until_better_ring = PACKETS_FOR_A_LANE;
+    /* Lanes are polled in an order that depends on timing. */
+    peer->until_better_ring = job_is_seeded() ? LONG_MAX : PACKETS_FOR_A_LANE;
     return peer;
 }
 

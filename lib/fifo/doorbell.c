@@ -73,11 +73,16 @@ static bool has_rung_since(uint32_t word, uint32_t ticket)
     return word / ONE_RING != ticket / ONE_RING;
 }
 
+bool doorbell_has_rung(const struct doorbell *bell, uint32_t ticket)
+{
+    return has_rung_since(atomic_load(&bell->word), ticket);
+}
+
 bool doorbell_sleep(struct doorbell *bell, uint32_t ticket, uint64_t nanoseconds)
 {
     uint32_t word = atomic_load(&bell->word); /* the helper's bit may have changed, which is no ring */
 
     if (!has_rung_since(word, ticket))
         futex_wait(&bell->word, word, nanoseconds);
-    return has_rung_since(atomic_load(&bell->word), ticket);
+    return doorbell_has_rung(bell, ticket);
 }

@@ -53,5 +53,7 @@ void doorbell_barrier(void);
 void doorbell_disarm(struct doorbell *bell, enum listener listener);
 bool doorbell_is_armed(const struct doorbell *bell, enum listener listener);
 
+bool doorbell_has_rung(const struct doorbell *bell, uint32_t ticket);
+
 /* Returns at once if the bell has rung since the ticket. False if the time ran out, which leaves it armed. */
 bool doorbell_sleep(struct doorbell *bell, uint32_t ticket, uint64_t nanoseconds);

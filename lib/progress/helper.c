@@ -1,9 +1,11 @@
 #include "progress/helper.h"
 
 #include "base/clock.h"
+#include "base/seed.h"
 #include "fifo/mailbox.h"
 #include "fifo/pool.h"
 #include "net/fabric.h"
+#include "progress/baton.h"
 #include "progress/monitor.h"
 #include "progress/scheduling.h"
 #include "progress/turn.h"
@@ -228,6 +230,10 @@ static void *run(void *unused UNUSED)
     while (!atomic_load(&helper.stopping)) {
         uint64_t now = clock_nanoseconds();
         uint64_t pause = attend_endpoints(now);
+        if (job_is_seeded()) {
+            baton_watch();
+            pause = min_size(pause, longest_tick);
+        }
         void (*chore)(void) = atomic_load(&helper.chore);
         if (chore)
             chore();

@@ -1,6 +1,8 @@
 #include "progress/scheduling.h"
 
 #include "base/memory.h"
+#include "base/seed.h"
+#include "progress/baton.h"
 #include "runtime/machine.h"
 
 /* 0 while the kernel schedules them. It changes only in Create and Free. */
@@ -20,6 +22,10 @@ static void choose_cpus(int cpus[], int count)
 
 void scheduling_start(int ranks)
 {
+    if (job_is_seeded()) {
+        baton_start(ranks);
+        return;
+    }
     int share = hwloc_bitmap_weight(machine.cpus) / machine_sharers();
     int runners = share > 1 ? share : 1;
     if (ranks <= runners || settings.schedule == SCHEDULE_KERNEL)
@@ -39,6 +45,8 @@ static void stop_ringing(struct endpoint *endpoint)
 
 void scheduling_stop(void)
 {
+    if (job_is_seeded())
+        baton_stop();
     if (scheduled_ranks == 0)
         return;
     for (int index = 0; index < scheduled_ranks; index++)
@@ -51,6 +59,8 @@ void scheduling_stop(void)
  */
 void scheduling_attach(struct endpoint *endpoint)
 {
+    if (job_is_seeded())
+        baton_take_seat(endpoint);
     struct thread *nobody = NULL;
     if (scheduled_ranks == 0 || !atomic_compare_exchange_strong(&endpoint->scheduled_thread, &nobody, thread_self()))
         return;
@@ -60,6 +70,8 @@ void scheduling_attach(struct endpoint *endpoint)
 
 void scheduling_detach(struct endpoint *endpoint)
 {
+    if (thread_is_seeded())
+        baton_leave_seat();
     if (!scheduling_rings_caller(endpoint))
         return;
     scheduler_withdraw();
@@ -68,6 +80,8 @@ void scheduling_detach(struct endpoint *endpoint)
 
 bool scheduling_attends(const struct endpoint *endpoint)
 {
+    if (job_is_seeded())
+        return baton_attends(endpoint);
     const struct doorbell *bell = &endpoint->slot->doorbell;
     if (!doorbell_is_armed(bell, LISTENER_FIBER))
         return false;

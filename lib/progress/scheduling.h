@@ -1,5 +1,6 @@
 /* Puts a process's thread ranks under the scheduler, where they outnumber its cores. The first thread that attaches to
- * an endpoint becomes a fiber, which the endpoint's doorbell rings. Any further ones wait as they otherwise would. */
+ * an endpoint becomes a fiber, which the endpoint's doorbell rings. Any further ones wait as they otherwise would.
+ * Under a seed, progress/baton.h takes the scheduler's place. */
 #pragma once
 
 #include "endpoint/endpoint.h"

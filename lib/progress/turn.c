@@ -1,8 +1,12 @@
 #include "progress/turn.h"
 
+#include "base/seed.h"
 #include "endpoint/network.h"
 #include "progress/lane_stream.h"
+#include "progress/late_packets.h"
 #include "protocol/stripes.h"
+
+#include <stdlib.h>
 
 /* From one ring in one turn, so that no sender starves the others. */
 enum { PACKETS_PER_TURN = 64 };
@@ -58,11 +62,22 @@ static OUT_OF_LINE void drain_inbox(struct endpoint *endpoint, uint32_t stamp)
     for (int handled = 1; stamp; handled++) {
         const struct packet *packet = ring_packet(reader, reader->position);
         address_t from = inbox_take_sender(packet, &stamp);
-        handle(endpoint, peer_at(endpoint, from), stamp, packet->body);
+        if (!job_is_seeded() || !late_packet_keep(endpoint, from, stamp, packet->body))
+            handle(endpoint, peer_at(endpoint, from), stamp, packet->body);
         inbox_consume(reader, stamp_bytes(stamp));
         mate_give_room(reader);
         stamp = handled < PACKETS_PER_TURN ? ring_peek(reader) : 0;
     }
+}
+
+static COLD bool handle_late_packets(struct endpoint *endpoint)
+{
+    bool happened = false;
+    for (struct late_packet *late; (late = late_packet_take(endpoint)); free(late)) {
+        handle(endpoint, peer_at(endpoint, late->from), late->stamp, late->body);
+        happened = true;
+    }
+    return happened;
 }
 
 static OUT_OF_LINE bool do_chores(struct endpoint *endpoint, bool thorough)
@@ -70,6 +85,8 @@ static OUT_OF_LINE bool do_chores(struct endpoint *endpoint, bool thorough)
     bool happened = endpoint->network && network_turn(endpoint->network, thorough);
     if (endpoint->network && !list_is_empty(&endpoint->network->striped))
         happened |= stripes_turn(endpoint->network);
+    if (unlikely(endpoint->late_packet_count > 0))
+        happened |= handle_late_packets(endpoint);
     if (!list_is_empty(&endpoint->backlogged))
         happened |= backlogs_push(endpoint);
     while (!list_is_empty(&endpoint->tasks)) {
@@ -79,7 +96,8 @@ static OUT_OF_LINE bool do_chores(struct endpoint *endpoint, bool thorough)
     }
     if (endpoint->network)
         network_flush(endpoint->network);
-    endpoint->has_chores = endpoint->network || !list_is_empty(&endpoint->backlogged);
+    endpoint->has_chores =
+        endpoint->network || !list_is_empty(&endpoint->backlogged) || endpoint->late_packet_count > 0;
     return happened;
 }
 

@@ -5,6 +5,7 @@
  * The caller looks at its condition and takes a turn between any two modes: the last look that arming needs.
  *
  * A rank under the scheduler gives way to others in place of spinning, and comes to the later modes only after long.
+ * One under a seed passes the baton and sleeps at once.
  *
  * The doorbell rings for every packet. So a thread that was woken in vain, on an endpoint that another thread uses too,
  * parks: it leaves the turns to the others and to the helper, and sleeps until what it awaits has happened. */
@@ -12,8 +13,11 @@
 
 #include "base/clock.h"
 #include "base/hooks.h"
+#include "base/seed.h"
 #include "fifo/mailbox.h"
 #include "net/fabric.h"
+#include "progress/baton.h"
+#include "progress/late_packets.h"
 #include "progress/other_routes.h"
 #include "progress/scheduling.h"
 #include "progress/user_code.h"
@@ -88,7 +92,11 @@ void progress_found_nothing(void)
         other_routes_run_user_code(NULL);
     }
     self->empty_polls = 0;
-    if (!scheduling_joins(endpoint_attached()) || !scheduler_yield())
+    if (scheduling_joins(endpoint_attached()) && scheduler_yield())
+        return;
+    if (thread_is_seeded()) /* its next call passes the baton */
+        seed_note_vain_poll();
+    else
         yield_and_learn(self);
 }
 
@@ -260,10 +268,42 @@ static ALWAYS_INLINE bool give_way(struct wait *wait)
     return true;
 }
 
+static uint64_t next_late_packet(struct endpoint *endpoint)
+{
+    endpoint_lock(endpoint);
+    const struct late_packet *first = late_packet_first(endpoint);
+    uint64_t time = first ? first->time : NEVER_DUE;
+    endpoint_unlock(endpoint);
+    return time;
+}
+
+static COLD void rest_without_baton(struct wait *wait)
+{
+    if (wait->mode != WAIT_ARMED) {
+        wait->mode = WAIT_YIELDING;
+        wait->idle_since = clock_nanoseconds();
+        arm(wait);
+        return;
+    }
+    struct baton_cue cue = {&wait->endpoint->slot->doorbell, wait->ticket, must_nap(wait),
+                            next_late_packet(wait->endpoint)};
+    baton_put_down(cue, wait->idle_turns == 0);
+    wait->idle_turns = 1;
+    wait->naps_taken = 1; /* so that it leaves a record, since it may not get to look again for long */
+    sleep_once(wait);
+    baton_pick_up();
+    wait->mode = WAIT_YIELDING;
+    wait->was_woken = false; /* it must not park with the baton */
+}
+
 static OUT_OF_LINE void rest(struct wait *wait)
 {
     if (current_fiber && wait->mode == WAIT_SPINNING && give_way(wait))
         return;
+    if (job_is_seeded() && thread_is_seeded()) {
+        rest_without_baton(wait);
+        return;
+    }
     if (wait->mode == WAIT_ARMED) {
         sleep_once(wait);
         return;

@@ -31,6 +31,7 @@ static struct endpoint *new_endpoint(int index)
     list_init(&endpoint->throttled);
     list_init(&endpoint->wide_lanes);
     list_init(&endpoint->tasks);
+    list_init(&endpoint->late_packets);
     list_init(&endpoint->spare_arrivals);
     list_init(&endpoint->parked_waiters);
     list_init(&endpoint->parked_probers);

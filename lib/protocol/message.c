@@ -1,6 +1,8 @@
 /* Messages that fit one packet, and the start of all others. */
 #include "protocol/message.h"
 
+#include "base/hooks.h"
+#include "base/seed.h"
 #include "endpoint/throttle.h"
 #include "protocol/pieces.h"
 #include "protocol/rendezvous.h"
@@ -24,9 +26,20 @@ static bool push_whole(struct peer *peer, const struct envelope *envelope, const
     return true;
 }
 
+static COLD bool holds_back_messages(void)
+{
+    return thread_is_seeded() ? !seed_buffers_sends() : settings.checks != CHECKS_OFF;
+}
+
+/* Whether a standard send waits for its receive, as MPI allows. */
+static ALWAYS_INLINE bool is_held_back(const struct envelope *envelope)
+{
+    return watching() && envelope->context % SPACE_COUNT == SPACE_MESSAGES && holds_back_messages();
+}
+
 bool send_in_one_packet(struct peer *peer, struct envelope envelope, struct buffer buffer)
 {
-    return !peer_has_backlog(peer) && !is_checked(&envelope) && goes_in_one_packet(peer, &buffer) &&
+    return !peer_has_backlog(peer) && !is_held_back(&envelope) && goes_in_one_packet(peer, &buffer) &&
            push_whole(peer, &envelope, &buffer);
 }
 
@@ -51,7 +64,7 @@ static bool push_bulk(struct request *send)
 static bool push_message(struct outgoing *outgoing, struct peer *peer)
 {
     struct request *send = CONTAINER_OF(outgoing, struct request, outgoing);
-    if (is_checked(&send->envelope))
+    if (is_held_back(&send->envelope))
         send->synchronous = true;
     if (!goes_in_one_packet(peer, &send->buffer))
         return push_bulk(send);

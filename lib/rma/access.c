@@ -10,6 +10,7 @@
 #include "progress/turn.h"
 #include "rma/attachments.h"
 #include "rma/epoch.h"
+#include "rma/late_copies.h"
 #include "rma/origin.h"
 #include "rma/rdma.h"
 #include "rma/rma_peer.h"
@@ -66,7 +67,14 @@ static int locate(const struct window *window, MPI_Aint disp, struct access *acc
     return MPI_SUCCESS;
 }
 
-static int go_direct(const struct window *window, const struct access *access)
+static COLD bool lands_late(const struct window *window, const struct access *access, const struct buffer *target)
+{
+    if (access->action == ACTION_PUT)
+        return late_copy_keep(window, &access->origin, target, access->bytes);
+    return access->action == ACTION_GET && late_copy_keep(window, target, &access->result, access->bytes);
+}
+
+static int go_direct(const struct window *window, const struct access *access, bool has_request)
 {
     const struct site *site = &window->sites[access->rank];
     struct update update = {window, site->control, access->target, access->op};
@@ -74,6 +82,8 @@ static int go_direct(const struct window *window, const struct access *access)
     if (window->own.flavor == MPI_WIN_FLAVOR_DYNAMIC && !attachments_cover(site->control, &update.target))
         return error_not_attached(access->rank, (uintptr_t)update.target.base, access->bytes);
     way_count(window->core.endpoint, WAY_MAPPED);
+    if (job_is_seeded() && !has_request && lands_late(window, access, &update.target))
+        return MPI_SUCCESS;
     if (window->ordered)
         publish_stores();
     if (access->action == ACTION_PUT) {
@@ -166,7 +176,7 @@ static int perform(struct window *window, MPI_Aint disp, struct access *access, 
         TRY(locate(window, disp, access));
     MPI_Request started = request_handle(window->core.endpoint->finished);
     if (moves_data && window->sites[access->rank].takes_mapped_way)
-        TRY(go_direct(window, access));
+        TRY(go_direct(window, access, request != NULL));
     else if (moves_data)
         go_indirect(window, access, request ? &started : NULL);
     if (access->rank != MPI_PROC_NULL)

@@ -1,6 +1,7 @@
 #include "rma/acquisition.h"
 
 #include "base/clock.h"
+#include "progress/baton.h"
 #include "progress/wait.h"
 #include "rma/deadlock.h"
 #include "rma/lock.h"
@@ -58,14 +59,14 @@ static bool await_grant(struct acquisition *acquisition)
     bool will_be_woken = !on_node || lock_announce_wait(window, acquisition->rank, &acquisition->place);
     bool is_patient = acquisition->kind == LOCK_SHARED && (!on_node || acquisition->place.ticket > 0);
     bool watches_the_clock = acquisition->may_deadlock || acquisition->time_limit != NO_TIME_LIMIT;
-    uint64_t since = clock_nanoseconds();
+    uint64_t since = waiting_clock();
     uint64_t next_search = first_deadlock_search;
 
     struct awaited awaited = {
         .comm = &window->core, .peer = on_node ? MPI_ANY_SOURCE : acquisition->rank, .tag = MPI_ANY_TAG};
     struct wait wait = wait_on(window->core.endpoint, &awaited);
     bool granted = is_granted(acquisition);
-    for (uint64_t waited = 0; !granted && waited <= acquisition->time_limit; waited = clock_nanoseconds() - since) {
+    for (uint64_t waited = 0; !granted && waited <= acquisition->time_limit; waited = waiting_clock() - since) {
         if (is_patient && waited > acquisition->patience) {
             is_patient = false;
             overtake(acquisition);

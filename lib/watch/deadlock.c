@@ -1,6 +1,8 @@
 #include "watch/deadlock.h"
 
+#include "base/seed.h"
 #include "fifo/mate.h"
+#include "progress/baton.h"
 #include "runtime/job.h"
 
 #include <dlfcn.h>
@@ -14,6 +16,7 @@
 
 /* A rank that polls may be working between its polls, and one with further threads may be about to send. */
 static const uint64_t patience = 1500 * MILLISECONDS, patience_in_doubt = 30 * SECONDS;
+static const uint64_t patience_under_seed = 100 * MILLISECONDS; /* which knows that no rank can go on */
 
 struct survey {
     bool all_wait, any_waits, in_doubt, awaits_send;
@@ -69,6 +72,13 @@ static void run_weft_why(void)
     posix_spawn_file_actions_destroy(&files);
 }
 
+static uint64_t patience_for(const struct survey *survey)
+{
+    if (survey->in_doubt)
+        return patience_in_doubt;
+    return baton_is_stalled() ? patience_under_seed : patience;
+}
+
 void end_job_if_deadlocked(void)
 {
     static uint64_t packets, still_since;
@@ -86,7 +96,7 @@ void end_job_if_deadlocked(void)
     if (!survey.all_wait || !survey.any_waits || survey.packets != packets)
         still_since = now;
     packets = survey.packets;
-    if (now - still_since < (survey.in_doubt ? patience_in_doubt : patience))
+    if (now - still_since < patience_for(&survey))
         return;
     run_weft_why();
     if (survey.awaits_send)

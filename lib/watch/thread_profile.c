@@ -2,6 +2,9 @@
 
 #include "base/memory.h"
 #include "base/rank_host.h"
+#include "base/seed.h"
+#include "progress/baton.h"
+#include "rma/late_copies.h"
 #include "watch/stopwatch.h"
 
 #include <dlfcn.h>
@@ -154,6 +157,10 @@ static struct call_site *site_of(struct thread_profile *profile, const char *cal
 
 OUT_OF_LINE void watch_enter_call(const char *call, void *return_address)
 {
+    if (job_is_seeded()) {
+        baton_enter_call();
+        late_copies_land(NULL);
+    }
     struct thread *self = thread_self();
     struct thread_profile *profile = self->profile;
     if (profile && profile->depth > 0 && is_of_this_period(profile)) {
@@ -216,6 +223,8 @@ static void note_depth(_Atomic uint64_t *deepest, const _Atomic uint64_t *depth)
 
 OUT_OF_LINE int watch_leave_call(int code)
 {
+    if (job_is_seeded())
+        baton_leave_call();
     struct thread_profile *profile = thread_profile_of_call();
     if (!profile)
         return code;

@@ -1,7 +1,9 @@
 /* When calls are watched: from the start if a setting asks for it, and otherwise while `weft top` keeps asking. */
 #include "base/hooks.h"
+#include "base/seed.h"
 #include "fifo/pool.h"
 #include "progress/helper.h"
+#include "runtime/job.h"
 #include "watch/deadlock.h"
 #include "watch/files.h"
 #include "watch/profile.h"
@@ -15,7 +17,7 @@ static const uint64_t patience_with_top = 3 * SECONDS; /* which asks every secon
 
 static bool settings_ask_for_watching(void)
 {
-    return *settings.profile || *settings.trace || settings.checks;
+    return *settings.profile || *settings.trace || settings.checks || job_is_seeded();
 }
 
 static void start_watching(void)
@@ -57,8 +59,20 @@ static void watch_from_helper(void)
         end_job_if_deadlocked();
 }
 
+static void drop_seed_unless_alone(void)
+{
+    if (!job_is_seeded() || job.size == 1)
+        return;
+    if (job.rank == 0 && !job.parent_port) /* a spawned job has only inherited it */
+        warning("WEFT_SCHEDULE=%d is ignored: a seed needs a job of one process, and this one has %d; give mpiexec the "
+                "same number for -n and -ranks-per-process",
+                settings.seed, job.size);
+    settings.schedule = SCHEDULE_AUTO;
+}
+
 int watch_start(void)
 {
+    drop_seed_unless_alone();
     if (settings_ask_for_watching())
         start_watching();
     TRY(files_open());

@@ -15,7 +15,7 @@ completions() {
 MANWIDTH=200 LC_ALL=C man --warnings --local-file "$here/../../tools/weft/weft.1" >manual.txt 2>error.txt
 [[ ! -s error.txt ]] || fail "the manual page has faults: $(cat error.txt)"
 weft --help >overview.txt
-for command in plan fifos why report top run jobs settings ways algorithms; do
+for command in plan fifos why report top explore run jobs settings ways algorithms; do
     expect_text overview.txt "  $command "
     expect_text manual.txt "weft $command"
     [[ $(completions "${command%?}") == "$command" ]] || fail "$command is not completed"

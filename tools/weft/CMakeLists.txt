@@ -5,6 +5,7 @@ set(base ${PROJECT_SOURCE_DIR}/lib/base)
 add_executable(weft-command
     main.c grid.c text.c choices_list.c run.c settings_list.c
     fifos.c jobs.c layout.c picture.c plan.c segment_view.c snapshot.c topology.c
+    explore.c seeded_run.c
     wait_graph.c why.c why_hosts.c why_json.c why_text.c
     blame.c comparison.c findings.c page.c profile.c profile_file.c report.c top.c
     ${PROJECT_SOURCE_DIR}/lib/watch/source_line.c ${PROJECT_SOURCE_DIR}/lib/watch/function_name.c

@@ -22,6 +22,12 @@ struct options {
     bool watch;
     uint64_t interval; /* nanoseconds */
     int count;         /* of refreshes; 0 for as long as the job runs */
+
+    char **program; /* with its arguments */
+    int program_words;
+    int ranks; /* 0 if not given */
+    int seeds;
+    int time_limit; /* seconds, for each seed */
 };
 
 enum { MAX_PLANNED_PROCESSES = 4096 };
@@ -31,11 +37,15 @@ void command_fifos(const struct options *options);
 void command_why(const struct options *options);
 void command_report(const struct options *options);
 void command_top(const struct options *options);
+void command_explore(const struct options *options);
 void command_jobs(const struct options *options);
 void command_settings(const struct options *options);
 void command_ways(const struct options *options);
 void command_algorithms(const struct options *options);
 _Noreturn void command_run(char *arguments[], int count);
+
+/* The path of another of Weft's programs, which the caller frees. */
+char *program_beside_this(const char *name);
 
 /* `weft why --hosts`. It releases the report. */
 void why_across_hosts(json_t *own_report, const char *job_name, const struct options *options);

@@ -17,11 +17,11 @@ _weft() {
         mapfile -t COMPREPLY < <(compgen -f -- "$word")
         return
         ;;
-    -p | --processes | -e | --endpoints | -f | --fifos | -i | --interval | -c | --count) return ;;
+    -p | --processes | -e | --endpoints | -f | --fifos | -i | --interval | -c | --count | -n | --ranks | --seeds | --timeout) return ;;
     esac
 
     if ((COMP_CWORD == 1)); then
-        choices='plan fifos why report top run jobs settings ways algorithms --help --version'
+        choices='plan fifos why report top explore run jobs settings ways algorithms --help --version'
     else
         choices='--json --help'
         case ${COMP_WORDS[1]} in
@@ -30,9 +30,10 @@ _weft() {
         why) choices+=' --hosts' ;;
         top) choices+=' --watch --interval --count' ;;
         report) choices+=' --html' ;;
+        explore) choices+=' --ranks --seeds --timeout' ;;
         run) choices='--help --ranks-per-process --abi --env --wdir' ;;
         esac
-        if [[ ${COMP_WORDS[1]} =~ ^(report|run)$ && $word != -* ]]; then
+        if [[ ${COMP_WORDS[1]} =~ ^(report|explore|run)$ && $word != -* ]]; then
             compopt -o filenames 2>/dev/null
             mapfile -t COMPREPLY < <(compgen -f -- "$word")
             return

@@ -15,7 +15,8 @@
 #include <string.h>
 #include <strings.h>
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, DEFAULT_SEEDS = 100, DEFAULT_TIME_LIMIT = 60, LONGEST_TIME_LIMIT = 1000000 };
+enum { TAKES_A_PROGRAM = -1 }; /* in place of a number of operands */
 
 static const char overview[] = "Usage: weft COMMAND [OPTION...]\n"
                                "Shows how Weft deals out this node's FIFOs, and what its jobs wait for.\n"
@@ -25,6 +26,7 @@ static const char overview[] = "Usage: weft COMMAND [OPTION...]\n"
                                "  why [JOB]    what each endpoint of a job waits for, and any cycle\n"
                                "  report FILE  where the time of a profiled job went\n"
                                "  top [JOB]    the same for a running job\n"
+                               "  explore      run a program under many schedules, to find its races\n"
                                "  run PROGRAM  run a program with thread ranks or another ABI, under any launcher\n"
                                "  jobs         your jobs on this node\n"
                                "  settings     the WEFT_ variables, with their defaults and meanings\n"
@@ -106,6 +108,19 @@ static const char top_help[] = "Usage: weft top [JOB] [OPTION...]\n"
                                "Examples:\n"
                                "  weft top\n";
 
+static const char explore_help[] = "Usage: weft explore [OPTION...] -n RANKS PROGRAM [ARGUMENT...]\n"
+                                   "Runs a program again and again with WEFT_CHECK=on, each time under another seed\n"
+                                   "for the order of its ranks and messages. Says under which seeds it fails, hangs\n"
+                                   "or prints something different, and gives the command that repeats each.\n"
+                                   "\n"
+                                   "  -n, --ranks N     the ranks, which run as threads of one process\n"
+                                   "  -S, --seeds N     try the seeds from 1 to N (default 100)\n"
+                                   "  -T, --timeout S   take a run for hung after S seconds (default 60)\n"
+                                   "  -j, --json        print JSON\n"
+                                   "\n"
+                                   "Example:\n"
+                                   "  weft explore -n 4 ./solver small.in\n";
+
 static const char run_help[] =
     "Usage: weft run [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
     "Gives a process that another launcher starts what Weft's mpiexec would: thread\n"
@@ -156,14 +171,20 @@ struct command {
 };
 
 static const struct command commands[] = {
-    {"plan", command_plan, "hjpefto", 0, plan_help}, {"fifos", command_fifos, "hjwico", 1, fifos_help},
-    {"why", command_why, "hjs", 1, why_help},        {"report", command_report, "hjH", 2, report_help},
-    {"top", command_top, "hjwic", 1, top_help},      {"run", NULL, "h", 0, run_help},
-    {"jobs", command_jobs, "hj", 0, jobs_help},      {"settings", command_settings, "hj", 0, settings_help},
-    {"ways", command_ways, "hj", 0, ways_help},      {"algorithms", command_algorithms, "hj", 0, algorithms_help},
+    {"plan", command_plan, "hjpefto", 0, plan_help},
+    {"fifos", command_fifos, "hjwico", 1, fifos_help},
+    {"why", command_why, "hjs", 1, why_help},
+    {"report", command_report, "hjH", 2, report_help},
+    {"top", command_top, "hjwic", 1, top_help},
+    {"run", NULL, "h", 0, run_help},
+    {"explore", command_explore, "hjnST", TAKES_A_PROGRAM, explore_help},
+    {"jobs", command_jobs, "hj", 0, jobs_help},
+    {"settings", command_settings, "hj", 0, settings_help},
+    {"ways", command_ways, "hj", 0, ways_help},
+    {"algorithms", command_algorithms, "hj", 0, algorithms_help},
 };
 
-static const char short_options[] = ":hjp:e:f:t:o:wi:c:H:s:";
+#define SHORT_OPTIONS ":hjp:e:f:t:o:wi:c:H:s:n:S:T:"
 
 static const struct option long_options[] = {
     {"help", no_argument, NULL, 'h'},
@@ -178,6 +199,9 @@ static const struct option long_options[] = {
     {"watch", no_argument, NULL, 'w'},
     {"interval", required_argument, NULL, 'i'},
     {"count", required_argument, NULL, 'c'},
+    {"ranks", required_argument, NULL, 'n'},
+    {"seeds", required_argument, NULL, 'S'},
+    {"timeout", required_argument, NULL, 'T'},
     {0},
 };
 
@@ -261,6 +285,15 @@ static void take_option(int letter, struct options *options)
     case 'c':
         options->count = parse_count("--count", optarg, INT_MAX);
         break;
+    case 'n':
+        options->ranks = parse_count("-n", optarg, INT_MAX);
+        break;
+    case 'S':
+        options->seeds = parse_count("--seeds", optarg, INT_MAX);
+        break;
+    case 'T':
+        options->time_limit = parse_count("--timeout", optarg, LONGEST_TIME_LIMIT);
+        break;
     }
     options->watch |= strchr("wic", letter) != NULL;
 }
@@ -271,7 +304,10 @@ static void run_command(const struct command *command, int argc, char **argv)
     bool asks_for_help = argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0);
     if (!command->run && !asks_for_help)
         command_run(argv + 1, argc - 1);
-    struct options options = {.endpoints = "1", .interval = SECONDS};
+    struct options options = {
+        .endpoints = "1", .interval = SECONDS, .seeds = DEFAULT_SEEDS, .time_limit = DEFAULT_TIME_LIMIT};
+    bool takes_a_program = command->most_operands == TAKES_A_PROGRAM;
+    const char *short_options = takes_a_program ? "+" SHORT_OPTIONS : SHORT_OPTIONS; /* the rest are the program's */
     for (int letter; (letter = getopt_long(argc, argv, short_options, long_options, NULL)) != -1;) {
         if (letter == ':')
             refuse("--%s needs a value; see `weft %s --help`", long_name_of(optopt), command->name);
@@ -289,7 +325,9 @@ static void run_command(const struct command *command, int argc, char **argv)
     }
     for (int i = 0; i < command->most_operands && optind < argc; i++)
         options.operands[i] = argv[optind++];
-    if (optind < argc)
+    options.program = argv + optind;
+    options.program_words = argc - optind;
+    if (optind < argc && !takes_a_program)
         refuse("\"%s\" is one argument too many; see `weft %s --help`", argv[optind], command->name);
     command->run(&options);
 }

@@ -10,11 +10,18 @@
 #include <stdio.h>
 #include <unistd.h>
 
+char *program_beside_this(const char *name)
+{
+    char *self = realpath("/proc/self/exe", NULL), *path;
+    if (!self || asprintf(&path, "%s/%s", dirname(self), name) < 0)
+        die("cannot find its own file through /proc/self/exe: %s", strerror(errno));
+    free(self);
+    return path;
+}
+
 void command_run(char *arguments[], int count)
 {
-    char *self = realpath("/proc/self/exe", NULL), *mpiexec;
-    if (!self || asprintf(&mpiexec, "%s/mpiexec", dirname(self)) < 0)
-        die("cannot find its own file through /proc/self/exe: %s", strerror(errno));
+    char *mpiexec = program_beside_this("mpiexec");
     char **words = (char **)allocate_zeroed((size_t)count + 3, sizeof *words);
     words[0] = mpiexec;
     words[1] = IN_PLACE_OPTION;
