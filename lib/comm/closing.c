@@ -6,6 +6,7 @@
 #include "net/liveness.h"
 #include "progress/timed_wait.h"
 #include "progress/turn.h"
+#include "protocol/message.h"
 
 static const uint64_t round_time = 10 * MILLISECONDS; /* between questions */
 enum { ROUNDS_BEFORE_WARNING = 3000 };
@@ -130,13 +131,17 @@ static bool all_senders_have_closed(struct pending *pending)
     return true;
 }
 
+static bool is_unfinished(const struct pending *pending)
+{
+    return request_state(pending->request) == REQUEST_ACTIVE && pending->request->comm == &pending->comm->core;
+}
+
 static bool is_settled(void *state)
 {
     struct pending *pending = state;
-    const struct request *request = pending->request;
     endpoint_lock(pending->comm->core.endpoint);
-    bool is_over = request_state(request) != REQUEST_ACTIVE || request->comm != &pending->comm->core ||
-                   (is_unmatched_receive(request) && all_senders_have_closed(pending));
+    bool is_over =
+        !is_unfinished(pending) || (is_unmatched_receive(pending->request) && all_senders_have_closed(pending));
     endpoint_unlock(pending->comm->core.endpoint);
     return is_over;
 }
@@ -173,6 +178,8 @@ static void settle(struct request *request)
                     "before freeing it");
     }
     endpoint_lock(endpoint);
+    if (is_unfinished(&pending) && request->references == 0 && is_unmatched_receive(request))
+        receive_cancel(request); /* or it would keep its communicator for ever */
     comm_core_release(&pending.comm->core);
 }
 

@@ -2,8 +2,8 @@
  * these calls complete all that have a match, since their buffers are the program's again afterwards.
  *
  * A receive cannot tell a late message from one that never comes. So it asks its senders whether they have closed the
- * communicator too, and the answer travels behind all their messages. One that is still unmatched then is left alone.
- */
+ * communicator too, and the answer travels behind all their messages. A freed one that is still unmatched then is
+ * cancelled. */
 #pragma once
 
 #include "comm/comm.h"

@@ -90,7 +90,7 @@ void send_start(struct request *request)
     outgoing_submit(request->peer, &request->outgoing);
 }
 
-/* This and receive_cancel() withdraw an active request if they still can; it then completes as cancelled. */
+/* As receive_cancel() does for a receive. */
 static void send_cancel(struct request *request)
 {
     if (request_state(request) != REQUEST_ACTIVE)
@@ -120,7 +120,7 @@ void receive_from_nobody(struct request *request)
     request_complete(request);
 }
 
-static void receive_cancel(struct request *request)
+void receive_cancel(struct request *request)
 {
     if (request_state(request) != REQUEST_ACTIVE || request->message_state != MESSAGE_POSTED)
         return;

@@ -71,6 +71,9 @@ void receive_arrival(struct request *request, struct arrival *arrival);
 
 void receive_from_nobody(struct request *request);
 
+/* Withdraws an active receive if it still can; it then completes as cancelled. */
+void receive_cancel(struct request *request);
+
 static ALWAYS_INLINE void receive_start(struct request *request)
 {
     struct endpoint *endpoint = request->endpoint;

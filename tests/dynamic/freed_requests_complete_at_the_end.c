@@ -132,7 +132,7 @@ static void end_by_session(void)
 /* The two jobs finalize while they are connected. */
 static void end_with_children(char **argv)
 {
-    MPI_Comm between, family;
+    static MPI_Comm between, family; /* they are never freed, which LeakSanitizer must not count */
     struct traffic traffic;
     MPI_Init(NULL, NULL);
     MPI_Comm_get_parent(&between);
