@@ -91,7 +91,8 @@ static int await_starts(void)
     return MPI_SUCCESS;
 }
 
-/* Of any two, the later to sign sees the other's entry, meets it, and so wakes it. */
+/* Of any two, the later to sign sees the other's entry, and meets it. The waits begin with the process that starts
+ * last, so that most of them are over at once. */
 static int meet_host(void)
 {
     TRY(mate_meet(job.host_processes[0]));
@@ -99,7 +100,7 @@ static int meet_host(void)
     for (int place = 0; place < job.host_size; place++)
         if (mate_has_signed(job.host_processes[place]))
             TRY(mate_meet(job.host_processes[place]));
-    for (int place = 0; place < job.host_size; place++) {
+    for (int place = job.host_size - 1; place >= 0; place--) {
         TRY(await_mate(job.host_processes[place]));
         TRY(mate_meet(job.host_processes[place]));
     }

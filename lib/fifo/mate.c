@@ -29,6 +29,7 @@ struct introduction {
 /* A segment's register has one of these for each process of the job on the host. */
 struct register_entry {
     _Atomic bool has_met_owner;
+    _Atomic bool is_awaited; /* the owner wants a ring for that */
     _Atomic bool is_signed;
     struct introduction introduction; /* once signed */
 };
@@ -204,7 +205,9 @@ bool mate_has_signed(int process)
 
 bool mate_has_met_us(int process)
 {
-    return process == job.process || atomic_load(&entry_in(find_in_job(job.process), process)->has_met_owner);
+    struct register_entry *entry = entry_in(find_in_job(job.process), process);
+    atomic_store(&entry->is_awaited, true); /* either meet_in_job() sees this, or we see what it has stored */
+    return process == job.process || atomic_load(&entry->has_met_owner);
 }
 
 static int meet_in_job(struct mate *mate)
@@ -216,8 +219,10 @@ static int meet_in_job(struct mate *mate)
         TRY(fetch_introduction(mate->process, &theirs));
     job_note_location(mate->process, theirs.location);
     TRY(meet(mate, theirs));
-    atomic_store(&entry_in(mate, job.process)->has_met_owner, true);
-    doorbell_wake(&mate_slot(mate, 0)->doorbell);
+    struct register_entry *own = entry_in(mate, job.process);
+    atomic_store(&own->has_met_owner, true);
+    if (atomic_load(&own->is_awaited))
+        doorbell_wake(&mate_slot(mate, 0)->doorbell);
     return MPI_SUCCESS;
 }
 

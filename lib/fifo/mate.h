@@ -47,7 +47,7 @@ size_t mates_register_bytes(void);
 void mates_close(void);
 
 /* Maps the segment of a process of this job and host, which has started, unless it is met already. Send nothing to it
- * until it has met us too, upon which it rings the doorbell of FIFO 0. */
+ * until it has met us too, upon which it rings the doorbell of FIFO 0 if we have asked. */
 int mate_meet(int process);
 bool mate_has_met_us(int process);
 

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <hwloc/glibc-sched.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Weak, so that Weft asks the program's own OpenMP library and brings none. */
@@ -74,9 +75,21 @@ static void find_domains(void)
     }
 }
 
+/* These two plug-ins would load libxml2, ICU and X11, for a sixth of a process's start. The others stay, since the
+ * program's own topologies get the same set as ours. */
+static int init_topology(void)
+{
+    bool is_chosen = getenv("HWLOC_PLUGINS_BLACKLIST");
+    setenv("HWLOC_PLUGINS_BLACKLIST", "hwloc_xml_libxml,hwloc_gl", false);
+    int result = hwloc_topology_init(&machine.topology);
+    if (!is_chosen)
+        unsetenv("HWLOC_PLUGINS_BLACKLIST");
+    return result;
+}
+
 int machine_load(void)
 {
-    if (hwloc_topology_init(&machine.topology) != 0 ||
+    if (init_topology() != 0 ||
         hwloc_topology_set_flags(machine.topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING) != 0 ||
         hwloc_topology_load(machine.topology) != 0)
         return fail(MPI_ERR_OTHER, "hwloc cannot describe this machine: %s", strerror(errno));
