@@ -2,16 +2,21 @@
 
 #include "base/checkers.h"
 #include "base/core_barrier.h"
+#include "base/descriptors.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/table.h"
 #include "fifo/mailbox.h"
 #include "runtime/job.h"
+#include "runtime/kin.h"
 #include "scheduler/scheduler.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -24,6 +29,8 @@ struct introduction {
     uint32_t is_checked;
     struct location location;
     uint64_t register_offset;
+    int32_t pid, parent;    /* as the process itself sees them */
+    uint64_t device, inode; /* of the segment */
 };
 
 /* A segment's register has one of these for each process of the job on the host. */
@@ -128,6 +135,20 @@ size_t mates_register_bytes(void)
     return round_up((size_t)job.host_size * sizeof(struct register_entry), SEGMENT_PAGE);
 }
 
+/* Siblings will not come to the mailbox, so they are admitted here. */
+static void introduce_to_siblings(int descriptor)
+{
+    struct stat segment;
+    if (mate_count == 1 || fstat(descriptor, &segment) != 0)
+        return;
+    own_introduction.pid = getpid();
+    own_introduction.parent = getppid();
+    own_introduction.device = segment.st_dev;
+    own_introduction.inode = segment.st_ino;
+    if (settings.direct_copy == SWITCH_ON)
+        kin_admit(own_introduction.parent);
+}
+
 int mates_open(const struct shared_memory *own, size_t register_offset)
 {
     bool is_apart = settings.transport == TRANSPORT_UCX;
@@ -151,6 +172,7 @@ int mates_open(const struct shared_memory *own, size_t register_offset)
                                              .is_checked = memory_is_checked,
                                              .location = job.location,
                                              .register_offset = register_offset};
+    introduce_to_siblings(own->descriptor);
     return job_publish("segment", &own_introduction, sizeof own_introduction);
 }
 
@@ -172,10 +194,35 @@ int fetch_location(int process, struct location *location)
     return MPI_SUCCESS;
 }
 
+/* Gives a descriptor, or -1. The inode shows that the pid means the same process to us. */
+static int open_siblings_segment(int process, const struct introduction *theirs)
+{
+    char path[64];
+    struct stat file;
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", theirs->pid, theirs->segment.descriptor);
+    bool is_sibling = job_includes(process) && theirs->parent == own_introduction.parent &&
+                      theirs->location.node == job.location.node;
+    if (!is_sibling || stat(path, &file) != 0 || file.st_dev != theirs->device || file.st_ino != theirs->inode)
+        return -1;
+    return descriptor_raise(open(path, O_RDWR | O_CLOEXEC));
+}
+
+/* Every pair on a host does this at the start, and the way through the mailbox costs two switches of context. */
+static int map_segment(struct mate *mate, const struct introduction *theirs)
+{
+    int descriptor = open_siblings_segment(mate->process, theirs);
+    if (descriptor < 0)
+        return borrow_and_map(theirs->segment, &mate->segment, &mate->pid);
+    mate->pid = theirs->pid;
+    int error = shared_memory_map(descriptor, theirs->segment.bytes, &mate->segment);
+    close(descriptor);
+    return error;
+}
+
 static int meet(struct mate *mate, struct introduction theirs)
 {
     mailbox_note(mate->process, &theirs.mailbox);
-    TRY(borrow_and_map(theirs.segment, &mate->segment, &mate->pid));
+    TRY(map_segment(mate, &theirs));
     mate->header = (struct segment_header *)(void *)mate->segment.base;
     mate->register_offset = theirs.register_offset;
     mate->reachable = !memory_is_checked && !theirs.is_checked && can_reach(mate);

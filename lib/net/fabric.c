@@ -3,13 +3,13 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "runtime/job.h"
+#include "runtime/kin.h"
 #include "runtime/machine.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <ucp/api/ucp.h>
 #include <unistd.h>
@@ -139,7 +139,7 @@ int fabric_open(void)
     status = make_context(config);
     ucp_config_release(config);
     if (is_off_node || settings.transport != TRANSPORT_UCX)
-        prctl(PR_SET_PTRACER, 0, 0, 0, 0); /* UCX's cma module has let every process trace us, though it is not used */
+        kin_admit_no_others(); /* UCX's cma module has let every process trace us, though it is not used */
     return status == UCS_OK ? MPI_SUCCESS : fabric_failure("start", ucs_status_string(status));
 }
 

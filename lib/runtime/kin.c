@@ -1,6 +1,7 @@
 #include "runtime/kin.h"
 
 #include <dirent.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,16 +46,22 @@ bool kin_is_self_or_ancestor(pid_t other)
     return other == getpid() || (other > 1 && descends_from(getppid(), other));
 }
 
+static _Atomic pid_t admitted;
+
+void kin_admit_no_others(void)
+{
+    prctl(PR_SET_PTRACER, atomic_load(&admitted), 0, 0, 0);
+}
+
 void kin_admit(pid_t other)
 {
-    static pid_t admitted;
     pid_t ancestor = admitted ? admitted : getppid();
     while (ancestor > 1 && !descends_from(other, ancestor))
         ancestor = read_task("/proc", ancestor).parent;
     if (ancestor <= 1) /* that would admit everyone */
         return;
     admitted = ancestor;
-    prctl(PR_SET_PTRACER, ancestor, 0, 0, 0);
+    kin_admit_no_others();
 }
 
 bool program_has_no_threads(void)

@@ -6,6 +6,8 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdalign.h>
+#include <stddef.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -13,8 +15,12 @@
 
 enum { CPU_SETS = 8 }; /* hold the 8192 processors that Linux can have */
 
-struct failure {
-    const char *step;
+enum { STACK_BYTES = 8 * MIB }; /* execvpe() may copy the list of arguments there */
+
+struct attempt {
+    const struct child *child;
+    pid_t parent;
+    const char *failed_step; /* or NULL */
     int reason;
 };
 
@@ -35,7 +41,7 @@ static bool bind_to(hwloc_const_bitmap_t cpus)
     return sched_setaffinity(0, sizeof mask, mask) == 0;
 }
 
-/* Other threads may have held locks at the fork, so this only makes system calls. Returns the step that failed. */
+/* Other threads may hold locks, so this only makes system calls. Returns the step that failed. */
 static const char *become(const struct child *child, pid_t parent)
 {
     setpgid(0, 0);
@@ -58,29 +64,27 @@ static const char *become(const struct child *child, pid_t parent)
     return "run";
 }
 
+static int run_attempt(void *state)
+{
+    struct attempt *attempt = state;
+    attempt->failed_step = become(attempt->child, attempt->parent);
+    attempt->reason = errno;
+    _exit(EXIT_CANNOT_RUN);
+}
+
+/* Until its exec the child shares our memory, which spares a copy of it, and this thread waits. */
 pid_t child_start(const struct child *child, const char **step)
 {
-    int report[2];
+    alignas(max_align_t) static char stack[STACK_BYTES];
+    struct attempt attempt = {.child = child, .parent = getpid()};
     *step = "start";
-    if (pipe2(report, O_CLOEXEC) != 0)
-        return -1;
-    pid_t parent = getpid(), pid = fork();
-    struct failure failure = {*step, errno};
-    if (pid == 0) {
-        failure.step = become(child, parent);
-        failure.reason = errno;
-        write_all(report[1], &failure, sizeof failure);
-        _exit(EXIT_CANNOT_RUN);
-    }
-    close(report[1]);
-    if (pid > 0 && read(report[0], &failure, sizeof failure) == sizeof failure) {
-        waitpid(pid, NULL, 0);
-        pid = -1;
-    }
-    close(report[0]);
-    *step = failure.step;
-    errno = failure.reason;
-    return pid;
+    pid_t pid = clone(run_attempt, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &attempt);
+    if (!attempt.failed_step)
+        return pid;
+    waitpid(pid, NULL, 0);
+    *step = attempt.failed_step;
+    errno = attempt.reason;
+    return -1;
 }
 
 int child_status(int wait_status)
