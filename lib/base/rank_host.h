@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 struct endpoint;
+struct runner_account;
 
 struct rank_host {
     struct endpoint *(*endpoint_of_caller)(void); /* NULL on the library's own threads */
@@ -14,6 +15,7 @@ struct rank_host {
     void (*run_in_rank)(const struct endpoint *rank, void (*run)(void *argument), void *argument);
     void (*run_in_host)(void (*run)(void *argument), void *argument);
     void (*use_own_descriptors)(bool has_them); /* false while the calling rank runs on a task with the host's */
+    struct runner_account *(*account_of_caller)(void);
 };
 
 extern const struct rank_host weft_rank_host __attribute__((weak, visibility("default")));

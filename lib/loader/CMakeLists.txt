@@ -5,7 +5,7 @@ set_property(DIRECTORY PROPERTY LINK_OPTIONS "")
 add_library(weft-loader SHARED takeover.c image.c)
 target_compile_options(weft-loader PRIVATE -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE)
 
-add_library(weft-rank SHARED inside.c inside_memory.c)
+add_library(weft-rank SHARED inside.c inside_memory.c inside_time.c)
 target_link_options(weft-rank PRIVATE LINKER:-z,initfirst)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64") # two mappings for each rank, in place of five
     target_link_options(weft-rank PRIVATE LINKER:-z,noseparate-code,-z,norelro)

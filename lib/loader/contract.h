@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/compiler.h"
+#include "base/runner_account.h"
 #include "runtime/loader_hook.h"
 
 #include <dlfcn.h>
@@ -63,6 +64,7 @@ struct rank_link {
     char *heap;               /* room for the rank's own program break */
     size_t heap_bytes;
     bool saves_mappings;
+    struct runner_account runner_account;
 
     /* The rank fills these in before it arrives. */
     const struct rank_calls *rank;

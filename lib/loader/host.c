@@ -126,8 +126,13 @@ static void use_own_descriptors(bool has_them)
     overlay_note_runner(!has_them);
 }
 
-const struct rank_host weft_rank_host = {endpoint_of_thread, rank_of_thread,    expect_callbacks,
-                                         run_on_thread_of,   run_on_own_thread, use_own_descriptors};
+static struct runner_account *account_of_thread(void)
+{
+    return current_rank() ? &current_rank()->link.runner_account : NULL;
+}
+
+const struct rank_host weft_rank_host = {endpoint_of_thread, rank_of_thread,      expect_callbacks, run_on_thread_of,
+                                         run_on_own_thread,  use_own_descriptors, account_of_thread};
 
 /* The start. */
 

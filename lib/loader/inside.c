@@ -1,5 +1,8 @@
 #include "loader/inside.h"
 
+#include "loader/system_call.h"
+
+#include <errno.h>
 #include <fcntl.h>
 #include <gnu/libc-version.h>
 #include <pthread.h>
@@ -15,6 +18,14 @@ const struct host_calls *host;
 
 static struct rank_link *link_to_host;
 static pthread_key_t thread_end;
+
+long with_errno(long result)
+{
+    if (errno_of(result) == 0)
+        return result;
+    errno = errno_of(result);
+    return -1;
+}
 
 /* A write through /proc needs no right to map code as writable, and leaves the mapping in one piece. */
 bool divert(void *function, void *replacement)
@@ -143,6 +154,7 @@ static void meet_host(int count UNUSED, char **arguments UNUSED, char **environm
     *environment = NULL;
 
     inside_memory_start(link);
+    inside_time_start(link);
     answer_to_paths(link);
     if (link->host->objects_change)
         divert((void *)_r_debug.r_brk, (void *)link->host->objects_change);

@@ -37,14 +37,6 @@ static void *function_of_libc(const char *name)
     return (void *)(libc->l_addr + symbols[index].st_value);
 }
 
-static long with_errno(long result)
-{
-    if (errno_of(result) == 0)
-        return result;
-    errno = errno_of(result);
-    return -1;
-}
-
 /* A network adapter keeps the pages that it has registered, so UCX must hear when their addresses get others. */
 static void note_leaving(void *start, size_t bytes)
 {
@@ -273,9 +265,16 @@ EXPORTED int pkey_alloc(unsigned flags, unsigned rights)
     return REAL(pkey_alloc)(flags, rights);
 }
 
+static void note_limit(__rlimit_resource_t resource, const struct rlimit *wanted)
+{
+    if (resource == RLIMIT_CPU && wanted && wanted->rlim_cur != RLIM_INFINITY)
+        stay_on_own_thread();
+}
+
 EXPORTED int setrlimit(__rlimit_resource_t resource, const struct rlimit *wanted)
 {
     stop_if_harmful("setrlimit", SYS_setrlimit, resource, (long)wanted, 0);
+    note_limit(resource, wanted);
     return REAL(setrlimit)(resource, wanted);
 }
 
@@ -294,6 +293,7 @@ EXPORTED int vlimit(enum __vlimit_resource resource, int value)
 EXPORTED int prlimit(pid_t process, enum __rlimit_resource resource, const struct rlimit *wanted, struct rlimit *old)
 {
     stop_if_harmful("prlimit", SYS_prlimit64, process, resource, (long)wanted);
+    note_limit(resource, wanted);
     return REAL(prlimit)(process, resource, wanted, old);
 }
 

@@ -160,10 +160,11 @@ void output_start(int rank_count)
 
     pthread_t thread;
     events = epoll_create1(EPOLL_CLOEXEC);
-    int error = events < 0 ? errno : pthread_create(&thread, NULL, forward, NULL);
+    if (events < 0)
+        die("cannot watch the ranks' output: %s; check ulimit -n", strerror(errno));
+    int error = pthread_create(&thread, NULL, forward, NULL);
     if (error)
-        die("cannot start the thread that passes on the ranks' output: %s; check ulimit -n, -u and -v",
-            strerror(error));
+        die("cannot start the thread that passes on the ranks' output: %s; check ulimit -u and -v", strerror(error));
     pthread_setname_np(thread, "weft-output");
 }
 

@@ -92,12 +92,10 @@ static void judge(const struct rank *rank, int status)
                "each process",
                limit);
 
-    if (rank->ends_job) {
-        end_job(status);
-    } else if (state == WORLD_FINALIZED) {
+    if (state == WORLD_FINALIZED && !rank->ends_job) {
         if (status != 0)
             note_status(status);
-    } else if (WIFSIGNALED(status)) {
+    } else if (rank->ends_job || WIFSIGNALED(status)) {
         end_job(status);
     } else if (state == WORLD_RUNNING) {
         report(rank, "ended with the status %d, without calling MPI_Finalize", WEXITSTATUS(status));

@@ -8,7 +8,7 @@ void supervisor_start(void);
 
 /* Hands signals to the ranks until all have ended, and gives the wait status of the first that failed, or 0. It does
  * not return if a rank's end must end the job. */
-int supervise(struct rank ranks[], int count);
+int supervise(struct rank all[], int count);
 
 /* Ends the process as one with that wait status ended. */
 _Noreturn void end_as(int status);

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "base/runner_account.h"
 #include "scheduler/cpu_state.h"
 #include "scheduler/wakeup.h"
 
@@ -31,6 +32,7 @@ struct fiber {
     volatile bool is_pinned; /* it is in the scheduler's code, or has its system calls let through */
     ucontext_t *frame;       /* where a signal interrupted it on a runner, or NULL */
     bool has_run_long;
+    struct runner_account *account; /* NULL unless it is a thread rank */
 
     _Atomic bool is_away;     /* from its own thread */
     _Atomic bool is_recalled; /* it must go back there */
@@ -76,6 +78,7 @@ struct runner {
     struct fiber *seen_by_tick;
     uint64_t waits_seen_by_tick;
     uint64_t seen_since;
+    uint64_t charged_time;     /* its processor time at the last tick */
     uint64_t *hand_overs_seen; /* of each other runner, when this one last thought of stealing from it */
     uint64_t next_look;        /* at those whose grain is fine */
     unsigned looks;

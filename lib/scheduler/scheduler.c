@@ -13,6 +13,7 @@
 #include "scheduler/sweep.h"
 
 #include <pthread.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 enum {
@@ -81,6 +82,9 @@ void scheduler_enrol(struct wakeup *wakeup, int place, int count)
     struct fiber *self = fiber_for_this_thread();
     self->wakeup = wakeup;
     self->home = &scheduler.runners[(long)place * scheduler.runner_count / count];
+    self->account = ranks_are_hosted() ? weft_rank_host.account_of_caller() : NULL;
+    if (self->account)
+        self->account->thread = self->thread_id;
     wakeup->fiber = self;
     wakeup->distance = (int32_t)((char *)wakeup - (char *)scheduler.wakeups);
     unregister_restartable_sequences();
@@ -116,12 +120,29 @@ static void judge_last_visit(struct fiber *self, uint64_t now)
     self->waits_at_join = waits;
 }
 
+static bool timer_is_set(int which)
+{
+    struct itimerval timer = {0};
+    DIRECT_SYSCALL(SYS_getitimer, which, (long)&timer);
+    return timerisset(&timer.it_value);
+}
+
+/* The kernel's timers count only what a rank does on its own thread. */
+static bool has_processor_timer(const struct fiber *self)
+{
+    return (self->account && self->account->needs_to_stay) || timer_is_set(ITIMER_VIRTUAL) || timer_is_set(ITIMER_PROF);
+}
+
 static OUT_OF_LINE bool join_if_due(struct fiber *self)
 {
     uint64_t now = clock_nanoseconds();
     judge_last_visit(self, now);
     if (now < self->joins_again_at || now < atomic_load(&scheduler.paused_until))
         return false;
+    if (has_processor_timer(self)) {
+        self->joins_again_at = now + longest_pause;
+        return false;
+    }
     atomic_fetch_add(&scheduler.away_count, 1);
     counter_add(&self->waits, 1);
     fiber_pin(self);

@@ -95,11 +95,25 @@ static void on_fault(int signal, siginfo_t *info, void *interrupted)
     send_back(runner, interrupted);
 }
 
-static bool has_run_long(struct runner *runner, struct fiber *fiber)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
-    DIRECT_SYSCALL(SYS_clock_gettime, CLOCK_MONOTONIC, (long)&now);
-    uint64_t nanoseconds = (uint64_t)now.tv_sec * SECONDS + (uint64_t)now.tv_nsec;
+    DIRECT_SYSCALL(SYS_clock_gettime, clock, (long)&now);
+    return (uint64_t)now.tv_sec * SECONDS + (uint64_t)now.tv_nsec;
+}
+
+/* Whoever runs at a tick pays for the time since the last, so that a hand-over need not read a clock. */
+static void charge(struct runner *runner, const struct fiber *fiber)
+{
+    uint64_t before = runner->charged_time;
+    runner->charged_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    if (fiber && fiber->account)
+        atomic_fetch_add(&fiber->account->nanoseconds, runner->charged_time - before);
+}
+
+static bool has_run_long(struct runner *runner, struct fiber *fiber)
+{
+    uint64_t nanoseconds = read_clock(CLOCK_MONOTONIC);
     uint64_t waits = atomic_load(&fiber->waits);
     if (fiber != runner->seen_by_tick || waits != runner->waits_seen_by_tick) {
         runner->seen_by_tick = fiber;
@@ -121,7 +135,10 @@ static void on_tick(int signal UNUSED, siginfo_t *info UNUSED, void *interrupted
     struct runner *runner = runner_of(interrupted);
     struct fiber *fiber = runner->current;
     runner->sweep_is_due = true;
-    if (!fiber || fiber->is_pinned || is_on_signal_stack(interrupted))
+    if (is_on_signal_stack(interrupted))
+        return;
+    charge(runner, fiber);
+    if (!fiber || fiber->is_pinned)
         return;
     fiber->has_run_long = has_run_long(runner, fiber);
     if (fiber->has_run_long || atomic_load(&fiber->is_recalled))

@@ -3,7 +3,7 @@ weft_job(loader.own_threads_get_a_world 2 $<TARGET_FILE:loader.own_threads_get_a
 
 foreach(name acts_on_all_ranks fates random_calls)
     weft_program(${name})
-    target_link_libraries(loader.${name} PRIVATE m ${CMAKE_DL_LIBS})
+    target_link_libraries(loader.${name} PRIVATE m rt ${CMAKE_DL_LIBS})
 endforeach()
 add_library(loader.opened MODULE library.c)
 target_compile_definitions(loader.opened PRIVATE COUNT=count_opened)

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/times.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -25,10 +27,11 @@ static void meet(void)
 
 static void count_signal(int number)
 {
-    signals_seen += number == SIGRTMIN; /* which queues, so that a second one would show */
+    (void)number;
+    signals_seen++;
 }
 
-/* The script sends SIGRTMIN and then SIGUSR1, once the file exists. */
+/* Once the file exists, the script sends SIGRTMIN, which queues so that a second one would show, and then SIGUSR1. */
 static void await_signals(void)
 {
     sigset_t last;
@@ -100,13 +103,6 @@ static int descend(int depth)
     return depth == 0 ? 0 : descend(depth - 1) + frame[0];
 }
 
-static void *spin(void *unused)
-{
-    for (volatile int i = 0; i < 30000000; i++) {
-    }
-    return unused;
-}
-
 static void use_own_resources(void)
 {
     struct rlimit stack;
@@ -131,14 +127,74 @@ static void use_own_resources(void)
     MPI_Allgather(own, 2, MPI_UINT64_T, all, 2, MPI_UINT64_T, MPI_COMM_WORLD);
     CHECK(all[0][0] != all[1][0] && all[0][1] != all[1][1]);
 
-    /* A rank of one thread has used no more time than that thread. */
-    struct timespec of_process, of_thread;
-    spin(NULL);
-    meet();
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &of_process);
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &of_thread);
-    CHECK(of_process.tv_sec * 1000000000 + of_process.tv_nsec <= of_thread.tv_sec * 1000000000 + of_thread.tv_nsec);
     puts("own");
+}
+
+static double seconds_in(const struct rusage *used)
+{
+    struct timeval sum;
+    timeradd(&used->ru_utime, &used->ru_stime, &sum);
+    return (double)sum.tv_sec + (double)sum.tv_usec * 1e-6;
+}
+
+static double seconds_on(clockid_t clock)
+{
+    struct timespec now;
+    CHECK_EQUAL(clock_gettime(clock, &now), 0);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* With a wait after each small part, and no system call, a scheduled rank does this on a runner. */
+static void work(bool waits)
+{
+    for (int part = 0; part < 1000; part++) {
+        for (volatile double sum = 1; sum < 30000;)
+            sum = sum + 1;
+        if (waits)
+            meet();
+    }
+}
+
+static void read_processor_time(void)
+{
+    double start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    work(false);
+    double alone = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start;
+    work(true);
+    double total = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    CHECK(total - start - alone > alone / 5);
+
+    struct rusage process, thread;
+    struct tms ticks;
+    clockid_t by_pid, by_thread;
+    CHECK(getrusage(RUSAGE_SELF, &process) == 0 && getrusage(RUSAGE_THREAD, &thread) == 0 && times(&ticks) != -1);
+    CHECK(clock_getcpuclockid(getpid(), &by_pid) == 0 && pthread_getcpuclockid(pthread_self(), &by_thread) == 0);
+    double readings[] = {seconds_in(&process),
+                         seconds_in(&thread),
+                         (double)(ticks.tms_utime + ticks.tms_stime + 2) / (double)sysconf(_SC_CLK_TCK),
+                         (double)clock() / CLOCKS_PER_SEC,
+                         seconds_on(CLOCK_THREAD_CPUTIME_ID),
+                         seconds_on(by_pid),
+                         seconds_on(by_thread)};
+    for (size_t i = 0; i < sizeof readings / sizeof *readings; i++)
+        CHECK(readings[i] > total - 0.005 && readings[i] < total + 0.03);
+    puts("counted");
+}
+
+static void await_processor_timers(void)
+{
+    enum { DELAY_MICROSECONDS = 10000 };
+    timer_t timer;
+    signal(SIGRTMIN, count_signal);
+    signal(SIGPROF, count_signal);
+    if (rank == 1) {
+        setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = DELAY_MICROSECONDS}, NULL);
+    } else {
+        timer_create(CLOCK_PROCESS_CPUTIME_ID, &(struct sigevent){.sigev_signo = SIGRTMIN}, &timer);
+        timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = DELAY_MICROSECONDS * 1000L}, NULL);
+    }
+    work(true);
+    printf("saw %d\n", signals_seen);
 }
 
 static int count_descriptors(void)
@@ -189,9 +245,17 @@ static void leave_to_thread(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} fates[] = {{"signals", await_signals},       {"crash", crash},       {"abort", abort_job},
-             {"mistake", make_mistake},        {"hang", hang},         {"lines", write_many_lines},
-             {"resources", use_own_resources}, {"files", write_files}, {"thread", leave_to_thread}};
+} fates[] = {{"signals", await_signals},
+             {"crash", crash},
+             {"abort", abort_job},
+             {"mistake", make_mistake},
+             {"hang", hang},
+             {"lines", write_many_lines},
+             {"resources", use_own_resources},
+             {"files", write_files},
+             {"thread", leave_to_thread},
+             {"time", read_processor_time},
+             {"timers", await_processor_timers}};
 
 int main(int argc, char **argv)
 {

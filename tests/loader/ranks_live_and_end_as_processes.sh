@@ -50,6 +50,12 @@ refuses "ended without starting MPI" alone absent
 equal "$(mpiexec -n 4 -ranks-per-process 2 "$fates" help | xargs)" "usage usage usage usage"
 equal "$(alone thread | xargs)" "finished finished finished"
 equal "$(alone resources | xargs)" "own own own"
+core=$(taskset -cp $$ | grep -oE '[0-9]+$')
+for schedule in auto kernel; do
+    crowded=(env WEFT_SCHEDULE="$schedule" WEFT_RANKS_PER_PROCESS=3 taskset -c "$core" "$fates")
+    equal "$("${crowded[@]}" time | xargs)" "counted counted counted"
+    equal "$("${crowded[@]}" timers | xargs)" "saw 1 saw 1 saw 1"
+done
 for transport in auto ucx; do
     equal "$(WEFT_TRANSPORT=$transport mpiexec -n 4 -ranks-per-process 2 "$fates" files | xargs)" "written written written written"
 done
