@@ -158,6 +158,8 @@ static void add_thread(json_t *rank, struct thread_profile *profile, const struc
     if (atomic_load(&pool.header->asks_for_threads) && finished + open >= least_share_in_mpi * lifetime)
         add_seconds(rank, "thread_seconds", lifetime);
     add_seconds(rank, "seconds_without_core", (double)sample_of(&profile->nanoseconds_without_core) / (double)SECONDS);
+    if (sample_of(&profile->takes_turns))
+        json_object_set_new(rank, "takes_turns", json_true());
     raise_to(rank, "most_posted", sample_of(&profile->deepest_posted));
     raise_to(rank, "most_unexpected", sample_of(&profile->deepest_unexpected));
     add_sizes(rank, profile);

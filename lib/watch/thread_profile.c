@@ -5,6 +5,7 @@
 #include "base/seed.h"
 #include "progress/baton.h"
 #include "rma/late_copies.h"
+#include "scheduler/fiber.h"
 #include "watch/stopwatch.h"
 
 #include <dlfcn.h>
@@ -202,6 +203,10 @@ static COLD void sample_scheduler(struct thread_profile *profile, uint64_t now)
 {
     bool is_first = profile->scheduler_sampled == 0;
     profile->scheduler_sampled = now;
+    if (current_fiber) { /* it shares its core on purpose, and would have to leave its runner to read the file */
+        set_sample(&profile->takes_turns, true);
+        return;
+    }
     FILE *file = fopen("/proc/thread-self/schedstat", "re");
     if (!file)
         return;

@@ -55,6 +55,7 @@ struct thread_profile {
     uint64_t scheduler_sampled;
     uint64_t scheduler_delay;                  /* the kernel's figure at that time */
     _Atomic uint64_t nanoseconds_without_core; /* for which the thread was ready to run */
+    _Atomic uint64_t takes_turns;              /* under Weft's scheduler */
 
     _Atomic uint64_t deepest_posted, deepest_unexpected;
     _Atomic uint64_t sizes[SIZE_CLASSES]; /* its sends, by the number of bits in their size */

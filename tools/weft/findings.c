@@ -4,6 +4,8 @@
 #include <math.h>
 
 enum { RANKS_TOLD = 3, MANY_COLLISIONS = 1000, DEEP_QUEUE = 64, MUCH_WITHOUT_CORE_PERCENT = 20 };
+enum { MUCH_WAITING_PERCENT = 15, MOST_RANKS_PER_CORE = 16 };
+static const double least_work_between_waits = 10e-6; /* seconds */
 static const double hot_share_of_traffic = 0.7, least_share_of_worst_blame = 0.2, many_bytes = 64.0 * MIB;
 
 static json_t *finding(const char *kind, const struct rank_profile *rank, struct text text)
@@ -22,26 +24,34 @@ static const char *late_caller(const json_t *site)
     return "";
 }
 
+struct stretch {
+    const char *call, *line;
+    const json_t *site; /* NULL if there is none */
+};
+
 /* The call that it came to after the most time outside MPI. */
-static struct text way_to_late_call(const struct rank_profile *rank)
+static struct stretch longest_stretch(const struct rank_profile *rank)
 {
     const char *name, *line;
     json_t *call, *site;
-    struct text text = {""};
-    double most = 0;
-    json_object_foreach (json_object_get(rank->json, "calls"), name, call) {
-        json_object_foreach (json_object_get(call, "sites"), line, site) {
-            double before = number_in(site, "seconds_before");
-            if (before <= most)
-                continue;
-            most = before;
-            text = text_of(", on its way to %s", name);
-            if (*line)
-                text_add(&text, " at %s", line);
-            if (*late_caller(site))
-                text_add(&text, ", from %s", late_caller(site));
-        }
-    }
+    struct stretch longest = {0};
+    json_object_foreach (json_object_get(rank->json, "calls"), name, call)
+        json_object_foreach (json_object_get(call, "sites"), line, site)
+            if (number_in(site, "seconds_before") > number_in(longest.site, "seconds_before"))
+                longest = (struct stretch){name, line, site};
+    return longest;
+}
+
+static struct text way_to_late_call(const struct rank_profile *rank)
+{
+    struct stretch stretch = longest_stretch(rank);
+    if (!stretch.site)
+        return (struct text){""};
+    struct text text = text_of(", on its way to %s", stretch.call);
+    if (*stretch.line)
+        text_add(&text, " at %s", stretch.line);
+    if (*late_caller(stretch.site))
+        text_add(&text, ", from %s", late_caller(stretch.site));
     return text;
 }
 
@@ -114,6 +124,43 @@ static void add_shared_cores(const struct profile *profile, json_t *findings)
                           finding("shared_cores", most.rank, text));
 }
 
+/* Each rank that shares a core should still work for some time between its waits. */
+static int useful_ranks_per_core(const struct rank_profile *rank)
+{
+    const json_t *site = longest_stretch(rank).site;
+    double work = number_in(site, "seconds_before") / fmax(number_in(site, "count"), 1);
+    int ranks = 1;
+    while (ranks < MOST_RANKS_PER_CORE && work / (2 * ranks) >= least_work_between_waits)
+        ranks *= 2;
+    return ranks;
+}
+
+static bool ranks_have_cores(const struct profile *profile)
+{
+    struct extreme most = greatest(profile, "seconds_without_core");
+    return !profile->has_turns && percent_of(most.value, most.rank->thread_seconds) <= MUCH_WITHOUT_CORE_PERCENT;
+}
+
+static void add_more_ranks(const struct profile *profile, json_t *findings)
+{
+    double percent = percent_of(profile->waited, profile->thread_seconds);
+    if (profile->count == 1 || percent <= MUCH_WAITING_PERCENT || !ranks_have_cores(profile))
+        return;
+    const struct rank_profile *busiest = profile->ranks;
+    for (const struct rank_profile *rank = profile->ranks; rank < profile->ranks + profile->count; rank++)
+        if (rank->in_mpi < busiest->in_mpi)
+            busiest = rank;
+    int per_core = useful_ranks_per_core(busiest);
+    if (per_core == 1)
+        return;
+    struct text text =
+        text_of("Cores were idle for %.0f%% of the run while their ranks waited. If the work divides more "
+                "finely, other ranks can use that time: try -n %ld -ranks-per-process auto, which is %d "
+                "ranks for each of these.",
+                percent, (long)per_core * profile->count, per_core);
+    json_array_append_new(findings, finding("more_ranks", busiest, text));
+}
+
 static void add_collisions(const struct profile *profile, json_t *findings)
 {
     struct extreme most = greatest(profile, "collisions");
@@ -151,6 +198,7 @@ json_t *profile_findings(const struct profile *profile)
     json_t *findings = json_array();
     add_slow_ranks(profile, findings);
     add_shared_cores(profile, findings);
+    add_more_ranks(profile, findings);
     add_collisions(profile, findings);
     add_deep_queue(profile, findings);
     add_no_direct_copy(profile, findings);

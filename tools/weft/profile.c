@@ -104,6 +104,8 @@ static void sum_up_rank(struct profile *profile, struct rank_profile *rank)
     }
     rank->waited += number_in(rank->json, "seconds_still_waiting");
     rank->without_core = number_in(rank->json, "seconds_without_core");
+    if (json_is_true(json_object_get(rank->json, "takes_turns")))
+        profile->has_turns = true;
 
     /* Where the profile does not say how long the threads ran, they ran at least as long as they were in MPI. */
     double at_least = fmax(profile->seconds, fmax(rank->in_mpi, rank->waited));

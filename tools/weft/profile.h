@@ -39,6 +39,7 @@ struct profile {
     struct rank_profile *ranks;    /* ascending */
     struct rank_profile **slowest; /* those with blame worth telling, worst first */
     int count, slow_count;
+    bool has_turns; /* some ranks ran under Weft's scheduler */
     double seconds;
     double thread_seconds, in_mpi, waited; /* summed over the ranks */
     struct costs calls, sites, callers;

@@ -13,11 +13,14 @@ static const double share_to_explain = 0.95; /* of the time in MPI */
 
 struct text profile_summary(const struct profile *profile)
 {
-    return text_of("%s ran for %s, and spent %.0f%% of it in MPI and %.0f%% waiting.",
-                   text_counted(profile->count, "rank", "ranks").chars,
-                   text_duration((uint64_t)(profile->seconds * (double)SECONDS)).chars,
-                   percent_of(profile->in_mpi, profile->thread_seconds),
-                   percent_of(profile->waited, profile->thread_seconds));
+    struct text text = text_of("%s ran for %s, and spent %.0f%% of it in MPI and %.0f%% waiting.",
+                               text_counted(profile->count, "rank", "ranks").chars,
+                               text_duration((uint64_t)(profile->seconds * (double)SECONDS)).chars,
+                               percent_of(profile->in_mpi, profile->thread_seconds),
+                               percent_of(profile->waited, profile->thread_seconds));
+    if (profile->has_turns)
+        text_add(&text, " They took turns on the cores, so that includes the time in which others worked.");
+    return text;
 }
 
 static bool is_unfinished(const struct profile *profile)
