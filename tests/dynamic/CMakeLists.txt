@@ -35,7 +35,8 @@ weft_program(ports_withstand_any_caller)
 add_test(NAME dynamic.ports_withstand_any_caller COMMAND dynamic.ports_withstand_any_caller 2027)
 
 weft_program(only_shared_memory_is_lent)
-weft_job(dynamic.only_shared_memory_is_lent 2 $<TARGET_FILE:dynamic.only_shared_memory_is_lent>)
+# Children of one parent would not ask each other.
+weft_job(dynamic.only_shared_memory_is_lent 2 timeout 60 $<TARGET_FILE:dynamic.only_shared_memory_is_lent>)
 
 weft_program(children_may_reuse_a_number)
 set(name dynamic.children_may_reuse_a_number)

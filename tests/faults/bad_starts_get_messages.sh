@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 succeeds '^1 processes with' "$starter" 2
 expect_lines 0 '^weft:'
 
-for assignment in WEFT_FIFOS={0,1025,-1,4x,2.5,'1 2',99999999999999999999} WEFT_TRANSPORT={tcp,1} WEFT_PROGRESS=threads \
+for assignment in WEFT_FIFOS={0,16385,-1,4x,2.5,'1 2',99999999999999999999} WEFT_TRANSPORT={tcp,1} WEFT_PROGRESS=threads \
     WEFT_STRIPES={0,17} WEFT_DIRECT_COPY=maybe WEFT_HELP=2 WEFT_SAFETY_NET_MS={0,auto,1s}; do
     is_refused "MPI_Init: ${assignment%=*}=\"${assignment#*=}\" is not valid; it accepts " env "$assignment" "$starter"
 done

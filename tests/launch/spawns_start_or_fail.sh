@@ -9,7 +9,8 @@ for launcher in env "$mpiexec -n 1"; do
     read -ra launcher <<<"$launcher"
     parent=("${launcher[@]}" "$member" spawn)
     equal "$(status_of "${parent[@]}" ./Re=100/app echo '' '\:' $'a\r\n"b' -n)" 0
-    contains "$(<output)" $'[][\\:][a\r\n"b][-n]'
+    printed=$(<output)
+    contains "${printed/spawn: started$'\n'/}" $'[][\\:][a\r\n"b][-n]'
     for child in 'exit 0' 'exit 2' '[ $PMIX_RANK = 0 ] && exit 2; exec "$0"' 'WEFT_FIFOS=none exec "$0"'; do
         equal "$(status_of "${parent[@]}" sh -c "$child" "$member")" 0
         contains "$(<output)" "spawn: refused"

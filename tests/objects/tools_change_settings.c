@@ -62,7 +62,7 @@ int main(void)
     words_are_enumerations();
     categories_cover_all();
     MPI_T_cvar_handle fifos = variable("WEFT_FIFOS"), timeout = variable("weft_connect_timeout");
-    CHECK_EQUAL(MPI_T_cvar_write(fifos, &(int){5000}), MPI_T_ERR_INVALID);
+    CHECK_EQUAL(MPI_T_cvar_write(fifos, &(int){16385}), MPI_T_ERR_INVALID);
     CHECK_SUCCESS(MPI_T_cvar_write(fifos, &(int){3}));
 
     MPI_Init(NULL, NULL);

@@ -54,16 +54,16 @@ static void take_step(const struct run *run, int first_hot, int hot_sweeps, int 
     double *cells = run->scratch;
     int count = own_cells(run), first = first_cell(run, run->rank);
     swap_halos(run, cells, count);
-    double sums[2] = {0}; /* the residual, and the hot cells */
+    double sums[2] = {0}; /* the hot cells, and the residual */
     for (int i = 1; i <= count; i++) {
         bool is_hot = first + i > first_hot && first + i <= first_hot + HOT_CELLS;
         double value = relax(&cells[i], is_hot ? hot_sweeps : other_sweeps);
-        sums[0] += (value - cells[i]) * (value - cells[i]);
-        sums[1] += is_hot;
+        sums[1] += (value - cells[i]) * (value - cells[i]);
+        sums[0] += is_hot;
         cells[i] = value;
     }
     MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, run->comm);
-    if (sums[1] != HOT_CELLS)
+    if (sums[0] != HOT_CELLS)
         bench_fail("a step of the solver gave a wrong sum");
 }
 
