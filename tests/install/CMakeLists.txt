@@ -7,7 +7,7 @@ function(install_test name)
 endfunction()
 
 install_test(moved_tree FIXTURES_SETUP moved_tree)
-foreach(name compiler_wrappers headers find_mpi find_weft pkg_config standard_abi)
+foreach(name compiler_wrappers headers find_mpi find_weft modulefile pkg_config standard_abi)
     install_test(${name} FIXTURES_REQUIRED moved_tree)
 endforeach()
 foreach(name build_tree configure setup)

@@ -9,6 +9,9 @@ set(pkg_config_prefix [[${pcfiledir}/../..]])
 configure_file(tools/cmake/weft.pc.in lib/pkgconfig/weft.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/weft.pc DESTINATION lib/pkgconfig)
 
+configure_file(tools/packaging/modulefile.in share/modulefile @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/share/modulefile DESTINATION share/modulefiles/weft RENAME ${PROJECT_VERSION})
+
 write_basic_package_version_file(cmake/WeftConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT Weft NAMESPACE Weft:: FILE WeftTargets.cmake DESTINATION lib/cmake/Weft)
 install(FILES tools/cmake/WeftConfig.cmake ${PROJECT_BINARY_DIR}/cmake/WeftConfigVersion.cmake DESTINATION lib/cmake/Weft)
