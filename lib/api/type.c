@@ -188,7 +188,7 @@ static int get_value_index(MPI_Datatype value_type, MPI_Datatype index_type, MPI
     *pair_type = MPI_DATATYPE_NULL;
     for (const struct datatype *pair = predefined_types; pair < predefined_types + PREDEFINED_TYPE_SLOTS; pair++)
         if (pair->family == FAMILY_PAIR && pair->definition.blocks[0].type == value &&
-            pair->definition.blocks[1].type == index)
+            pair->definition.blocks[1].type == index && pair->handle != PAIR_OF_INTEGER8)
             *pair_type = pair->handle;
     return MPI_SUCCESS;
 }

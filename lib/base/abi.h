@@ -13,6 +13,9 @@
  */
 #define WIDE_REAL ((MPI_Datatype)0x2fd)
 
+/* What MPI_2INTEGER is in Fortran that was compiled with a default INTEGER of 8 bytes. */
+#define PAIR_OF_INTEGER8 ((MPI_Datatype)0x2fa)
+
 /* The standard ABI's MPI_DISTRIBUTE_DFLT_DARG is 19. This is how a binary for another ABI asks for blocks of 19. */
 enum { DARG_OF_19 = -19 };
 

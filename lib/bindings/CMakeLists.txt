@@ -64,7 +64,7 @@ target_link_libraries(weft-chooser PRIVATE ${CMAKE_DL_LIBS})
 install(TARGETS weft-chooser LIBRARY DESTINATION lib/weft)
 
 weft_stand_in(mpich NAMES libmpi.so.12 libmpich.so.12 libmpifort.so.12 libmpichfort.so.12
-              SOURCES descriptor.c section_copy.c sections.c)
+              SOURCES descriptor.c refusal.c section_copy.c sections.c)
 weft_stand_in(openmpi NAMES libmpi.so.40 libmpi_mpifh.so.40 libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40
                             libmpi_mpifh-gfortran.so.40 libmpi_usempi_ignore_tkr-gfortran.so.40 libmpi_usempif08-gfortran.so.40
               SOURCES openmpi_texts.c)
@@ -79,36 +79,52 @@ if(NOT fortran_version MATCHES "GNU Fortran")
     return()
 endif()
 
-set(modules mpi.mod mpi_f08.mod mpix.mod mpix_f08.mod mpi_types.mod mpi_language.mod)
-list(TRANSFORM modules PREPEND ${PROJECT_BINARY_DIR}/include/wide-real/ OUTPUT_VARIABLE wide_modules)
-list(TRANSFORM modules PREPEND ${PROJECT_BINARY_DIR}/include/)
-foreach(header mpif.h wide-real/mpif.h)
-    configure_file(${generated}/${header} ${PROJECT_BINARY_DIR}/include/${header} COPYONLY)
-endforeach()
-
 # c_descriptor.h says what differs.
 execute_process(COMMAND ${WEFT_GFORTRAN} -dumpversion OUTPUT_VARIABLE fortran_release OUTPUT_STRIP_TRAILING_WHITESPACE)
-set(module_source ${generated}/modules.f90)
+set(module_source modules.f90)
 if(fortran_release VERSION_LESS 12)
-    set(module_source ${generated}/modules_before_12.f90)
+    set(module_source modules_before_12.f90)
 endif()
 
-# mpifort takes those in wide-real/ when an option widens the default REAL.
-set(compile_modules ${WEFT_GFORTRAN} -ffree-line-length-none ${module_source})
-add_custom_command(OUTPUT modules.o BYPRODUCTS ${modules} ${wide_modules} DEPENDS ${module_source} VERBATIM
-                   COMMAND ${compile_modules} -J ${PROJECT_BINARY_DIR}/include -O2 -fPIC -c -o modules.o
-                   COMMAND ${compile_modules} -J ${PROJECT_BINARY_DIR}/include/wide-real -fdefault-real-8 -fsyntax-only)
+# weft_fortran_library(TARGET DIALECT LIBRARY name EXPORT name INCLUDE folder [OPTIONS option...] [SOURCES file...])
+# mpifort takes the declarations in the folder's wide-real/ when an option widens the default REAL.
+function(weft_fortran_library target dialect)
+    cmake_parse_arguments(PARSE_ARGV 2 given "" "LIBRARY;EXPORT;INCLUDE" "OPTIONS;SOURCES")
+    set(include ${PROJECT_BINARY_DIR}/${given_INCLUDE})
+    set(modules mpi.mod mpi_f08.mod mpix.mod mpix_f08.mod mpi_types.mod mpi_language.mod)
+    list(TRANSFORM modules PREPEND ${include}/wide-real/ OUTPUT_VARIABLE wide_modules)
+    list(TRANSFORM modules PREPEND ${include}/)
+    foreach(header mpif.h wide-real/mpif.h)
+        configure_file(${generated}/${dialect}/${header} ${include}/${header} COPYONLY)
+    endforeach()
 
-weft_binding(weft-fortran standard c_descriptor.c descriptor.c extensions.c fortran_library.c section_copy.c sections.c
-             ${generated}/standard/sizes.c ${CMAKE_CURRENT_BINARY_DIR}/modules.o)
-add_library(Weft::Fortran ALIAS weft-fortran)
-set_target_properties(weft-fortran PROPERTIES OUTPUT_NAME mpifort_abi SOVERSION 1 EXPORT_NAME Fortran INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
-target_include_directories(weft-fortran INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
-target_link_libraries(weft-fortran PUBLIC weft)
+    set(source ${generated}/${dialect}/${module_source})
+    set(compile_modules ${WEFT_GFORTRAN} -ffree-line-length-none ${given_OPTIONS} ${source})
+    add_custom_command(OUTPUT ${dialect}_modules.o BYPRODUCTS ${modules} ${wide_modules} DEPENDS ${source} VERBATIM
+                       COMMAND ${compile_modules} -J ${include} -O2 -fPIC -c -o ${dialect}_modules.o
+                       COMMAND ${compile_modules} -J ${include}/wide-real -fdefault-real-8 -fsyntax-only)
 
-install(TARGETS weft-fortran EXPORT Weft LIBRARY DESTINATION lib)
-install(FILES ${modules} ${generated}/mpif.h DESTINATION include)
-install(FILES ${wide_modules} ${generated}/wide-real/mpif.h DESTINATION include/wide-real)
+    weft_binding(${target} ${dialect} ${given_SOURCES} c_descriptor.c descriptor.c extensions.c fortran_library.c refusal.c
+                 section_copy.c sections.c ${generated}/${dialect}/sizes.c ${CMAKE_CURRENT_BINARY_DIR}/${dialect}_modules.o)
+    add_library(Weft::${given_EXPORT} ALIAS ${target})
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${given_LIBRARY} SOVERSION 1 EXPORT_NAME ${given_EXPORT}
+                          INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+    target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${include}> $<INSTALL_INTERFACE:${given_INCLUDE}>)
+    target_link_libraries(${target} PUBLIC weft)
+
+    install(TARGETS ${target} EXPORT Weft LIBRARY DESTINATION lib)
+    install(FILES ${modules} ${include}/mpif.h DESTINATION ${given_INCLUDE})
+    install(FILES ${wide_modules} ${include}/wide-real/mpif.h DESTINATION ${given_INCLUDE}/wide-real)
+endfunction()
+
+weft_fortran_library(weft-fortran standard LIBRARY mpifort_abi EXPORT Fortran INCLUDE include)
+if(NOT WEFT_SANITIZE) # no test of it runs under one
+    weft_fortran_library(weft-fortran-integer8 integer8 LIBRARY mpifort_abi_integer8 EXPORT FortranInteger8
+                         INCLUDE include/integer8 OPTIONS -fdefault-integer-8 SOURCES narrowing.c)
+    set_source_files_properties(${generated}/integer8/calls.c PROPERTIES COMPILE_OPTIONS -Wno-conversion) # it checks first
+    add_dependencies(weft-fortran weft-fortran-integer8) # so that mpifort has both
+endif()
+
 foreach(wrapper mpifort mpif90 mpif77)
     configure_file(${PROJECT_SOURCE_DIR}/tools/mpicc ${PROJECT_BINARY_DIR}/bin/${wrapper} COPYONLY)
     install(PROGRAMS ${PROJECT_SOURCE_DIR}/tools/mpicc DESTINATION bin RENAME ${wrapper})

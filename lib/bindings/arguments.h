@@ -70,7 +70,7 @@ static ALWAYS_INLINE void store_on_success(int code, void **foreign, void *addre
 }
 
 /* It is optional in mpi_f08. */
-static ALWAYS_INLINE void ierror_store(int *ierror, int code)
+static ALWAYS_INLINE void ierror_store(fortran_integer *ierror, int code)
 {
     if (ierror)
         *ierror = error_out(code);

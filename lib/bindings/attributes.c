@@ -12,9 +12,10 @@ enum { COPY, DISCARD }; /* a keyval's functions */
 
 typedef int c_copy_function(intptr_t object, int keyval, void *state, void *old, void **copy, int *flag);
 typedef int c_delete_function(intptr_t object, int keyval, void *attribute, void *state);
-typedef void fortran_copy_function(int *object, int *keyval, void *state, void *old, void *copy, int *flag,
-                                   int *ierror);
-typedef void fortran_delete_function(int *object, int *keyval, void *attribute, void *state, int *ierror);
+typedef void fortran_copy_function(fortran_integer *object, fortran_integer *keyval, void *state, void *old, void *copy,
+                                   fortran_integer *flag, fortran_integer *ierror);
+typedef void fortran_delete_function(fortran_integer *object, fortran_integer *keyval, void *attribute, void *state,
+                                     fortran_integer *ierror);
 
 struct cell {
     MPI_Aint value; /* first, for C to read; its low half serves as a plain integer */
@@ -83,13 +84,13 @@ static ALWAYS_INLINE MPI_Aint fortran_value_of(void *attribute)
 
 static MPI_Aint read_integer(enum language language, const void *integer)
 {
-    return language == IN_OLD_FORTRAN ? *(const int *)integer : *(const MPI_Aint *)integer;
+    return language == IN_OLD_FORTRAN ? *(const fortran_integer *)integer : *(const MPI_Aint *)integer;
 }
 
 static void write_integer(enum language language, void *integer, MPI_Aint value)
 {
     if (language == IN_OLD_FORTRAN)
-        *(int *)integer = (int)value;
+        *(fortran_integer *)integer = (fortran_integer)value;
     else
         *(MPI_Aint *)integer = value;
 }
@@ -111,12 +112,13 @@ static int copy_in_c(void *object, int keyval, const struct closure *closure, vo
 static int copy_in_fortran(void *object, int keyval, const struct closure *closure, void *old, void **copy, int *flag)
 {
     fortran_copy_function *function = (fortran_copy_function *)closure->functions[COPY];
-    int handle = handle_out(object), given_keyval = keyval, ierror = 0;
+    fortran_integer handle = handle_out(object), given_keyval = keyval, is_copied = false, ierror = 0;
     MPI_Aint state = (MPI_Aint)closure->state, value = fortran_value_of(old), copied = 0;
-    function(&handle, &given_keyval, &state, &value, &copied, flag, &ierror);
+    function(&handle, &given_keyval, &state, &value, &copied, &is_copied, &ierror);
+    *flag = is_copied != 0;
     if (ierror == 0 && *flag)
-        *copy = cell_hold(keyval, closure->language == IN_OLD_FORTRAN ? (int)copied : copied);
-    return error_in(ierror);
+        *copy = cell_hold(keyval, closure->language == IN_OLD_FORTRAN ? (fortran_integer)copied : copied);
+    return error_in((int)ierror);
 }
 
 static int copy_attribute(void *object, int keyval, const struct closure *closure, void *old, void **copy, int *flag)
@@ -136,10 +138,10 @@ static int run_delete_function(void *object, int keyval, void *attribute, const 
         return MPI_SUCCESS;
     if (closure->language == IN_C)
         return error_in(((c_delete_function *)function)(c_handle_out(object), keyval, attribute, closure->state));
-    int handle = handle_out(object), ierror = 0;
+    fortran_integer handle = handle_out(object), given_keyval = keyval, ierror = 0;
     MPI_Aint state = (MPI_Aint)closure->state, value = fortran_value_of(attribute);
-    ((fortran_delete_function *)function)(&handle, &keyval, &value, &state, &ierror);
-    return error_in(ierror);
+    ((fortran_delete_function *)function)(&handle, &given_keyval, &value, &state, &ierror);
+    return error_in((int)ierror);
 }
 
 /* If it fails, the attribute stays. */

@@ -1,6 +1,7 @@
 /* A dialect is what callers mean by their integers and addresses: the standard ABI's values, or another library's. Each
  * library of this folder is compiled for one, whose header WEFT_DIALECT names. That header gives:
  *
+ *     fortran_integer          the type of Fortran's default INTEGER and LOGICAL
  *     KIND_in(), KIND_out()    from the caller's value to Weft's and back, for each handle and enumeration of
  *                              tools/bindings/kinds.py
  *     handle_out()             Fortran's number for a handle of any kind

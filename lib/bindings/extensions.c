@@ -5,9 +5,9 @@
 
 #include <pthread.h>
 
-typedef void fortran_step(int *request, MPI_Aint *state, int *ierror);
-typedef void fortran_schedule_call(MPI_Aint *state, int *ierror);
-typedef void fortran_continuation(int *error, MPI_Aint *state, int *ierror);
+typedef void fortran_step(fortran_integer *request, MPI_Aint *state, fortran_integer *ierror);
+typedef void fortran_schedule_call(MPI_Aint *state, fortran_integer *ierror);
+typedef void fortran_continuation(fortran_integer *error, MPI_Aint *state, fortran_integer *ierror);
 
 static pthread_mutex_t numbers_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table numbers, pointers;
@@ -43,10 +43,10 @@ static struct closure closure_of(void *procedure, void *state)
 static int run_step(MPI_Request request, void *kept)
 {
     const struct closure *closure = kept;
-    int handle = Request_out(request), ierror = 0;
+    fortran_integer handle = Request_out(request), ierror = 0;
     MPI_Aint state = (MPI_Aint)closure->state;
     ((fortran_step *)closure->functions[0])(&handle, &state, &ierror);
-    return ierror;
+    return (int)ierror;
 }
 
 int register_step(MPI_Request request, MPI_Comm comm, void *step, void *state)
@@ -57,10 +57,10 @@ int register_step(MPI_Request request, MPI_Comm comm, void *step, void *state)
 static int run_schedule_call(void *kept)
 {
     const struct closure *closure = kept;
-    int ierror = 0;
+    fortran_integer ierror = 0;
     MPI_Aint state = (MPI_Aint)closure->state;
     ((fortran_schedule_call *)closure->functions[0])(&state, &ierror);
-    return ierror;
+    return (int)ierror;
 }
 
 int add_schedule_call(MPIX_Schedule schedule, void *function, void *state)
@@ -72,10 +72,10 @@ static int run_continuation(int error, void *kept)
 {
     struct closure closure = *(struct closure *)kept;
     free(kept);
-    int ierror = 0;
+    fortran_integer ierror = 0;
     MPI_Aint state = (MPI_Aint)closure.state;
-    ((fortran_continuation *)closure.functions[0])(&error, &state, &ierror);
-    return ierror;
+    ((fortran_continuation *)closure.functions[0])(&(fortran_integer){error}, &state, &ierror);
+    return (int)ierror;
 }
 
 int continue_one(MPI_Request *request, void *callback, void *state, int flags, MPI_Status *status, MPI_Request set)

@@ -1,31 +1,34 @@
 /* The procedures that only Fortran has, and that every dialect exports. */
 #include "bindings/fortran.h"
 
-static void copy_none(const int *handle UNUSED, const int *keyval UNUSED, const void *state UNUSED,
-                      const void *old UNUSED, const void *copy UNUSED, int *flag, int *ierror)
+static void copy_none(const fortran_integer *handle UNUSED, const fortran_integer *keyval UNUSED,
+                      const void *state UNUSED, const void *old UNUSED, const void *copy UNUSED, fortran_integer *flag,
+                      fortran_integer *ierror)
 {
     *flag = false;
     *ierror = MPI_SUCCESS;
 }
 
-static void copy_old(const int *handle UNUSED, const int *keyval UNUSED, const void *state UNUSED, const int *old,
-                     int *copy, int *flag, int *ierror)
+static void copy_old(const fortran_integer *handle UNUSED, const fortran_integer *keyval UNUSED,
+                     const void *state UNUSED, const fortran_integer *old, fortran_integer *copy, fortran_integer *flag,
+                     fortran_integer *ierror)
 {
     *copy = *old;
     *flag = true;
     *ierror = MPI_SUCCESS;
 }
 
-static void copy_value(const int *handle UNUSED, const int *keyval UNUSED, const void *state UNUSED,
-                       const MPI_Aint *old, MPI_Aint *copy, int *flag, int *ierror)
+static void copy_value(const fortran_integer *handle UNUSED, const fortran_integer *keyval UNUSED,
+                       const void *state UNUSED, const MPI_Aint *old, MPI_Aint *copy, fortran_integer *flag,
+                       fortran_integer *ierror)
 {
     *copy = *old;
     *flag = true;
     *ierror = MPI_SUCCESS;
 }
 
-static void delete_none(const int *handle UNUSED, const int *keyval UNUSED, const void *value UNUSED,
-                        const void *state UNUSED, int *ierror)
+static void delete_none(const fortran_integer *handle UNUSED, const fortran_integer *keyval UNUSED,
+                        const void *value UNUSED, const void *state UNUSED, fortran_integer *ierror)
 {
     *ierror = MPI_SUCCESS;
 }

@@ -46,14 +46,14 @@ static inline int index_out(int index)
     return index == MPI_UNDEFINED ? index : index + 1;
 }
 
-static inline MPI_Aint old_aint_in(int address)
+static inline MPI_Aint old_aint_in(fortran_integer address)
 {
     return address;
 }
 
-static inline int old_aint_out(MPI_Aint address)
+static inline fortran_integer old_aint_out(MPI_Aint address)
 {
-    return (int)address;
+    return (fortran_integer)address;
 }
 
 static inline void *state_in(MPI_Aint state)
@@ -61,13 +61,13 @@ static inline void *state_in(MPI_Aint state)
     return (void *)state;
 }
 
-static inline void *old_state_in(int state)
+static inline void *old_state_in(fortran_integer state)
 {
     return (void *)(intptr_t)state;
 }
 
 /* Every dialect's two statuses in Fortran are alike. */
-static inline void copy_fortran_status(const foreign_status *from, foreign_status *to, int *ierror)
+static inline void copy_fortran_status(const foreign_status *from, foreign_status *to, fortran_integer *ierror)
 {
     *to = *from;
     if (ierror)

@@ -61,3 +61,26 @@ int count_at_root(MPI_Comm comm, int root, int count)
         return 0;
     return rank == root ? count : 0;
 }
+
+int count_dimensions(MPI_Comm comm)
+{
+    int topology = MPI_UNDEFINED, dimensions = 0;
+    if (comm != MPI_COMM_NULL)
+        PMPI_Topo_test(comm, &topology);
+    if (topology == MPI_CART)
+        PMPI_Cartdim_get(comm, &dimensions);
+    return dimensions;
+}
+
+MPI_Count count_edges(int nodes, const fortran_integer index[])
+{
+    return nodes > 0 ? index[nodes - 1] : 0;
+}
+
+MPI_Count sum_of(int count, const fortran_integer values[])
+{
+    MPI_Count sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}

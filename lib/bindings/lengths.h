@@ -15,3 +15,8 @@ static inline int count_if_given(const int *count)
 {
     return count ? *count : 0;
 }
+
+/* Only integers of 8 bytes need these. The arrays are still the caller's. */
+int count_dimensions(MPI_Comm comm);
+MPI_Count count_edges(int nodes, const fortran_integer index[]);
+MPI_Count sum_of(int count, const fortran_integer values[]);

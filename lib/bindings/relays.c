@@ -9,7 +9,7 @@ enum { MOST_CALLBACKS = 01000 }; /* FOR_EACH_PLACE counts in octal */
 /* In Fortran the low half of a handle serves. */
 typedef void reduction(void *in, void *inout, void *count, intptr_t *type);
 typedef void reduction_with_state(void *in, void *inout, MPI_Count count, intptr_t type, void *state);
-typedef void error_handler(intptr_t *object, int *code, ...);
+typedef void error_handler(intptr_t *object, fortran_integer *code, ...);
 typedef void error_handler_with_state(intptr_t object, int code, void *state);
 typedef void event_handler(void *instance, void *registration, int safety, void *state);
 
@@ -37,13 +37,13 @@ static void relay_reduction(const struct callback *callback, void *in, void *ino
 static void relay_error(const struct callback *callback, void *const *object, int *own_code)
 {
     intptr_t handle = foreign_handle(callback, object);
-    int given = error_out(*own_code), code = given;
+    fortran_integer given = error_out(*own_code), code = given;
     if (callback->kind == RELAYS_ERROR_HANDLER)
         ((error_handler *)callback->function)(&handle, &code);
     else
-        ((error_handler_with_state *)callback->function)(handle, code, callback->state);
+        ((error_handler_with_state *)callback->function)(handle, (int)code, callback->state);
     if (code != given)
-        *own_code = error_in(code);
+        *own_code = error_in((int)code);
 }
 
 /* Each kind has at most four arguments, which travel in registers. */

@@ -8,9 +8,9 @@ enum function { READ, WRITE, EXTENT };
 typedef int c_conversion_function(void *memory, intptr_t type, MPI_Count count, void *stored, MPI_Offset position,
                                   void *state);
 typedef int c_extent_function(intptr_t type, MPI_Aint *extent, void *state);
-typedef void fortran_conversion_function(void *memory, int *type, MPI_Count *count, void *stored, MPI_Offset *position,
-                                         MPI_Aint *state, int *ierror);
-typedef void fortran_extent_function(int *type, MPI_Aint *extent, MPI_Aint *state, int *ierror);
+typedef void fortran_conversion_function(void *memory, fortran_integer *type, MPI_Count *count, void *stored,
+                                         MPI_Offset *position, MPI_Aint *state, fortran_integer *ierror);
+typedef void fortran_extent_function(fortran_integer *type, MPI_Aint *extent, MPI_Aint *state, fortran_integer *ierror);
 
 void mpi_conversion_fn_null_(void)
 {
@@ -30,10 +30,10 @@ static int convert(enum function direction, void *memory, MPI_Datatype type, MPI
     if (closure->language == IN_C)
         return error_in(
             ((c_conversion_function *)function)(memory, c_handle_out(type), count, stored, position, closure->state));
-    int handle = handle_out(type), ierror = 0;
+    fortran_integer handle = handle_out(type), ierror = 0;
     MPI_Aint state = (MPI_Aint)closure->state;
     ((fortran_conversion_function *)function)(memory, &handle, &count, stored, &position, &state, &ierror);
-    return error_in(ierror);
+    return error_in((int)ierror);
 }
 
 static int read_large(void *memory, MPI_Datatype type, MPI_Count count, void *stored, MPI_Offset position, void *state)
@@ -62,10 +62,10 @@ static int measure(MPI_Datatype type, MPI_Aint *extent, void *state)
     void *function = closure->functions[EXTENT];
     if (closure->language == IN_C)
         return error_in(((c_extent_function *)function)(c_handle_out(type), extent, closure->state));
-    int handle = handle_out(type), ierror = 0;
+    fortran_integer handle = handle_out(type), ierror = 0;
     MPI_Aint own_state = (MPI_Aint)closure->state;
     ((fortran_extent_function *)function)(&handle, extent, &own_state, &ierror);
-    return error_in(ierror);
+    return error_in((int)ierror);
 }
 
 static bool converts(const void *function)

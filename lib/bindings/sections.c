@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "bindings/section_copy.h"
 
-#include <pthread.h>
 #include <stdio.h>
 
 static struct section *add_section(struct sections *sections)
@@ -116,7 +115,6 @@ void gapped_memory(struct sections *sections)
     add_section(sections)->refusal = MUST_BE_CONTIGUOUS;
 }
 
-/* Each refusal has one code, whose message is that of the latest. */
 static int code_of_refusal(const struct section *section, const char *call)
 {
     char message[MPI_MAX_ERROR_STRING];
@@ -134,33 +132,8 @@ static int code_of_refusal(const struct section *section, const char *call)
         snprintf(message, sizeof message, "%s: this array section has gaps; pass a contiguous array", call);
     }
 
-    static pthread_mutex_t codes_lock = PTHREAD_MUTEX_INITIALIZER;
     static int codes[MUST_BE_CONTIGUOUS + 1];
-    pthread_mutex_lock(&codes_lock);
-    if (codes[section->refusal] == MPI_SUCCESS)
-        PMPI_Add_error_code(error_class, &codes[section->refusal]);
-    int code = codes[section->refusal];
-    pthread_mutex_unlock(&codes_lock);
-    PMPI_Add_error_string(code, message);
-    return code;
-}
-
-static void raise_on(struct owner owner, int code)
-{
-    switch (owner.kind) {
-    case OWNED_BY_COMM:
-        PMPI_Comm_call_errhandler(owner.handle, code);
-        break;
-    case OWNED_BY_FILE:
-        PMPI_File_call_errhandler(owner.handle, code);
-        break;
-    case OWNED_BY_WIN:
-        PMPI_Win_call_errhandler(owner.handle, code);
-        break;
-    case OWNED_BY_SESSION:
-        PMPI_Session_call_errhandler(owner.handle, code);
-        break;
-    }
+    return code_with_message(&codes[section->refusal], error_class, message);
 }
 
 int gapped_check(struct sections *sections, const char *call, struct owner owner)

@@ -7,6 +7,7 @@
 
 #include "bindings/descriptor.h"
 #include "bindings/fortran.h"
+#include "bindings/refusal.h"
 
 enum { MOST_SECTIONS = 3 };
 
@@ -39,37 +40,6 @@ struct data {
     MPI_Count count;
     MPI_Datatype type;
 };
-
-/* The object on which a call raises its errors. */
-struct owner {
-    enum { OWNED_BY_COMM, OWNED_BY_FILE, OWNED_BY_WIN, OWNED_BY_SESSION } kind;
-    void *handle;
-};
-
-static inline struct owner Comm_owner(MPI_Comm comm)
-{
-    return (struct owner){OWNED_BY_COMM, comm};
-}
-
-static inline struct owner File_owner(MPI_File file)
-{
-    return (struct owner){OWNED_BY_FILE, file};
-}
-
-static inline struct owner Win_owner(MPI_Win win)
-{
-    return (struct owner){OWNED_BY_WIN, win};
-}
-
-static inline struct owner Session_owner(MPI_Session session)
-{
-    return (struct owner){OWNED_BY_SESSION, session};
-}
-
-static inline struct owner no_owner(void)
-{
-    return Comm_owner(MPI_COMM_SELF);
-}
 
 struct data gapped_data(struct sections *sections, const struct descriptor *array, enum buffer_use use, MPI_Count count,
                         MPI_Datatype type);

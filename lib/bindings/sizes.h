@@ -4,15 +4,15 @@
 #include "bindings/descriptor.h"
 #include "bindings/dialect.h"
 
-static inline void size_of_element(const struct descriptor *array, int *size, int *ierror)
+static inline void size_of_element(const struct descriptor *array, fortran_integer *size, fortran_integer *ierror)
 {
-    *size = (int)array->element_bytes;
+    *size = (fortran_integer)array->element_bytes;
     if (ierror)
         *ierror = MPI_SUCCESS;
 }
 
 #define DEFINE_SIZE(bytes)                                                                                             \
-    static inline void size_is_##bytes(const void *value UNUSED, int *size, int *ierror)                               \
+    static inline void size_is_##bytes(const void *value UNUSED, fortran_integer *size, fortran_integer *ierror)       \
     {                                                                                                                  \
         *size = (bytes);                                                                                               \
         if (ierror)                                                                                                    \
@@ -25,8 +25,9 @@ DEFINE_SIZE(8)
 DEFINE_SIZE(16)
 DEFINE_SIZE(32)
 
-static inline void size_is_length(const char *text UNUSED, int *size, int *ierror, size_t length)
+static inline void size_is_length(const char *text UNUSED, fortran_integer *size, fortran_integer *ierror,
+                                  size_t length)
 {
-    *size = (int)length;
+    *size = (fortran_integer)length;
     *ierror = MPI_SUCCESS;
 }

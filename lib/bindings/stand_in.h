@@ -43,6 +43,7 @@ int refuse_extension(const char *name);
     }                                                                                                                  \
     EXPORT_TWINS(refuse_##name, MPIX_##name);
 
+typedef int fortran_integer;
 enum { SHARES_REQUEST_STATE = true };
 
 /* `translate` is the name of a pair of functions in translation.h. */

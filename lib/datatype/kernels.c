@@ -148,6 +148,7 @@ FLOATING_KERNELS(portable, half)
 LOCATION_KERNELS(short_int)
 LOCATION_KERNELS(int_int)
 LOCATION_KERNELS(long_int)
+LOCATION_KERNELS(long_long)
 LOCATION_KERNELS(float_int)
 LOCATION_KERNELS(double_int)
 LOCATION_KERNELS(long_double_int)
@@ -165,6 +166,7 @@ static op_kernel *const portable_kernels[SCALAR_COUNT][OPERATION_COUNT] = {
     PAIR_ROW(SHORT_INT, short_int),
     PAIR_ROW(INT_INT, int_int),
     PAIR_ROW(LONG_INT, long_int),
+    PAIR_ROW(LONG_LONG, long_long),
     PAIR_ROW(FLOAT_INT, float_int),
     PAIR_ROW(DOUBLE_INT, double_int),
     PAIR_ROW(LONG_DOUBLE_INT, long_double_int),

@@ -136,4 +136,5 @@ struct datatype predefined_types[PREDEFINED_TYPE_SLOTS] = {
     PAIR(0x30, MPI_2REAL, float_float, 0x1a, 0x1a, 8, FLOAT_FLOAT, run_of_8),
     PAIR(0x31, MPI_2DOUBLE_PRECISION, double_double, 0x1c, 0x1c, 16, DOUBLE_DOUBLE, run_of_16),
     PAIR(0x32, MPI_2INTEGER, int_int, 0x19, 0x19, 8, INT_INT, run_of_8),
+    PAIR(0xfa, PAIR_OF_INTEGER8, long_long, 0xd9, 0xd9, 16, LONG_LONG, run_of_16),
 };

@@ -26,6 +26,7 @@ enum scalar {
     SCALAR_SHORT_INT,
     SCALAR_INT_INT,
     SCALAR_LONG_INT,
+    SCALAR_LONG_LONG,
     SCALAR_FLOAT_INT,
     SCALAR_DOUBLE_INT,
     SCALAR_LONG_DOUBLE_INT,
@@ -53,6 +54,7 @@ typedef __float128 quad;
 typedef PAIR_OF(short, int) short_int;
 typedef PAIR_OF(int, int) int_int;
 typedef PAIR_OF(long, int) long_int;
+typedef PAIR_OF(long, long) long_long;
 typedef PAIR_OF(float, int) float_int;
 typedef PAIR_OF(double, int) double_int;
 typedef PAIR_OF(long double, int) long_double_int;

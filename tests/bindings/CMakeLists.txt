@@ -18,6 +18,10 @@ if(TARGET weft-fortran)
     set_target_properties(bindings.heap_bytes PROPERTIES POSITION_INDEPENDENT_CODE ON)
     fortran_test(callbacks_arrive 1 SOURCES callbacks_arrive.F90 OBJECTS bindings.heap_bytes)
     add_subdirectory(every_row)
+    if(TARGET weft-fortran-integer8)
+        fortran_test(integers_have_8_bytes 3 SOURCES integers_have_8_bytes.F90 OPTIONS -fdefault-integer-8)
+        fortran_test(older_interfaces_work.integer8 3 SOURCES older_interfaces_work.F90 OPTIONS -w -DHEADER -fdefault-integer-8)
+    endif()
 
     weft_fortran_command(mpifort)
     add_test(NAME bindings.kinds_are_served_or_refused COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kinds_are_served_or_refused.sh

@@ -33,6 +33,7 @@ program components_are_not_copied
     type(MPI_Request) :: requests(2)
     integer :: i
 
+    CHECK(MPI_SUBARRAYS_SUPPORTED .eqv. __GNUC__ >= 12)
 #if __GNUC__ < 12
     stop 77 ! it passes a temporary
 #endif

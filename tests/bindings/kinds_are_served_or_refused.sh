@@ -26,8 +26,18 @@ for binding in 1 2 3; do
     refuses 'compiled with a wider default' $binding -DTYPE=MPI_REAL -fdefault-real-8
 done
 runs 1 -DTYPE=MPI_REAL8 -freal-4-real-8
-refuses weft_needs_4_byte_integers 1 -DTYPE=MPI_REAL -fdefault-integer-8
-refuses 'INTEGER(8) to INTEGER(4)' 2 -DTYPE=MPI_REAL -fdefault-integer-8
+runs 2 -DTYPE=MPI_REAL8 -fdefault-integer-8 -fdefault-real-8
+refuses weft_needs_4_byte_integers 1 -DTYPE=MPI_REAL -fdefault-integer-8 -mpi-integer=4
+refuses weft_needs_8_byte_integers 1 -DTYPE=MPI_REAL -mpi-integer=8
+refuses 'INTEGER(8) to INTEGER(4)' 2 -DTYPE=MPI_REAL -fdefault-integer-8 -mpi-integer=4
+
+# The link finds the width in the objects, and a program with the wrong library does not start.
+"${mpifort[@]}" -DBINDING=1 -DTYPE=MPI_REAL -fdefault-integer-8 -c "$source" -o wide.o
+"${mpifort[@]}" wide.o -o program
+./program
+"${mpifort[@]}" -mpi-integer=4 wide.o -o program
+message=$(./program 2>&1) && exit 1
+[[ $message == *"4-byte and with 8-byte integers"* ]]
 
 # mpif.h is Fortran 95 in fixed form too, and leaves the usual names to the program.
 printf '      %s\n' 'subroutine older(kind, min, size)' "include 'mpif.h'" 'integer kind, min, size' 'end' >older.f

@@ -13,7 +13,6 @@ program sections_have_gaps
     call MPI_Comm_rank(MPI_COMM_WORLD, rank)
     call MPI_Comm_size(MPI_COMM_WORLD, ranks)
     left = modulo(rank - 1, ranks)
-    if (.not. MPI_SUBARRAYS_SUPPORTED) error stop 1
     a = reshape([(100*rank + i, i=1, 48)], shape(a))
 
     ! Seven items end inside the third column, and the receiver's section runs backwards.

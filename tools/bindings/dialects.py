@@ -28,11 +28,15 @@ class Dialect:
     name: str  # of its folder among the generated sources
     is_stand_in: bool = False  # it takes the place of another MPI's libraries, in C too
     has_descriptors: bool = True  # its mpi_f08 passes one for a buffer, and not an address
+    has_wide_integers: bool = False  # its default INTEGER has 8 bytes
     c_kinds: dict[str, Kind] = field(default_factory=dict)  # where C has another type than Fortran's integer
     adapters: dict[str, str] = field(default_factory=dict)  # functions in place of calls, before those of the table
 
     def serves(self, call: Call) -> bool:
         return not call.is_callback
+
+    def form_to_call(self, call: Call) -> Call:
+        return call
 
     def names(self, call: Call) -> list[str]:
         return [call.full_name]
@@ -53,6 +57,18 @@ class Dialect:
 
     def f08_symbols(self, call: Call) -> list[str]:
         return [] if call.result else fortran_symbols(call.f08_name)
+
+
+class Integer8(Dialect):
+    def serves(self, call: Call) -> bool:
+        """A generic name could not tell a _c form from the plain one, whose counts are as large."""
+        return not call.is_callback and (not call.is_only_in_f08 or call.has("callback"))
+
+    def form_to_call(self, call: Call) -> Call:
+        """MPI_Type_get_contents could not take apart what a _c form has made."""
+        if call.has("count", "disp") and not call.makes_datatype and not call.is_removed:
+            return call.large_form()
+        return call
 
 
 class Mpich(Dialect):
@@ -85,6 +101,7 @@ class OpenMpi(Dialect):
 
 
 STANDARD = Dialect("standard")
+INTEGER8 = Integer8("integer8", has_wide_integers=True, adapters={"MPI_Op_create": "create_operation_c"})
 MPICH = Mpich(
     "mpich",
     is_stand_in=True,
@@ -110,4 +127,4 @@ OPEN_MPI = OpenMpi(
         "MPI_Win_get_name": "get_short_win_name",
     },
 )
-DIALECTS = [STANDARD, MPICH, OPEN_MPI]
+DIALECTS = [STANDARD, INTEGER8, MPICH, OPEN_MPI]

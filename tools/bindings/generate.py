@@ -8,7 +8,7 @@ import modules
 import targets
 import wrappers
 from constants import read_constants, read_predefined_callbacks
-from dialects import DIALECTS, STANDARD, Dialect
+from dialects import DIALECTS, Dialect
 from table import Call, read_calls
 
 HERE = Path(__file__).resolve().parent
@@ -45,26 +45,27 @@ def write_fortran(path: Path, lines: list[str]) -> None:
     write(path, [f"! {NOTICE}", *lines])
 
 
-def contents_with_prefix(prefix: str, header: str, calls: list[Call]) -> modules.Contents:
+def contents_with_prefix(prefix: str, header: str, calls: list[Call], dialect: Dialect) -> modules.Contents:
     return modules.Contents(
+        integer_bytes=8 if dialect.has_wide_integers else 4,
         constants=[constant for constant in read_constants(header) if constant.name.startswith(prefix)],
         callbacks=[name for name in read_predefined_callbacks(header) if name.startswith(prefix)],
-        calls=[call for call in calls if call.name.startswith(prefix)],
+        calls=[call for call in calls if call.name.startswith(prefix) and (call.is_callback or dialect.serves(call))],
     )
 
 
-def generate_declarations(folder: Path, calls: list[Call]) -> None:
+def generate_declarations(folder: Path, calls: list[Call], dialect: Dialect) -> None:
     """Fortran's, on the standard ABI. Programs for another bring their own."""
     header = (ROOT / "include/mpi.h").read_text() + (ROOT / "include/mpix.h").read_text()
-    standard = contents_with_prefix("MPI_", header, calls)
-    extensions = contents_with_prefix("MPIX_", header, calls)
+    standard = contents_with_prefix("MPI_", header, calls, dialect)
+    extensions = contents_with_prefix("MPIX_", header, calls, dialect)
     by_hand = (ROOT / "lib/bindings/language.f90").read_text()
     for name, binds_to_c in [("modules.f90", True), ("modules_before_12.f90", False)]:
         write_fortran(folder / name, modules.write_modules(standard, extensions, by_hand, binds_to_c))
     write_fortran(folder / "mpif.h", modules.write_header(standard, modules.sizeof_for_each_type()))
     write_fortran(folder / "wide-real/mpif.h", modules.write_header(standard, modules.SIZEOF_FOR_ANY_TYPE))
     exports = [wrappers.export(function, symbol) for symbol, function in modules.sizeof_symbols().items()]
-    write_c(folder / STANDARD.name / "sizes.c", ["bindings/sizes"], exports)
+    write_c(folder / "sizes.c", ["bindings/sizes"], exports)
 
 
 def generate_library(folder: Path, calls: list[Call], dialect: Dialect) -> None:
@@ -74,7 +75,10 @@ def generate_library(folder: Path, calls: list[Call], dialect: Dialect) -> None:
     if dialect.is_stand_in:
         write_c(folder / "modules.c", ["bindings/module_procedures"], module_symbols.BY_DIALECT[dialect.name]())
     else:
+        generate_declarations(folder, calls, dialect)
         headers += ["bindings/c_descriptor", "bindings/extensions"]
+    if dialect.has_wide_integers:
+        headers.append("bindings/narrowing")
     write_c(folder / "calls.c", headers, wrappers.write_wrappers(calls, dialect))
 
 
@@ -83,7 +87,6 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder: Path = parser.parse_args().folder
     calls = read_calls(HERE / "calls.table")
-    generate_declarations(folder, calls)
     write_c(folder / "targets.h", [], targets.write_header(calls))
     write_c(folder / "targets.c", ["bindings/dialect"], targets.write_source(calls))
     for dialect in DIALECTS:

@@ -1,6 +1,6 @@
 """Writes mpif.h and the Fortran modules. They only declare: the procedures are C functions, from wrappers.py."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from constants import Constant
 from kinds import FORTRAN_TYPES, HANDLES, OWN_HANDLES, PROCEDURE, Declaration, Passing
@@ -28,7 +28,6 @@ ONLY_IN_FORTRAN = [
     Constant("MPI_SOURCE", 1),
     Constant("MPI_TAG", 2),
     Constant("MPI_ERROR", 3),
-    Constant("MPI_INTEGER_KIND", 4),
     Constant("MPI_ADDRESS_KIND", 8),
     Constant("MPI_OFFSET_KIND", 8),
     Constant("MPI_COUNT_KIND", 8),
@@ -56,6 +55,7 @@ SIZED_TYPES = [
     ("c16", "complex(16)", "size_is_32"),
     ("l1", "logical(1)", "size_is_1"),
     ("l4", "logical(4)", "size_is_4"),
+    ("l8", "logical(8)", "size_is_8"),
     ("ch", "character(len=*)", "size_is_length"),
 ]
 SIZED_RANKS = range(8)
@@ -70,17 +70,8 @@ SIZEOF_FOR_ANY_TYPE = [
     "end interface",
 ]
 
-# Under a default of 8 bytes the two cannot be told apart, and the compiler's error gives the interface's name.
-INTEGER_CHECK = [
-    "interface Weft_needs_4_byte_INTEGERs",
-    "subroutine MPI_default_INTEGER(i)",
-    "integer i",
-    "end subroutine",
-    "subroutine MPI_8_byte_INTEGER(i)",
-    "integer(8) i",
-    "end subroutine",
-    "end interface",
-]
+# What these datatypes are under a default INTEGER of 8 bytes: MPI_INTEGER8, MPI_LOGICAL8, and one of lib/base/abi.h.
+OF_WIDE_INTEGERS = {"MPI_INTEGER": 0x2D9, "MPI_LOGICAL": 0x2D8, "MPI_2INTEGER": 0x2FA}
 
 # These stand for reals of 4 bytes. Under a wider default they become a handle of lib/base/abi.h that calls refuse.
 OF_DEFAULT_REALS = ("MPI_REAL", "MPI_COMPLEX", "MPI_2REAL")
@@ -91,6 +82,7 @@ WIDE_REAL = 0x2FD
 class Contents:
     """What the standard declares, or what Weft adds to it."""
 
+    integer_bytes: int
     constants: list[Constant]
     callbacks: list[str]  # the predefined ones
     calls: list[Call]
@@ -101,7 +93,8 @@ class Contents:
 
     @property
     def handles(self) -> list[Constant]:
-        return [constant for constant in self.constants if constant.type]
+        values = OF_WIDE_INTEGERS if self.integer_bytes == 8 else {}
+        return [replace(each, value=values.get(each.name, each.value)) for each in self.constants if each.type]
 
 
 def value_of(constant: Constant) -> str:
@@ -140,7 +133,8 @@ def abilities(value: str) -> list[str]:
 
 def shared_declarations(standard: Contents) -> list[str]:
     return [
-        *integers(ONLY_IN_FORTRAN + standard.numbers),
+        *integers([*ONLY_IN_FORTRAN, Constant("MPI_INTEGER_KIND", standard.integer_bytes), *standard.numbers]),
+        *common_blocks({f"MPI_INTEGER{standard.integer_bytes}_MARK": "integer"}),  # see lib/bindings/fortran_library.c
         *common_blocks(SENTINELS),
         "integer(MPI_OFFSET_KIND) MPI_DISPLACEMENT_CURRENT",
         "parameter (MPI_DISPLACEMENT_CURRENT=-1)",
@@ -171,9 +165,24 @@ def sizeof_for_each_type() -> list[str]:
     return [*lines, "end interface"]
 
 
+def integer_check(integer_bytes: int) -> list[str]:
+    """Under the other default the two cannot be told apart, and the compiler's error gives the interface's name."""
+    return [
+        f"interface Weft_needs_{integer_bytes}_byte_INTEGERs",
+        "subroutine MPI_default_INTEGER(i)",
+        "integer i",
+        "end subroutine",
+        "subroutine MPI_other_INTEGER(i)",
+        f"integer({4 if integer_bytes == 8 else 8}) i",
+        "end subroutine",
+        "end interface",
+    ]
+
+
 def write_header(standard: Contents, sizeof: list[str]) -> list[str]:
     """It is valid in fixed and in free form."""
-    lines = [*INTEGER_CHECK, *shared_declarations(standard), *older_declarations(standard), *sizeof]
+    lines = integer_check(standard.integer_bytes)
+    lines += [*shared_declarations(standard), *older_declarations(standard), *sizeof]
     for call in standard.calls:
         if call.result:
             for name in (call.name, f"P{call.name}"):
@@ -324,7 +333,7 @@ def write_modules(standard: Contents, extensions: Contents, by_hand: str, binds_
     f08 = [
         *typed_handles(standard.handles),
         *common_blocks(F08_STATUS_SENTINELS),
-        *abilities(".true."),
+        *abilities(".true." if binds_to_c else ".false."),  # else a section of components is passed as a temporary
         *f08_interfaces(standard.calls, binds_to_c),
     ]
     older_extensions = [*integers(extensions.handles), *older_interfaces(for_endpoints)]

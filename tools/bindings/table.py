@@ -72,6 +72,10 @@ class Call:
         return any(parameter.kind.passing is Passing.DATA for parameter in self.parameters)
 
     @property
+    def makes_datatype(self) -> bool:
+        return any(each.kind.name == "Datatype" and each.direction == "out" for each in self.parameters)
+
+    @property
     def keeps_buffers(self) -> bool:
         """Whether it may use them, or their addresses, after it has returned."""
         if self.has("place", "memory"):
@@ -86,6 +90,9 @@ class Call:
         if self.takes_sections:
             return f"{self.full_name}_f08ts"
         return f"{self.full_name}_f08"
+
+    def large_form(self) -> "Call":
+        return replace(self, adapter=f"{self.adapter}_c" if self.adapter else "", is_large=True)
 
     def has(self, *kinds: str) -> bool:
         return any(parameter.kind.name in kinds for parameter in self.parameters)
@@ -133,6 +140,5 @@ def read_calls(path: Path) -> list[Call]:
             raise SystemExit(f"{path}:{number}: {error}") from error
         calls.append(call)
         if any(parameter.kind.large for parameter in call.parameters):
-            large_adapter = f"{call.adapter}_c" if call.adapter else ""
-            calls.append(replace(call, adapter=large_adapter, is_large=True))
+            calls.append(call.large_form())
     return calls

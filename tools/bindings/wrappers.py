@@ -4,10 +4,10 @@ Each is a flat list of declarations and calls. What those calls do is in lib/bin
 The caller's argument has the table's name, and its converted value that name with an underscore behind it.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dialects import Dialect, Language
-from kinds import Kind, Passing
+from kinds import KINDS, Kind, Passing
 from table import Call, Parameter, c_bound_symbol
 
 # The lengths of arrays that no parameter gives: a function of lib/bindings/lengths.h, and its arguments.
@@ -19,6 +19,9 @@ LENGTHS = {
     "programs": ("count_at_root", "comm_", "root_", "count_"),
     "one_program": ("count_at_root", "comm_", "root_", "1"),
     "fields": ("count_if_given", "num_elements"),
+    "dimensions": ("count_dimensions", "comm_"),
+    "all_edges": ("count_edges", "nnodes_", "index"),
+    "all_degrees": ("sum_of", "n_", "degrees"),
 }
 WORD_LIST_LENGTHS = {"words": "one_program", "commands": "programs", "word_rows": "programs"}
 
@@ -49,6 +52,7 @@ class Wrapper:
 
     # Its statements, in the order in which they run.
     scalars: list[str] = field(default_factory=list)
+    checks: list[str] = field(default_factory=list)
     sections: list[str] = field(default_factory=list)
     arrays: list[str] = field(default_factory=list)
     results: list[str] = field(default_factory=list)
@@ -92,10 +96,13 @@ class Wrapper:
         else:
             self.arguments[parameter.name] = "0"
 
-    def add_number(self, parameter: Parameter) -> None:
-        kind = parameter.kind
+    def kind_of(self, parameter: Parameter) -> Kind:
         if self.is_c:
-            kind = self.dialect.c_kinds.get(kind.name, kind)
+            return self.dialect.c_kinds.get(parameter.kind.name, parameter.kind)
+        return parameter.kind
+
+    def add_number(self, parameter: Parameter) -> None:
+        kind = self.kind_of(parameter)
         is_converted = bool(kind.foreign) and not (self.is_c and kind.only_fortran_converts)
         if parameter.direction == "in" and not parameter.is_array:
             self.add_value(parameter.name, kind, is_converted)
@@ -248,11 +255,12 @@ class Wrapper:
         result_type = self.call.result.type if self.call.result else "int"
         making_the_call = [*self.arrays, f"{result_type} code = {self.invocation()}"]
         if not self.sections:
-            return [*self.scalars, *making_the_call, *self.results]
+            return [*self.scalars, *self.checks, *making_the_call, *self.results]
         owner = owner_of(self.call)
         request = "&request_" if self.call.has("Request") else "NULL"
         return [
             *self.scalars,
+            *self.checks,
             "struct sections sections",
             c_call("sections_begin", "&sections", lifetime_of(self.call)),
             *self.sections,
@@ -273,11 +281,11 @@ class Wrapper:
             return c_function(f"static int {name}", parameters, [*body, "return error_out(code)"])
         if not self.call.has_ierror:
             return c_function(f"static void {name}", parameters, [*body, "(void)code"])
-        with_ierror = [*parameters, "int *ierror", *self.text_lengths]
-        if not self.sections:
+        with_ierror = [*parameters, "fortran_integer *ierror", *self.text_lengths]
+        if not self.sections and not self.checks:
             return c_function(f"static void {name}", with_ierror, [*body, "ierror_store(ierror, code)"])
 
-        # A section may be refused, so the statements get a function that can return early.
+        # An argument may be refused, so the statements get a function that can return early.
         head = f"static ALWAYS_INLINE int try_{name}"
         inner = c_function(head, parameters + self.text_lengths, [*body, "return code"])
         lengths = [declaration.removeprefix("size_t ") for declaration in self.text_lengths]
@@ -299,8 +307,60 @@ class Wrapper:
                 arguments.append(name)
         body.append(c_call(callee, *arguments, "ierror"))
         function = f"c_bound_{symbol}"
-        definition = c_function(f"static void {function}", [*parameters, "int *ierror"], body)
+        definition = c_function(f"static void {function}", [*parameters, "fortran_integer *ierror"], body)
         return [*definition, export(function, c_bound_symbol(symbol.removesuffix("_")))]
+
+
+class NarrowingWrapper(Wrapper):
+    """For a caller whose integers have 8 bytes; see lib/bindings/narrowing.h."""
+
+    INTEGER = Kind("integer", type="int", foreign="fortran_integer")
+    UNCHECKED = ("errorcode", "maxprocs", "remote_leader")  # an abort must happen, and most ranks need give no others
+
+    def kind_of(self, parameter: Parameter) -> Kind:
+        kind = parameter.kind
+        if kind.foreign == "int":
+            return replace(kind, foreign=self.INTEGER.foreign)
+        if not kind.foreign and self.call.type_of(kind) == "int":
+            return self.INTEGER
+        return kind
+
+    def check(self, parameter: Parameter, length: str) -> None:
+        if parameter.direction != "out" and parameter.name not in self.UNCHECKED and self.call.has_ierror:
+            names = f'"{self.call.name}"', f'"{parameter.name}"'
+            checking = c_call("check_integers", *names, parameter.name, length, owner_of(self.call))
+            self.checks.append(c_call("TRY", checking))
+
+    def add_number(self, parameter: Parameter) -> None:
+        super().add_number(parameter)
+        if self.call.type_of(self.kind_of(parameter)) == "int" and parameter.kind is not KINDS["logical"]:
+            self.check(parameter, length_of(parameter.length) if parameter.length else "1")
+        self.converted_kinds.discard(self.INTEGER)  # the header has it
+
+    def add_integers(self, parameter: Parameter, length: str, argument: str) -> None:
+        self.check(parameter, length)
+        self.add(parameter.name, "fortran_integer *", argument)
+        self.add_converted_array(parameter, self.INTEGER, length)
+
+    def add_untouched(self, parameter: Parameter) -> None:
+        if parameter.kind.name == "ranges":
+            self.add_integers(parameter, "3 * (MPI_Count)n_", f"{parameter.name}_")
+        else:
+            super().add_untouched(parameter)
+
+    def add_sentinel(self, parameter: Parameter) -> None:
+        name = parameter.name
+        if parameter.kind.name == "weights":
+            neighbors = self.call.parameters[self.call.parameters.index(parameter) - 1]
+            length = c_call("count_weights", name, length_of(neighbors.length or ""))
+            self.add_integers(parameter, length, c_call("weights_or_sentinel", name, f"{name}_"))
+            return
+        super().add_sentinel(parameter)
+        if self.call.has("commands"):
+            asked = c_call("sum_of", length_of("programs"), "array_of_maxprocs")
+        else:
+            asked = c_call("count_at_root", "comm_", "root_", "maxprocs_")
+        self.results.append(c_call("widen_errcodes", name, asked, "intercomm_"))
 
 
 def use_of(parameter: Parameter) -> str:
@@ -345,9 +405,10 @@ def export(function: str, symbol: str) -> str:
 def write_wrappers(calls: list[Call], dialect: Dialect) -> list[str]:
     lines = []
     kinds: set[Kind] = set()
+    make_wrapper = NarrowingWrapper if dialect.has_wide_integers else Wrapper
     for call in filter(dialect.serves, calls):
         for language, symbols in symbols_by_language(call, dialect).items():
-            wrapper = Wrapper(call, dialect, language)
+            wrapper = make_wrapper(dialect.form_to_call(call), dialect, language)
             name = f"wrap_{symbols[0]}"
             lines += ["", *wrapper.define(name), *(export(name, symbol) for symbol in symbols)]
             if language is Language.F08 and call.keeps_buffers and not dialect.is_stand_in:
