@@ -34,11 +34,19 @@ static struct stack_sample *sample_for_stack(struct stack_samples *samples, cons
         digest = digest_add(digest, frames[i]);
 
     struct table_key key = {digest, (uintptr_t)site};
+    char line[SOURCE_LINE_BYTES] = "";
+    if (!samples->python && !table_get(&samples->table, key))
+        samples->python = python_among(&frames[first], count - first);
+    if (samples->python) {
+        python_line(samples->python, address, line);
+        key = (struct table_key){digest_add_text(digest, line), (uintptr_t)site};
+    }
     struct stack_sample *sample = table_get(&samples->table, key);
     if (sample || samples->table.count == MOST_STACKS)
         return sample;
     sample = allocate_zeroed(1, sizeof *sample);
     sample->site = site;
+    memcpy(sample->python_line, line, sizeof line);
     memcpy(sample->callers, &frames[first], (size_t)(count - first) * sizeof *frames);
     pthread_mutex_lock(&samples->lock);
     table_set(&samples->table, key, sample);
@@ -99,8 +107,8 @@ static bool is_in_library(uint64_t address)
 char *callers_describe(const struct stack_sample *sample, char text[CALLERS_BYTES])
 {
     const uint64_t *callers = sample->callers;
-    *text = '\0';
-    if (is_in_runtime(callers[0]))
+    snprintf(text, CALLERS_BYTES, "%s", sample->python_line);
+    if (*text || is_in_runtime(callers[0]))
         return text;
     source_line(getpid(), callers[0], text);
     for (int i = 1; callers[i] && is_in_library(callers[i - 1]) && !is_in_runtime(callers[i]); i++) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "watch/python_line.h"
 #include "watch/source_line.h"
 
 #include <pthread.h>
@@ -20,6 +21,7 @@ struct call_time {
 struct stack_sample {
     const struct call_site *site;
     uint64_t callers[SAMPLED_FRAMES]; /* return addresses above the site's, innermost first; the rest are 0 */
+    char python_line[SOURCE_LINE_BYTES];
     _Atomic uint64_t inside, before;
 };
 
@@ -27,8 +29,9 @@ struct stack_sample {
 struct stack_samples {
     int64_t rest_of_slice;
     uint64_t slices;
-    pthread_mutex_t lock; /* for adding to the table, and for reading it from another thread */
-    struct table table;   /* by digest and site */
+    pthread_mutex_t lock;        /* for adding to the table, and for reading it from another thread */
+    struct table table;          /* by digest and site */
+    const struct python *python; /* once a stack has shown one */
 };
 
 COLD void callers_sample(struct stack_samples *samples, const struct call_site *site, uintptr_t address,
@@ -48,5 +51,6 @@ void callers_forget_times(struct stack_samples *samples);
 /* For any thread. The list ends with NULL, and the caller frees it. The samples themselves are never freed. */
 const struct stack_sample **callers_list(struct stack_samples *samples);
 
-/* The nearest caller, and if that is in a library, also the program's own. Returns `text`, which may be empty. */
+/* The line of Python; or the nearest caller, and if that is in a library, also the program's own. Returns `text`, which
+ * may be empty. */
 char *callers_describe(const struct stack_sample *sample, char text[CALLERS_BYTES]);

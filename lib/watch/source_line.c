@@ -130,6 +130,23 @@ const char *module_file_at(pid_t process, uint64_t address)
     return file;
 }
 
+uint64_t symbol_beside(pid_t process, uint64_t address, const char *name)
+{
+    uint64_t found = 0;
+    pthread_mutex_lock(&modules_lock);
+    Dwfl_Module *module = module_at(process, address);
+    int count = module ? dwfl_module_getsymtab(module) : 0;
+    for (int i = 0; i < count && !found; i++) {
+        GElf_Sym entry;
+        GElf_Addr place;
+        const char *symbol = dwfl_module_getsym_info(module, i, &entry, &place, NULL, NULL, NULL);
+        if (symbol && entry.st_shndx != SHN_UNDEF && strcmp(symbol, name) == 0)
+            found = place;
+    }
+    pthread_mutex_unlock(&modules_lock);
+    return found;
+}
+
 uint64_t program_frame(pid_t process, const struct call_stack *stack)
 {
     for (int depth = 0; depth < CALL_FRAMES && stack->frames[depth]; depth++) {

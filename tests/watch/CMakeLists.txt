@@ -11,8 +11,8 @@ target_link_libraries(watch.damaged_profiles_crash_nothing PRIVATE PkgConfig::JA
 add_test(NAME watch.damaged_profiles_crash_nothing COMMAND watch.damaged_profiles_crash_nothing
          $<TARGET_FILE:weft-command> ${CMAKE_CURRENT_SOURCE_DIR}/version_1/hot.json 2026 400)
 
-foreach(name every_run_is_profiled mistakes_are_reported old_profiles_keep_their_figures reports_name_the_cause
-        reports_read_any_file seeds_find_races)
+foreach(name every_run_is_profiled mistakes_are_reported old_profiles_keep_their_figures python_lines_are_named
+        reports_name_the_cause reports_read_any_file seeds_find_races)
     add_test(NAME watch.${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh ${PROJECT_BINARY_DIR})
     set_tests_properties(watch.${name} PROPERTIES TIMEOUT 120 LABELS unsanitized)
 endforeach()
