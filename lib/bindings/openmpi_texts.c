@@ -7,7 +7,8 @@
 /* After a call that was given `whole` in place of `text`, unless that was NULL. */
 static int shorten(int code, const char *whole, size_t room, char *text, int *length)
 {
-    TRY(code);
+    if (code != MPI_SUCCESS || !text)
+        return code;
     size_t kept = strnlen(whole, room - 1);
     *(char *)mempcpy(text, whole, kept) = '\0';
     *length = (int)kept;

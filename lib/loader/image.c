@@ -32,7 +32,7 @@ uintptr_t auxiliary_value(const ElfW(auxv_t) * auxiliary, uintptr_t type)
 
 ElfW(Phdr) * image_segment(const struct image *image, ElfW(Word) type)
 {
-    for (int i = 0; i < image->segment_count; i++)
+    for (int i = 0; image->segments && i < image->segment_count; i++)
         if (image->segments[i].p_type == type)
             return &image->segments[i];
     return NULL;

@@ -169,8 +169,9 @@ struct preloads libraries_prepare(const struct origin *origin, size_t overlay_by
         append_path(&preloads.list, facade);
         free(facade);
     }
-    if (getenv("LD_PRELOAD"))
-        append_path(&preloads.list, getenv("LD_PRELOAD"));
+    const char *users = getenv("LD_PRELOAD");
+    if (users)
+        append_path(&preloads.list, users);
     append_path(&preloads.list, rank_library);
     free(mpi);
     free(rank_library);

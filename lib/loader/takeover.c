@@ -5,7 +5,7 @@
 #include "runtime/other_abis.h"
 
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>

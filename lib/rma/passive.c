@@ -96,7 +96,7 @@ int epoch_lock(struct window *window, int lock_type, int rank, int assertions)
 static int begin_unlocking(struct window *window, int rank, struct target **target, enum hold *hold)
 {
     if (window_epoch(window) == EPOCH_LOCK_ALL)
-        return error_in_epoch(window, "one rank cannot be unlocked");
+        return error_never_success(error_in_epoch(window, "one rank cannot be unlocked"));
     *target = target_find(window, rank);
     if (!*target || !target_is_locked(*target))
         return fail(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);

@@ -84,9 +84,9 @@ COLD int error_bad_window(MPI_Win handle);
 
 static ALWAYS_INLINE int window_resolve(MPI_Win handle, struct window **window)
 {
+    *window = (struct window *)handle;
     if (!window_is_valid(handle))
         return error_never_success(error_bad_window(handle));
-    *window = (struct window *)handle;
     return MPI_SUCCESS;
 }
 

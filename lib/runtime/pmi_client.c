@@ -227,9 +227,9 @@ static int reattach(void)
 
 static int put_card(const struct card *card)
 {
-    for (size_t done = 0; done < card->bytes; done += piece_bytes) {
+    for (size_t piece = 0, done = 0; done < card->bytes; piece++, done += piece_bytes) {
         char key[48], digits[LONGEST_VALUE];
-        snprintf(key, sizeof key, "weft-%d-%zu", own_rank, done / piece_bytes);
+        snprintf(key, sizeof key, "weft-%d-%zu", own_rank, piece);
         for (size_t i = 0; i < min_size(piece_bytes, card->bytes - done); i++)
             snprintf(digits + 2 * i, sizeof "ff", "%02x", ((const unsigned char *)card)[done + i]);
         TRY(put(key, digits));

@@ -156,7 +156,8 @@ static int call_port(void)
     struct addrinfo *addresses = NULL;
     if (port) {
         *port++ = '\0';
-        getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
+        if (getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses) != 0)
+            addresses = NULL;
     }
     for (const struct addrinfo *at = addresses; at && launcher_link < 0; at = at->ai_next) {
         launcher_link = descriptor_raise(socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));

@@ -233,8 +233,9 @@ static int join(struct launch_facts *facts)
         return fail(MPI_ERR_OTHER, "the launcher does not give the size of the job (PMIX_JOB_SIZE)");
     facts->universe_size = get_number(PMIX_RANK_WILDCARD, PMIX_UNIV_SIZE, facts->size);
     facts->application = get_number(own_name.rank, PMIX_APPNUM, 0);
-    if (getenv(PROXY_VARIABLE) && getenv(PART_VARIABLE))
-        facts->application = (int)strtol(getenv(PART_VARIABLE), NULL, 10);
+    const char *part = getenv(PART_VARIABLE);
+    if (getenv(PROXY_VARIABLE) && part)
+        facts->application = (int)strtol(part, NULL, 10);
     /* PMIx 4.2 knows no PMIX_NODEID for processes on other nodes, and that would mean nothing to another job. */
     char *host = get_text(own_name.rank, PMIX_HOSTNAME);
     if (host)

@@ -17,9 +17,10 @@ enum { TICK_MICROSECONDS = 4000 };
 
 static const uint64_t longest_run = 20 * MILLISECONDS;
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's names for the ends of a section
-extern const char __start_weft_direct_syscalls[] __attribute__((weak)),
-    __stop_weft_direct_syscalls[] __attribute__((weak));
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the ends of a section
+extern const char __start_weft_direct_syscalls[] __attribute__((weak));
+extern const char __stop_weft_direct_syscalls[] __attribute__((weak));
+// NOLINTEND(bugprone-reserved-identifier)
 
 struct kernel_sigaction {
     void (*handler)(int signal, siginfo_t *info, void *frame);

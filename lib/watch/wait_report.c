@@ -145,7 +145,7 @@ static void add_operation(struct draft *draft, const address_t *address, const s
     }
     struct wait_operation operation = {
         .context = envelope->context & ~(uint64_t)SPACE_LOCAL_SIDE, /* one collective uses both */
-        .peer = {address ? within_job(*address) : 0, -1},
+        .peer = {.address = address ? within_job(*address) : 0, .rank = -1},
         .comm_rank = -1,
         .tag = tag_without_fingerprint(envelope),
         .count = 1,

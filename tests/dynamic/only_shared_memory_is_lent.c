@@ -20,6 +20,7 @@ static struct letter {
 
 static struct sockaddr_un kept_address;
 
+/* NOLINTNEXTLINE(readability-inconsistent-*) */
 __attribute__((visibility("default"))) ssize_t sendmsg(int socket, const struct msghdr *message, int flags)
 {
     if (message->msg_namelen == sizeof kept_address && message->msg_iov->iov_len == sizeof kept_letter) {

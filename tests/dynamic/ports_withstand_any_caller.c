@@ -18,6 +18,7 @@ enum { SECRET_LENGTH = 32, MOST_UNKNOWN_CALLERS = 32, CROWD = 100, DESCRIPTORS =
 static char port[MPI_MAX_PORT_NAME];
 static atomic_int accepts;
 
+/* NOLINTNEXTLINE(readability-inconsistent-*) */
 __attribute__((visibility("default"))) int accept4(int socket, __SOCKADDR_ARG address, socklen_t *length, int flags)
 {
     atomic_fetch_add(&accepts, 1);

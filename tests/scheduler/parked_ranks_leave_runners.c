@@ -49,17 +49,17 @@ static int await_token(MPI_Comm comm)
     return token;
 }
 
-void run_test(MPI_Comm endpoints)
+void run_test(MPI_Comm comm)
 {
-    MPI_Comm comm; /* which a thread can use without being attached */
-    MPI_Comm_dup(endpoints, &comm);
-    get_onto_runners(comm);
-    if (rank_in(comm) == RANKS - 1) {
-        make_noise(comm);
-        MPI_Send(&(int){0}, 1, MPI_INT, RANKS - 2, TAG_TOKEN, comm);
+    MPI_Comm copy; /* which a thread can use without being attached */
+    MPI_Comm_dup(comm, &copy);
+    get_onto_runners(copy);
+    if (rank_in(copy) == RANKS - 1) {
+        make_noise(copy);
+        MPI_Send(&(int){0}, 1, MPI_INT, RANKS - 2, TAG_TOKEN, copy);
     } else {
-        CHECK_EQUAL(await_token(comm), RANKS - 2 - rank_in(comm));
+        CHECK_EQUAL(await_token(copy), RANKS - 2 - rank_in(copy));
     }
-    MPI_Barrier(comm);
-    MPI_Comm_free(&comm);
+    MPI_Barrier(copy);
+    MPI_Comm_free(&copy);
 }

@@ -56,7 +56,8 @@ void hosts_of_allocation(struct host_list *list)
         return;
     }
     for (size_t i = 0; i < LENGTH_OF(files); i++) {
-        if (getenv(files[i]) && *getenv(files[i])) {
+        const char *path = getenv(files[i]);
+        if (path && *path) {
             read_file(files[i], list);
             return;
         }

@@ -235,7 +235,7 @@ static void place_by_rank_file(struct job *job, int part, int left)
 /* Each stop takes its slots in turn. The slots that earlier parts took are passed over. */
 static void place_in_cycles(struct job *job, int part, const struct route *route, long taken, int left)
 {
-    taken %= route->slots;
+    taken %= MAX(1, route->slots);
     for (int i = 0; left > 0; i = (i + 1) % route->count) {
         long passed = MIN(taken, route->stops[i].slots);
         taken -= passed;

@@ -218,6 +218,7 @@ static pmix_status_t on_query(pmix_proc_t *asker UNUSED, pmix_query_t *queries, 
     return PMIX_SUCCESS;
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a string in parentheses cannot initialize an array
 #define INFO(name, kind, member, given) ((pmix_info_t){.key = name, .value = {.type = (kind), .data.member = (given)}})
 #define NUMBER_INFO(name, number) INFO(name, PMIX_UINT32, uint32, (uint32_t)(number))
 #define TEXT_INFO(name, text) INFO(name, PMIX_STRING, string, (char *)(text))

@@ -109,8 +109,8 @@ static size_t text_length(int place)
 
 static void pad(char *to, size_t length, const char *text)
 {
-    memset(to, ' ', length);
-    memcpy(to, text, strlen(text));
+    for (size_t i = 0; i < length; i++)
+        to[i] = *text ? *text++ : ' ';
 }
 
 static const char *const words[] = {"a", "b c", "12345678", "d", "e"};

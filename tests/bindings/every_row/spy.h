@@ -73,5 +73,5 @@ struct seen {
 int64_t spy(const char *c_name, int count, const struct seen seen[]);
 
 /* For Fortran. */
-void begin_row(int row, int is_second);
+void begin_row(int number, int is_second);
 void end_row(void);
