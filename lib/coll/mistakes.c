@@ -18,7 +18,7 @@ int strays_drop(struct comm_core *comm, const struct history *history)
     while (unlikely(oldest)) {
         const struct envelope *theirs = &oldest->unexpected.envelope;
         int number = tag_without_fingerprint(theirs);
-        int ours = history->tags[number % REMEMBERED_TAGS];
+        int ours = history->tags[(uint32_t)number % REMEMBERED_TAGS]; /* a damaged packet's may be negative */
         bool is_entered =
             (uint32_t)number < history->started[SPACE_BLOCKING_COLLECTIVES] && ours >> FINGERPRINT_BITS == number;
         if (!is_entered || ours == theirs->tag)

@@ -118,9 +118,9 @@ static bool run_holds(const struct member_run *run, address_t address)
     int64_t offset = (int64_t)(address - run->first);
     if (run->stride == 0)
         return offset >= 0 && offset < run->width;
-    /* The row is the one that starts nearest below the address. */
-    int64_t distance = llabs(run->stride), column = (offset % distance + distance) % distance;
-    int64_t row = (offset - column) / run->stride;
+    /* The row is the one that starts nearest below the address. A damaged record may hold any numbers. */
+    __int128 distance = run->stride < 0 ? -(__int128)run->stride : run->stride;
+    __int128 column = (offset % distance + distance) % distance, row = (offset - column) / run->stride;
     return column < run->width && row >= 0 && row < run->rows;
 }
 
