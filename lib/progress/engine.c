@@ -145,8 +145,8 @@ int engine_resume(void)
 
 void engine_stop(void)
 {
-    job_detach(); /* so that no fence ends later, and rings a doorbell that is gone */
-    helper_stop();
+    helper_stop(); /* first, since PMIx uses the number of its socket after closing it */
+    job_detach();  /* so that no fence ends later, and rings a doorbell that is gone */
     if (pool.uses_network)
         workers_close(); /* first, since UCX may still point into the endpoints' batches */
     liveness_clear();
