@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/settings.h"
+#include "base/table.h"
 #include "base/thread.h"
 #include "runtime/claim.h"
 #include "runtime/pmi_link.h"
@@ -37,6 +38,8 @@ static struct card *own_card;
 
 static pthread_mutex_t locations_lock = PTHREAD_MUTEX_INITIALIZER; /* for writers */
 static struct location *locations;                                 /* by rank */
+static pthread_mutex_t identities_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table identities; /* by process, in place of pointers */
 
 /* Where the variables of both protocols are set, one launcher has started the other. */
 static void choose_launcher(void)
@@ -205,6 +208,7 @@ void job_leave(void)
     job.host_processes = NULL;
     free(locations);
     locations = NULL;
+    table_clear(&identities);
     free(job.parent_port);
     job.parent_port = NULL;
     free(own_card);
@@ -245,9 +249,19 @@ int job_rank_of(int process)
     return job_includes(process) ? process - job.first : contact_rank(process);
 }
 
+/* The launcher is asked only once, since PMIx 4.2 leaks memory with every answer. */
 uint64_t job_identity_of(int process)
 {
-    return fetch_number(process, "identity");
+    if (!job_includes(process))
+        return fetch_number(process, "identity");
+    pthread_mutex_lock(&identities_lock);
+    uint64_t identity = (uintptr_t)table_get(&identities, table_key_of((uint64_t)process));
+    if (!identity) {
+        identity = fetch_number(process, "identity");
+        table_set(&identities, table_key_of((uint64_t)process), (void *)identity);
+    }
+    pthread_mutex_unlock(&identities_lock);
+    return identity;
 }
 
 struct card *job_card(void)
