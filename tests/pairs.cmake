@@ -1,6 +1,6 @@
 # Faults lie where features meet. So each test of the harness also runs with each of these features, as
 # FOLDER.NAME.FEATURE.RANKS. `ctest -C pairs -L pairs` runs them all.
-set(features routes routes_ucx loader profile check)
+set(features routes routes_ucx loader loader_ucx profile check)
 
 # These run in every suite, since between them they reach most of the library.
 set(usual_pairs
@@ -24,6 +24,7 @@ set(not_with_loader
     # They replace functions of the C library for Weft, which a thread rank can do only for itself.
     io.a_rank_may_lack_a_thread
     io.failures_reach_every_rank)
+set(not_with_loader_ucx ${not_with_loader})
 set(not_with_routes
     p2p.wildcard_storm) # it relies on the order of messages across communicators
 set(not_with_routes_ucx ${not_with_routes}
@@ -37,6 +38,8 @@ function(weft_shape_for_feature result feature)
         set(needed processes)
     elseif(feature STREQUAL "loader")
         set(needed processes threads)
+    elseif(feature STREQUAL "loader_ucx")
+        set(needed processes threads ucx)
     else()
         set(needed)
     endif()
@@ -61,12 +64,15 @@ function(weft_add_pair target feature shape ranks)
     set(launch ${WEFT_MPIEXEC} --bind-to none -n ${processes})
     set(environment ${test_ENVIRONMENT})
     set(labels pairs ${feature} ${test_LABELS})
-    if(shape STREQUAL "ucx" OR feature STREQUAL "routes_ucx")
+    if(shape STREQUAL "ucx" OR feature MATCHES "_ucx$")
         list(APPEND environment WEFT_TRANSPORT=ucx)
+    endif()
+    if(feature STREQUAL "loader_ucx")
+        list(APPEND labels ucx) # so that it also runs over RDMA, whose driver minds which task calls it
     endif()
     if(feature MATCHES "^routes")
         set(shape routes)
-    elseif(feature STREQUAL "loader")
+    elseif(feature MATCHES "^loader")
         math(EXPR ranks_per_process "${ranks} / 2 + 1")
         list(APPEND launch -ranks-per-process ${ranks_per_process})
         list(APPEND environment TEST_UNDER_THE_LOADER=1)

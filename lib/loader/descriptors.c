@@ -300,6 +300,15 @@ EXPORTED ssize_t recvmsg(int socket, struct msghdr *message, int flags)
     return bytes;
 }
 
+/* An RDMA driver takes a written command only from the process that opened it. */
+EXPORTED ssize_t write(int number, const void *data, size_t bytes)
+{
+    ssize_t written = REAL(write)(own_number(number), data, bytes);
+    if (written < 0 && errno == EACCES && borrower() && is_shared(number))
+        return IN_HOST(CALL_IS_QUICK, REAL(write), number, (long)data, (long)bytes);
+    return written;
+}
+
 static int share_pair(int result, int ends[2])
 {
     if (result != 0)
@@ -373,7 +382,7 @@ TAKES_AND_GIVES(openat) TAKES_AND_GIVES(openat64) TAKES_AND_GIVES(__openat_2) TA
 TAKES_AND_GIVES(accept) TAKES_AND_GIVES(accept4) TAKES_AND_GIVES(dup) TAKES_AND_GIVES(signalfd)
 
 TAKES(read) TAKES(__read_chk) TAKES(readv) TAKES(pread) TAKES(pread64) TAKES(__pread_chk) TAKES(__pread64_chk)
-TAKES(preadv) TAKES(preadv64) TAKES(preadv2) TAKES(write) TAKES(writev) TAKES(pwrite) TAKES(pwrite64) TAKES(pwritev)
+TAKES(preadv) TAKES(preadv64) TAKES(preadv2) TAKES(writev) TAKES(pwrite) TAKES(pwrite64) TAKES(pwritev)
 TAKES(pwritev64) TAKES(pwritev2) TAKES(lseek) TAKES(lseek64)
 TAKES(fsync) TAKES(fdatasync) TAKES(sync_file_range) TAKES(ftruncate) TAKES(ftruncate64) TAKES(fallocate)
 TAKES(fallocate64) TAKES(posix_fallocate) TAKES(posix_fallocate64) TAKES(posix_fadvise) TAKES(posix_fadvise64)

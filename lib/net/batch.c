@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "net/fabric.h"
 #include "net/listen.h"
 #include "net/ucx_connection.h"
 #include "scheduler/scheduler.h"
@@ -31,7 +32,7 @@ bool worker_send(struct worker *worker, address_t to, struct batch_header *batch
     }
     batch->key = connection->key;
     ucp_request_param_t options = send_options(UCP_AM_SEND_FLAG_EAGER, batch_sent, sending);
-    bool were_allowed = scheduler_allow_syscalls();
+    bool were_allowed = fabric_allow_syscalls();
     ucs_status_ptr_t request = ucp_am_send_nbx(connection->ucx, HANDLER_BATCH, NULL, 0, batch, bytes, &options);
     scheduler_trap_syscalls(were_allowed);
     if (unlikely(UCS_PTR_IS_ERR(request)))
@@ -75,7 +76,7 @@ bool worker_send_with_payload(struct worker *worker, address_t to, const struct 
     memcpy(outgoing->batch + offsetof(struct batch_header, key), &connection->key, sizeof connection->key);
     worker->payloads_out++;
     ucp_request_param_t options = send_options(UCP_AM_SEND_FLAG_RNDV, payload_answered, outgoing);
-    bool were_allowed = scheduler_allow_syscalls();
+    bool were_allowed = fabric_allow_syscalls();
     ucs_status_ptr_t request =
         ucp_am_send_nbx(connection->ucx, HANDLER_PAYLOAD, outgoing->batch, bytes, payload, payload_bytes, &options);
     scheduler_trap_syscalls(were_allowed);

@@ -5,6 +5,7 @@
 #include "runtime/job.h"
 #include "runtime/kin.h"
 #include "runtime/machine.h"
+#include "scheduler/scheduler.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -32,6 +33,12 @@ const char *fabric_blame_memory_limit(void)
     snprintf(sentence, sizeof sentence, ". RDMA pins memory, and ulimit -l allows only %llu KiB; make it unlimited",
              (unsigned long long)pinned.rlim_cur / KIB);
     return sentence;
+}
+
+/* An RDMA driver takes commands only from the process that opened it, and a runner is another. */
+bool fabric_allow_syscalls(void)
+{
+    return fabric.has_rdma || scheduler_allow_syscalls();
 }
 
 int fabric_failure(const char *action, const char *cause)

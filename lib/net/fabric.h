@@ -22,6 +22,9 @@ int fabric_check_memory_limit(int fifos);
 /* Makes the UCX worker of a FIFO, with the queues and the adapter that suit it. */
 int fabric_make_worker(int fifo, struct ucp_worker **worker);
 
+/* scheduler_allow_syscalls(), for a call into UCX. */
+bool fabric_allow_syscalls(void);
+
 int fabric_failure(const char *action, const char *cause);
 
 /* A sentence to end a message with if the limit on pinned memory may be the cause, or else "". */

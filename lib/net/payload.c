@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "fifo/pool.h"
+#include "net/fabric.h"
 #include "net/listen.h"
 #include "net/ucx_connection.h"
 #include "runtime/job.h"
@@ -46,7 +47,7 @@ static void start_fetch(struct worker *worker, void *descriptor, struct fetch wh
     ucp_request_param_t options = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
                                    .cb.recv_am = fetched,
                                    .user_data = fetch};
-    bool were_allowed = scheduler_allow_syscalls();
+    bool were_allowed = fabric_allow_syscalls();
     ucs_status_ptr_t request =
         ucp_am_recv_data_nbx(worker->ucx, descriptor, what.landing->base + offset, what.bytes, &options);
     scheduler_trap_syscalls(were_allowed);
@@ -185,7 +186,7 @@ static void start_stripe(struct postponed *start)
     }
     stripe->header.key = connection->key;
     ucp_request_param_t options = send_options(UCP_AM_SEND_FLAG_RNDV, stripe_sent, stripe);
-    bool were_allowed = scheduler_allow_syscalls();
+    bool were_allowed = fabric_allow_syscalls();
     ucs_status_ptr_t request = ucp_am_send_nbx(connection->ucx, HANDLER_STRIPE, &stripe->header, sizeof stripe->header,
                                                stripe->data, stripe->bytes, &options);
     scheduler_trap_syscalls(were_allowed);

@@ -1,6 +1,7 @@
 #include "net/rdma_transfer.h"
 
 #include "fifo/pool.h"
+#include "net/fabric.h"
 #include "net/ucx_connection.h"
 #include "scheduler/scheduler.h"
 
@@ -47,7 +48,7 @@ static ucs_status_ptr_t start_step(struct rdma_transfer *transfer, enum rdma_ste
 
 void rdma_transfer_add(struct rdma_transfer *transfer, enum rdma_step step, void *here, uint64_t there, size_t bytes)
 {
-    bool were_allowed = scheduler_allow_syscalls();
+    bool were_allowed = fabric_allow_syscalls();
     ucs_status_ptr_t request = start_step(transfer, step, here, there, bytes);
     scheduler_trap_syscalls(were_allowed);
     if (UCS_PTR_IS_ERR(request))

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "fifo/mailbox.h"
+#include "net/fabric.h"
 #include "scheduler/scheduler.h"
 
 #include <errno.h>
@@ -17,7 +18,7 @@ bool worker_poll(struct worker *worker, batch_opener *opener, void *state)
     worker->opener = opener;
     worker->opener_state = state;
     worker->is_polling = true;
-    bool were_allowed = scheduler_allow_syscalls();
+    bool were_allowed = fabric_allow_syscalls();
     bool happened = ucp_worker_progress(worker->ucx) > 0;
     scheduler_trap_syscalls(were_allowed);
     worker->is_polling = false;
@@ -47,7 +48,7 @@ static bool arm_and_watch(struct worker *worker)
 
 bool worker_arm(struct worker *worker)
 {
-    bool were_allowed = scheduler_allow_syscalls();
+    bool were_allowed = fabric_allow_syscalls();
     bool is_armed = arm_and_watch(worker);
     scheduler_trap_syscalls(were_allowed);
     return is_armed;
