@@ -15,6 +15,7 @@ struct rank_host {
     void (*run_in_rank)(const struct endpoint *rank, void (*run)(void *argument), void *argument);
     void (*run_in_host)(void (*run)(void *argument), void *argument);
     void (*use_own_descriptors)(bool has_them); /* false while the calling rank runs on a task with the host's */
+    int (*share_descriptor)(int own);           /* gives Weft's number for a copy of one of the calling rank's, or -1 */
     struct runner_account *(*account_of_caller)(void);
 };
 

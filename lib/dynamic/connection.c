@@ -1,10 +1,13 @@
 #include "dynamic/connection.h"
 
+#include "base/rank_host.h"
 #include "comm/agreement.h"
 #include "comm/intercomm.h"
 #include "dynamic/link.h"
 #include "dynamic/port.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -103,9 +106,15 @@ int comm_join(struct comm *self, int socket, MPI_Comm *result)
 {
     int type = 0, other;
     TRY(check_arguments(&self->core, 0, result));
-    if (getsockopt(socket, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) != 0 || type != SOCK_STREAM)
-        return fail(MPI_ERR_ARG, "the descriptor %d is not a stream socket", socket);
-    return meet(self, 0, socket, &other, result);
+    int link = ranks_are_hosted() ? weft_rank_host.share_descriptor(socket) : fcntl(socket, F_DUPFD_CLOEXEC, 0);
+    if (link < 0 && socket >= 0 && errno != EBADF)
+        return fail(MPI_ERR_OTHER, "cannot copy the descriptor %d: %s", socket, strerror(errno));
+    getsockopt(link, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
+    int code = type == SOCK_STREAM ? meet(self, 0, link, &other, result)
+                                   : fail(MPI_ERR_ARG, "the descriptor %d is not a stream socket", socket);
+    if (link >= 0)
+        close(link);
+    return code;
 }
 
 int connect_to_parent(void)

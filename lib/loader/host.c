@@ -131,8 +131,14 @@ static struct runner_account *account_of_thread(void)
     return current_rank() ? &current_rank()->link.runner_account : NULL;
 }
 
-const struct rank_host weft_rank_host = {endpoint_of_thread, rank_of_thread,      expect_callbacks, run_on_thread_of,
-                                         run_on_own_thread,  use_own_descriptors, account_of_thread};
+const struct rank_host weft_rank_host = {.endpoint_of_caller = endpoint_of_thread,
+                                         .rank_of_caller = rank_of_thread,
+                                         .expect_callbacks = expect_callbacks,
+                                         .run_in_rank = run_on_thread_of,
+                                         .run_in_host = run_on_own_thread,
+                                         .use_own_descriptors = use_own_descriptors,
+                                         .share_descriptor = service_share,
+                                         .account_of_caller = account_of_thread};
 
 /* The start. */
 

@@ -5,24 +5,38 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
+
+/* Rank 0 listens at a name that the kernel chooses, and rank 1 calls. */
+static int socket_between_first_two(MPI_Comm comm)
+{
+    struct sockaddr_un place = {.sun_family = AF_UNIX};
+    socklen_t bytes = sizeof place;
+    int own = rank_in(comm) < 2 ? socket(AF_UNIX, SOCK_STREAM, 0) : -1;
+    if (rank_in(comm) == 0) {
+        CHECK(bind(own, (struct sockaddr *)&place, sizeof place.sun_family) == 0 && listen(own, 1) == 0);
+        getsockname(own, (struct sockaddr *)&place, &bytes);
+    }
+    MPI_Bcast(&place, sizeof place, MPI_BYTE, 0, comm);
+    MPI_Bcast(&bytes, sizeof bytes, MPI_BYTE, 0, comm);
+    int is_in_reach = rank_in(comm) == 1 && connect(own, (struct sockaddr *)&place, bytes) == 0;
+    MPI_Bcast(&is_in_reach, 1, MPI_INT, 1, comm);
+    if (!is_in_reach) /* they are on different hosts */
+        return -1;
+    return rank_in(comm) == 0 ? accept(own, NULL, NULL) : own;
+}
 
 static void join_over_socket(MPI_Comm comm)
 {
-    int ends[2] = {-1, -1}, pid = getpid();
     MPI_Comm between;
-    if (rank_in(comm) == 0)
-        CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
-    MPI_Bcast(ends, 2, MPI_INT, 0, comm);
-    MPI_Bcast(&pid, 1, MPI_INT, 0, comm);
-    int shares_descriptors = pid == getpid();
-    MPI_Bcast(&shares_descriptors, 1, MPI_INT, 1, comm);
     CHECK_ERROR(MPI_Comm_join(-1, &between), MPI_ERR_ARG, "not a stream socket");
-    if (shares_descriptors && rank_in(comm) < 2) {
-        CHECK_EQUAL(MPI_Comm_join(ends[rank_in(comm)], &between), MPI_SUCCESS);
+    int end = socket_between_first_two(comm);
+    if (end >= 0) {
+        CHECK_EQUAL(MPI_Comm_join(end, &between), MPI_SUCCESS);
         exercise(between, rank_in(comm));
         MPI_Comm_disconnect(&between);
-        CHECK(recv(ends[rank_in(comm)], &pid, 1, MSG_DONTWAIT) < 0);
+        CHECK(recv(end, &(char){0}, 1, MSG_DONTWAIT) < 0);
     }
 }
 
