@@ -16,6 +16,13 @@ static pmix_info_t text_info(const char *key, const char *text)
     return info;
 }
 
+/* By slot, PRRTE 3.0 lists a full host with no children on it, and then rejects its own map. By node, Open MPI 4's
+ * launcher tells children of the wrong neighbours. */
+static const char *mapping_of_children(void)
+{
+    return getenv("PRTE_LAUNCHED") ? "node:OVERSUBSCRIBE" : "slot:OVERSUBSCRIBE";
+}
+
 int launcher_spawn(const struct program programs[], int count, char name[JOB_NAME_BYTES])
 {
     enum { PLACES = 2 };
@@ -38,9 +45,8 @@ int launcher_spawn(const struct program programs[], int count, char name[JOB_NAM
                                given ? places[i] : NULL,
                                given};
     }
-    /* As mpiexec does, it starts as many as were asked for. The parents' cores are no business of the children's.
-     * Mapping by slot, PRRTE 3.0 lists a full host with no children on it, and then rejects its own map. */
-    pmix_info_t placement[] = {text_info(PMIX_MAPBY, "node:OVERSUBSCRIBE"), text_info(PMIX_BINDTO, "none")};
+    /* As mpiexec does, it starts as many as were asked for. The parents' cores are no business of the children's. */
+    pmix_info_t placement[] = {text_info(PMIX_MAPBY, mapping_of_children()), text_info(PMIX_BINDTO, "none")};
     pmix_status_t status = PMIx_Spawn(placement, LENGTH_OF(placement), apps, (size_t)count, name);
     free(places);
     free(apps);

@@ -117,7 +117,11 @@ static int find_host_ranks(struct launch_facts *facts)
     for (char *rest = list; rest;)
         facts->host_ranks[facts->host_size++] = (int)strtol(strsep(&rest, ","), NULL, 10);
     free(list);
-    return MPI_SUCCESS;
+    for (int place = 0; place < facts->host_size; place++)
+        if (facts->host_ranks[place] == facts->rank)
+            return MPI_SUCCESS;
+    return fail(MPI_ERR_OTHER, "the launcher does not count rank %d among those on its own node (PMIX_LOCAL_PEERS)",
+                facts->rank);
 }
 
 static void launcher_is_gone(size_t handler UNUSED, pmix_status_t status UNUSED, const pmix_proc_t *source UNUSED,
