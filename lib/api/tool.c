@@ -221,7 +221,7 @@ int PMPI_T_cvar_write(MPI_T_cvar_handle handle, const void *buf)
     const struct setting *setting = setting_of(handle);
     REQUIRE(setting, MPI_T_ERR_INVALID_HANDLE);
     REQUIRE(buf, MPI_T_ERR_INVALID);
-    REQUIRE(setting->is_live || !library_is_running(), MPI_T_ERR_CVAR_SET_NOT_NOW);
+    REQUIRE(setting->is_live || setting->is_for_stand_ins || !library_is_running(), MPI_T_ERR_CVAR_SET_NOT_NOW);
     char digits[sizeof "-2147483648"];
     if (setting->number) {
         int value = *(const int *)buf;

@@ -45,14 +45,15 @@ struct setting {
     const char *preset;  /* the default, as a user would type it */
     const char *accepts; /* completes "it accepts ..." */
     const char *meaning;
-    const char *words[3]; /* the words it takes; each stands for its index */
-    int least, most;      /* the numbers it takes, if most > 0 */
-    int *number;          /* where the value goes, or */
-    char **text;          /* where free text goes; a setting of the wrapper scripts has neither */
-    int *amount;          /* if set, a number goes here, and `number` gets the index after the last word */
-    bool is_path;         /* its text keeps its letter case and inner spaces */
-    bool is_live;         /* a change takes effect at once */
-    bool must_agree;      /* all processes of a job need the same value */
+    const char *words[3];  /* the words it takes; each stands for its index */
+    int least, most;       /* the numbers it takes, if most > 0 */
+    int *number;           /* where the value goes, or */
+    char **text;           /* where free text goes; a setting of the wrapper scripts has neither */
+    int *amount;           /* if set, a number goes here, and `number` gets the index after the last word */
+    bool is_path;          /* its text keeps its letter case and inner spaces */
+    bool is_live;          /* a change takes effect at once */
+    bool is_for_stand_ins; /* which may be loaded after the start, and set it before the program has used it */
+    bool must_agree;       /* all processes of a job need the same value */
 };
 
 extern const struct setting setting_table[];
