@@ -28,6 +28,9 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 
+# A project that fetches Weft and names no build type still gets a fast library.
+add_compile_options("$<$<CONFIG:>:-O2;-DNDEBUG>")
+
 # The build tree has an installation's bin/, include/ and lib/, so the wrappers work in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

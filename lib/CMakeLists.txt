@@ -38,9 +38,6 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT WEFT_SANITIZE)
     endif()
     target_compile_options(weft PRIVATE -fno-plt -fno-semantic-interposition)
     target_link_options(weft PRIVATE LINKER:--no-undefined $<$<BOOL:${WEFT_STRICT}>:-Werror>)
-
-    # A project that fetches Weft and names no build type still gets a fast library.
-    target_compile_options(weft PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
 endif()
 
 if(WEFT_BINDINGS)

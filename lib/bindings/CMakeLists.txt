@@ -19,7 +19,7 @@ function(weft_binding target dialect)
     target_compile_definitions(${target} PRIVATE WEFT_DIALECT="bindings/${dialect}_dialect.h")
     set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden)
     target_include_directories(${target} PRIVATE .. ${generated} ${PROJECT_SOURCE_DIR}/include)
-    target_compile_options(${target} PRIVATE ${WEFT_WARNINGS} -fno-plt "$<$<CONFIG:>:-O2>")
+    target_compile_options(${target} PRIVATE ${WEFT_WARNINGS} -fno-plt)
     target_link_libraries(${target} PRIVATE Threads::Threads)
 endfunction()
 

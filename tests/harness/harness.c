@@ -83,7 +83,11 @@ static size_t allocated_bytes(void)
 #else
 static size_t allocated_bytes(void)
 {
+#if __GLIBC_PREREQ(2, 33)
     struct mallinfo2 heap = mallinfo2();
+#else
+    struct mallinfo heap = mallinfo();
+#endif
     return heap.uordblks + heap.hblkhd;
 }
 #endif

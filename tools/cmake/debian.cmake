@@ -9,6 +9,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "MPI 5.0 with the standard ABI, on UCX, PMIx and hwloc.
 The commands are weft, mpicc.weft, mpicxx.weft, mpifort.weft and mpiexec.weft.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib
+    ${PROJECT_BINARY_DIR}/lib/weft/mpich ${PROJECT_BINARY_DIR}/lib/weft/openmpi)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "hwloc-nox | hwloc, gcc | c-compiler, libc6-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, gfortran, openmpi-bin")
 
