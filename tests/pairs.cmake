@@ -24,7 +24,8 @@ set(not_with_loader
     # They replace functions of the C library for Weft, which a thread rank can do only for itself.
     io.a_rank_may_lack_a_thread
     io.failures_reach_every_rank)
-set(not_with_loader_ucx ${not_with_loader})
+set(not_with_loader_ucx ${not_with_loader}
+    comm.hardware_splits_follow_binding) # it tells nodes apart by pids, and each thread rank has its own
 set(not_with_routes
     p2p.wildcard_storm) # it relies on the order of messages across communicators
 set(not_with_routes_ucx ${not_with_routes}
