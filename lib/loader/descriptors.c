@@ -9,9 +9,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -309,6 +312,18 @@ EXPORTED ssize_t write(int number, const void *data, size_t bytes)
     return written;
 }
 
+/* Its other commands hold descriptors, which only the host knows by those numbers. */
+EXPORTED int ioctl(int number, unsigned long request, ...)
+{
+    va_list rest;
+    va_start(rest, request);
+    long argument = va_arg(rest, long);
+    va_end(rest);
+    if (_IOC_TYPE(request) == RDMA_IOCTL_MAGIC && borrower() && is_shared(number))
+        return (int)IN_HOST(CALL_IS_QUICK, REAL(ioctl), number, (long)request, argument);
+    return REAL(ioctl)(own_number(number), request, argument);
+}
+
 static int share_pair(int result, int ends[2])
 {
     if (result != 0)
@@ -386,7 +401,7 @@ TAKES(preadv) TAKES(preadv64) TAKES(preadv2) TAKES(writev) TAKES(pwrite) TAKES(p
 TAKES(pwritev64) TAKES(pwritev2) TAKES(lseek) TAKES(lseek64)
 TAKES(fsync) TAKES(fdatasync) TAKES(sync_file_range) TAKES(ftruncate) TAKES(ftruncate64) TAKES(fallocate)
 TAKES(fallocate64) TAKES(posix_fallocate) TAKES(posix_fallocate64) TAKES(posix_fadvise) TAKES(posix_fadvise64)
-TAKES(flock) TAKES(lockf) TAKES(fchmod) TAKES(fchown) TAKES(fpathconf) TAKES(isatty) TAKES(ioctl)
+TAKES(flock) TAKES(lockf) TAKES(fchmod) TAKES(fchown) TAKES(fpathconf) TAKES(isatty)
 TAKES(fstat) TAKES(fstat64) TAKES(fstatfs) TAKES(fstatfs64) TAKES(fstatvfs) TAKES(fstatvfs64) TAKES(fstatat)
 TAKES(fstatat64) TAKES(statx) TAKES(faccessat) TAKES(readlinkat) TAKES(unlinkat) TAKES(name_to_handle_at)
 TAKES(bind) TAKES(listen) TAKES(connect) TAKES(shutdown) TAKES(getsockopt) TAKES(setsockopt) TAKES(getsockname)
