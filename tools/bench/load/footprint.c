@@ -66,7 +66,11 @@ struct footprint footprint_now(void)
 
 double heap_bytes(void)
 {
+#if __GLIBC_PREREQ(2, 33)
     struct mallinfo2 heap = mallinfo2();
+#else
+    struct mallinfo heap = mallinfo();
+#endif
     return (double)(heap.uordblks + heap.hblkhd);
 }
 
