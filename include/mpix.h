@@ -1,4 +1,4 @@
-/* Weft's extensions to MPI. Their reference is endpoints.md, steps.md, schedules.md and threads.md in the manual. */
+/* Weft's extensions to MPI. Their reference is endpoints.md, steps.md, schedules.md, threads.md and survival.md. */
 #ifndef WEFT_MPIX_H
 #define WEFT_MPIX_H
 
@@ -15,6 +15,11 @@ typedef int MPIX_Continue_cb_function(int error, void *state);
 
 #define MPIX_CONT_POLL_ONLY 1
 #define MPIX_CONT_DEFER_COMPLETE 2
+
+#define MPIX_ERR_PROC_FAILED 75
+#define MPIX_ERR_PROC_FAILED_PENDING 76
+#define MPIX_ERR_REVOKED 77
+#define MPIX_FT 508
 
 #define MPIX_COMM_ENDPOINTS ((MPI_Comm)0x1001)
 #define MPIX_ENDPOINT_NULL ((MPIX_Endpoint)0)
@@ -54,7 +59,29 @@ int MPIX_Continue(MPI_Request *request, MPIX_Continue_cb_function *callback, voi
 int MPIX_Continueall(int count, MPI_Request requests[], MPIX_Continue_cb_function *callback, void *state, int flags,
                      MPI_Status statuses[], MPI_Request set);
 
+/* Surviving a dead process */
+int MPIX_Comm_revoke(MPI_Comm comm);
+int MPIX_Comm_is_revoked(MPI_Comm comm, int *flag);
+int MPIX_Comm_shrink(MPI_Comm comm, MPI_Comm *newcomm);
+int MPIX_Comm_ishrink(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request);
+int MPIX_Comm_agree(MPI_Comm comm, int *flag);
+int MPIX_Comm_iagree(MPI_Comm comm, int *flag, MPI_Request *request);
+int MPIX_Comm_get_failed(MPI_Comm comm, MPI_Group *failed);
+int MPIX_Comm_ack_failed(MPI_Comm comm, int num_to_ack, int *num_acked);
+int MPIX_Comm_failure_ack(MPI_Comm comm);
+int MPIX_Comm_failure_get_acked(MPI_Comm comm, MPI_Group *failed);
+
 /* The profiling twins */
+int PMPIX_Comm_revoke(MPI_Comm comm);
+int PMPIX_Comm_is_revoked(MPI_Comm comm, int *flag);
+int PMPIX_Comm_shrink(MPI_Comm comm, MPI_Comm *newcomm);
+int PMPIX_Comm_ishrink(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request);
+int PMPIX_Comm_agree(MPI_Comm comm, int *flag);
+int PMPIX_Comm_iagree(MPI_Comm comm, int *flag, MPI_Request *request);
+int PMPIX_Comm_get_failed(MPI_Comm comm, MPI_Group *failed);
+int PMPIX_Comm_ack_failed(MPI_Comm comm, int num_to_ack, int *num_acked);
+int PMPIX_Comm_failure_ack(MPI_Comm comm);
+int PMPIX_Comm_failure_get_acked(MPI_Comm comm, MPI_Group *failed);
 int PMPIX_Continue_init(int flags, int max_poll, MPI_Info info, MPI_Request *set);
 int PMPIX_Continue(MPI_Request *request, MPIX_Continue_cb_function *callback, void *state, int flags,
                    MPI_Status *status, MPI_Request set);

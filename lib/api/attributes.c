@@ -89,6 +89,8 @@ static const int *predefined_attribute(const struct comm *comm, int keyval)
         return &no_rank;
     case MPI_WTIME_IS_GLOBAL: /* a machine has one clock */
         return job.host_size == job.size ? &yes : &no;
+    case MPIX_FT:
+        return job.survives ? &yes : &no;
     case MPI_APPNUM:
         return &job.application;
     case MPI_LASTUSEDCODE:
@@ -104,7 +106,7 @@ static int get_on_comm(MPI_Comm handle, int keyval, void *attribute_val, int *fl
 {
     struct comm *comm;
     TRY(comm_resolve(handle, &comm));
-    if (keyval < MPI_TAG_UB || keyval > MPI_UNIVERSE_SIZE)
+    if (keyval < MPI_TAG_UB || keyval > MPIX_FT)
         return attribute_get(comm_attribute_holder(comm), keyval, attribute_val, flag);
     REQUIRE_POINTER(attribute_val);
     REQUIRE_POINTER(flag);

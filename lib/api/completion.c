@@ -136,7 +136,10 @@ static ALWAYS_INLINE int test_one(struct batch batch, int *flag, MPI_Status *sta
     }
     *flag = true;
     poll_succeeded();
-    return conclude(batch, 0, status);
+    int code = conclude(batch, 0, status);
+    if (unlikely(code == MPIX_ERR_PROC_FAILED_PENDING))
+        *flag = false;
+    return code;
 }
 
 /* All of them */
@@ -349,7 +352,10 @@ static int test_any(struct batch batch, int *index, int *flag, MPI_Status *statu
     REQUIRE_POINTER(index);
     REQUIRE_POINTER(flag);
     *flag = test_for_done(batch, index);
-    return *flag ? conclude_any(batch, index, status) : MPI_SUCCESS;
+    int code = *flag ? conclude_any(batch, index, status) : MPI_SUCCESS;
+    if (unlikely(code == MPIX_ERR_PROC_FAILED_PENDING))
+        *flag = false;
+    return code;
 }
 
 static int check_some(struct batch batch, const int *outcount, const int array_of_indices[])

@@ -6,6 +6,7 @@
 #include "dynamic/connection.h"
 #include "fifo/pool.h"
 #include "progress/baton.h"
+#include "progress/survival.h"
 #include "runtime/foreign_abi.h"
 #include "runtime/job.h"
 
@@ -20,7 +21,9 @@ static int init(const void *caller)
     }
     TRY(world_start());
     if (job.parent_port && !thread_world_rank())
-        return connect_to_parent();
+        TRY(connect_to_parent());
+    if (job.survives && !thread_world_rank()) /* a death before this ends the job */
+        survival_meet(MEETING_STARTED);
     return MPI_SUCCESS;
 }
 

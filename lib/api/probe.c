@@ -2,6 +2,7 @@
  * with a reference to its communicator. */
 #include "api/p2p_call.h"
 #include "comm/lifetime.h"
+#include "comm/revocation.h"
 #include "p2p/retire.h"
 
 struct probe {
@@ -49,6 +50,20 @@ static bool probe_finds(const struct probe *probe)
     return arrival != NULL;
 }
 
+/* For one that has found nothing. A message may have come since, and that may be the last of a dead sender. */
+static int failure_of_probe(const struct probe *probe)
+{
+    struct endpoint *endpoint = probe->comm->endpoint;
+    if (likely(!endpoint->failures))
+        return MPI_SUCCESS;
+    endpoint_lock(endpoint);
+    int code = MPI_SUCCESS;
+    if (!arrival_find(endpoint, &probe->pattern))
+        code = comm_failure_of(probe->comm, &probe->pattern, probe->pattern.source);
+    endpoint_unlock(endpoint);
+    return code == MPIX_ERR_PROC_FAILED_PENDING ? MPIX_ERR_PROC_FAILED : code;
+}
+
 static int probe_and_wait(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
 {
     struct probe probe = {.message = message, .status = status};
@@ -60,13 +75,15 @@ static int probe_and_wait(int source, int tag, MPI_Comm comm, MPI_Message *messa
 
     struct awaited awaited = {.is_probe = true, .comm = probe.comm, .peer = source, .tag = tag};
     struct wait wait = wait_on(probe.comm->endpoint, &awaited);
-    do
-        wait_turn(&wait);
-    while (!probe_finds(&probe));
+    int code;
+    do {
+        code = failure_of_probe(&probe);
+        if (code == MPI_SUCCESS)
+            wait_turn(&wait);
+    } while (code == MPI_SUCCESS && !probe_finds(&probe));
     wait_end(&wait);
-
     comm_core_let_go(probe.comm);
-    return MPI_SUCCESS;
+    return code;
 }
 
 static int probe_and_return(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
@@ -84,7 +101,7 @@ static int probe_and_return(int source, int tag, MPI_Comm comm, int *flag, MPI_M
                                              .peer = source,
                                              .tag = tag,
                                              .polling_call = message ? "MPI_Improbe" : "MPI_Iprobe"});
-    return MPI_SUCCESS;
+    return *flag ? MPI_SUCCESS : failure_of_probe(&probe);
 }
 
 static int match_and_wait(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)

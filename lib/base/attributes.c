@@ -75,7 +75,7 @@ int keyval_create(enum object_kind kind, struct keyval_callbacks callbacks, int 
 
 static int error_no_such_keyval(enum object_kind kind, int number)
 {
-    bool of_comms = number >= MPI_TAG_UB && number <= MPI_UNIVERSE_SIZE;
+    bool of_comms = number >= MPI_TAG_UB && number <= MPIX_FT;
     bool of_windows = number >= MPI_WIN_BASE && number <= MPI_WIN_MODEL;
     if (of_comms || of_windows)
         return fail(MPI_ERR_KEYVAL, "keyval %d is predefined: it can only be read, and only on a %s", number,

@@ -80,6 +80,10 @@ static const struct {
     CLASS(MPI_ERR_SESSION, "invalid session"),
     CLASS(MPI_ERR_ERRHANDLER, "invalid error handler"),
     CLASS(MPI_ERR_ABI, "ABI error"),
+    CLASS(MPIX_ERR_PROC_FAILED, "a process that the call depends on has died"),
+    CLASS(MPIX_ERR_PROC_FAILED_PENDING,
+          "a process has died that may have been the sender; the receive is still pending"),
+    CLASS(MPIX_ERR_REVOKED, "the communicator has been revoked"),
 };
 
 struct message {
@@ -120,6 +124,8 @@ static int take_serial(void)
 
 int error_record(int error_class, const char *format, ...)
 {
+    if (error_is_failure(error_class))
+        return error_class;
     struct message message = {.names_call = false};
     va_list arguments;
     va_start(arguments, format);
@@ -143,7 +149,7 @@ bool error_is_librarys(int code)
 
 int error_class_of(int code)
 {
-    if (code >= MPI_T_ERR_CANNOT_INIT && code <= MPI_T_ERR_PVAR_NO_ATOMIC)
+    if (error_is_failure(code) || (code >= MPI_T_ERR_CANNOT_INIT && code <= MPI_T_ERR_PVAR_NO_ATOMIC))
         return code;
     int error_class = code & ((1 << ERROR_CLASS_BITS) - 1);
     bool is_ours = code == error_class || (code >> ERROR_CLASS_BITS >= FIRST_LOW_SERIAL && error_class != MPI_SUCCESS);
@@ -152,13 +158,13 @@ int error_class_of(int code)
 
 const char *error_class_name(int error_class)
 {
-    return error_class >= 0 && error_class <= MPI_ERR_ABI ? classes[error_class].name : NULL;
+    return error_class >= 0 && error_class < (int)LENGTH_OF(classes) ? classes[error_class].name : NULL;
 }
 
 void error_describe(int code, char text[MPI_MAX_ERROR_STRING])
 {
     int error_class = error_class_of(code);
-    const char *general = error_class <= MPI_ERR_ABI ? classes[error_class].text : "error in the tool interface";
+    const char *general = error_class_name(error_class) ? classes[error_class].text : "error in the tool interface";
     pthread_mutex_lock(&messages_lock);
     const struct message *message = message_of(code);
     snprintf(text, MPI_MAX_ERROR_STRING, "%s", message ? message->text : general);

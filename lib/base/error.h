@@ -18,6 +18,12 @@ enum {
 
 COLD PRINTF_LIKE(2) int error_record(int error_class, const char *format, ...);
 
+/* The errors of deaths and revocations are bare classes with no message, since programs compare codes with them. */
+static inline bool error_is_failure(int code)
+{
+    return code >= MPIX_ERR_PROC_FAILED && code <= MPIX_ERR_REVOKED;
+}
+
 static inline int error_never_success(int code)
 {
     if (code == MPI_SUCCESS)

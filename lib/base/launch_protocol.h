@@ -35,8 +35,8 @@ enum { MARK_WORD = 'w', MARK_NEXT_PROGRAM = ':' };
 static inline bool is_launchers_variable(const char *variable)
 {
     static const char *const starts[] = {
-        "PMIX_",      "PMI_",      "OMPI_",      "ORTE_",      "PRTE_LAUNCHED=", "MPI_LOCAL",         "WEFT_RANK=",
-        "WEFT_SIZE=", "WEFT_JOB=", "WEFT_PART=", "WEFT_PROXY", "WEFT_LOCAL_",    "WEFT_RANK_OUTPUTS="};
+        "PMIX_",      "PMI_",      "OMPI_",      "ORTE_",      "PRTE_LAUNCHED=", "MPI_LOCAL",          "WEFT_RANK=",
+        "WEFT_SIZE=", "WEFT_JOB=", "WEFT_PART=", "WEFT_PROXY", "WEFT_LOCAL_",    "WEFT_RANK_OUTPUTS=", "WEFT_ARBITER="};
     if (strncmp(variable, "PMIX_MCA_", strlen("PMIX_MCA_")) == 0)
         return false;
     for (size_t i = 0; i < LENGTH_OF(starts); i++)

@@ -5,6 +5,7 @@
 #include "coll/cache.h"
 #include "coll/mistakes.h"
 #include "coll/shortcut.h"
+#include "endpoint/failures.h"
 #include "progress/wait.h"
 
 static_assert((int)ALGORITHM_COUNT == COUNTED_ALGORITHMS, "a FIFO's slot counts each algorithm");
@@ -37,7 +38,11 @@ static int build(const struct call *call, const struct collective *coll, size_t 
                  const struct request_class *class, struct schedule **schedule)
 {
     struct plan plan = {.comm = coll->comm};
-    int row = algorithm_plan(&plan, coll);
+    int row = NO_ALGORITHM;
+    if (context_is_revoked(coll->comm->endpoint, coll->comm->context)) /* any receive will fail */
+        plan_receive(&plan, plan_scratch_bytes(&plan, 0), coll->comm->rank);
+    else
+        row = algorithm_plan(&plan, coll);
     int code = plan_finish(&plan, object_bytes, class, schedule);
     if (code != MPI_SUCCESS) {
         plan_discard(&plan);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "coll/fingerprint.h"
 #include "coll/nested.h"
+#include "endpoint/failures.h"
 #include "fifo/pool.h"
 
 static ALWAYS_INLINE struct buffer buffer_at(const struct schedule *schedule, const struct region *region)
@@ -13,14 +14,16 @@ static ALWAYS_INLINE struct buffer buffer_at(const struct schedule *schedule, co
 
 static ALWAYS_INLINE void note_outcome(struct schedule *schedule, int code)
 {
-    if (unlikely(code != MPI_SUCCESS) && schedule->request.outcome.error == MPI_SUCCESS)
+    if (unlikely(code != MPI_SUCCESS) && (schedule->request.outcome.error == MPI_SUCCESS || error_is_failure(code)))
         schedule->request.outcome.error = code;
 }
 
-/* What a rank holds after a failure is not to be trusted. It sends empty messages instead, which fail in turn. */
+/* What a rank holds after a failure is not to be trusted. It sends empty messages instead, which fail in turn. After a
+ * death or a revocation it sends nothing, since the others are told not to wait. */
 static ALWAYS_INLINE bool withholds_data(const struct schedule *schedule)
 {
-    return unlikely(schedule->request.outcome.error != MPI_SUCCESS) && schedule->exact_lengths;
+    int error = schedule->request.outcome.error;
+    return unlikely(error != MPI_SUCCESS) && (schedule->exact_lengths || error_is_failure(error));
 }
 
 /* The call may return before any turn, so a network write is put off only to share it with the next instruction. */
@@ -38,10 +41,13 @@ static bool send_at_once(const struct schedule *schedule, const struct instructi
 static OUT_OF_LINE void start_send(struct schedule *schedule, const struct instruction *instruction)
 {
     struct buffer data = buffer_at(schedule, &instruction->transfer.data);
-    if (withholds_data(schedule))
+    if (withholds_data(schedule)) {
+        if (error_is_failure(schedule->request.outcome.error))
+            return;
         data.count = 0;
-    else if (send_at_once(schedule, instruction))
+    } else if (send_at_once(schedule, instruction)) {
         return;
+    }
     struct request *send = instruction->transfer.request;
     send->class = &send_class;
     send_aim(send, instruction->transfer.peer, instruction_envelope(schedule, instruction, schedule->envelope.source),
@@ -391,7 +397,10 @@ void schedule_free(struct schedule *schedule)
 
 static int start_again(struct request *request)
 {
-    schedule_start((struct schedule *)request);
+    struct schedule *schedule = (struct schedule *)request;
+    request->outcome.error =
+        context_is_revoked(request->endpoint, request->comm->context) ? MPIX_ERR_REVOKED : MPI_SUCCESS;
+    schedule_start_at(schedule, schedule->instructions);
     return MPI_SUCCESS;
 }
 

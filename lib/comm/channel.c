@@ -2,18 +2,26 @@
 #include "comm/channel.h"
 
 #include "base/digest.h"
+#include "comm/failure_sweep.h"
+#include "endpoint/failures.h"
 #include "progress/wait.h"
 #include "protocol/message.h"
 
 struct channel channel_in(struct comm_core *parent, enum channel_purpose purpose, int tag)
 {
     uint64_t name = digest_add(purpose, (uint64_t)tag);
-    return (struct channel){comm_core_home(parent), parent->context + SPACE_CONSTRUCTION, name, parent, tag};
+    bool is_of_all = purpose == CHANNEL_FILE_DATA || purpose == CHANNEL_PROFILE;
+    return (struct channel){comm_core_home(parent),
+                            parent->context + SPACE_CONSTRUCTION,
+                            name,
+                            is_of_all ? parent->local : NULL,
+                            parent,
+                            tag};
 }
 
 struct channel channel_named(struct endpoint *endpoint, enum channel_purpose purpose, const char *string_tag)
 {
-    return (struct channel){endpoint, CONTEXT_BOOTSTRAP, digest_add_text(purpose, string_tag), NULL, MPI_ANY_TAG};
+    return (struct channel){endpoint, CONTEXT_BOOTSTRAP, digest_add_text(purpose, string_tag), NULL, NULL, MPI_ANY_TAG};
 }
 
 int check_string_tag(const char *string_tag)
@@ -56,16 +64,47 @@ void channel_start_receive(const struct channel *channel, struct channel_transfe
     endpoint_unlock(endpoint);
 }
 
-int channel_finish(const struct channel *channel, struct channel_transfer *transfer)
+/* With the lock. */
+static int failure_of(const struct channel *channel, address_t partner)
+{
+    const struct endpoint *endpoint = channel->endpoint;
+    if (context_is_revoked(endpoint, channel->context))
+        return MPIX_ERR_REVOKED;
+    for (int death = 0, first; channel->members && death < endpoint->failures->settled; death++)
+        if (roster_ranks_in_process(channel->members, process_of_death(death), &first) > 0)
+            return MPIX_ERR_PROC_FAILED;
+    return endpoint_knows_dead(endpoint, partner) ? MPIX_ERR_PROC_FAILED : MPI_SUCCESS;
+}
+
+/* `error` is one that the caller knows of already, or MPI_SUCCESS. */
+static COLD void withdraw_if_in_vain(const struct channel *channel, struct channel_transfer *transfer, int error)
+{
+    endpoint_lock(channel->endpoint);
+    error = first_error(error, failure_of(channel, transfer->partner));
+    if (error != MPI_SUCCESS && !request_is_done(&transfer->request))
+        transfer_withdraw(&transfer->request, transfer->request.class->is_send, error);
+    endpoint_unlock(channel->endpoint);
+}
+
+static int finish(const struct channel *channel, struct channel_transfer *transfer, int known_error)
 {
     struct awaited awaited = {.comm = channel->parent, .peer = MPI_ANY_SOURCE, .tag = channel->tag};
     if (channel->parent)
         awaited.peer = roster_rank_of(channel->parent->remote, transfer->partner);
     struct wait wait = wait_on(channel->endpoint, &awaited);
-    while (!request_is_done(&transfer->request))
-        wait_turn(&wait);
+    while (!request_is_done(&transfer->request)) {
+        if (unlikely(channel->endpoint->failures))
+            withdraw_if_in_vain(channel, transfer, known_error);
+        if (!request_is_done(&transfer->request))
+            wait_turn(&wait);
+    }
     wait_end(&wait);
     return transfer->request.outcome.error;
+}
+
+int channel_finish(const struct channel *channel, struct channel_transfer *transfer)
+{
+    return finish(channel, transfer, MPI_SUCCESS);
 }
 
 int channel_send(const struct channel *channel, address_t to, struct buffer data)
@@ -88,7 +127,9 @@ int channel_swap(const struct channel *channel, address_t partner, struct buffer
     channel_start_receive(channel, &receive, partner, received);
     channel_start_send(channel, &send, partner, sent);
     int receive_code = channel_finish(channel, &receive);
-    TRY(channel_finish(channel, &send));
+    if (job.survives && receive_code == MPI_SUCCESS && receive.request.outcome.bytes < buffer_bytes(&received))
+        receive_code = MPIX_ERR_PROC_FAILED;
+    TRY(finish(channel, &send, error_is_failure(receive_code) ? receive_code : MPI_SUCCESS));
     return receive_code;
 }
 
@@ -98,6 +139,7 @@ int channel_share_context(struct channel channel, struct roster *members, uint64
     for (int rank = 0; rank < members->size; rank++)
         channel.name = digest_add(channel.name, members->addresses[rank]);
 
+    channel.members = members;
     struct buffer data = buffer_of_bytes(context, sizeof *context);
     int64_t rank = roster_rank_of(members, channel.endpoint->address), bit = 1;
     while (bit <= rank)

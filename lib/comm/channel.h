@@ -22,6 +22,8 @@ struct channel {
     uint64_t context;
     uint64_t name;
 
+    struct roster *members; /* of which any may keep a partner from coming by its death, or NULL */
+
     /* For `weft why`. */
     struct comm_core *parent; /* or NULL */
     int tag;
@@ -47,6 +49,8 @@ int channel_finish(const struct channel *channel, struct channel_transfer *trans
 
 int channel_send(const struct channel *channel, address_t to, struct buffer data);
 int channel_receive(const struct channel *channel, address_t from, struct buffer data);
+
+/* In a job that survives, a partner that has given up sends an empty message in place of its next. */
 int channel_swap(const struct channel *channel, address_t partner, struct buffer sent, struct buffer received);
 
 /* Gives all of `members`, of whom the caller is one, the context that the first of them mints. */

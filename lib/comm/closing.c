@@ -91,6 +91,10 @@ static bool ask(struct comm *comm, struct peer *sender)
     const char *known = table_get(&comm->senders, key_of(sender));
     if (known == &has_closed)
         return true;
+    if (sender->is_diverted) {
+        table_set(&comm->senders, key_of(sender), &has_closed);
+        return true;
+    }
     if (may_leave(comm, sender) && has_left(sender)) {
         while (progress_turn(sender->endpoint)) /* for its last messages */
             continue;
@@ -225,7 +229,7 @@ static void settle_requests(struct closing *closing)
         if (!closing->has_endpoint[index])
             continue;
         endpoint_lock(endpoint_at(index));
-        request_pool_visit_active(endpoint_at(index), settle_if_included, closing);
+        request_pool_visit(endpoint_at(index), REQUEST_ACTIVE, settle_if_included, closing);
         endpoint_unlock(endpoint_at(index));
     }
 }
@@ -245,8 +249,9 @@ int comm_disconnect(struct comm *comm)
             close_if_included(comm->branches[place], &closing);
         settle_requests(&closing);
     }
-    TRY(coll_barrier(&comm->core, BOTH_SIDES));
-    TRY(code);
+    int met = coll_barrier(&comm->core, BOTH_SIDES);
+    TRY(error_is_failure(met) ? code
+                              : first_error(met, code)); /* a communicator that has failed is freed all the same */
     return comm_free(comm);
 }
 

@@ -2,6 +2,7 @@
  * heard. Any rank's error travels the same way and fails both groups, unless a leader cannot tell whom to meet. */
 #include "comm/intercomm.h"
 
+#include "base/digest.h"
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "comm/create.h"
@@ -14,6 +15,7 @@
 struct line {
     struct channel channel;
     address_t other_leader;
+    bool is_open; /* the leaders have introduced their groups */
 };
 
 struct introduction {
@@ -26,8 +28,24 @@ struct introduction {
 
 static int swap_on_line(const struct meeting *meeting, struct buffer sent, struct buffer received)
 {
+    struct line *line = meeting->means;
+    TRY(channel_swap(&line->channel, line->other_leader, sent, received));
+    if (!line->is_open) { /* so that nothing which is left over from a failure can be taken for part of a later call */
+        const struct introduction *ours = sent.base, *theirs = received.base;
+        line->channel.name = digest_add(line->channel.name, ours->context + theirs->context);
+        line->is_open = true;
+    }
+    return MPI_SUCCESS;
+}
+
+/* The other leader does not know our group, and so cannot tell that a death in it has stopped us. */
+static int join_by_line(struct construction *construction, const struct meeting *meeting)
+{
     const struct line *line = meeting->means;
-    return channel_swap(&line->channel, line->other_leader, sent, received);
+    int code = intercomm_join_groups(construction, meeting);
+    if (job.survives && error_is_failure(code) && line->is_open)
+        channel_send(&line->channel, line->other_leader, buffer_of_bytes(NULL, 0));
+    return code;
 }
 
 static int check_leader(int leader, int size, const char *side)
@@ -45,7 +63,7 @@ static int arrange_meeting(struct meeting *meeting, struct channel channel, stru
     if (local_rank != MPI_UNDEFINED)
         return fail(MPI_ERR_RANK, "the remote leader %d is rank %d of the local group, but the groups must not overlap",
                     remote_leader, local_rank);
-    *(struct line *)meeting->means = (struct line){channel, theirs->addresses[remote_leader]};
+    *(struct line *)meeting->means = (struct line){channel, theirs->addresses[remote_leader], false};
     meeting->swap = swap_on_line;
     return MPI_SUCCESS;
 }
@@ -123,7 +141,7 @@ int intercomm_create(struct comm *local, int local_leader, MPI_Comm peer, int re
     construction_note(&construction, check_construction_tag(tag));
     if (local->core.rank == local_leader)
         construction_note(&construction, meet_in_peer(&meeting, local, peer, remote_leader, tag));
-    return intercomm_join_groups(&construction, &meeting);
+    return join_by_line(&construction, &meeting);
 }
 
 static int meet_by_name(struct meeting *meeting, const struct group *ours, struct led_group remote,
@@ -159,7 +177,7 @@ int intercomm_create_from_groups(struct led_group local, struct led_group remote
     construction_note(&construction, check_leader(local.leader, ours->roster->size, "local"));
     if (rank == local.leader)
         construction_note(&construction, meet_by_name(&meeting, ours, remote, string_tag));
-    int code = intercomm_join_groups(&construction, &meeting);
+    int code = join_by_line(&construction, &meeting);
     comm_free(construction.parent);
     return code;
 }

@@ -5,7 +5,9 @@
 #include "coll/collective.h"
 #include "comm/closing.h"
 #include "comm/endpoint_set.h"
+#include "comm/failure_sweep.h"
 #include "comm/rank_table.h"
+#include "comm/recovery.h"
 #include "comm/wireup.h"
 #include "fifo/pool.h"
 #include "net/liveness.h"
@@ -14,6 +16,7 @@
 #include "progress/helper.h"
 #include "progress/monitor.h"
 #include "progress/parting.h"
+#include "progress/survival.h"
 #include "progress/user_code.h"
 #include "runtime/job.h"
 #include "runtime/loader_hook.h"
@@ -50,6 +53,7 @@ static int start_library(void)
         return engine_resume();
     TRY(check_loader_was_not_missed());
     closing_register_handlers();
+    failure_sweep_open();
     TRY(engine_start());
     TRY(coll_configure());
     TRY(watch_start());
@@ -91,7 +95,9 @@ __attribute__((destructor)) static void stop_at_exit(void)
 int library_start_for_session(void)
 {
     pthread_mutex_lock(&lifetime_lock);
-    int error = start_library();
+    int error = getenv(ARBITER_VARIABLE)
+                    ? fail(MPI_ERR_UNSUPPORTED_OPERATION, "a job under -survive cannot have sessions; use MPI_Init")
+                    : start_library();
     if (!error) {
         stays_in = getpid();
         open_sessions++;
@@ -142,6 +148,16 @@ int world_start(void)
     return error;
 }
 
+/* A barrier fails on all ranks if one has revoked the communicator before. An agreement cannot fail to meet. */
+static int meet_other_ranks(struct comm *everyone)
+{
+    int error = job.survives ? MPIX_ERR_PROC_FAILED : coll_barrier(&everyone->core, BOTH_SIDES);
+    if (!error_is_failure(error))
+        return error;
+    comm_agree(everyone, &(int){0});
+    return MPI_SUCCESS;
+}
+
 static int stop_rank(struct endpoint *rank)
 {
     if (world_state_of_caller() != WORLD_RUNNING)
@@ -150,7 +166,7 @@ static int stop_rank(struct endpoint *rank)
     TRY(attributes_delete_all(comm_attribute_holder(comm_of_core(rank->self))));
     TRY(attributes_delete_all(comm_attribute_holder(comm_of_core(rank->everyone))));
     comms_close_world(rank);
-    TRY(coll_barrier(rank->everyone, BOTH_SIDES));
+    TRY(meet_other_ranks(comm_of_core(rank->everyone)));
     if (settings.checks && open_sessions == 0)
         TRY(check_nothing_is_left(rank));
     atomic_store(&rank->own_world_state, WORLD_FINALIZED);
@@ -159,6 +175,10 @@ static int stop_rank(struct endpoint *rank)
 
 static int meet_in_band(void)
 {
+    if (job.survives) {
+        survival_meet(MEETING_FINISHED);
+        return MPI_SUCCESS;
+    }
     return bootstrap_barrier(all_processes);
 }
 
@@ -168,11 +188,15 @@ struct ending {
 };
 
 /* If one process keeps the library for its sessions, all do, or it would later write to segments that are gone. */
-static int agree_on_ending(struct ending *ending)
+static int agree_on_ending(struct comm *remaining, struct ending *ending)
 {
+    if (job.survives) {
+        *ending = (struct ending){.any_shuns_fence = true};
+        return MPI_SUCCESS;
+    }
     *ending = (struct ending){.any_stays = stays_in != 0, .any_shuns_fence = job.shuns_fence};
     struct buffer votes = {ending, sizeof *ending / sizeof(bool), datatype_predefined(MPI_C_BOOL)};
-    return coll_allreduce(&comm_world->core, BOTH_SIDES, (struct buffer){.base = MPI_IN_PLACE}, votes,
+    return coll_allreduce(&remaining->core, BOTH_SIDES, (struct buffer){.base = MPI_IN_PLACE}, votes,
                           op_predefined(MPI_LOR));
 }
 
@@ -184,8 +208,31 @@ static int delete_attributes(void)
     return attributes_delete_all(comm_attribute_holder(comm_world));
 }
 
+/* Gives the communicator for the last collectives, which is a new one if the world may have failed. */
+static int meet_other_processes(struct comm **remaining)
+{
+    *remaining = comm_world;
+    if (job.survives) {
+        survival_meet(MEETING_CLOSED);
+    } else {
+        int error = coll_barrier(&comm_world->core, BOTH_SIDES);
+        if (error != MPIX_ERR_REVOKED)
+            return error;
+    }
+    *remaining = comm_shrink(comm_world);
+    return MPI_SUCCESS;
+}
+
+static int write_files(struct comm *remaining)
+{
+    int error = remaining->core.size < job.size ? MPIX_ERR_PROC_FAILED : watch_write_files(&remaining->core);
+    if (error_is_failure(error) && remaining->core.rank == 0 && (*settings.profile || *settings.trace))
+        warning("no profile or trace is written, since a process has died");
+    return error_is_failure(error) ? MPI_SUCCESS : error;
+}
+
 /* Until all processes have closed, any endpoint may be asked whether it has, though it was freed or has no thread. */
-static int close_world(void)
+static int close_world(struct comm **remaining)
 {
     int last = 0;
     while (last + 1 < pool.size && endpoint_at(last + 1))
@@ -194,7 +241,7 @@ static int close_world(void)
     fifos_deal_as_far_as(last);
     helper_stand_in(true);
     comms_close_world(NULL);
-    int error = coll_barrier(&comm_world->core, BOTH_SIDES);
+    int error = meet_other_processes(remaining);
     helper_stand_in(false);
     atomic_fetch_sub(&endpoint_at(last)->comm_count, 1);
     return error;
@@ -228,10 +275,13 @@ static int stop_process(void)
 {
     endpoint_detach();
     TRY(delete_attributes());
-    TRY(close_world());
+    struct comm *remaining;
+    TRY(close_world(&remaining));
     struct ending ending;
-    TRY(agree_on_ending(&ending));
-    int error = watch_write_files(&comm_world->core);
+    TRY(agree_on_ending(remaining, &ending));
+    int error = write_files(remaining);
+    if (remaining != comm_world)
+        comm_free(remaining);
     if (settings.checks && open_sessions == 0)
         TRY(check_nothing_is_left(NULL));
     user_code_forbid(true);

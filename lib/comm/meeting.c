@@ -26,6 +26,7 @@ static uint64_t digest_of_version(void)
 {
     uint64_t digest = digest_add_text(SEGMENT_VERSION, WEFT_VERSION);
     digest = digest_add(digest, (uint64_t)settings.transport);
+    digest = digest_add(digest, job.survives);
     return digest_add_text(digest, settings.algorithms);
 }
 
@@ -45,8 +46,8 @@ struct whereabouts whereabouts_of(const struct roster *roster)
 int whereabouts_check_version(struct whereabouts theirs)
 {
     if (theirs.version != digest_of_version())
-        return fail(MPI_ERR_NOT_SAME,
-                    "jobs that meet need the same version of Weft, and the same WEFT_TRANSPORT and WEFT_ALGORITHMS");
+        return fail(MPI_ERR_NOT_SAME, "jobs that meet need the same version of Weft, and the same WEFT_TRANSPORT and "
+                                      "WEFT_ALGORITHMS; and -survive for both or neither");
     return MPI_SUCCESS;
 }
 

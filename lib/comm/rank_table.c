@@ -111,6 +111,8 @@ static int call_shared(struct comm_core *comm, const void *own, size_t bytes, st
         TRY(error);
         error = exchange_between_processes(comm, context, table);
     }
+    if (error_is_failure(error)) /* the barrier must not tell the others that the table is complete */
+        return error;
     return first_error(error, coll_barrier(comm, BOTH_SIDES));
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "progress/timed_wait.h"
+#include "runtime/arbiter.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -71,6 +72,11 @@ static void say_goodbye(struct monitor *monitor)
 static void end_with_contact(struct monitor *monitor)
 {
     if (!contact_is_connected(watched_link_of(monitor)->process)) {
+        monitor_remove(monitor);
+        return;
+    }
+    if (job.survives) {
+        arbiter_report_unreachable(watched_link_of(monitor)->process);
         monitor_remove(monitor);
         return;
     }

@@ -1,5 +1,6 @@
 #include "dynamic/program.h"
 
+#include "base/bulletin.h"
 #include "base/error.h"
 #include "base/info.h"
 #include "base/launch_protocol.h"
@@ -34,7 +35,7 @@ char **inherited_environment(void)
 {
     char **kept = NULL;
     for (char **variable = environ; *variable; variable++)
-        if (!is_launchers_variable(*variable))
+        if (!is_launchers_variable(*variable) || (job.survives && strstr(*variable, ARBITER_VARIABLE "=") == *variable))
             words_add(&kept, *variable);
     return kept;
 }

@@ -1,6 +1,7 @@
 #include "endpoint/comm_core.h"
 
 #include "base/text.h"
+#include "endpoint/failures.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -120,6 +121,53 @@ struct peer *comm_core_find_peer(struct comm_core *core, int rank)
 {
     unsigned place = (unsigned)rank % PEER_CACHE_SIZE;
     core->peer_cache[place].rank = rank;
-    core->peer_cache[place].peer = peer_at(core->endpoint, comm_core_address(core, core->remote, rank));
+    if (context_is_revoked(core->endpoint, core->context))
+        core->peer_cache[place].peer = peer_nowhere(core->endpoint);
+    else
+        core->peer_cache[place].peer = peer_at(core->endpoint, comm_core_address(core, core->remote, rank));
     return core->peer_cache[place].peer;
+}
+
+void comm_core_replace_groups(struct comm_core *core, struct roster *local, struct roster *remote)
+{
+    struct roster *earlier[] = {core->local, core->remote};
+    core->local = roster_retain(local);
+    core->remote = roster_retain(remote);
+    core->rank = roster_rank_of(local, comm_core_home(core)->address);
+    core->size = local->size;
+    core->remote_size = remote->size;
+    count_contacts(local, 1);
+    count_contacts(remote, 1);
+    for (size_t i = 0; i < LENGTH_OF(earlier); i++) {
+        count_contacts(earlier[i], -1);
+        roster_release(earlier[i]);
+    }
+}
+
+bool comm_core_has_dead(struct comm_core *core)
+{
+    for (; core->deaths_seen < endpoint_deaths(core->endpoint); core->deaths_seen++) {
+        int process = process_of_death(core->deaths_seen), first;
+        if (core->dead_count == 0)
+            core->first_death = core->deaths_seen;
+        core->dead_count += roster_ranks_in_process(core->local, process, &first);
+        if (core->is_inter)
+            core->dead_count += roster_ranks_in_process(core->remote, process, &first);
+    }
+    return core->dead_count > 0;
+}
+
+bool comm_core_has_settled_death(struct comm_core *core)
+{
+    return comm_core_has_dead(core) && core->first_death < core->endpoint->failures->settled;
+}
+
+bool comm_core_is_broken(struct comm_core *core)
+{
+    if (likely(atomic_load(&deaths_settled) == 0))
+        return false;
+    endpoint_lock(core->endpoint);
+    bool is_broken = comm_core_has_settled_death(core);
+    endpoint_unlock(core->endpoint);
+    return is_broken;
 }

@@ -36,6 +36,11 @@ struct comm_core {
     struct extension *extensions[EXTENSION_KINDS];
     _Atomic long *unwatched_sends; /* if not NULL, counts sends that are still active after MPI_Request_free */
 
+    /* Its dead ranks, of both groups, among the first `deaths_seen`; see comm_core_has_dead(). */
+    int deaths_seen, dead_count;
+    int first_death;
+    int acknowledged; /* how many of them */
+
     /* Frees the enclosing object after the last reference. The lock is held. */
     void (*destroy)(struct comm_core *core);
 };
@@ -68,8 +73,18 @@ void comm_core_let_go(struct comm_core *core);
 void comm_core_set_name(struct comm_core *core, const char *name);
 int comm_core_get_name(struct comm_core *core, char name[MPI_MAX_OBJECT_NAME]); /* returns its length */
 
+/* comm_core_has_settled_death(), for a caller without the lock. */
+bool comm_core_is_broken(struct comm_core *core);
+
 /* The rest need the endpoint's lock. */
 void comm_core_destroy(struct comm_core *core);
+
+/* For one that has yet to be used. Takes references of its own. */
+void comm_core_replace_groups(struct comm_core *core, struct roster *local, struct roster *remote);
+
+/* By the deaths that its endpoint has heeded. Each brings `dead_count` up to date. */
+bool comm_core_has_dead(struct comm_core *core);
+bool comm_core_has_settled_death(struct comm_core *core);
 
 static ALWAYS_INLINE void comm_core_retain(struct comm_core *core)
 {

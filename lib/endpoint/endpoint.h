@@ -36,6 +36,7 @@ struct token_table {
     struct token_entry *entries;
     uint32_t capacity;
     uint32_t first_free; /* one more than its place, or 0 */
+    bool has_new;        /* since the last sweep for failures */
 };
 
 struct endpoint {
@@ -102,6 +103,8 @@ struct endpoint {
     _Atomic bool adopted;     /* the helper answers for it */
 
     struct extension *extensions[EXTENSION_KINDS];
+    _Atomic(struct failures *) failures; /* or NULL; see failures.h */
+    struct sink *sink;                   /* or NULL; see peer_divert() */
 
     struct list late_packets; /* see progress/late_packets.h */
     int late_packet_count;

@@ -1,6 +1,9 @@
 /* State that an upper folder hangs on an endpoint or a communicator, which destroys it without knowing what it is. */
 #pragma once
 
+#include <stdbool.h>
+
+struct endpoint;
 struct peer;
 
 struct extension {
@@ -9,6 +12,9 @@ struct extension {
 
     /* Of an endpoint's, with its lock, or NULL: the peer is about to be freed. */
     void (*forget_peer)(struct extension *extension, const struct peer *peer);
+
+    /* Likewise: there are deaths to heed, or new tokens since. Returns whether anything happened. */
+    bool (*heed_failures)(struct extension *extension, struct endpoint *endpoint);
 };
 
 enum extension_kind {
@@ -17,6 +23,7 @@ enum extension_kind {
     EXTENSION_PARTITIONS,
     EXTENSION_WINDOWS,
     EXTENSION_FILES,
+    EXTENSION_CONSENSUS,
     EXTENSION_KINDS
 };
 

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "endpoint/dispatch.h"
+#include "fifo/guarded_inbox.h"
 
 static ALWAYS_INLINE void *reserve_in_ring(struct peer *peer, size_t bytes)
 {
     struct ring_writer *writer = &peer->writer;
     if (!peer->has_lane) {
-        if (!inbox_reserve(writer, bytes))
+        if (unlikely(job.survives) ? !guarded_inbox_reserve(writer, bytes) : !inbox_reserve(writer, bytes))
             return NULL;
     } else if (!ring_has_room(writer, bytes)) {
         ring_refresh_limit(writer);
@@ -22,6 +23,8 @@ static ALWAYS_INLINE void publish_in_ring(struct peer *peer, enum packet_kind ki
 {
     if (peer->has_lane)
         lane_publish(&peer->writer, peer->writer.at, kind, bytes);
+    else if (unlikely(job.survives))
+        guarded_inbox_publish(&peer->writer, peer->endpoint->address, kind, bytes);
     else
         inbox_publish(&peer->writer, peer->endpoint->address, kind, bytes);
     doorbell_ring(peer->doorbell);

@@ -5,7 +5,7 @@ enum { ANY_SOURCE_KIND = 1, ANY_TAG_KIND = 2, WIDEST_KIND = 3, LONGEST_WALK = 8 
 
 void matcher_init(struct matcher *matcher, _Atomic uint64_t *posted_count)
 {
-    *matcher = (struct matcher){0};
+    *matcher = (struct matcher){.last_age = AGE_VISITED};
     matcher->posted_count = posted_count;
     list_init(&matcher->posted);
     list_init(&matcher->unexpected);
@@ -73,7 +73,7 @@ static void index_oldest_posted(struct matcher *matcher)
 void matcher_unpost(struct matcher *matcher, struct posted *posted)
 {
     counter_subtract(matcher->posted_count, 1);
-    if (!posted->age) {
+    if (posted->age <= AGE_VISITED) {
         list_remove(&posted->link);
         return;
     }
@@ -166,6 +166,24 @@ void matcher_visit_unexpected(struct matcher *matcher, bool (*visit)(struct unex
             if (!visit(unexpected_of(link, WIDEST_KIND), state))
                 return;
         }
+    }
+}
+
+void matcher_visit_posted(struct matcher *matcher, bool all, void (*visit)(struct posted *posted, void *state),
+                          void *state)
+{
+    size_t cursor = 0;
+    for (struct list *oldest; all && (oldest = table_next(&matcher->posted_index, &cursor));) {
+        visit(posted_of(oldest), state);
+        LIST_FOR_EACH (link, oldest)
+            visit(posted_of(link), state);
+    }
+    struct list *seen = all ? &matcher->posted : matcher->posted.prev;
+    while (seen != &matcher->posted && posted_of(seen)->age == AGE_NEW)
+        seen = seen->prev;
+    for (struct list *link = seen->next; link != &matcher->posted; link = link->next) {
+        posted_of(link)->age = AGE_VISITED;
+        visit(posted_of(link), state);
     }
 }
 

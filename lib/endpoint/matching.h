@@ -13,10 +13,12 @@
 /* A pattern has a wildcard for the source (1), the tag (2), both or neither. */
 enum { PATTERN_KINDS = 4 };
 
+enum { AGE_NEW, AGE_VISITED };
+
 struct posted {
     struct list link;
     struct envelope pattern;
-    uint64_t age; /* 0 while listed; once indexed, lower is older */
+    uint64_t age; /* one of the two above while listed; once indexed, lower is older */
 };
 
 struct unexpected {
@@ -48,7 +50,7 @@ static ALWAYS_INLINE bool pattern_fits(const struct envelope *pattern, const str
 
 static ALWAYS_INLINE void matcher_post(struct matcher *matcher, struct posted *posted)
 {
-    posted->age = 0;
+    posted->age = AGE_NEW;
     counter_add(matcher->posted_count, 1);
     list_append(&matcher->posted, &posted->link);
 }
@@ -95,6 +97,11 @@ static ALWAYS_INLINE struct unexpected *matcher_find_unexpected(struct matcher *
 /* Calls `visit` for unexpected messages, in no special order, until it returns false. It may free them. */
 void matcher_visit_unexpected(struct matcher *matcher, bool (*visit)(struct unexpected *message, void *state),
                               void *state);
+
+/* Calls `visit` for the posted receives: for all, or for the listed ones that no earlier call has seen. It must not
+ * change the queue. */
+void matcher_visit_posted(struct matcher *matcher, bool all, void (*visit)(struct posted *posted, void *state),
+                          void *state);
 
 /* Frees the indexes, but not what is in them. */
 void matcher_clear(struct matcher *matcher);

@@ -307,11 +307,15 @@ static void open_batch(struct connection *connection, const char *data, size_t t
     connection->next_to_open++;
 }
 
+/* NULL if it is known to be dead, and nothing of it counts any more. */
 static struct connection *sender_of(struct network *network, const struct batch_header *header)
 {
     struct peer *from = peer_at(network->endpoint, header->from);
-    if (unlikely(!from->connection) && from->path != PATH_NETWORK)
+    if (unlikely(!from->connection) && from->path != PATH_NETWORK) {
+        if (from->is_diverted)
+            return NULL;
         packet_reject(from, "came over the network, though it shares memory with this one");
+    }
     return connection_of(from);
 }
 
@@ -320,7 +324,7 @@ static bool open_in_place(void *state, const void *data, size_t bytes)
     struct network *network = state;
     const struct batch_header *header = data;
     struct connection *connection = sender_of(network, header);
-    if (header->number != connection->next_to_open || connection->early.count > 0)
+    if (!connection || header->number != connection->next_to_open || connection->early.count > 0)
         return false;
     open_batch(connection, data, bytes, NULL);
     network->has_opened = true;
@@ -340,6 +344,10 @@ static void open_in_order(struct network *network, struct arrived_batch *batch)
 {
     const struct batch_header *header = (const void *)batch->data;
     struct connection *connection = sender_of(network, header);
+    if (unlikely(!connection)) {
+        free(batch);
+        return;
+    }
     if (unlikely(header->number != connection->next_to_open)) {
         bool is_past = (int32_t)(header->number - connection->next_to_open) < 0;
         if (is_past || table_get(&connection->early, table_key_of(header->number)))

@@ -206,4 +206,5 @@ void peers_destroy(struct endpoint *endpoint)
         peer_destroy(peer);
     table_clear(&endpoint->peers);
     lanes_destroy(endpoint);
+    free(endpoint->sink);
 }

@@ -2,17 +2,79 @@
 
 #include "base/memory.h"
 #include "base/seed.h"
+#include "endpoint/failures.h"
+#include "fifo/pool.h"
 #include "runtime/job.h"
 
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LARGEST_NETWORK_PACKET = 128 * KIB };
+
+/* What an endpoint's diverted peers have in place of a process. */
+struct sink {
+    struct peer nowhere;
+    struct mate mate;
+    struct fifo_slot slot;
+    struct ring ring; /* its packets follow */
+};
+
+static struct sink *sink_of(struct endpoint *endpoint)
+{
+    if (!endpoint->sink) {
+        size_t bytes = round_up(sizeof(struct sink) + NARROW_LANE + LARGEST_NETWORK_PACKET, alignof(struct sink));
+        endpoint->sink = aligned_alloc(alignof(struct sink), bytes);
+        if (!endpoint->sink)
+            die("out of memory for %zu bytes", bytes);
+        memset(endpoint->sink, 0, sizeof(struct sink));
+        atomic_store(&endpoint->sink->slot.crowded, true);
+        atomic_store(&endpoint->sink->ring.drained, UINT64_MAX / 2);
+    }
+    return endpoint->sink;
+}
+
+/* A mate's segment stays mapped, since its last announcements may point there. */
+void peer_divert(struct peer *peer)
+{
+    struct sink *sink = sink_of(peer->endpoint);
+    if (!peer->mate)
+        peer->mate = &sink->mate;
+    atomic_store(&peer->mate->reachable, false); /* another process may get its pid */
+    peer->path = PATH_PROCESS;
+    peer->slot = &sink->slot;
+    peer->doorbell = &sink->slot.doorbell;
+    peer->writer = (struct ring_writer){.at = {&sink->ring, 0, NARROW_LANE}};
+    peer->until_better_ring = LONG_MAX;
+    peer->is_diverted = peer->has_lane = peer->throttled = true;
+    peer->express = peer->has_wide_lane = false;
+}
+
+struct peer *peer_nowhere(struct endpoint *endpoint)
+{
+    struct peer *nowhere = &sink_of(endpoint)->nowhere;
+    if (!nowhere->is_diverted) {
+        nowhere->address = endpoint->address;
+        nowhere->endpoint = endpoint;
+        nowhere->body_limit = RING_BODY_LIMIT;
+        list_init(&nowhere->backlog);
+        peer_divert(nowhere);
+    }
+    return nowhere;
+}
 
 static struct peer *new_peer(struct endpoint *endpoint, address_t address)
 {
     struct peer *peer = allocate_lines(sizeof *peer);
     peer->address = address;
     peer->endpoint = endpoint;
-    peer->mate = mate_of(address_process(address));
     list_init(&peer->backlog);
+    if (endpoint_knows_dead(endpoint, address)) {
+        peer->body_limit = RING_BODY_LIMIT;
+        peer_divert(peer);
+        return peer;
+    }
+    peer->mate = mate_of(address_process(address));
     if (!peer->mate) {
         peer->path = PATH_NETWORK;
         peer->body_limit = endpoint->network_body_limit;

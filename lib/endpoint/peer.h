@@ -45,9 +45,17 @@ struct peer {
     struct list backlogged_link;   /* NULL unless it is in that list */
     struct list throttled_link;    /* NULL unless we have throttled it */
     struct connection *connection; /* over the network */
+    bool is_diverted;
 };
 
 __attribute__((returns_nonnull)) struct peer *peer_at(struct endpoint *endpoint, address_t address);
+
+/* For a peer that has died, and has neither lanes nor a connection left. Its packets go to a ring that nobody reads,
+ * and it seems crowded, so every message to it waits for an answer. */
+void peer_divert(struct peer *peer);
+
+/* One that is diverted and stands for nobody. */
+__attribute__((returns_nonnull)) struct peer *peer_nowhere(struct endpoint *endpoint);
 
 /* For ThreadSanitizer: a packet from another process may be an answer to any that went to one. */
 static ALWAYS_INLINE void peer_show_sending(const struct peer *peer)

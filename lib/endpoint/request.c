@@ -27,12 +27,20 @@ void request_pool_destroy(struct endpoint *endpoint)
     }
 }
 
-void request_pool_visit_active(struct endpoint *endpoint, void (*visit)(struct request *request, void *state),
-                               void *state)
+bool request_is_pooled(const struct request *request)
+{
+    for (const struct request_block *block = request->endpoint->request_blocks; block; block = block->next)
+        if ((uintptr_t)request - (uintptr_t)block->requests < sizeof block->requests)
+            return true;
+    return false;
+}
+
+void request_pool_visit(struct endpoint *endpoint, enum request_state wanted,
+                        void (*visit)(struct request *request, void *state), void *state)
 {
     for (struct request_block *block = endpoint->request_blocks; block; block = block->next)
         for (int i = 0; i < REQUESTS_PER_BLOCK; i++)
-            if (request_state(&block->requests[i]) == REQUEST_ACTIVE)
+            if (request_state(&block->requests[i]) == wanted)
                 visit(&block->requests[i], state);
 }
 

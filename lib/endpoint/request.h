@@ -148,8 +148,10 @@ COLD __attribute__((returns_nonnull)) struct request *request_pool_grow(struct e
 void request_pool_destroy(struct endpoint *endpoint);
 
 /* `visit` may give up the lock for a while. */
-void request_pool_visit_active(struct endpoint *endpoint, void (*visit)(struct request *request, void *state),
-                               void *state);
+void request_pool_visit(struct endpoint *endpoint, enum request_state wanted,
+                        void (*visit)(struct request *request, void *state), void *state);
+
+bool request_is_pooled(const struct request *request);
 
 /* The same, from the pool. */
 static ALWAYS_INLINE struct request *request_new(struct endpoint *endpoint, struct comm_core *comm,

@@ -102,7 +102,7 @@ const int *roster_by_address(struct roster *roster)
     return known;
 }
 
-int roster_rank_of(struct roster *roster, address_t address)
+static int count_below(struct roster *roster, address_t address)
 {
     const int *ranks = roster_by_address(roster);
     int low = 0, high = roster->size;
@@ -113,7 +113,20 @@ int roster_rank_of(struct roster *roster, address_t address)
         else
             high = middle;
     }
-    if (low == roster->size || roster->addresses[ranks[low]] != address)
+    return low;
+}
+
+int roster_rank_of(struct roster *roster, address_t address)
+{
+    const int *ranks = roster_by_address(roster);
+    int place = count_below(roster, address);
+    if (place == roster->size || roster->addresses[ranks[place]] != address)
         return MPI_UNDEFINED;
-    return ranks[low];
+    return ranks[place];
+}
+
+int roster_ranks_in_process(struct roster *roster, int process, int *first)
+{
+    *first = count_below(roster, address_of(process, 0));
+    return count_below(roster, address_of(process + 1, 0)) - *first;
 }

@@ -25,3 +25,6 @@ const int *roster_by_address(struct roster *roster);
 
 /* MPI_UNDEFINED if it is no member. Takes logarithmic time. */
 int roster_rank_of(struct roster *roster, address_t address);
+
+/* How many of its ranks that process has. They lie in roster_by_address() from *first on. */
+int roster_ranks_in_process(struct roster *roster, int process, int *first);

@@ -32,6 +32,7 @@ token_t token_issue(const struct peer *holder, enum token_kind kind, void *objec
     uint32_t number = table->first_free;
     struct token_entry *entry = &table->entries[number - 1];
     table->first_free = entry->next_free;
+    table->has_new = true;
     entry->holder = holder;
     entry->object = object;
     entry->kind = kind;

@@ -36,6 +36,7 @@ static_assert(32 + STAMP_KIND_SHIFT - STAMP_SENDER_SHIFT == ADDRESS_INDEX_BITS +
 struct ring {
     alignas(2 * CACHE_LINE) _Atomic uint64_t drained;  /* only the reader writes */
     alignas(2 * CACHE_LINE) _Atomic uint64_t reserved; /* only an inbox's writers write */
+    _Atomic int32_t writer;                            /* their lock, in a job that survives */
     alignas(2 * CACHE_LINE) _Atomic uint64_t blocked;  /* who sleeps until there is room; see mate_want_room() */
 };
 

@@ -191,8 +191,12 @@ static struct answer ask(struct file *file, struct question question)
 
     struct awaited awaited = {.comm = &file->core, .peer = 0, .tag = MPI_ANY_TAG};
     struct wait wait = wait_on(endpoint, &awaited);
-    while (!atomic_load(&answer.has_come))
+    while (!atomic_load(&answer.has_come)) {
+        if (comm_core_is_broken(&file->core))
+            job_abort(MPIX_ERR_PROC_FAILED,
+                      "a rank of an open file has died, which a shared pointer and atomic mode cannot survive");
         wait_turn(&wait);
+    }
     wait_end(&wait);
     return (struct answer){question.token, answer.pointer};
 }

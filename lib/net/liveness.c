@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "net/fabric.h"
+#include "runtime/arbiter.h"
+#include "runtime/deaths.h"
 #include "runtime/job.h"
 
 #include <pthread.h>
@@ -80,6 +82,11 @@ void peer_failed(int process, enum loss loss, const char *cause)
 {
     if (excuse(process, loss))
         return;
+    if (job.survives) {
+        if (!process_is_dead(process))
+            arbiter_report_unreachable(process);
+        return;
+    }
     let_launcher_speak_first();
     if (excuse(process, loss)) /* its goodbye was waiting in another endpoint's worker */
         return;
@@ -157,7 +164,7 @@ bool liveness_has_hung_up(int process)
     const struct liveness *record = record_of(process);
     bool has_hung_up = record && record->has_hung_up;
     pthread_mutex_unlock(&lock);
-    return has_hung_up;
+    return has_hung_up || process_is_dead(process);
 }
 
 bool liveness_is_gone(int process)
@@ -166,7 +173,7 @@ bool liveness_is_gone(int process)
     const struct liveness *record = record_of(process);
     bool is_gone = !record || record->has_hung_up || has_left(record);
     pthread_mutex_unlock(&lock);
-    return is_gone;
+    return is_gone || process_is_dead(process);
 }
 
 void liveness_forget(int process)

@@ -14,7 +14,8 @@ enum loss {
     LOSS_OF_TRANSFER,   /* whose request must never complete */
 };
 
-/* Where every failure of the network comes. Ends the job, unless nothing can be waiting for what was lost. */
+/* Where every failure of the network comes. Unless nothing can be waiting for what was lost, it ends the job,
+ * or in one that survives, that process. */
 COLD void peer_failed(int process, enum loss loss, const char *cause);
 
 /* Each rank of a meeting calls this with the ranks that it meets, so that two processes come to the same count. It

@@ -13,6 +13,7 @@
 #include "p2p/partitioned.h"
 
 #include "base/memory.h"
+#include "endpoint/failures.h"
 #include "progress/turn.h"
 #include "progress/wait.h"
 #include "protocol/message.h"
@@ -515,6 +516,13 @@ static void expect_greeting(struct partitioned *receive)
 int partitioned_prepare(struct comm_core *comm, int rank, int tag, const struct buffer *whole, int partitions,
                         bool sending, struct request **made)
 {
+    if (job.survives)
+        return fail(MPI_ERR_UNSUPPORTED_OPERATION, "a job under -survive cannot have partitioned messages");
+    endpoint_lock(comm->endpoint);
+    bool is_revoked = context_is_revoked(comm->endpoint, comm->context);
+    endpoint_unlock(comm->endpoint);
+    if (is_revoked)
+        return MPIX_ERR_REVOKED;
     /* A packet only ever answers a request of this process's, so it is not too late. */
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_handlers);

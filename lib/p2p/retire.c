@@ -1,6 +1,8 @@
 /* Reporting and retiring requests of every class. */
 #include "p2p/retire.h"
 
+#include "p2p/interrupted.h"
+
 /* The class's query always gets a status, and cannot change the caller's MPI_ERROR. */
 static int query(struct request *request, MPI_Status *status)
 {
@@ -14,7 +16,7 @@ static int query(struct request *request, MPI_Status *status)
     return code;
 }
 
-int request_report(struct request *request, MPI_Status *status, struct blame *blame)
+static int report(struct request *request, MPI_Status *status, struct blame *blame)
 {
     int code = MPI_SUCCESS;
     if (request->class->query)
@@ -26,11 +28,20 @@ int request_report(struct request *request, MPI_Status *status, struct blame *bl
     return code == MPI_SUCCESS ? MPI_SUCCESS : blame_on(blame, request->comm, code);
 }
 
+int request_report(struct request *request, MPI_Status *status, struct blame *blame)
+{
+    if (request_resume_if_interrupted(request))
+        return blame_on(blame, request->comm, MPIX_ERR_PROC_FAILED_PENDING);
+    return report(request, status, blame);
+}
+
 static OUT_OF_LINE int retire_by_class(MPI_Request *handle, MPI_Status *status, struct blame *blame)
 {
     struct request *request = (struct request *)*handle;
     struct endpoint *endpoint = request->endpoint;
-    int code = request_report(request, status, blame);
+    if (request_resume_if_interrupted(request))
+        return blame_on(blame, request->comm, MPIX_ERR_PROC_FAILED_PENDING);
+    int code = report(request, status, blame);
     if (request->class->retire) {
         int retired = request->class->retire(request);
         if (code == MPI_SUCCESS && retired != MPI_SUCCESS)

@@ -10,6 +10,7 @@
 #include "progress/helper.h"
 #include "progress/monitor.h"
 #include "progress/parting.h"
+#include "progress/survival.h"
 #include "progress/wait.h"
 #include "protocol/endpoints.h"
 #include "protocol/message.h"
@@ -69,6 +70,8 @@ static int start(void)
     core_barriers_register();
     TRY(job_join());
     TRY(settings_read(job.rank == 0));
+    if (job.survives)
+        survival_restrict_settings();
     TRY(ways_configure());
     TRY(machine_load());
     distance_calibrate();
@@ -79,6 +82,8 @@ static int start(void)
     messages_register_handlers();
     TRY(endpoint_make(0));
     fifos_deal();
+    if (job.survives)
+        TRY(survival_start());
     TRY(job_commit());
     TRY(helper_start());
     atomic_store(&pool.header->phase, PHASE_ONE);
@@ -145,6 +150,8 @@ int engine_resume(void)
 
 void engine_stop(void)
 {
+    if (job.survives)
+        survival_stop();
     helper_stop(); /* first, since PMIx uses the number of its socket after closing it */
     job_detach();  /* so that no fence ends later, and rings a doorbell that is gone */
     if (pool.uses_network)

@@ -83,7 +83,7 @@ static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct 
 static ALWAYS_INLINE bool endpoint_is_at_leisure(const struct endpoint *endpoint)
 {
     return !endpoint->matcher.posted_index.count && !user_tasks_are_queued(endpoint) &&
-           (likely(!endpoint->has_chores) || (endpoint->network && network_is_drained(endpoint->network) &&
+           (likely(!endpoint->has_chores) || ((!endpoint->network || network_is_drained(endpoint->network)) &&
                                               list_is_empty(&endpoint->backlogged) && list_is_empty(&endpoint->tasks)));
 }
 

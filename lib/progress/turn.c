@@ -1,6 +1,7 @@
 #include "progress/turn.h"
 
 #include "base/seed.h"
+#include "endpoint/failures.h"
 #include "endpoint/network.h"
 #include "progress/lane_stream.h"
 #include "progress/late_packets.h"
@@ -89,6 +90,8 @@ static OUT_OF_LINE bool do_chores(struct endpoint *endpoint, bool thorough)
         happened |= handle_late_packets(endpoint);
     if (!list_is_empty(&endpoint->backlogged))
         happened |= backlogs_push(endpoint);
+    if (unlikely(endpoint->failures))
+        happened |= failures_attend(endpoint);
     while (!list_is_empty(&endpoint->tasks)) {
         struct task *task = CONTAINER_OF(list_pop(&endpoint->tasks), struct task, link);
         task->run(task);
@@ -96,8 +99,8 @@ static OUT_OF_LINE bool do_chores(struct endpoint *endpoint, bool thorough)
     }
     if (endpoint->network)
         network_flush(endpoint->network);
-    endpoint->has_chores =
-        endpoint->network || !list_is_empty(&endpoint->backlogged) || endpoint->late_packet_count > 0;
+    endpoint->has_chores = endpoint->network || endpoint->failures || !list_is_empty(&endpoint->backlogged) ||
+                           endpoint->late_packet_count > 0;
     return happened;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/hooks.h"
 #include "base/memory.h"
+#include "endpoint/failures.h"
 #include "endpoint/network.h"
 #include "endpoint/throttle.h"
 #include "net/payload.h"
@@ -137,6 +138,9 @@ void arrival_queue(struct arrival *arrival)
     } else if (unlikely(context_set_has(&endpoint->closed_contexts, envelope->context))) {
         drop_orphan(arrival);
         return;
+    } else if (unlikely(endpoint->failures) && damage_error(endpoint, envelope)) {
+        arrival_free(arrival);
+        return;
     }
     matcher_keep(&endpoint->matcher, &arrival->unexpected);
     LIST_FOR_EACH (link, &endpoint->parked_probers) {
@@ -181,9 +185,8 @@ void arrivals_forget(struct endpoint *endpoint, int process)
     }
 }
 
-void arrivals_close_context(struct endpoint *endpoint, uint64_t context)
+void arrivals_queue_again(struct endpoint *endpoint, uint64_t context)
 {
-    context_set_add(&endpoint->closed_contexts, context);
     struct list left;
     list_init(&left);
     const struct envelope anything = {context, MPI_ANY_SOURCE, MPI_ANY_TAG};
@@ -194,6 +197,12 @@ void arrivals_close_context(struct endpoint *endpoint, uint64_t context)
     }
     while (!list_is_empty(&left))
         arrival_queue(CONTAINER_OF(list_pop(&left), struct arrival, unexpected.links[0]));
+}
+
+void arrivals_close_context(struct endpoint *endpoint, uint64_t context)
+{
+    context_set_add(&endpoint->closed_contexts, context);
+    arrivals_queue_again(endpoint, context);
 }
 
 void arrival_keep(struct peer *from, const struct envelope *envelope, const void *data, size_t bytes)

@@ -83,6 +83,9 @@ struct arrival *arrival_announced_by(const struct peer *from, token_t send);
 /* Drops those of a contact that is in no communicator here. */
 void arrivals_forget(struct endpoint *endpoint, int process);
 
+/* Drops those in that context that would be dropped if they came now. */
+void arrivals_queue_again(struct endpoint *endpoint, uint64_t context);
+
 /* For a communicator's end: drops the messages that nobody can receive any more, now and when they come. */
 void arrivals_close_context(struct endpoint *endpoint, uint64_t context);
 

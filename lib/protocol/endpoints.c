@@ -1,6 +1,7 @@
 #include "protocol/endpoints.h"
 
 #include "base/memory.h"
+#include "endpoint/failures.h"
 #include "endpoint/token.h"
 #include "fifo/pool.h"
 #include "protocol/stripes.h"
@@ -38,6 +39,8 @@ static struct endpoint *new_endpoint(int index)
     list_init(&endpoint->user_tasks);
     endpoint->network = pool.uses_network ? network_create(endpoint) : NULL;
     endpoint->has_chores = pool.uses_network;
+    if (job.survives)
+        failures_of(endpoint);
     return endpoint;
 }
 
@@ -81,6 +84,7 @@ static void destroy(struct endpoint *endpoint)
     matcher_clear(&endpoint->matcher);
     table_clear(&endpoint->announcements);
     tokens_destroy(&endpoint->tokens);
+    failures_destroy(endpoint->failures);
     free(endpoint->closed_contexts.runs);
     if (endpoint->network) {
         stripes_discard(endpoint->network);

@@ -3,6 +3,7 @@
 
 #include "base/hooks.h"
 #include "base/seed.h"
+#include "endpoint/failures.h"
 #include "endpoint/throttle.h"
 #include "protocol/pieces.h"
 #include "protocol/rendezvous.h"
@@ -148,6 +149,8 @@ void messages_register_handlers(void)
 
 static int restart(struct request *request)
 {
+    if (request->class->is_send && request->peer && context_is_revoked(request->endpoint, request->envelope.context))
+        request->peer = peer_nowhere(request->endpoint);
     if (request->class->is_send)
         send_start(request);
     else

@@ -290,7 +290,7 @@ static void cancelled(struct peer *from, const void *body, size_t bytes UNUSED)
 {
     struct request *send = send_answered(from, *(const token_t *)body);
     from->bytes_sent -= send->moved;
-    send->outcome.cancelled = true;
+    send->outcome.cancelled = send->outcome.error == MPI_SUCCESS; /* or else it was withdrawn for a failure */
     request_complete(send);
 }
 

@@ -111,7 +111,7 @@ static enum reach reach_for(struct target *target, const struct access *access)
         return REACH_NONE; /* it would overtake packets */
     if (!site->control)
         return rdma_reaches(target) ? REACH_RDMA : REACH_NONE;
-    if (site->direct || window->own.flavor != MPI_WIN_FLAVOR_CREATE)
+    if (site->direct || window->own.flavor != MPI_WIN_FLAVOR_CREATE || job.survives)
         return REACH_NONE;
     return reach_of_peer(target_peer(target));
 }

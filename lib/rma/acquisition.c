@@ -4,6 +4,7 @@
 #include "progress/baton.h"
 #include "progress/wait.h"
 #include "rma/deadlock.h"
+#include "rma/failure.h"
 #include "rma/lock.h"
 #include "rma/origin.h"
 #include "rma/rma_peer.h"
@@ -51,7 +52,7 @@ static void overtake(struct acquisition *acquisition)
     endpoint_unlock(window->core.endpoint);
 }
 
-/* False if the time ran out. */
+/* False if the time ran out, or the window is broken. On another node, the target sees to that. */
 static bool await_grant(struct acquisition *acquisition)
 {
     struct window *window = acquisition->window;
@@ -67,6 +68,8 @@ static bool await_grant(struct acquisition *acquisition)
     struct wait wait = wait_on(window->core.endpoint, &awaited);
     bool granted = is_granted(acquisition);
     for (uint64_t waited = 0; !granted && waited <= acquisition->time_limit; waited = waiting_clock() - since) {
+        if (on_node && window_is_broken(window))
+            break;
         if (is_patient && waited > acquisition->patience) {
             is_patient = false;
             overtake(acquisition);
@@ -99,7 +102,7 @@ static bool acquire_on_node(struct acquisition *acquisition)
     return false;
 }
 
-void acquire_lock(struct target *target, enum lock_kind kind, bool holds_others)
+int acquire_lock(struct target *target, enum lock_kind kind, bool holds_others)
 {
     struct acquisition acquisition = {.window = target->window,
                                       .rank = target->rank,
@@ -108,16 +111,16 @@ void acquire_lock(struct target *target, enum lock_kind kind, bool holds_others)
                                       .patience = holds_others ? patience_of_a_holder : usual_patience,
                                       .time_limit = NO_TIME_LIMIT,
                                       .may_deadlock = holds_others};
-    if (is_on_node(&acquisition)) {
-        acquire_on_node(&acquisition);
-        return;
-    }
+    TRY(window_check_alive(target->window, target->rank));
+    if (is_on_node(&acquisition))
+        return acquire_on_node(&acquisition) ? MPI_SUCCESS : MPIX_ERR_PROC_FAILED;
     struct endpoint *endpoint = target->window->core.endpoint;
     endpoint_lock(endpoint);
     origin_ask_for_lock(target, kind);
     endpoint_unlock(endpoint);
     await_grant(&acquisition);
-    origin_complete(target, COMPLETE_LOCALLY); /* earlier epochs have reported their errors */
+    int error = origin_complete(target, COMPLETE_LOCALLY);
+    return error_is_failure(error) ? error : MPI_SUCCESS; /* earlier epochs have reported their errors */
 }
 
 static int node_rank_at(const struct window *window, int place)
@@ -143,18 +146,20 @@ static int acquire_in_turn(struct window *window, int first, uint64_t time_limit
 
 /* After each failure it lets go of all, and starts with the lock that it missed. The limit grows, so that busy locks
  * cannot starve it. */
-void acquire_locks_on_node(struct window *window)
+int acquire_locks_on_node(struct window *window)
 {
     int count = window->placement->node_size;
     int first = 0;
     for (uint64_t time_limit = patience_of_a_holder;; time_limit += time_limit / 2) {
         int held = acquire_in_turn(window, first, time_limit);
         if (held == count)
-            return;
+            return MPI_SUCCESS;
         endpoint_lock(window->core.endpoint);
         for (int place = first; place < first + held; place++)
             lock_release_on_node(window, node_rank_at(window, place), LOCK_SHARED);
         endpoint_unlock(window->core.endpoint);
+        if (window_is_broken(window))
+            return MPIX_ERR_PROC_FAILED;
         first = (first + held) % count;
     }
 }

@@ -4,8 +4,8 @@
 #include "rma/target.h"
 
 /* Returns once the lock is ours. `holds_others` says that this origin has further locks of the window. */
-void acquire_lock(struct target *target, enum lock_kind kind, bool holds_others);
+int acquire_lock(struct target *target, enum lock_kind kind, bool holds_others);
 
 /* The shared locks of all ranks on this node. It never keeps some of them for long while it waits for another, so it
  * cannot deadlock with ranks that hold several exclusive ones. */
-void acquire_locks_on_node(struct window *window);
+int acquire_locks_on_node(struct window *window);

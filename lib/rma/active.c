@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "progress/wait.h"
+#include "rma/failure.h"
 #include "rma/rma_peer.h"
 #include "rma/visibility.h"
 
@@ -17,6 +18,8 @@ int epoch_fence(struct window *window, int assertions)
     int refusal = origin_complete_all(window, COMPLETE_AT_TARGET);
     publish_stores();
     window_show_order(window);
+    if (error_is_failure(refusal)) /* the barrier must not tell the others that our operations are done */
+        return refusal;
     TRY(coll_barrier(&window->core, BOTH_SIDES));
     window_show_order(window);
     window_set_epoch(window, assertions & MPI_MODE_NOSUCCEED ? EPOCH_NONE : EPOCH_FENCED);
@@ -85,6 +88,21 @@ static int open_access(struct window *window, const struct roster *targets)
     return MPI_SUCCESS;
 }
 
+static bool has_posted(const struct target *target)
+{
+    return atomic_load_explicit(&target->posts, memory_order_acquire) >= 0; /* pairs with handle_notice() */
+}
+
+static COLD int give_up_access(struct window *window)
+{
+    endpoint_lock(window->core.endpoint);
+    for (int member = 0; member < window->started_count; member++)
+        window->started[member]->started = false;
+    window_set_epoch(window, EPOCH_NONE);
+    endpoint_unlock(window->core.endpoint);
+    return MPIX_ERR_PROC_FAILED;
+}
+
 int epoch_start(struct window *window, const struct roster *targets, int assertions)
 {
     TRY(check_assertions(assertions, MPI_MODE_NOCHECK, "MPI_MODE_NOCHECK"));
@@ -98,9 +116,11 @@ int epoch_start(struct window *window, const struct roster *targets, int asserti
         const struct target *target = window->started[member];
         struct awaited awaited = {.comm = &window->core, .peer = target->rank, .tag = MPI_ANY_TAG};
         struct wait wait = wait_on(window->core.endpoint, &awaited);
-        while (atomic_load_explicit(&target->posts, memory_order_acquire) < 0) /* pairs with handle_notice() */
+        while (!has_posted(target) && !window_is_broken(window))
             wait_turn(&wait);
         wait_end(&wait);
+        if (!has_posted(target))
+            return give_up_access(window);
     }
     window_show_order(window);
     return MPI_SUCCESS;
@@ -118,7 +138,8 @@ int epoch_complete(struct window *window)
     endpoint_lock(window->core.endpoint);
     for (int member = 0; member < window->started_count; member++) {
         window->started[member]->started = false;
-        notify(window, window->started[member]->rank, NOTICE_COMPLETE);
+        if (!window->started[member]->is_lost) /* it would take the epoch for whole */
+            notify(window, window->started[member]->rank, NOTICE_COMPLETE);
     }
     window_set_epoch(window, EPOCH_NONE);
     endpoint_unlock(window->core.endpoint);
@@ -156,9 +177,11 @@ int epoch_wait(struct window *window)
     TRY(count_origins(window, &origins));
     struct awaited awaited = {.comm = &window->core, .peer = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG};
     struct wait wait = wait_on(window->core.endpoint, &awaited);
-    while (!exposure_is_complete(window, origins))
+    while (!exposure_is_complete(window, origins) && !window_is_broken(window))
         wait_turn(&wait);
     wait_end(&wait);
+    if (!exposure_is_complete(window, origins))
+        return MPIX_ERR_PROC_FAILED;
     end_exposure(window, origins);
     return MPI_SUCCESS;
 }
@@ -173,5 +196,5 @@ int epoch_test(struct window *window, int *flag)
         end_exposure(window, origins);
     else if (!progressed)
         progress_found_nothing();
-    return MPI_SUCCESS;
+    return !*flag && window_is_broken(window) ? MPIX_ERR_PROC_FAILED : MPI_SUCCESS;
 }

@@ -1,6 +1,7 @@
 /* The two ways to apply an accumulate: word by word with the processor's atomics, or in chunks under the guard. */
 #include "rma/atomic.h"
 
+#include "rma/failure.h"
 #include "rma/visibility.h"
 
 #include <string.h>
@@ -92,7 +93,8 @@ static COLD void end_lock_free_mode(const struct update *update)
     for (int i = 0; i < placement->node_size; i++) {
         unsigned looks = 0;
         /* Takes the words from the release in lock_free_leave(). */
-        while (atomic_load_explicit(&placement->controls[i].updating, memory_order_acquire))
+        while (atomic_load_explicit(&placement->controls[i].updating, memory_order_acquire) &&
+               window_check_alive(update->window, placement->node_ranks[i]) == MPI_SUCCESS)
             yield_to_holder(&looks);
     }
 }

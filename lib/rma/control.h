@@ -1,7 +1,7 @@
 /* What the ranks of a node share about one rank of a window, whatever the window's flavour. Zeroed, it is idle. */
 #pragma once
 
-#include "base/yield.h"
+#include "fifo/process_lock.h"
 
 struct control {
     /* The rank's window lock; see lock.c. */
@@ -12,7 +12,7 @@ struct control {
     _Atomic uint32_t waiting_off_node; /* origins on other nodes, which the rank's endpoint queues */
 
     /* Accumulates at the rank; see atomic.h. */
-    alignas(CACHE_LINE) _Atomic bool guard;
+    alignas(CACHE_LINE) _Atomic int32_t guard;
     _Atomic bool guarded_only;
     struct attachments
         *attachments; /* of a dynamic window: under the guard, and an address in the rank's own process */
@@ -26,14 +26,10 @@ struct control {
 /* The holder never waits for a rank and runs no code of the user's, so a packet handler may take it. */
 static inline void guard_take(struct control *control)
 {
-    unsigned looks = 0;
-    /* Takes the window's data from the release in guard_drop(). The relaxed load only says when to try again. */
-    while (unlikely(atomic_exchange_explicit(&control->guard, true, memory_order_acquire)))
-        while (atomic_load_explicit(&control->guard, memory_order_relaxed))
-            yield_to_holder(&looks);
+    process_lock_take(&control->guard);
 }
 
 static inline void guard_drop(struct control *control)
 {
-    atomic_store_explicit(&control->guard, false, memory_order_release);
+    process_lock_drop(&control->guard);
 }

@@ -7,8 +7,10 @@
 #include "comm/quarantine.h"
 #include "comm/rank_table.h"
 #include "net/fabric.h"
+#include "progress/wait.h"
 #include "rma/attachments.h"
 #include "rma/epoch.h"
+#include "rma/lock.h"
 #include "rma/rdma.h"
 #include "rma/rma_peer.h"
 #include "rma/service.h"
@@ -117,6 +119,15 @@ static void destroy(struct comm_core *core)
     quarantine(window);
 }
 
+static bool sweep_windows(struct endpoint *endpoint, const struct table *windows)
+{
+    size_t cursor = 0;
+    for (struct window *window; (window = table_next(windows, &cursor));)
+        if (comm_core_has_settled_death(&window->core))
+            lock_refuse_remote_waiters(window);
+    return origin_end_lost_operations(endpoint);
+}
+
 static struct window *open_window(const struct comm *parent, struct placement *placement,
                                   const struct window_hints *hints)
 {
@@ -148,9 +159,25 @@ static struct window *open_window(const struct comm *parent, struct placement *p
     list_init(&window->overtaken);
     list_init(&window->remote_waiters);
     endpoint_lock(window->core.endpoint);
-    window_register(window);
+    window_register(window, sweep_windows);
     endpoint_unlock(window->core.endpoint);
     return window;
+}
+
+/* With the lock, which it gives up meanwhile. Answers that wait for room may have yet to read from the window. */
+static COLD void turn_origins_away(struct window *window)
+{
+    struct endpoint *endpoint = window->core.endpoint;
+    lock_refuse_remote_waiters(window);
+    struct wait wait = wait_on(endpoint, NULL);
+    while (!list_is_empty(&endpoint->backlogged)) {
+        endpoint_unlock(endpoint);
+        wait_turn(&wait);
+        endpoint_lock(endpoint);
+    }
+    endpoint_unlock(endpoint);
+    wait_end(&wait);
+    endpoint_lock(endpoint);
 }
 
 static void close_window(struct window *window)
@@ -160,6 +187,8 @@ static void close_window(struct window *window)
     handle_forget(&window->number);
     endpoint_lock(endpoint);
     window_unregister(window);
+    if (job.survives)
+        turn_origins_away(window);
     rdma_close(window);
     comm_core_release(&window->core);
     endpoint_unlock(endpoint);
@@ -197,12 +226,26 @@ int window_create(struct comm *comm, struct window_arguments given, struct windo
     return error;
 }
 
+static bool has_dead_rank(struct window *window)
+{
+    endpoint_lock(window->core.endpoint);
+    bool has_dead = comm_core_has_dead(&window->core);
+    endpoint_unlock(window->core.endpoint);
+    return has_dead;
+}
+
+/* After a death it is freed all the same, whatever epoch the failure has left open. */
 int window_free(struct window *window)
 {
-    TRY(epoch_require_none(window));
+    if (!has_dead_rank(window))
+        TRY(epoch_require_none(window));
+    if (job.survives)
+        origin_complete_all(window, COMPLETE_LOCALLY);
     TRY(attributes_delete_all(window_attribute_holder(window)));
     /* Others may still be in a passive epoch at this rank. */
-    TRY(coll_barrier(&window->core, BOTH_SIDES));
+    int error = coll_barrier(&window->core, BOTH_SIDES);
+    if (!error_is_failure(error))
+        TRY(error);
     close_window(window);
     return MPI_SUCCESS;
 }

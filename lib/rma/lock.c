@@ -12,6 +12,7 @@
 #include "rma/lock.h"
 
 #include "base/memory.h"
+#include "rma/failure.h"
 #include "rma/rma_peer.h"
 
 #define GATE_CLOSED (UINT32_C(1) << 31)
@@ -145,6 +146,18 @@ void lock_queue_remote_waiter(struct window *window, struct peer *origin, token_
     list_append(&window->remote_waiters, &remote_waiter->link);
     atomic_fetch_add(&lock->waiting_off_node, 1);
     lock_serve_remote_waiters(window);
+    if (comm_core_has_settled_death(&window->core))
+        lock_refuse_remote_waiters(window);
+}
+
+void lock_refuse_remote_waiters(struct window *window)
+{
+    for (struct list *link; (link = list_pop(&window->remote_waiters));) {
+        struct remote_waiter *remote_waiter = CONTAINER_OF(link, struct remote_waiter, link);
+        atomic_fetch_sub(&window->control->waiting_off_node, 1);
+        origin_turn_away(remote_waiter->origin, window->core.context);
+        free(remote_waiter);
+    }
 }
 
 void lock_let_overtake(struct window *window, const struct peer *origin)

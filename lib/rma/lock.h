@@ -33,6 +33,7 @@ void lock_leave_place(struct window *window, int rank, const struct lock_place *
 void lock_queue_remote_waiter(struct window *window, struct peer *origin, token_t token, enum lock_kind kind);
 void lock_let_overtake(struct window *window, const struct peer *origin);
 void lock_serve_remote_waiters(struct window *window);
+void lock_refuse_remote_waiters(struct window *window);
 
 typedef void waiter_visitor(struct window *window, struct peer *waiter, const void *state);
 void lock_visit_waiters(struct window *window, waiter_visitor *visit, const void *state);

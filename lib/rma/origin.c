@@ -42,6 +42,14 @@ static void finish(struct packet_operation *operation)
     free(operation);
 }
 
+static COLD void finish_as_lost(struct packet_operation *operation)
+{
+    target_note_error(operation->target, MPIX_ERR_PROC_FAILED);
+    if (operation->request)
+        operation->request->outcome.error = MPIX_ERR_PROC_FAILED;
+    finish(operation);
+}
+
 static void fill_with_type(void *state, void *body, size_t offset, size_t bytes)
 {
     memcpy(body, ((const struct packet_operation *)state)->own + offset, bytes);
@@ -90,6 +98,8 @@ static bool push_operation(struct outgoing *outgoing, struct peer *peer)
     atomic_store_explicit(&operation->target->sent, operation->number, memory_order_release);
     if (!operation->head.token)
         finish(operation);
+    else if (unlikely(operation->target->is_lost))
+        peer->endpoint->tokens.has_new = true; /* so that the next sweep ends it */
     return true;
 }
 
@@ -109,6 +119,10 @@ static struct packet_operation *new_operation(struct target *target, enum action
 static void issue(struct packet_operation *operation, bool asks)
 {
     struct target *target = operation->target;
+    if (unlikely(target->is_lost)) {
+        finish_as_lost(operation);
+        return;
+    }
     bool is_urgent = asks && target->asked <= atomic_load_explicit(&target->answered, memory_order_relaxed);
     operation->number = ++target->issued;
     if (asks) {
@@ -168,7 +182,7 @@ void origin_ask_for_lock(struct target *target, enum lock_kind kind)
     struct packet_operation *operation = new_operation(target, ACTION_LOCK, 0);
     operation->head.op = (uint8_t)kind;
     issue(operation, true);
-    target->awaits_lock = true;
+    target->awaits_lock = !target->is_lost;
 }
 
 static void note_refusal(struct packet_operation *operation)
@@ -183,6 +197,8 @@ static void note_refusal(struct packet_operation *operation)
 void origin_take_answer(struct peer *from, const void *body, size_t body_bytes)
 {
     const struct answer_head *head = body;
+    if (unlikely(job.survives) && !token_find(from, TOKEN_WINDOW_OPERATION, head->token)) /* we have lost its sender */
+        return;
     struct packet_operation *operation = token_object(from, TOKEN_WINDOW_OPERATION, head->token);
     struct target *target = operation->target;
     size_t bytes = body_bytes - sizeof *head;
@@ -206,6 +222,35 @@ void origin_take_answer(struct peer *from, const void *body, size_t body_bytes)
     }
     target_leave_busy_list(target);
     finish(operation);
+}
+
+/* Those that were to follow a lock never leave. */
+static void drop_held_back(struct target *target)
+{
+    for (struct list *link; (link = list_pop(&target->held_back));)
+        finish_as_lost(CONTAINER_OF(link, struct packet_operation, departure.outgoing.link));
+    target->is_held_up = false;
+    target->awaits_lock = false;
+    atomic_store(&target->sent, target->issued);
+}
+
+bool origin_end_lost_operations(struct endpoint *endpoint)
+{
+    bool happened = false;
+    uint32_t cursor = 0;
+    for (struct packet_operation *operation; (operation = tokens_next(endpoint, TOKEN_WINDOW_OPERATION, &cursor));) {
+        struct target *target = operation->target;
+        target->is_lost |= target->rma_peer->peer->is_diverted;
+        if (!target->is_lost || operation->number > atomic_load(&target->sent))
+            continue;
+        if (operation->head.action == ACTION_LOCK)
+            drop_held_back(target);
+        uint64_t answered = atomic_load(&target->sent);
+        finish_as_lost(operation);
+        atomic_store(&target->answered, answered);
+        happened = true;
+    }
+    return happened;
 }
 
 /* How far a target must get. */
@@ -255,7 +300,7 @@ static int await_goal(struct goal goal)
     while (!is_reached(goal))
         wait_turn(&wait);
     wait_end(&wait);
-    if (target->window->own.flavor != MPI_WIN_FLAVOR_DYNAMIC)
+    if (target->window->own.flavor != MPI_WIN_FLAVOR_DYNAMIC && likely(!job.survives))
         return MPI_SUCCESS;
     endpoint_lock(core->endpoint);
     int error = target->error;
@@ -295,6 +340,10 @@ int origin_complete_all(struct window *window, enum completion completion)
 
 void origin_unlock(struct target *target)
 {
+    if (target->is_lost) { /* it may have refused the lock */
+        target_note_error(target, MPIX_ERR_PROC_FAILED);
+        return;
+    }
     struct rma_peer *rma_peer = target->rma_peer;
     struct notice notice = {.context = target->window->core.context,
                             .sender = target->window->core.rank,

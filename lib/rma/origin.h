@@ -17,6 +17,9 @@ void origin_greet(struct target *target);
 
 packet_handler origin_take_answer;
 
+/* Ends the operations that await an answer from a target that is lost. Returns whether there were any. */
+bool origin_end_lost_operations(struct endpoint *endpoint);
+
 /* Without the lock. Each waits for the operations issued so far, and reports one that a target has refused. */
 int origin_complete(struct target *target, enum completion completion);
 int origin_complete_all(struct window *window, enum completion completion);

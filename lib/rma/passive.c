@@ -4,6 +4,7 @@
 
 #include "progress/wait.h"
 #include "rma/acquisition.h"
+#include "rma/failure.h"
 #include "rma/lock.h"
 #include "rma/visibility.h"
 
@@ -68,6 +69,16 @@ static int begin_locking(struct target *target, enum lock_kind kind)
     return MPI_SUCCESS;
 }
 
+static void end_hold(struct target *target)
+{
+    struct window *window = target->window;
+    endpoint_lock(window->core.endpoint);
+    target->hold = HOLD_NONE;
+    if (--window->lock_count == 0)
+        window_set_epoch(window, EPOCH_NONE);
+    endpoint_unlock(window->core.endpoint);
+}
+
 int epoch_lock(struct window *window, int lock_type, int rank, int assertions)
 {
     if (lock_type != MPI_LOCK_SHARED && lock_type != MPI_LOCK_EXCLUSIVE)
@@ -85,7 +96,11 @@ int epoch_lock(struct window *window, int lock_type, int rank, int assertions)
     endpoint_unlock(endpoint);
     TRY(error);
     if (!(assertions & MPI_MODE_NOCHECK))
-        acquire_lock(target, kind, holds_others);
+        error = acquire_lock(target, kind, holds_others);
+    if (unlikely(error != MPI_SUCCESS)) {
+        end_hold(target);
+        return error;
+    }
     endpoint_lock(endpoint);
     target->hold = assertions & MPI_MODE_NOCHECK ? HOLD_UNCHECKED : HOLD_TAKEN;
     atomic_store_explicit(&window->last_locked, rank, memory_order_relaxed);
@@ -121,13 +136,9 @@ int epoch_unlock(struct window *window, int rank)
     TRY(error);
     int refusal = hold == HOLD_TAKEN ? release(target) : origin_complete(target, COMPLETE_AT_TARGET);
     publish_stores();
-    endpoint_lock(endpoint);
-    target->hold = HOLD_NONE;
-    if (--window->lock_count == 0)
-        window_set_epoch(window, EPOCH_NONE);
-    endpoint_unlock(endpoint);
+    end_hold(target);
     attend_now_and_then(window);
-    return refusal;
+    return first_error(refusal, window_check_alive(window, rank));
 }
 
 /* Queues once, holding nothing else, at each lock where we overtook. */
@@ -144,8 +155,8 @@ static void let_the_overtaken_pass(struct window *window)
         endpoint_unlock(window->core.endpoint);
         if (!target)
             return;
-        acquire_lock(target, LOCK_SHARED, false);
-        release(target);
+        if (acquire_lock(target, LOCK_SHARED, false) == MPI_SUCCESS)
+            release(target);
     }
 }
 
@@ -156,7 +167,7 @@ int epoch_lock_all(struct window *window, int assertions)
     window->lock_all_unchecked = assertions & MPI_MODE_NOCHECK;
     if (!window->lock_all_unchecked) {
         let_the_overtaken_pass(window);
-        acquire_locks_on_node(window);
+        TRY(acquire_locks_on_node(window));
     }
     window_set_epoch(window, EPOCH_LOCK_ALL);
     return window->lock_all_unchecked ? MPI_SUCCESS : origin_call_on_few(window, epoch_enter_target);
@@ -215,7 +226,7 @@ int epoch_flush(struct window *window, int rank, enum completion completion)
     int refusal = target ? origin_complete(target, completion) : MPI_SUCCESS;
     publish_stores();
     attend_now_and_then(window);
-    return refusal;
+    return first_error(refusal, window_check_alive(window, rank));
 }
 
 int epoch_flush_all(struct window *window, enum completion completion)

@@ -66,7 +66,8 @@ static struct placement *work_out(const struct window_terms terms[], const struc
         int process = address_process(roster->addresses[rank]);
         bool on_node = mate_of(process) != NULL;
         bool direct = process == job.process || (on_node && provides_memory(placement));
-        bool takes_mapped_way = direct && ways_allow_mapped_windows();
+        /* After a death a rank may free the window alone, and then nobody must write to the program's memory. */
+        bool takes_mapped_way = direct && ways_allow_mapped_windows() && (provides_memory(placement) || !job.survives);
         placement->sites[rank] = (struct site){.base = terms[rank].base,
                                                .mapped_bytes = takes_mapped_way ? terms[rank].bytes : 0,
                                                .disp_unit = terms[rank].disp_unit,
@@ -79,7 +80,8 @@ static struct placement *work_out(const struct window_terms terms[], const struc
         }
     }
     placement->node_ranks = reallocate(placement->node_ranks, (size_t)placement->node_size, sizeof(int));
-    placement->takes_rdma = placement->node_size < roster->size && placement->flavor != MPI_WIN_FLAVOR_DYNAMIC;
+    placement->takes_rdma =
+        !job.survives && placement->node_size < roster->size && placement->flavor != MPI_WIN_FLAVOR_DYNAMIC;
     for (int rank = 0; rank < roster->size; rank++)
         placement->takes_rdma &= terms[rank].takes_rdma;
     placement->segment_bytes = (size_t)placement->node_size * sizeof(struct control);

@@ -6,6 +6,7 @@ struct rma_tables {
     struct extension extension;
     struct table windows;   /* by context */
     struct table rma_peers; /* by address */
+    window_sweep *sweep;
 };
 
 static void destroy_tables(struct extension *extension)
@@ -37,20 +38,28 @@ static void forget_peer(struct extension *extension, const struct peer *peer)
     free(rma_peer);
 }
 
+static bool heed_failures(struct extension *extension, struct endpoint *endpoint)
+{
+    const struct rma_tables *tables = CONTAINER_OF(extension, struct rma_tables, extension);
+    return tables->sweep && tables->sweep(endpoint, &tables->windows);
+}
+
 static struct rma_tables *tables_of(struct endpoint *endpoint)
 {
     struct extension **extension = &endpoint->extensions[EXTENSION_WINDOWS];
     if (unlikely(!*extension)) {
         struct rma_tables *tables = allocate_zeroed(1, sizeof *tables);
-        tables->extension = (struct extension){.destroy = destroy_tables, .forget_peer = forget_peer};
+        tables->extension =
+            (struct extension){.destroy = destroy_tables, .forget_peer = forget_peer, .heed_failures = heed_failures};
         *extension = &tables->extension;
     }
     return CONTAINER_OF(*extension, struct rma_tables, extension);
 }
 
-void window_register(struct window *window)
+void window_register(struct window *window, window_sweep *sweep)
 {
     struct endpoint *endpoint = window->core.endpoint;
+    tables_of(endpoint)->sweep = sweep;
     table_set(&tables_of(endpoint)->windows, table_key_of(window->core.context), window);
 }
 

@@ -24,7 +24,9 @@ struct rma_peer {
     struct list answers; /* that wait for room, and have yet to read from a window */
 };
 
-void window_register(struct window *window);
+/* `sweep` is for the failures of all the windows of its endpoint, which it gets by context. */
+typedef bool window_sweep(struct endpoint *endpoint, const struct table *windows);
+void window_register(struct window *window, window_sweep *sweep);
 void window_unregister(struct window *window);
 struct window *window_of_context(struct endpoint *endpoint, uint64_t context); /* NULL once it is freed */
 

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "rma/attachments.h"
 #include "rma/deadlock.h"
+#include "rma/failure.h"
 #include "rma/lock.h"
 #include "rma/origin.h"
 #include "rma/rma_peer.h"
@@ -167,17 +168,36 @@ static void take_piece(struct rma_peer *rma_peer, struct window *window, const c
         finish_operation(rma_peer, window);
 }
 
-static struct window *window_for_operation(const struct peer *from, uint64_t context)
+/* NULL, in a job that survives, if it is not there. */
+static struct window *window_for_operation(struct peer *from, uint64_t context)
 {
     struct window *window = window_of_context(from->endpoint, context);
-    if (unlikely(!window))
+    if (likely(window))
+        return window;
+    if (!job.survives)
         die("process %d accessed a window that has been freed here", job_rank_of(address_process(from->address)));
-    return window;
+    origin_turn_away(from, context);
+    return NULL;
+}
+
+/* The rest of its packets are dropped as they come. */
+static COLD void drop_operation(struct rma_peer *rma_peer)
+{
+    if (rma_peer->awaits_more)
+        datatype_release(rma_peer->update.target.type);
+    rma_peer->awaits_more = false;
+    free(rma_peer->encoded_type);
+    rma_peer->encoded_type = NULL;
+    rma_peer->encoded_bytes = 0;
 }
 
 static void serve_more(struct peer *from, const void *body, size_t bytes)
 {
     struct rma_peer *rma_peer = rma_peer_of(from);
+    if (unlikely(job.survives) && !(rma_peer->awaits_more && window_for_operation(from, rma_peer->head.context))) {
+        drop_operation(rma_peer);
+        return;
+    }
     if (unlikely(!rma_peer->awaits_more ||
                  !data_fits_operation(&rma_peer->head, &rma_peer->update, rma_peer->served, bytes)))
         packet_reject(from, "lies outside its one-sided operation");
@@ -236,6 +256,10 @@ static void serve_operation(struct peer *from, const void *body, size_t bytes)
         return;
     }
     struct window *window = window_for_operation(from, head->context);
+    if (unlikely(!window)) {
+        drop_operation(rma_peer_of(from));
+        return;
+    }
     if (head->action == ACTION_LOCK) {
         if (unlikely(head->op > LOCK_OVERTAKING))
             packet_reject(from, "asks for a lock of no known kind");
@@ -253,6 +277,17 @@ static void serve_operation(struct peer *from, const void *body, size_t bytes)
     if (!rma_peer->refused)
         save_answers_from_write(rma_peer);
     take_piece(rma_peer, window, (const char *)(head + 1), bytes - sizeof *head);
+}
+
+static COLD void lose_target(struct window *window, const struct peer *from)
+{
+    int rank = roster_rank_of(window->core.local, from->address);
+    if (!job.survives || rank == MPI_UNDEFINED)
+        packet_reject(from, "turns this rank away for no reason");
+    struct target *target = target_at(window, rank);
+    target->is_lost = true;
+    target_note_error(target, MPIX_ERR_PROC_FAILED);
+    origin_end_lost_operations(from->endpoint);
 }
 
 static void handle_notice(struct peer *from, const void *body, size_t bytes UNUSED)
@@ -280,6 +315,9 @@ static void handle_notice(struct peer *from, const void *body, size_t bytes UNUS
         break;
     case NOTICE_IMPATIENT:
         lock_let_overtake(window, from);
+        break;
+    case NOTICE_LOST:
+        lose_target(window, from);
         break;
     case NOTICE_REFUSED:
         target_note_error(target_at(window, notice->sender),

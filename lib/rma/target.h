@@ -57,6 +57,7 @@ struct target {
     struct borrowed *key;
     struct list busy_link; /* `next` is NULL outside the list */
     int error;             /* for the next call that completes operations */
+    bool is_lost;          /* see failure.h */
 
     _Atomic bool awaits_lock;
     bool is_held_up;

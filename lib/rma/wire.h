@@ -66,6 +66,7 @@ enum notice_kind {
     NOTICE_UNLOCK,
     NOTICE_LOCK_CHANGED, /* by a rank of its node, while origins on other nodes wait for it */
     NOTICE_IMPATIENT,    /* the shared request has waited long enough behind exclusive ones */
+    NOTICE_LOST,         /* see failure.h */
     NOTICE_REFUSED,      /* like VERDICT_REFUSED, for an operation without a token */
     NOTICE_HELD,         /* these two are a search for a deadlock */
     NOTICE_YOU_WAIT,

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/table.h"
+#include "runtime/deaths.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -132,6 +133,17 @@ bool contact_is_connected(int process)
     return is_connected;
 }
 
+bool contacts_are_connected(void)
+{
+    pthread_mutex_lock(&contacts_lock);
+    bool any = false;
+    size_t cursor = 0;
+    for (const struct contact *contact; (contact = table_next(&contacts, &cursor));)
+        any |= contact->uses > 0;
+    let_go();
+    return any;
+}
+
 int *contacts_unconnected(size_t *count)
 {
     pthread_mutex_lock(&contacts_lock);
@@ -154,7 +166,7 @@ int contacts_find_room(int count, int limit, int taken_first, int taken_count)
         first = (int)(random_number() % (uint64_t)(limit - count + 1));
         is_free = first + count <= taken_first || first >= taken_first + taken_count;
         for (int process = first; is_free && process < first + count; process++)
-            is_free = !table_get(&contacts, table_key_of((uint64_t)process));
+            is_free = !table_get(&contacts, table_key_of((uint64_t)process)) && !process_is_dead(process);
     }
     let_go();
     return first;

@@ -36,6 +36,7 @@ void *contact_read(int process, const char *key, size_t *bytes);
 /* A contact is connected while some communicator, window or file here includes it. */
 void contact_count_use(int process, int change);
 bool contact_is_connected(int process);
+bool contacts_are_connected(void); /* any */
 
 /* Those that are not, in an array that the caller frees. */
 int *contacts_unconnected(size_t *count);

@@ -1,5 +1,6 @@
 #include "runtime/job.h"
 
+#include "base/bulletin.h"
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/futex.h"
@@ -183,6 +184,7 @@ int job_join(void)
                        .host_size = facts.host_size,
                        .host_processes = facts.host_ranks,
                        .has_pmix = launcher == &pmix_protocol,
+                       .survives = launcher == &pmix_protocol && getenv(ARBITER_VARIABLE),
                        .shuns_fence = has_joined_before || launcher == &pmi_protocol};
     has_joined_before = true;
     memcpy(job.name, facts.name, sizeof job.name);

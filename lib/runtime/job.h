@@ -29,6 +29,7 @@ struct job {
     int *host_processes; /* their numbers, ascending */
     struct location location;
     bool has_pmix;
+    bool survives;    /* the death of a process, under mpiexec -survive */
     bool shuns_fence; /* its launcher is not PMIx, or it has detached before, after which a fence may pass without it */
     char name[256];
     char *parent_port; /* or NULL, unless it was spawned */

@@ -9,8 +9,8 @@ enum reach reach_of_peer(const struct peer *peer)
 {
     if (peer->path == PATH_THREAD)
         return REACH_MAPPED;
-    if (peer->path == PATH_NETWORK)
-        return REACH_UCX;
+    if (peer->path == PATH_NETWORK) /* UCX could not be made to let go of a buffer when its peer dies */
+        return job.survives ? REACH_NONE : REACH_UCX;
     return peer->mate->reachable ? REACH_KERNEL : REACH_NONE;
 }
 

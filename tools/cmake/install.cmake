@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS weft EXPORT Weft LIBRARY DESTINATION lib INCLUDES DESTINATION include)
-install(FILES include/mpi.h include/mpix.h DESTINATION include)
+install(FILES include/mpi.h include/mpix.h include/mpi-ext.h DESTINATION include)
 
 set(pkg_config_prefix [[${pcfiledir}/../..]])
 configure_file(tools/cmake/weft.pc.in lib/pkgconfig/weft.pc @ONLY)

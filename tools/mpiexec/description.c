@@ -102,6 +102,7 @@ static void pass_job(struct channel channel, struct job *job, char **secret)
     PASS(channel, job->binding);
     PASS(channel, job->input_rank);
     PASS(channel, job->grace);
+    PASS(channel, job->survives);
     PASS(channel, job->shows_statuses);
     pass_text(channel, &job->cpu_list);
     pass_text(channel, &job->user_cpus);

@@ -82,7 +82,8 @@ struct process {
     _Atomic pid_t pid;
     _Atomic enum process_state state;
     _Atomic bool is_attached, has_detached;
-    int status; /* once it has ended, as a shell gives it */
+    int status;    /* once it has ended, as a shell gives it */
+    bool has_died; /* and its job has gone on */
 };
 
 struct job {
@@ -100,6 +101,7 @@ struct job {
     int timeout;     /* seconds, or 0 */
     int grace;       /* seconds between a signal that ends the job and SIGKILL */
     int universe_size;
+    bool survives;
     bool is_only_shown, shows_plan, shows_statuses;
     struct output_choices output;
     struct words prterun_options;

@@ -1,5 +1,6 @@
 #include "local.h"
 
+#include "arbiter.h"
 #include "binding.h"
 #include "environment.h"
 #include "input.h"
@@ -61,11 +62,20 @@ static bool spawn(struct job *job)
     return false;
 }
 
+static void note_start(const char *name)
+{
+    struct job *job = server_job_named(name);
+    if (job)
+        supervisor_confirm(job);
+}
+
 void local_run(struct job *job)
 {
     binding_set_memory_policy(job);
     supervisor_open(job, ROLE_LAUNCHER);
     server_open(job, spawn);
+    if (job->survives)
+        supervisor_watch(arbiter_open(job, note_start, NULL), arbiter_attend);
     start_job(job);
     input_start();
     int status = supervisor_run();

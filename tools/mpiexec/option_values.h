@@ -11,7 +11,7 @@ _Noreturn void refuse_value(const struct reading *reading, const char *value, co
 /* take_programs.c */
 option_action take_count, take_ranks_per_process, take_soft, take_abi, take_folder, take_common_folder, take_path,
     take_architecture, take_config_file, take_option_file, take_universe_size, take_umask, take_error_handler,
-    take_timeout, take_grace, take_show, take_refusal;
+    take_timeout, take_grace, take_survival, take_show, take_refusal;
 
 /* take_places.c */
 option_action take_hosts, take_cycled_hosts, take_host_file, take_cycled_host_file, take_rank_file, take_ranks_per_host,

@@ -127,6 +127,9 @@ const struct option options[] = {
     HEADING("The end of a job"),
     OPTION("timeout", "SECONDS", WEFT | OPEN_MPI, take_timeout, "End the job after this time, with the status 110"),
     OPTION("grace", "SECONDS", WEFT, take_grace, "Wait this long between a signal that ends the job and SIGKILL (3)"),
+    SHORT_FOR("survive disable-auto-cleanup", WEFT | BOTH_HYDRAS, take_survival, "ulfm",
+              "Let the job go on when a process dies"),
+    OPTION("with-ft", "HOW", OPEN_MPI, take_survival, "With ulfm or mpi, -survive"),
     SHORT_FOR("print-all-exitcodes", BOTH_HYDRAS, take_display, "statuses", "Say how each process ended"),
 
     HEADING("Information"),
@@ -155,8 +158,8 @@ const struct option options[] = {
     OPTION("memory-alloc-kinds", "KINDS", WEFT | OPEN_MPI | HYDRA, NULL, "Every job has the kinds mpi and system"),
 
     HEADING("Refused"),
-    OPTION("survive with-ft disable-auto-cleanup enable-recovery continuous", "", OPEN_MPI | BOTH_HYDRAS, take_refusal,
-           "A Weft job ends when one of its processes fails"),
+    OPTION("enable-recovery continuous", "", OPEN_MPI, take_refusal,
+           "Use -survive, and let the program replace the dead"),
     OPTION("gdb gdba debug debugger tv xterm gtool gtoolfile", "", OPEN_MPI | INTEL, take_refusal,
            "Put the tool before the program, as in mpiexec -n 2 xterm -e gdb ./app"),
     OPTION("check_mpi check-mpi check", "", INTEL, take_refusal, "WEFT_CHECK=on checks a program"),

@@ -61,7 +61,7 @@ static void read_own_index(int count)
     notices_open(secret, own_index);
 }
 
-/* Were this process to end first, prterun would cut the others' time short. */
+/* Were this process to end first, prterun would cut the others' time short, or end a job that survives. */
 static void await_end_of_prterun(void)
 {
     sigset_t termination;
@@ -96,7 +96,7 @@ void proxy_run(void)
     bool is_ended_by_prterun = supervisor_interruption() && !job->was_interrupted_from_above;
     if (!is_ended_by_prterun)
         notice_send(status == 0 && !has_awaited_all ? NOTICE_ENDED_EARLY : NOTICE_ENDED, status);
-    if (job->was_interrupted_from_above)
+    if (job->was_interrupted_from_above || (job->survives && !is_ended_by_prterun))
         await_end_of_prterun();
     _exit(status);
 }

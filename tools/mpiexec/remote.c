@@ -1,5 +1,6 @@
 #include "remote.h"
 
+#include "arbiter.h"
 #include "base/clock.h"
 #include "base/random.h"
 #include "child.h"
@@ -31,8 +32,9 @@ struct gathered {
 struct run {
     struct job *job;
     char *secret;
-    pid_t pid;  /* or 0 once it has ended */
-    int errors; /* its standard error, or -1 once that has ended */
+    pid_t pid;   /* or 0 once it has ended */
+    int errors;  /* its standard error, or -1 once that has ended */
+    int arbiter; /* or -1 */
     char pending[64 * 1024];
     size_t pending_bytes;
     struct gathered *gathered;                   /* by process */
@@ -42,6 +44,7 @@ struct run {
     int ended_early; /* one of them, or -1 */
     bool is_awaited, is_aborted;
     int first_failure;
+    int deaths; /* that the job has survived */
 
     int verdict; /* a status of our own, which beats prterun's */
     int interruption;
@@ -155,11 +158,28 @@ static void take_output(struct run *run, struct notice notice)
     gathered->bytes = 0;
 }
 
+/* Under -survive the proxies outlast their processes, so prterun notices nothing and must be told when to end. */
+static void judge_under_survival(struct run *run, struct process *process, int status)
+{
+    int count = run->job->process_count;
+    process->has_died = !run->is_aborted && arbiter_accepts_death(NULL, process->index);
+    run->deaths += process->has_died;
+    if (process->has_died && run->deaths == count)
+        run->verdict = status ? status : EXIT_FAILURE;
+    bool has_failed_early = status != 0 && !arbiter_job_has_started(NULL);
+    if (has_failed_early || run->ended == count)
+        terminate_at(run, clock_nanoseconds());
+}
+
 static void note_end(struct run *run, struct process *process, int status)
 {
+    if (process->state == PROCESS_ENDED)
+        return;
     run->ended++;
     process->state = PROCESS_ENDED;
-    if (!run->first_failure)
+    if (run->job->survives && !run->interruption)
+        judge_under_survival(run, process, status);
+    if (!run->first_failure && !process->has_died)
         run->first_failure = status;
     if (run->interruption && run->ended == run->job->process_count)
         terminate_at(run, clock_nanoseconds());
@@ -262,8 +282,12 @@ static int run_prterun(struct run *run, int input)
 
     int wait_status;
     while (waitpid(run->pid, &wait_status, WNOHANG) == 0) {
-        struct pollfd watched[] = {{.fd = signals, .events = POLLIN}, {.fd = run->errors, .events = POLLIN}};
+        struct pollfd watched[] = {{.fd = signals, .events = POLLIN},
+                                   {.fd = run->errors, .events = POLLIN},
+                                   {.fd = run->arbiter, .events = POLLIN}};
         poll(watched, LENGTH_OF(watched), keep_time(run));
+        if (watched[2].revents)
+            arbiter_attend(run->arbiter);
         if (watched[1].revents)
             relay_errors(run);
         if (watched[0].revents)
@@ -278,7 +302,7 @@ static int run_prterun(struct run *run, int input)
 void remote_count_units(struct job *job)
 {
     static struct run run;
-    run = (struct run){.job = job, .ended_early = -1};
+    run = (struct run){.job = job, .arbiter = -1, .ended_early = -1};
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     int status = run_prterun(&run, nothing);
     if (run.interruption)
@@ -301,6 +325,8 @@ static int judge(const struct run *run, int status)
         return EXIT_BY_SIGNAL + run->interruption;
     if (run->interruption || (run->first_failure && !run->is_aborted))
         return run->first_failure;
+    if (job->survives && run->ended == job->process_count && !run->is_aborted)
+        return EXIT_SUCCESS;
     if (status != 0 || run->is_aborted)
         return status;
     for (const struct process *process = job->processes; process < job->processes + job->process_count; process++) {
@@ -312,25 +338,39 @@ static int judge(const struct run *run, int status)
     return EXIT_SUCCESS;
 }
 
+static struct run whole_run;
+
+static void note_loss(int index)
+{
+    struct job *job = whole_run.job;
+    if (index >= job->process_count)
+        return;
+    struct process *process = &job->processes[index];
+    say("rank %d on %s has stopped answering", process->first_rank, job->hosts[process->host].name);
+    note_end(&whole_run, process, EXIT_FAILURE);
+}
+
 void remote_run(struct job *job)
 {
-    static struct run run;
-    run = (struct run){.job = job, .ended_early = -1};
+    struct run *run = &whole_run;
+    *run = (struct run){.job = job, .arbiter = -1, .ended_early = -1};
     if (job->input_rank == INPUT_TO_ALL)
         refuse("prterun can give the input to one rank only; have the others read a file");
     if (job->timeout)
-        run.timeout_at = clock_nanoseconds() + (uint64_t)job->timeout * SECONDS;
+        run->timeout_at = clock_nanoseconds() + (uint64_t)job->timeout * SECONDS;
     for (int i = 0; i < job->part_count; i++)
         environment_forward(&job->parts[i]);
+    if (job->survives)
+        run->arbiter = arbiter_open(job, NULL, note_loss);
     for (int which = 0; which < OUTPUTS; which++)
         if (job->output.files[which])
             job->output.files[which] = absolute_path(job->output.files[which]);
     int input[2];
     make_pipe(input);
-    run.gathered = allocate_zeroed((size_t)job->process_count, sizeof *run.gathered);
+    run->gathered = allocate_zeroed((size_t)job->process_count, sizeof *run->gathered);
     signals_open(); /* before the thread starts */
     if (job->input_rank != INPUT_TO_NONE)
         input_send_pieces(input[1]);
-    int status = run_prterun(&run, input[0]);
-    signals_exit(judge(&run, status), run.interruption);
+    int status = run_prterun(run, input[0]);
+    signals_exit(judge(run, status), run->interruption);
 }

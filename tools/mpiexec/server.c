@@ -56,7 +56,8 @@ static bool attend_task(int descriptor)
     if (read(descriptor, &task, sizeof task) != sizeof task)
         return true;
     if (task.kind == TASK_CONFIRM) {
-        supervisor_confirm(task.job);
+        if (!supervisor_first_job()->survives) /* there the trial lasts until its MPI_Init is over */
+            supervisor_confirm(task.job);
     } else if (task.kind == TASK_ABORT) {
         supervisor_fail(task.job, task.status, NULL); /* the library has said why */
         task.aborted(PMIX_SUCCESS, task.state);

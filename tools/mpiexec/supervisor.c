@@ -1,5 +1,6 @@
 #include "supervisor.h"
 
+#include "arbiter.h"
 #include "base/clock.h"
 #include "child.h"
 #include "output.h"
@@ -15,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_WATCHES = 4 };
+enum { MOST_WATCHES = 5 };
 
 #define TIME_TO_REPORT (100 * MILLISECONDS)     /* from a failure to SIGTERM: the others may be failing too */
 #define TIME_TO_END SECONDS                     /* from then to SIGKILL */
@@ -146,12 +147,37 @@ static void judge_signal(struct process *process, const char *who, int number)
     supervisor_fail(process->job, process->status, text);
 }
 
+static bool has_survivors(void)
+{
+    for (const struct job *job = first_job; job; job = job->next)
+        for (const struct process *process = job->processes; process < job->processes + job->process_count; process++)
+            if (!process->has_died && !job->is_on_trial)
+                return true;
+    return false;
+}
+
+static void note_death(struct process *process, const char *who, int wait_status)
+{
+    process->has_died = true;
+    if (WIFSIGNALED(wait_status))
+        say("%s was killed by signal %d (%s); the job goes on", who, WTERMSIG(wait_status),
+            strsignal(WTERMSIG(wait_status)));
+    else
+        say("%s exited with the status %d, without MPI_Finalize; the job goes on", who, process->status);
+    if (!has_survivors())
+        supervisor_fail(first_job, process->status ? process->status : EXIT_FAILURE,
+                        duplicate_text("no process has survived"));
+}
+
 static void judge(struct process *process, int wait_status)
 {
     char *who = process_describe(process);
     bool is_first = !verdict.is_reached && !process->job->is_on_trial;
     bool has_finalized = process->has_detached && !process->is_attached;
-    if (WIFSIGNALED(wait_status)) {
+    if (!supervisor_is_ending() && !process->job->failure &&
+        arbiter_accepts_death(process->job->name, process->index)) {
+        note_death(process, who, wait_status);
+    } else if (WIFSIGNALED(wait_status)) {
         judge_signal(process, who, WTERMSIG(wait_status));
     } else if (process->status != 0 && (is_first || !has_finalized || process->job->is_on_trial)) {
         supervisor_fail(process->job, process->status,

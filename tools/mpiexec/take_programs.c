@@ -123,6 +123,14 @@ void take_grace(struct reading *reading, char *values[])
     reading->job->grace = seconds_or_refuse(reading, values[0]);
 }
 
+void take_survival(struct reading *reading, char *values[])
+{
+    bool is_on = strcmp(values[0], "ulfm") == 0 || strcmp(values[0], "mpi") == 0;
+    if (!is_on && strcmp(values[0], "no") != 0)
+        refuse("%s is \"%.200s\"; it accepts ulfm, mpi or no", reading->typed, values[0]);
+    reading->job->survives = is_on;
+}
+
 void take_show(struct reading *reading, char *values[] UNUSED)
 {
     reading->job->is_only_shown = true;
