@@ -51,6 +51,8 @@ if(BUILD_TESTING)
         OMP_NUM_THREADS=4 "$0" -n 1 "$1" 101 90 heat.checkpoint]] ${WEFT_MPIEXEC} $<TARGET_FILE:heat>)
     set_tests_properties(examples.heat.restart PROPERTIES TIMEOUT 120 LABELS openmp
                          PASS_REGULAR_EXPRESSION "6 ranks.*matches.*going on from step 40.*4 ranks.*matches")
+    weft_job(examples.surviving_heat.death 4 -survive $<TARGET_FILE:surviving_heat>)
+    set_tests_properties(examples.surviving_heat.death PROPERTIES PASS_REGULAR_EXPRESSION "3 of 4 ranks.*every cell matches")
 endif()
 
 if(TARGET weft-fortran)

@@ -297,8 +297,7 @@ static int get_position_shared(MPI_File handle, MPI_Offset *offset)
     struct file *file;
     TRY(file_resolve(handle, &file));
     REQUIRE_POINTER(offset);
-    *offset = shared_pointer_advance(file, 0);
-    return MPI_SUCCESS;
+    return shared_pointer_advance(file, 0, offset);
 }
 
 int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset)

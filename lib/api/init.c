@@ -1,8 +1,11 @@
 /* Starting, ending and aborting. */
 #include "api/raise.h"
+#include "base/rank_host.h"
 #include "base/seed.h"
 #include "comm/lifetime.h"
+#include "comm/recovery.h"
 #include "comm/routes.h"
+#include "comm/wireup.h"
 #include "dynamic/connection.h"
 #include "fifo/pool.h"
 #include "progress/baton.h"
@@ -22,8 +25,13 @@ static int init(const void *caller)
     TRY(world_start());
     if (job.parent_port && !thread_world_rank())
         TRY(connect_to_parent());
-    if (job.survives && !thread_world_rank()) /* a death before this ends the job */
-        survival_meet(MEETING_STARTED);
+    if (job.survives && hosted_rank()) {
+        wireup_connect_to_all(hosted_rank()->everyone);
+        comm_agree(comm_of_core(hosted_rank()->everyone), &(int){0});
+    } else if (job.survives && !thread_world_rank()) {
+        wireup_connect_to_all(&comm_world->core);
+        survival_meet(MEETING_STARTED); /* a death before this ends the job */
+    }
     return MPI_SUCCESS;
 }
 

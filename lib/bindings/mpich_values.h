@@ -6,8 +6,7 @@ enum { SPLIT_BY_NEIGHBOURHOOD = -5 }; /* its MPIX_COMM_TYPE_NEIGHBORHOOD, on the
 /* clang-format off */
 /* Its extensions that Weft has no match for. */
 #define MPICH_extensions(X) X(Allreduce_enqueue) X(Allreduce_enqueue_c) X(Async_get_state) X(Async_spawn) \
-    X(Async_start) X(Comm_agree) X(Comm_failure_ack) X(Comm_failure_get_acked) X(Comm_get_failed) X(Comm_get_stream) \
-    X(Comm_revoke) X(Comm_shrink) X(Comm_test_threadcomm) X(Delete_error_class) X(Delete_error_code) \
+    X(Async_start) X(Comm_get_stream) X(Comm_test_threadcomm) X(Delete_error_class) X(Delete_error_code) \
     X(Delete_error_string) X(Grequest_class_allocate) X(Grequest_class_create) X(Grequest_start) X(Info_set_hex) \
     X(Irecv_enqueue) X(Irecv_enqueue_c) X(Isend_enqueue) X(Isend_enqueue_c) X(Recv_enqueue) X(Recv_enqueue_c) \
     X(Request_is_complete) X(Send_enqueue) X(Send_enqueue_c) X(Session_create_errhandler_x) X(Start_progress_thread) \
@@ -86,7 +85,8 @@ enum { SPLIT_BY_NEIGHBOURHOOD = -5 }; /* its MPIX_COMM_TYPE_NEIGHBORHOOD, on the
     X(MPI_T_ERR_INVALID_SESSION, 67) X(MPI_T_ERR_INVALID_HANDLE, 64) X(MPI_T_ERR_INVALID_NAME, 73) \
     X(MPI_T_ERR_OUT_OF_HANDLES, 65) X(MPI_T_ERR_OUT_OF_SESSIONS, 66) X(MPI_T_ERR_CVAR_SET_NOT_NOW, 68) \
     X(MPI_T_ERR_CVAR_SET_NEVER, 69) X(MPI_T_ERR_PVAR_NO_WRITE, 71) X(MPI_T_ERR_PVAR_NO_STARTSTOP, 70) \
-    X(MPI_T_ERR_PVAR_NO_ATOMIC, 72) X(MPI_ERR_LASTCODE, 0x3fffffff)
+    X(MPI_T_ERR_PVAR_NO_ATOMIC, 72) X(MPIX_ERR_PROC_FAILED, 101) X(MPIX_ERR_PROC_FAILED_PENDING, 102) \
+    X(MPIX_ERR_REVOKED, 103) X(MPI_ERR_LASTCODE, 0x3fffffff)
 #define MPICH_flavor(X) X(MPI_WIN_FLAVOR_CREATE, 1) X(MPI_WIN_FLAVOR_ALLOCATE, 2) X(MPI_WIN_FLAVOR_DYNAMIC, 3) \
     X(MPI_WIN_FLAVOR_SHARED, 4)
 #define MPICH_predefined_keyval(X) X(MPI_KEYVAL_INVALID, MPICH_KEYVAL_INVALID) \

@@ -44,16 +44,6 @@ static int refuse_session_info(void)
 EXPORT(refuse_affinity, OMPI_Affinity_str);
 EXPORT_TWINS(refuse_session_info, MPI_Session_set_info);
 
-DEFINE_REFUSED(Comm_ack_failed)
-DEFINE_REFUSED(Comm_agree)
-DEFINE_REFUSED(Comm_failure_ack)
-DEFINE_REFUSED(Comm_failure_get_acked)
-DEFINE_REFUSED(Comm_get_failed)
-DEFINE_REFUSED(Comm_iagree)
-DEFINE_REFUSED(Comm_is_revoked)
-DEFINE_REFUSED(Comm_revoke)
-DEFINE_REFUSED(Comm_shrink)
-
 /* Version 4's mpicxx links every program to libmpi_cxx, which is a layer over the C calls but for callbacks. It writes
  * to the first of these objects, and reads the others only on the way to a refusal. */
 EXPORTED alignas(CACHE_LINE) char ompi_mpi_errors_throw_exceptions[KIB], ompi_errcodes_intern[KIB],

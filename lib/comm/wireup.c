@@ -256,6 +256,18 @@ int wireup_group(const struct roster *group)
     return covers_job(group) ? wireup_job() : wireup_processes(group->addresses, group->size);
 }
 
+/* Over TCP, UCX 1.13 fails an assertion if a peer dies while they first connect. Errors are of no account here. */
+void wireup_connect_to_all(struct comm_core *comm)
+{
+    struct channel channel = channel_in(comm, CHANNEL_WIREUP, 0);
+    struct buffer nothing = buffer_of_bytes(NULL, 0);
+    for (int round = 0; round < comm->size; round++) {
+        address_t partner = comm->local->addresses[(round - comm->rank + comm->size) % comm->size];
+        if (!mate_of(address_process(partner)))
+            channel_swap(&channel, partner, nothing, nothing);
+    }
+}
+
 void wireup_forget(void)
 {
     atomic_store(&job_state, JOB_APART);

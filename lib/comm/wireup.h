@@ -2,6 +2,7 @@
  * make a communicator together, so a session waits for no process outside its groups. */
 #pragma once
 
+#include "endpoint/comm_core.h"
 #include "endpoint/roster.h"
 
 /* Collective over the job, in the first call of each process. Later calls wait for that one. */
@@ -14,4 +15,7 @@ int wireup_group(const struct roster *group);
 int wireup_processes(const address_t addresses[], int count);
 
 /* When the library stops. */
+/* Collective, for a job that survives: makes every network connection among the ranks now, and not at its first use. */
+void wireup_connect_to_all(struct comm_core *comm);
+
 void wireup_forget(void);

@@ -120,7 +120,7 @@ static int advance_in_rank_order(struct file *file, MPI_Offset etypes, MPI_Offse
                       .receive = UNIFORM(&through_own, 1, MPI_OFFSET), .op = MPI_SUM),
                  NULL));
     if (comm->rank == comm->size - 1)
-        start = shared_pointer_advance(file, through_own < 0 ? INT64_MAX : through_own);
+        TRY(shared_pointer_advance(file, through_own < 0 ? INT64_MAX : through_own, &start));
     TRY(coll_bcast(comm, LOCAL_SIDE, buffer_of_bytes(&start, sizeof start), comm->size - 1));
     *offset = (MPI_Offset)((uint64_t)start + (uint64_t)(through_own - etypes));
     return MPI_SUCCESS;
@@ -137,7 +137,7 @@ static int place(struct file_transfer *transfer, struct access_arguments given)
     if (is_in_rank_order(given.form))
         TRY(advance_in_rank_order(file, etypes, &offset));
     else if (placement == BY_SHARED_POINTER)
-        offset = shared_pointer_advance(file, etypes);
+        TRY(shared_pointer_advance(file, etypes, &offset));
     else if (placement == BY_OWN_POINTER)
         offset = atomic_fetch_add(&file->pointer, etypes);
 

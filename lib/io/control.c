@@ -295,7 +295,9 @@ static int note_refusal(struct file *file, enum placement placement, int code)
 static int find_current_displacement(struct file *file, MPI_Offset *displacement)
 {
     TRY(coll_barrier(&file->core, LOCAL_SIDE)); /* the shared pointer has then come to rest */
-    return file_byte_offset(file, shared_pointer_advance(file, 0), displacement);
+    MPI_Offset pointer;
+    TRY(shared_pointer_advance(file, 0, &pointer));
+    return file_byte_offset(file, pointer, displacement);
 }
 
 static int check_view_of_pipe(const struct file *file, const struct view *view, MPI_Offset current_displacement)
@@ -344,7 +346,7 @@ int file_set_view(struct file *file, MPI_Offset displacement, MPI_Datatype etype
     for (int placement = 0; placement < PLACEMENTS; placement++)
         atomic_store(&file->refusals[placement], MPI_SUCCESS);
     if (file->core.rank == 0)
-        shared_pointer_set(file, 0);
+        TRY(shared_pointer_set(file, 0));
     return share_hints(file, hints); /* which also keeps the others back until then */
 }
 
@@ -384,10 +386,10 @@ int file_seek(struct file *file, MPI_Offset offset, int whence)
 
 static int seek_at_rank_0(struct file *file, MPI_Offset offset, int whence)
 {
-    MPI_Offset target;
-    TRY(find_target(file, shared_pointer_advance(file, 0), offset, whence, &target));
-    shared_pointer_set(file, target);
-    return MPI_SUCCESS;
+    MPI_Offset pointer, target;
+    TRY(shared_pointer_advance(file, 0, &pointer));
+    TRY(find_target(file, pointer, offset, whence, &target));
+    return shared_pointer_set(file, target);
 }
 
 static int seek_together(struct file *file, MPI_Offset offset, int whence)

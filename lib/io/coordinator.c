@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "endpoint/dispatch.h"
 #include "progress/wait.h"
+#include "runtime/job.h"
 
 #include <stdlib.h>
 
@@ -126,9 +127,12 @@ static void move_pointer(struct file *file, const struct peer *asker, const stru
         file->shared_pointer += question->etypes;
 }
 
+/* NULL if it was closed after a death, which the asker will learn of by itself. */
 static struct file *file_in_question(struct peer *from, const struct question *question)
 {
     struct file *file = table_get(files_of(from->endpoint), table_key_of(question->context));
+    if (!file && job.survives)
+        return NULL;
     if (!file)
         packet_reject(from, "names a file that is not open");
     if (question->rank < 0 || question->rank >= file->core.size || comm_core_peer(&file->core, question->rank) != from)
@@ -140,6 +144,8 @@ static void on_question(struct peer *from, const void *body, size_t bytes UNUSED
 {
     const struct question *question = body;
     struct file *file = file_in_question(from, question);
+    if (!file)
+        return;
     MPI_Offset pointer_before = file->shared_pointer;
     switch (question->kind) {
     case TAKE_SHARED_LOCK:
@@ -170,13 +176,27 @@ static void on_answer(struct peer *from, const void *body, size_t bytes UNUSED)
 {
     const struct answer *answer = body;
     token_t token = answer->token;
+    if (job.survives && !token_find(from, TOKEN_FILE_QUESTION, token)) /* the asker has given up */
+        return;
     struct awaited_answer *awaited = token_object(from, TOKEN_FILE_QUESTION, token);
     token_retire(from->endpoint, &token);
     awaited->pointer = answer->pointer;
     atomic_store(&awaited->has_come, true);
 }
 
-static struct answer ask(struct file *file, struct question question)
+/* False if the answer has come after all. */
+static COLD bool gives_up(struct endpoint *endpoint, const struct awaited_answer *answer, token_t token)
+{
+    endpoint_lock(endpoint);
+    bool is_unanswered = !atomic_load(&answer->has_come);
+    if (is_unanswered)
+        token_retire(endpoint, &token);
+    endpoint_unlock(endpoint);
+    return is_unanswered;
+}
+
+/* After a death it fails, since the dead may be the coordinator, or hold a lock. */
+static int ask(struct file *file, struct question question, struct answer *given)
 {
     struct endpoint *endpoint = file->core.endpoint;
     struct awaited_answer answer = {.has_come = false};
@@ -191,35 +211,40 @@ static struct answer ask(struct file *file, struct question question)
 
     struct awaited awaited = {.comm = &file->core, .peer = 0, .tag = MPI_ANY_TAG};
     struct wait wait = wait_on(endpoint, &awaited);
-    while (!atomic_load(&answer.has_come)) {
-        if (comm_core_is_broken(&file->core))
-            job_abort(MPIX_ERR_PROC_FAILED,
-                      "a rank of an open file has died, which a shared pointer and atomic mode cannot survive");
+    while (!atomic_load(&answer.has_come) && !comm_core_is_broken(&file->core))
         wait_turn(&wait);
-    }
     wait_end(&wait);
-    return (struct answer){question.token, answer.pointer};
+    if (unlikely(!atomic_load(&answer.has_come)) && gives_up(endpoint, &answer, question.token))
+        return MPIX_ERR_PROC_FAILED;
+    *given = (struct answer){question.token, answer.pointer};
+    return MPI_SUCCESS;
 }
 
-MPI_Offset shared_pointer_advance(struct file *file, MPI_Offset etypes)
+int shared_pointer_advance(struct file *file, MPI_Offset etypes, MPI_Offset *before)
 {
-    return ask(file, (struct question){.kind = ADVANCE_POINTER, .etypes = etypes}).pointer;
+    struct answer answer;
+    TRY(ask(file, (struct question){.kind = ADVANCE_POINTER, .etypes = etypes}, &answer));
+    *before = answer.pointer;
+    return MPI_SUCCESS;
 }
 
-void shared_pointer_set(struct file *file, MPI_Offset etypes)
+int shared_pointer_set(struct file *file, MPI_Offset etypes)
 {
-    ask(file, (struct question){.kind = SET_POINTER, .etypes = etypes});
+    return ask(file, (struct question){.kind = SET_POINTER, .etypes = etypes}, &(struct answer){0});
 }
 
-token_t range_lock(struct file *file, enum lock_mode mode, struct file_span span)
+int range_lock(struct file *file, enum lock_mode mode, struct file_span span, token_t *lock)
 {
     enum question_kind kind = mode == LOCK_EXCLUSIVE ? TAKE_EXCLUSIVE_LOCK : TAKE_SHARED_LOCK;
-    return ask(file, (struct question){.kind = kind, .span = span}).token;
+    struct answer answer;
+    TRY(ask(file, (struct question){.kind = kind, .span = span}, &answer));
+    *lock = answer.token;
+    return MPI_SUCCESS;
 }
 
-void range_unlock(struct file *file, token_t lock)
+int range_unlock(struct file *file, token_t lock)
 {
-    ask(file, (struct question){.kind = UNLOCK, .lock = lock});
+    return ask(file, (struct question){.kind = UNLOCK, .lock = lock}, &(struct answer){0});
 }
 
 static void register_handlers(void)
@@ -245,5 +270,7 @@ void coordinator_remove_file(struct file *file)
         return;
     endpoint_lock(file->core.endpoint);
     table_remove(files_of(file->core.endpoint), table_key_of(file->core.context));
+    for (struct list *link; (link = list_pop(&file->range_locks));) /* left by a death */
+        free(CONTAINER_OF(link, struct range_lock, link));
     endpoint_unlock(file->core.endpoint);
 }

@@ -9,14 +9,13 @@
 void coordinator_add_file(struct file *file);
 void coordinator_remove_file(struct file *file);
 
-/* The rest wait for the answer. */
+/* The rest wait for the answer, and fail only after a death. */
 
-/* Returns the pointer as it was before. */
-MPI_Offset shared_pointer_advance(struct file *file, MPI_Offset etypes);
-void shared_pointer_set(struct file *file, MPI_Offset etypes);
+int shared_pointer_advance(struct file *file, MPI_Offset etypes, MPI_Offset *before);
+int shared_pointer_set(struct file *file, MPI_Offset etypes);
 
 enum lock_mode { LOCK_SHARED, LOCK_EXCLUSIVE };
 
-/* Locks that conflict are granted in the order asked. The result names the lock. */
-token_t range_lock(struct file *file, enum lock_mode mode, struct file_span span);
-void range_unlock(struct file *file, token_t lock);
+/* Locks that conflict are granted in the order asked. */
+int range_lock(struct file *file, enum lock_mode mode, struct file_span span, token_t *lock);
+int range_unlock(struct file *file, token_t lock);

@@ -164,13 +164,12 @@ int transfer_independently(struct file_transfer *transfer)
 
     token_t lock;
     if (file->storage.is_pipe)
-        lock = range_lock(file, LOCK_EXCLUSIVE, WHOLE_FILE);
+        TRY(range_lock(file, LOCK_EXCLUSIVE, WHOLE_FILE, &lock));
     else
-        lock = range_lock(file, transfer->direction == WRITING ? LOCK_EXCLUSIVE : LOCK_SHARED,
-                          range_span(&transfer->range));
+        TRY(range_lock(file, transfer->direction == WRITING ? LOCK_EXCLUSIVE : LOCK_SHARED,
+                       range_span(&transfer->range), &lock));
     if (transfer->direction == READING)
         storage_refresh(&file->storage);
     int code = move_with_system_lock(transfer);
-    range_unlock(file, lock);
-    return code;
+    return first_error(code, range_unlock(file, lock));
 }

@@ -63,12 +63,12 @@ static void serve_rank(struct relay *relay, address_t rank, size_t most_bytes)
 static int serve_all(struct relay *relay, size_t most_bytes)
 {
     struct file *file = relay->transfer->file;
-    token_t lock = range_lock(file, LOCK_EXCLUSIVE, WHOLE_FILE);
+    token_t lock;
+    TRY(range_lock(file, LOCK_EXCLUSIVE, WHOLE_FILE, &lock));
     serve_self(relay);
     for (int rank = 1; rank < file->core.size; rank++)
         serve_rank(relay, file->core.local->addresses[rank], most_bytes);
-    range_unlock(file, lock);
-    return relay->error;
+    return first_error(relay->error, range_unlock(file, lock));
 }
 
 static int ask_rank_0(struct file_transfer *transfer, const struct channel *channel)

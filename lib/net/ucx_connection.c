@@ -83,6 +83,12 @@ static void close_connection(struct ucx_connection *connection)
 
 static void replace_sentinel(struct postponed *replacement);
 
+/* In a job that survives each process gets one, so that none has to be made among deaths. */
+static struct table_key sentinel_key(const struct ucx_connection *connection)
+{
+    return table_key_of(job.survives ? (uint64_t)address_process(connection->to) : connection->node);
+}
+
 static void post_sentinel(const struct ucx_connection *beside)
 {
     struct worker *worker = beside->worker;
@@ -90,7 +96,7 @@ static void post_sentinel(const struct ucx_connection *beside)
     bool is_on_host = beside->node == job.location.node || job_shares_host_with(process);
     if (fabric.has_rdma || is_on_host || beside->has_failed)
         return;
-    if (table_get(&worker->sentinels, table_key_of(beside->node)) || liveness_is_gone(process))
+    if (table_get(&worker->sentinels, sentinel_key(beside)) || liveness_is_gone(process))
         return;
     struct ucx_connection *sentinel = new_connection(worker, beside->to);
     if (sentinel->has_failed) {
@@ -98,7 +104,7 @@ static void post_sentinel(const struct ucx_connection *beside)
         return;
     }
     sentinel->replacement.run = replace_sentinel;
-    table_set(&worker->sentinels, table_key_of(beside->node), sentinel);
+    table_set(&worker->sentinels, sentinel_key(beside), sentinel);
 }
 
 /* Its process has left, and others on that host may not have. */
@@ -107,8 +113,10 @@ static void replace_sentinel(struct postponed *replacement)
     struct ucx_connection *sentinel = CONTAINER_OF(replacement, struct ucx_connection, replacement);
     struct worker *worker = sentinel->worker;
     uint64_t node = sentinel->node;
-    table_remove(&worker->sentinels, table_key_of(node));
+    table_remove(&worker->sentinels, sentinel_key(sentinel));
     close_connection(sentinel);
+    if (job.survives)
+        return;
     size_t cursor = 0;
     for (const struct ucx_connection *other = table_next(&worker->connections, &cursor); other;
          other = table_next(&worker->connections, &cursor))
@@ -199,7 +207,7 @@ static struct ucx_connection *any_connection_to(const struct worker *worker, int
 void ucx_connections_forget(struct worker *worker, int process)
 {
     for (struct ucx_connection *connection; (connection = any_connection_to(worker, process));) {
-        struct ucx_connection *sentinel = table_get(&worker->sentinels, table_key_of(connection->node));
+        struct ucx_connection *sentinel = table_get(&worker->sentinels, sentinel_key(connection));
         table_remove(&worker->connections, table_key_of(connection->to));
         close_connection(connection);
         if (sentinel && address_process(sentinel->to) == process)

@@ -61,7 +61,9 @@ class Dialect:
 
 class Integer8(Dialect):
     def serves(self, call: Call) -> bool:
-        """A generic name could not tell a _c form from the plain one, whose counts are as large."""
+        if call.name == "MPIX_Comm_iagree":  # its flag would be a narrowed copy, which ends with the call
+            return False
+        # A generic name could not tell a _c form from the plain one, whose counts are as large.
         return not call.is_callback and (not call.is_only_in_f08 or call.has("callback"))
 
     def form_to_call(self, call: Call) -> Call:

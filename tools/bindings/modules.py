@@ -328,7 +328,11 @@ def types_module(standard: Contents) -> list[str]:
 
 
 def write_modules(standard: Contents, extensions: Contents, by_hand: str, binds_to_c: bool) -> list[str]:
-    for_endpoints = [call for call in extensions.calls if "endpoint" in call.name or call.name == "MPIX_Progress"]
+    in_older_module = [
+        call
+        for call in extensions.calls
+        if "endpoint" in call.name or call.name == "MPIX_Progress" or "ulfm" in call.flags
+    ]
     older = [*older_declarations(standard), *older_interfaces(standard.calls)]
     f08 = [
         *typed_handles(standard.handles),
@@ -336,7 +340,7 @@ def write_modules(standard: Contents, extensions: Contents, by_hand: str, binds_
         *abilities(".true." if binds_to_c else ".false."),  # else a section of components is passed as a temporary
         *f08_interfaces(standard.calls, binds_to_c),
     ]
-    older_extensions = [*integers(extensions.handles), *older_interfaces(for_endpoints)]
+    older_extensions = [*integers(extensions.numbers + extensions.handles), *older_interfaces(in_older_module)]
     f08_extensions = [
         *integers(extensions.numbers),
         *typed_handles(extensions.handles),

@@ -8,7 +8,7 @@ from kinds import KINDS, Kind, Passing
 
 ROW = re.compile(r"(?P<name>\w+)\((?P<parameters>.*)\)(?P<flags>.*)")
 PARAMETER = re.compile(r"(?:(?P<direction>out|inout) )?(?P<kind>\w+)(?: (?P<name>\w+))?(?:\[(?P<length>\w*)\])?")
-FLAGS = {"language", "removed", "silent", "double", "aint", "callback"}
+FLAGS = {"language", "removed", "silent", "double", "aint", "callback", "ulfm"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ class Call:
 
     @property
     def is_extension(self) -> bool:
-        return self.name.startswith("MPIX_")
+        """Of Weft's own."""
+        return self.name.startswith("MPIX_") and "ulfm" not in self.flags
 
     @property
     def is_callback(self) -> bool:

@@ -55,6 +55,7 @@ static bool check_header(const struct segment_header *header, struct text *reaso
            check_field("the phase", (int)header->phase, PHASE_STARTING, PHASE_FINALIZING, reason) &&
            check_field("the number of endpoints", header->dealt_endpoints, 0, header->fifo_count, reason) &&
            check_field("the number of ranks", header->created_endpoints, 0, header->fifo_count, reason) &&
+           check_field("the number of deaths", header->death_count, 0, INT_MAX, reason) &&
            check_field("the first rank", header->first_rank, 0, INT_MAX - MAX_FIFOS, reason);
 }
 
@@ -173,6 +174,8 @@ static bool read_process_once(int descriptor, const struct segment_header *heade
     process->started_at = header->started_at;
     process->created_endpoints = header->created_endpoints;
     process->first_rank = header->first_rank;
+    process->death_count = header->death_count;
+    memcpy(process->deaths, header->deaths, sizeof process->deaths);
     process->fifo_count = header->fifo_count;
     process->endpoint_count = (int)max_size((size_t)header->dealt_endpoints, (size_t)header->created_endpoints);
     memcpy(process->cpus, header->cpus, sizeof process->cpus - 1);

@@ -55,6 +55,7 @@ struct process_view {
     uint64_t read_at;
     int created_endpoints;
     int first_rank;
+    int death_count, deaths[DEATHS_SHOWN]; /* as in the header, which shows only the first */
     int endpoint_count;
     int fifo_count;
     struct slot_view *slots;

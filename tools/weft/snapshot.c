@@ -330,6 +330,15 @@ const struct process_view *job_process(const struct job_view *job, int rank)
     return NULL;
 }
 
+const struct process_view *job_witness_of_deaths(const struct job_view *job)
+{
+    const struct process_view *witness = job->processes;
+    for (const struct process_view *process = witness; process < job->processes + job->process_count; process++)
+        if (process->death_count > witness->death_count)
+            witness = process;
+    return witness;
+}
+
 struct text job_title(const struct job_view *job)
 {
     struct text title = text_of("Job %s (%s): ", job->handle, text_printable(job->processes[0].program).chars);

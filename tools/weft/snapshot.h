@@ -29,6 +29,9 @@ void snapshot_free(struct job_view *list);
 /* NULL if it is not on this node. */
 const struct process_view *job_process(const struct job_view *job, int rank);
 
+/* The process that has heard of the most deaths. */
+const struct process_view *job_witness_of_deaths(const struct job_view *job);
+
 /* "Job kqzvb (heat): 2 processes", to open a report. */
 struct text job_title(const struct job_view *job);
 json_t *job_json(const struct job_view *job);

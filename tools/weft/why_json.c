@@ -122,6 +122,16 @@ static json_t *nodes_json(const struct wait_graph *graph, bool (*is_wanted)(cons
     return list;
 }
 
+static json_t *deaths_json(const struct job_view *job)
+{
+    const struct process_view *witness = job_witness_of_deaths(job);
+    json_t *list = json_array();
+    for (int death = 0; death < witness->death_count && death < DEATHS_SHOWN; death++)
+        if (witness->deaths[death] >= 0 && witness->deaths[death] < job->size)
+            json_array_append_new(list, json_integer(witness->deaths[death]));
+    return list;
+}
+
 json_t *wait_graph_json(const struct wait_graph *graph)
 {
     json_t *waiting = json_array(), *cycles = json_array(), *collectives = json_array(), *stopped = json_array();
@@ -143,5 +153,6 @@ json_t *wait_graph_json(const struct wait_graph *graph)
     json_object_set_new(json, "not_waiting", nodes_json(graph, is_not_waiting));
     json_object_set_new(json, "unrecorded", nodes_json(graph, node_has_unrecorded_waits));
     json_object_set_new(json, "stopped_processes", stopped);
+    json_object_set_new(json, "dead_processes", deaths_json(graph->job));
     return json;
 }

@@ -304,6 +304,22 @@ static void tell_of_nodes(const struct wait_graph *graph, bool (*is_wanted)(cons
     free(list.nodes);
 }
 
+static void tell_deaths(const struct job_view *job)
+{
+    const struct process_view *witness = job_witness_of_deaths(job);
+    if (witness->death_count == 0)
+        return;
+    printf("Dead:");
+    for (int death = 0; death < witness->death_count && death < DEATHS_SHOWN; death++) {
+        int process = witness->deaths[death];
+        bool is_of_job = process >= 0 && process < job->size;
+        printf("%s %s", death > 0 ? "," : "", is_of_job ? text_of("process %d", process).chars : "one of another job");
+    }
+    if (witness->death_count > DEATHS_SHOWN)
+        printf(", and %d more", witness->death_count - DEATHS_SHOWN);
+    puts(".");
+}
+
 void wait_graph_print(const struct wait_graph *graph)
 {
     int waiting = 0;
@@ -321,6 +337,7 @@ void wait_graph_print(const struct wait_graph *graph)
         grid_print(&grid);
         putchar('\n');
     }
+    tell_deaths(graph->job);
     tell_cycles(graph);
     for (int i = 0; i < graph->collective_count; i++)
         tell_collective(graph, &graph->collectives[i]);

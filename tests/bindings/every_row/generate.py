@@ -200,7 +200,7 @@ def is_in(binding, call):
         return False
     if call.is_extension:
         return binding == "module" and ("endpoint" in call.name or call.name == "MPIX_Progress")
-    return True
+    return binding == "module" or "ulfm" not in call.flags
 
 
 def keywords_of(call, binding, prototypes):
