@@ -518,10 +518,7 @@ int partitioned_prepare(struct comm_core *comm, int rank, int tag, const struct 
 {
     if (job.survives)
         return fail(MPI_ERR_UNSUPPORTED_OPERATION, "a job under -survive cannot have partitioned messages");
-    endpoint_lock(comm->endpoint);
-    bool is_revoked = context_is_revoked(comm->endpoint, comm->context);
-    endpoint_unlock(comm->endpoint);
-    if (is_revoked)
+    if (context_is_revoked(comm->endpoint, comm->context))
         return MPIX_ERR_REVOKED;
     /* A packet only ever answers a request of this process's, so it is not too late. */
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -77,13 +77,29 @@ static bool push_message(struct outgoing *outgoing, struct peer *peer)
     return true;
 }
 
+static void complete_without_partner(struct request *request, uint64_t context)
+{
+    if (context_is_revoked(request->endpoint, context))
+        request->outcome.error = MPIX_ERR_REVOKED;
+    request_complete(request);
+}
+
+void receive_from_nobody(struct request *request)
+{
+    request->outcome = OUTCOME_FROM_NOBODY;
+    complete_without_partner(request, request->posted.pattern.context);
+}
+
 void send_start(struct request *request)
 {
     request->outcome = EMPTY_OUTCOME;
     request->message_state = MESSAGE_QUEUED;
     request_set_state(request, REQUEST_ACTIVE);
-    if (unlikely(!request->peer) ||
-        (!request->synchronous && send_now(request->peer, request->envelope, &request->buffer))) {
+    if (unlikely(!request->peer)) {
+        complete_without_partner(request, request->envelope.context);
+        return;
+    }
+    if (!request->synchronous && send_now(request->peer, request->envelope, &request->buffer)) {
         request_complete(request);
         return;
     }
@@ -113,12 +129,6 @@ void receive_arrival(struct request *request, struct arrival *arrival)
     else
         receive_data(request, &arrival->unexpected.envelope, arrival->body, arrival->bytes);
     arrival_free(arrival);
-}
-
-void receive_from_nobody(struct request *request)
-{
-    request->outcome = OUTCOME_FROM_NOBODY;
-    request_complete(request);
 }
 
 void receive_cancel(struct request *request)

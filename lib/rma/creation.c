@@ -6,6 +6,7 @@
 #include "coll/collective.h"
 #include "comm/quarantine.h"
 #include "comm/rank_table.h"
+#include "endpoint/failures.h"
 #include "net/fabric.h"
 #include "progress/wait.h"
 #include "rma/attachments.h"
@@ -226,18 +227,20 @@ int window_create(struct comm *comm, struct window_arguments given, struct windo
     return error;
 }
 
-static bool has_dead_rank(struct window *window)
+/* Another rank's word may have ended an epoch before this process has heard of the death. */
+static bool has_failed(struct window *window)
 {
-    endpoint_lock(window->core.endpoint);
-    bool has_dead = comm_core_has_dead(&window->core);
-    endpoint_unlock(window->core.endpoint);
-    return has_dead;
+    struct comm_core *core = &window->core;
+    endpoint_lock(core->endpoint);
+    bool has_failed = comm_core_has_dead(core) || damage_find(core->endpoint, core->context) || window->was_turned_away;
+    endpoint_unlock(core->endpoint);
+    return has_failed;
 }
 
 /* After a death it is freed all the same, whatever epoch the failure has left open. */
 int window_free(struct window *window)
 {
-    if (!has_dead_rank(window))
+    if (!has_failed(window))
         TRY(epoch_require_none(window));
     if (job.survives)
         origin_complete_all(window, COMPLETE_LOCALLY);

@@ -286,6 +286,7 @@ static COLD void lose_target(struct window *window, const struct peer *from)
         packet_reject(from, "turns this rank away for no reason");
     struct target *target = target_at(window, rank);
     target->is_lost = true;
+    window->was_turned_away = true;
     target_note_error(target, MPIX_ERR_PROC_FAILED);
     origin_end_lost_operations(from->endpoint);
 }

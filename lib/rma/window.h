@@ -55,6 +55,7 @@ struct window {
     struct list busy;     /* targets that may not have applied all we sent, or that have an error to report */
     int lock_count;       /* in EPOCH_LOCKS */
     bool lock_all_unchecked;
+    bool was_turned_away;   /* by a target; see failure.h */
     struct list late_locks; /* targets on other nodes that MPI_Win_lock_all has come to lock */
     struct list overtaken;  /* those among them at whose locks we owe a turn in the queue */
     int started_count;

@@ -16,6 +16,6 @@ add_test(NAME launch.host_files_survive_fuzzing COMMAND launch.host_files_surviv
 
 set(runtime ${PROJECT_SOURCE_DIR}/lib/runtime)
 weft_program(pmi_answers_survive_fuzzing ${fuzzing} ${runtime}/pmi_client.c ${runtime}/pmi_link.c ${runtime}/contacts.c
-             ${base}/descriptors.c ${base}/table.c)
+             ${runtime}/deaths.c ${base}/descriptors.c ${base}/table.c)
 target_include_directories(launch.pmi_answers_survive_fuzzing PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 add_test(NAME launch.pmi_answers_survive_fuzzing COMMAND launch.pmi_answers_survive_fuzzing 2027 600)

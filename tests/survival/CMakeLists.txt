@@ -18,6 +18,14 @@ weft_job_on_two_hosts(survival.calls_report_deaths.hosts 2 2 -survive ${program}
 set_tests_properties(survival.calls_report_deaths.processes survival.calls_report_deaths.ucx survival.calls_report_deaths.hosts
                      PROPERTIES PASS_REGULAR_EXPRESSION "the dead is replaced" FAIL_REGULAR_EXPRESSION "FAILED|Sanitizer")
 
+weft_program(living_go_on)
+foreach(device eth0 eth1)
+    add_test(NAME survival.lost_links_count_as_deaths.${device} CONFIGURATIONS hosts
+             COMMAND ${PROJECT_SOURCE_DIR}/tools/two-hosts ${CMAKE_CURRENT_SOURCE_DIR}/lost_links_count_as_deaths.sh
+                     ${PROJECT_BINARY_DIR} ${device})
+    set_tests_properties(survival.lost_links_count_as_deaths.${device} PROPERTIES SKIP_RETURN_CODE 77 LABELS hosts)
+endforeach()
+
 if(WEFT_EXAMPLES)
     add_test(NAME survival.jobs_end_as_their_survivors
              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/jobs_end_as_their_survivors.sh ${PROJECT_BINARY_DIR})

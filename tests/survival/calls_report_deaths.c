@@ -62,6 +62,8 @@ static void check_revoking(MPI_Comm world, int rank)
         MPIX_Comm_revoke(world);
     CHECK_EQUAL(MPI_Recv(NULL, 0, MPI_INT, 0, 3, world, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED);
     CHECK_EQUAL(MPI_Send(NULL, 0, MPI_INT, 1, 4, world), MPIX_ERR_REVOKED);
+    CHECK_EQUAL(MPI_Send(NULL, 0, MPI_INT, MPI_PROC_NULL, 4, world), MPIX_ERR_REVOKED);
+    CHECK_EQUAL(MPI_Recv(NULL, 0, MPI_INT, MPI_PROC_NULL, 4, world, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED);
     MPIX_Comm_is_revoked(world, &is_revoked);
     CHECK(is_revoked);
 }

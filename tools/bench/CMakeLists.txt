@@ -13,3 +13,6 @@ set_target_properties(weft-load PROPERTIES ENABLE_EXPORTS ON)
 add_executable(weft-threads threads/main.c support.c)
 target_include_directories(weft-threads PRIVATE .)
 target_link_libraries(weft-threads PRIVATE Weft::Weft Threads::Threads)
+
+add_executable(weft-recovery recovery/main.c)
+target_link_libraries(weft-recovery PRIVATE Weft::Weft)

@@ -353,4 +353,6 @@ def write_modules(standard: Contents, extensions: Contents, by_hand: str, binds_
         *module("mpi_f08", ["mpi_types", "mpi_language"], f08),
         *module("mpix", ["mpi"], older_extensions),
         *module("mpix_f08", ["mpi_f08"], f08_extensions),
+        *module("mpi_ext", ["mpix"], []),  # Open MPI's names
+        *module("mpi_f08_ext", ["mpix_f08"], []),
     ]

@@ -34,6 +34,7 @@ struct stream {
     int descriptor;
     struct crew *crew; /* NULL until it has enrolled */
     int rank;
+    bool is_lost; /* its process has not closed it, but stopped answering */
     size_t filled;
     union {
         struct enrolment enrolment;
@@ -72,12 +73,23 @@ static struct member *member_numbered(int process)
     return NULL;
 }
 
+/* The kernel reports that it has given up on a stream only once, to whichever call comes first. */
+static void note_error(struct stream *stream)
+{
+    stream->is_lost |= errno != ECONNRESET && errno != EPIPE && errno != EAGAIN;
+}
+
 /* One that cannot be written to must not miss a bulletin, so its stream is ended. */
 static void tell(const struct member *member, enum bulletin_kind kind, int value)
 {
     struct bulletin bulletin = {kind, value};
-    if (member->stream && send(member->stream->descriptor, &bulletin, sizeof bulletin, MSG_NOSIGNAL) != sizeof bulletin)
-        shutdown(member->stream->descriptor, SHUT_WR);
+    struct stream *stream = member->stream;
+    ssize_t sent = stream ? send(stream->descriptor, &bulletin, sizeof bulletin, MSG_NOSIGNAL) : 0;
+    if (!stream || sent == sizeof bulletin)
+        return;
+    if (sent < 0)
+        note_error(stream);
+    shutdown(stream->descriptor, SHUT_WR);
 }
 
 /* Meetings */
@@ -225,13 +237,13 @@ static bool take_bulletin(const struct stream *stream)
     return true;
 }
 
-static void close_stream(struct stream *stream, bool is_lost)
+static void close_stream(struct stream *stream)
 {
     epoll_ctl(events, EPOLL_CTL_DEL, stream->descriptor, NULL);
     close(stream->descriptor);
     if (stream->crew)
         note_end(stream->crew, stream->rank);
-    if (is_lost && when_lost && stream->crew && stream->crew == crew_named(NULL))
+    if (stream->is_lost && when_lost && stream->crew && stream->crew == crew_named(NULL))
         when_lost(stream->rank);
     free(stream);
 }
@@ -242,13 +254,15 @@ static void read_stream(struct stream *stream)
     ssize_t got = recv(stream->descriptor, (char *)&stream->enrolment + stream->filled, wanted - stream->filled, 0);
     if (got < 0 && errno == EAGAIN)
         return;
+    if (got < 0)
+        note_error(stream);
     if (got <= 0) {
-        close_stream(stream, got < 0 && errno != ECONNRESET);
+        close_stream(stream);
         return;
     }
     stream->filled = (stream->filled + (size_t)got) % wanted;
     if (stream->filled == 0 && !(stream->crew ? take_bulletin(stream) : enrol(stream)))
-        close_stream(stream, false);
+        close_stream(stream);
 }
 
 static void watch(int descriptor, struct stream *stream)

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Under tools/two-hosts: THIS BUILD-FOLDER DEVICE. The launcher has eth0 and the messages eth1, and one goes down.
+set -euo pipefail
+build=$1 device=$2 output=$TMPDIR/output
+trap 'cat "$output"' EXIT
+
+ip -netns left link add eth1 type veth peer name eth1 netns right
+ip -netns left -batch - <<<$'address add 10.78.0.1/24 dev eth1\nlink set eth1 up'
+ip -netns right -batch - <<<$'address add 10.78.0.2/24 dev eth1\nlink set eth1 up'
+for host in left right; do
+    until [[ $(ip -netns $host -brief link show eth1) == *' UP '* ]]; do sleep 0.05; done
+done
+
+touch "$output"
+"$build/bin/mpiexec" -survive -timeout 90 -n 4 -host left:2,right:2 -x UCX_NET_DEVICES=eth1 \
+    "$build/tests/bin/survival.living_go_on" &>"$output" &
+until (($(grep -c running "$output") == 4)); do sleep 0.05; done
+ip -netns right link set "$device" down
+wait $!
+
+# All survivors name the same number, which is theirs.
+survivors=$(grep -c 'is one of' "$output")
+((survivors >= 1 && survivors <= 2))
+[[ $(grep -c "is one of $survivors" "$output") == "$survivors" ]]
+[[ $device == eth1 ]] || ((survivors == 2))
