@@ -10,7 +10,7 @@ enum transport_setting { TRANSPORT_AUTO, TRANSPORT_UCX };
 enum progress_setting { PROGRESS_AUTO, PROGRESS_THREAD };
 enum streaming_setting { STREAMING_AUTO, STREAMING_ON, STREAMING_OFF };
 enum rdma_setting { RDMA_AUTO, RDMA_ON, RDMA_OFF };
-enum extents_setting { EXTENTS_STANDARD, EXTENTS_MPICH };
+enum extents_setting { EXTENTS_STANDARD, EXTENTS_MPICH, EXTENTS_OPENMPI };
 enum check_setting { CHECKS_OFF, CHECKS_ON, CHECKS_WARN };
 enum schedule_setting { SCHEDULE_AUTO, SCHEDULE_KERNEL, SCHEDULE_SEEDED };
 enum switch_setting { SWITCH_ON, SWITCH_OFF };

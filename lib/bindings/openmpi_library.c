@@ -1,5 +1,6 @@
 /* What the library for Open MPI's ABI has besides the calls of the table. */
 #include "base/error.h"
+#include "base/settings.h"
 #include "bindings/dialect.h"
 
 struct predefined_object predefined_objects[OBJECT_SLOTS];
@@ -48,6 +49,7 @@ void prepare_dialect(void)
     FOR_EACH_OPENMPI_KIND(NOTE_KIND)
     FOR_EACH_OPENMPI_SYNONYM(NOTE_SYNONYM)
     prefer_setting("WEFT_BSEND_OVERHEAD", OPENMPI_BSEND_OVERHEAD);
+    prefer_setting("WEFT_EXTENTS", EXTENTS_OPENMPI);
 }
 
 /* Open MPI's codes are classes, and programs compare them so. MPI_Error_string finds the message again here. */

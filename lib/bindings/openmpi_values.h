@@ -36,6 +36,7 @@
     X(MPI_INTEGER1, 8, ompi_mpi_integer1) X(MPI_LOGICAL2, 30, ompi_mpi_logical2) \
     X(MPI_INTEGER2, 9, ompi_mpi_integer2) X(MPI_REAL2, 28, ompi_mpi_real2) X(MPI_LOGICAL4, 31, ompi_mpi_logical4) \
     X(MPI_INTEGER4, 10, ompi_mpi_integer4) X(MPI_REAL4, 14, ompi_mpi_real4) X(MPI_COMPLEX4, 73, ompi_mpi_complex4) \
+    X(MPIX_C_FLOAT16, 74, ompi_mpi_short_float) \
     X(MPI_LOGICAL8, 32, ompi_mpi_logical8) X(MPI_INTEGER8, 11, ompi_mpi_integer8) X(MPI_REAL8, 15, ompi_mpi_real8) \
     X(MPI_COMPLEX8, 19, ompi_mpi_complex8) X(MPI_INTEGER16, 12, ompi_mpi_integer16) \
     X(MPI_REAL16, 16, ompi_mpi_real16) X(MPI_COMPLEX16, 20, ompi_mpi_complex16) \
@@ -64,7 +65,7 @@
 
 /* Further datatypes of C, which are the same as one above. */
 #define FOR_EACH_OPENMPI_SYNONYM(X) X(MPI_C_FLOAT_COMPLEX, ompi_mpi_c_complex) \
-    X(MPI_C_LONG_DOUBLE_COMPLEX, ompi_mpi_ldblcplex) X(MPI_REAL2, ompi_mpi_short_float) X(MPI_COMPLEX4, ompi_mpi_c_short_float_complex) \
+    X(MPI_C_LONG_DOUBLE_COMPLEX, ompi_mpi_ldblcplex) X(MPI_COMPLEX4, ompi_mpi_c_short_float_complex) \
     X(MPI_COMPLEX4, ompi_mpi_cxx_sfltcplex)
 
 /* Where two of Weft's values have one number, that number means the first. */

@@ -66,7 +66,7 @@ static void add_block(struct totals *totals, const struct block *block)
         cover_block(&totals->markers, block, part->lb, part->extent);
     if (part->size > 0)
         cover_block(&totals->data, block, part->true_lb, part->true_extent);
-    if (settings.extents == EXTENTS_MPICH)
+    if (settings.extents != EXTENTS_STANDARD)
         cover_block(&totals->parts, block, part->lb, part->extent);
     totals->size += (wide)block->length * part->size;
     totals->elements += (wide)block->length * part->elements; /* this and the next never exceed the size */
@@ -163,6 +163,13 @@ static struct range bounds_by_standard(const struct datatype *type, const struct
     return padded(totals->data, type->alignment);
 }
 
+static struct range bounds_by_open_mpi(const struct datatype *type, const struct totals *totals)
+{
+    if (totals->markers.used)
+        return totals->markers;
+    return padded(totals->parts, type->alignment);
+}
+
 static bool mixes_types(const struct definition *definition)
 {
     for (size_t i = 1; i < definition->block_count; i++)
@@ -191,6 +198,8 @@ static int set_bounds(struct datatype *type, const struct definition *definition
         range = (struct range){true, bounds->lb, (wide)bounds->lb + bounds->extent};
     else if (settings.extents == EXTENTS_MPICH)
         range = bounds_by_mpich(type, definition, totals);
+    else if (settings.extents == EXTENTS_OPENMPI)
+        range = bounds_by_open_mpi(type, totals);
     else
         range = bounds_by_standard(type, totals);
     TRY(check_range(range));

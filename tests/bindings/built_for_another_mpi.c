@@ -1,6 +1,9 @@
 /* Built against MPICH's or Open MPI's own header: each kind of value that differs between the ABIs goes in and comes
  * back. */
 #include <mpi.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +29,29 @@ static void check_own_splits(MPI_Comm comm)
 #endif
     MPI_Comm_compare(near, comm, &likeness);
     CHECK(likeness == MPI_CONGRUENT);
+}
+
+static void check_own_datatypes(void)
+{
+    MPI_Aint lb, extent, address;
+    MPI_Datatype pairs, halves, part;
+    MPI_Type_create_hvector(2, 1, 12, MPI_DOUBLE_INT, &pairs);
+    MPI_Type_get_extent(pairs, &lb, &extent);
+#if defined MPICH
+    CHECK(extent == 28);
+#elif defined OPEN_MPI
+    CHECK(extent == 32);
+#endif
+#ifdef MPIX_C_FLOAT16
+    MPI_Type_contiguous(3, MPIX_C_FLOAT16, &halves);
+#else
+    MPI_Type_contiguous(3, MPI_SHORT, &halves);
+#endif
+    MPI_Type_get_contents(halves, 1, 0, 1, &(int){0}, NULL, &part);
+    MPI_Type_get_extent(part, &lb, &extent);
+    CHECK(extent == 2);
+    MPI_Get_address(MPI_IN_PLACE, &address);
+    CHECK(address == (MPI_Aint)MPI_IN_PLACE);
 }
 
 static void multiply(void *in, void *inout, int *count,
@@ -76,6 +102,7 @@ int main(void)
     CHECK(flag && attribute == &rank && value == MPI_CONGRUENT);
 
     check_own_splits(copy);
+    check_own_datatypes();
     CHECK(MPI_Comm_f2c(MPI_Comm_c2f(copy)) == copy && MPI_Type_f2c(MPI_Type_c2f(MPI_INT)) == MPI_INT);
 
     /* In the standard ABI, 19 stands for the default length of a block. */

@@ -3,8 +3,8 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
-# It listed only the eight costliest sites.
-figures='{ranks, seconds, seconds_in_mpi, seconds_waiting, slowest, findings, sites: .sites[:8]}'
+# It listed only the eight costliest sites, and gave no advice on more ranks.
+figures='{ranks, seconds, seconds_in_mpi, seconds_waiting, slowest, findings: .findings | map(select(.kind != "more_ranks")), sites: .sites[:8]}'
 for name in chain hot; do
     stored=$checkout/tests/watch/version_1/$name
     equal "$(weft report "$stored.json" --json | jq -S "$figures")" "$(jq -S "$figures" "$stored.report.json")"

@@ -166,7 +166,9 @@ class Wrapper:
 
     def add_data(self, parameter: Parameter) -> None:
         name = parameter.name
-        if self.language is not Language.F08 or not self.dialect.has_descriptors:
+        if self.is_c and parameter.kind.name == "place":  # even a sentinel's address is the caller's own
+            self.add(name, "void *", name)
+        elif self.language is not Language.F08 or not self.dialect.has_descriptors:
             self.add(name, "void *", f"{name}_")
             in_fortran = "fortran_memory_in" if parameter.kind.name == "memory" else "fortran_buffer_in"
             converter = "c_buffer_in" if self.is_c else in_fortran
