@@ -16,9 +16,10 @@
 /* What MPI_2INTEGER is in Fortran that was compiled with a default INTEGER of 8 bytes. */
 #define PAIR_OF_INTEGER8 ((MPI_Datatype)0x2fa)
 
-/* Types of C that other MPIs have. The second can be moved, and not reduced. */
-#define MPIX_C_FLOAT16 ((MPI_Datatype)0x2fb)
-#define MPIX_BFLOAT16 ((MPI_Datatype)0x2fc)
+/* Types of C that other MPIs have. The second can be moved, and not reduced. lib/bindings has 0x2fb, 0x2fc, 0x2fe and
+ * 0x2ff. */
+#define MPIX_C_FLOAT16 ((MPI_Datatype)0x2f8)
+#define MPIX_BFLOAT16 ((MPI_Datatype)0x2f9)
 
 /* The standard ABI's MPI_DISTRIBUTE_DFLT_DARG is 19. This is how a binary for another ABI asks for blocks of 19. */
 enum { DARG_OF_19 = -19 };

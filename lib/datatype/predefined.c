@@ -125,8 +125,8 @@ struct datatype predefined_types[PREDEFINED_TYPE_SLOTS] = {
     SINGLE(0xe2, MPI_REAL16, 16, 16, 16, QUAD, REAL),
     SINGLE(0xe3, MPI_COMPLEX16, 16, 8, 16, DOUBLE_COMPLEX, COMPLEX),
     SINGLE(0xeb, MPI_COMPLEX32, 32, 16, 32, QUAD_COMPLEX, COMPLEX),
-    SINGLE(0xfb, MPIX_C_FLOAT16, 2, 2, 2, HALF, REAL),
-    SINGLE(0xfc, MPIX_BFLOAT16, 2, 2, 2, UINT16, NONE),
+    SINGLE(0xf8, MPIX_C_FLOAT16, 2, 2, 2, HALF, REAL),
+    SINGLE(0xf9, MPIX_BFLOAT16, 2, 2, 2, UINT16, NONE),
 
     /* slot, name, C type, slots of the value and the index, size in external32, scalar, layout */
     PAIR(0x28, MPI_FLOAT_INT, float_int, 0x10, 0x09, 8, FLOAT_INT, run_of_8),

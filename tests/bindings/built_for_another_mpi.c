@@ -43,13 +43,14 @@ static void check_own_datatypes(void)
     CHECK(extent == 32);
 #endif
 #ifdef MPIX_C_FLOAT16
-    MPI_Type_contiguous(3, MPIX_C_FLOAT16, &halves);
+    MPI_Datatype half = MPIX_C_FLOAT16;
 #else
-    MPI_Type_contiguous(3, MPI_SHORT, &halves);
+    MPI_Datatype half = MPI_SHORT;
 #endif
+    MPI_Type_contiguous(3, half, &halves);
     MPI_Type_get_contents(halves, 1, 0, 1, &(int){0}, NULL, &part);
     MPI_Type_get_extent(part, &lb, &extent);
-    CHECK(extent == 2);
+    CHECK(part == half && extent == 2);
     MPI_Get_address(MPI_IN_PLACE, &address);
     CHECK(address == (MPI_Aint)MPI_IN_PLACE);
 }
