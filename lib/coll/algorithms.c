@@ -92,9 +92,11 @@ static bool has_bulk_shares_on_a_node(const struct collective *coll)
     return is_among_several_on_a_node(coll) && bytes_per_rank(coll) >= SHORT_BYTES;
 }
 
+/* Where the ranks take turns on few cores, sharing the work out gains less against the tree's fewer messages. */
 static bool has_whole_packets_on_a_node(const struct collective *coll)
 {
-    return is_among_several_on_a_node(coll) && bytes_per_rank(coll) >= DIRECT_SHARE;
+    size_t least_share = team_of_everyone(coll->comm, 0).has_few_cores ? 2 * DIRECT_SHARE : DIRECT_SHARE;
+    return is_among_several_on_a_node(coll) && bytes_per_rank(coll) >= least_share;
 }
 
 static bool is_long_vector_unless_on_a_node(const struct collective *coll)
