@@ -13,6 +13,7 @@
 
 /* These bound a process's lanes. The wide ones do not grow with the pool, or 512 ranks would take gigabytes. */
 enum { NARROW_LANES_PER_FIFO = 32, WIDE_LANES_PER_PROCESS = 32, USUAL_PARTNERS = 4 };
+enum { NARROW_LANES_OF_LARGE_POOL = 1024 }; /* its ranks share cores, and more lanes would only crowd the caches */
 
 struct pool pool;
 
@@ -58,7 +59,8 @@ int pool_open(void)
 
     size_t register_offset = segment_inbox_offset(pool.size, pool.size);
     lanes_end = register_offset + mates_register_bytes();
-    narrow_lanes_left = (long)pool.size * NARROW_LANES_PER_FIFO;
+    bool is_large = pool.size > MOST_FIFOS_WITH_LARGE_INBOXES;
+    narrow_lanes_left = is_large ? NARROW_LANES_OF_LARGE_POOL : (long)pool.size * NARROW_LANES_PER_FIFO;
     wide_lanes_left = WIDE_LANES_PER_PROCESS;
     size_t bytes = lanes_end + (size_t)narrow_lanes_left * lane_bytes(NARROW_LANE) +
                    (size_t)wide_lanes_left * lane_bytes(WIDEST_LANE);
