@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/memory.h"
+#include "watch/function_index.h"
 #include "watch/function_name.h"
 
 #include <elfutils/libdwfl.h>
@@ -170,9 +171,12 @@ static bool print_file_and_line(Dwfl_Module *module, uint64_t address, char text
 
 static bool print_function(Dwfl_Module *module, uint64_t address, char text[SOURCE_LINE_BYTES])
 {
-    GElf_Off offset;
-    GElf_Sym entry;
-    const char *symbol = dwfl_module_addrinfo(module, address, &offset, &entry, NULL, NULL, NULL);
+    void **index; /* libdw keeps a pointer of ours with each module */
+    dwfl_module_info(module, &index, NULL, NULL, NULL, NULL, NULL, NULL);
+    if (!*index)
+        *index = function_index_of(module);
+    uint64_t offset;
+    const char *symbol = function_index_find(*index, address, &offset);
     if (!symbol)
         return false;
     char name[SOURCE_LINE_BYTES - sizeof "+0x0123456789abcdef"];
