@@ -64,26 +64,55 @@ static void keep_for_later(struct registration *registration, const struct insta
     registration->waited++;
 }
 
+static bool hears_of(const struct registration *registration, const struct instance *instance)
+{
+    return registration->kind == instance->kind && callback_for(registration, 0) &&
+           (!registration->rank || registration->rank->index == instance->fields[0]);
+}
+
+static void notify_listeners(void *event)
+{
+    struct instance *instance = event;
+    tool_lock();
+    instance->time = clock_nanoseconds(); /* under the lock, so that the source is ordered */
+    LIST_FOR_EACH (link, &registrations) {
+        struct registration *registration = (struct registration *)link;
+        const struct callback *callback = callback_for(registration, THREAD_SAFE_LEVEL);
+        if (!hears_of(registration, instance))
+            continue;
+        if (callback && registration->rank == hosted_rank())
+            callback->function((MPI_T_event_instance)instance, (MPI_T_event_registration)link,
+                               MPI_T_CB_REQUIRE_THREAD_SAFE, callback->state);
+        else
+            keep_for_later(registration, instance);
+    }
+    tool_unlock();
+}
+
+/* The thread rank that has a callback to run at once, or NULL. */
+static const struct endpoint *rank_to_call(const struct instance *instance)
+{
+    const struct endpoint *rank = NULL;
+    tool_lock();
+    LIST_FOR_EACH (link, &registrations) {
+        const struct registration *registration = (struct registration *)link;
+        if (registration->rank && hears_of(registration, instance) && callback_for(registration, THREAD_SAFE_LEVEL))
+            rank = registration->rank;
+    }
+    tool_unlock();
+    return rank;
+}
+
 void watch_event(enum event_kind kind, struct event_fields fields)
 {
     struct instance instance = {.kind = kind};
     memcpy(instance.fields, fields.values, sizeof instance.fields);
-    tool_lock();
-    instance.time = clock_nanoseconds(); /* under the lock, so that the source is ordered */
-    LIST_FOR_EACH (link, &registrations) {
-        struct registration *registration = (struct registration *)link;
-        const struct callback *callback = callback_for(registration, THREAD_SAFE_LEVEL);
-        if (registration->kind != kind || !callback_for(registration, 0))
-            continue;
-        if (registration->rank && registration->rank->index != fields.values[0])
-            continue;
-        if (callback && registration->rank == hosted_rank())
-            callback->function((MPI_T_event_instance)&instance, (MPI_T_event_registration)link,
-                               MPI_T_CB_REQUIRE_THREAD_SAFE, callback->state);
-        else
-            keep_for_later(registration, &instance);
-    }
-    tool_unlock();
+    /* The rank's thread takes the lock itself, since a callback may make calls that need it. */
+    const struct endpoint *rank = rank_to_call(&instance);
+    if (rank)
+        run_in_rank(rank, notify_listeners, &instance);
+    else
+        notify_listeners(&instance);
 }
 
 static void unregister(struct registration *registration)
@@ -201,6 +230,7 @@ static int find_level(MPI_T_event_registration handle, MPI_T_cb_safety safety, i
 int PMPI_T_event_register_callback(MPI_T_event_registration event_registration, MPI_T_cb_safety cb_safety,
                                    MPI_Info info UNUSED, void *user_data, MPI_T_event_cb_function event_cb_function)
 {
+    rank_expects_callbacks();
     ENTER_TOOL();
     int level;
     TRY(find_level(event_registration, cb_safety, &level));

@@ -2,6 +2,7 @@
 #include "harness.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
 #define CHECK_SUCCESS(call) CHECK_EQUAL(call, MPI_SUCCESS)
 
@@ -83,6 +84,8 @@ static void watch(MPI_Comm comm)
     MPI_Irecv(NULL, 0, MPI_INT, 1, LAST_TAG, comm, &request);
     CHECK_EQUAL(value_of(session, posted), 1);
     MPI_Send(NULL, 0, MPI_INT, 1, 0, comm);
+    while (at_once < MESSAGES) /* so the helper takes the messages, and calls back */
+        usleep(1000);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     CHECK(value_of(session, posted) == 0 && value_of(session, queued) == MESSAGES && at_once == MESSAGES && later == 0);
     for (int i = 0; i < MESSAGES; i++)
