@@ -15,6 +15,7 @@ touch "$output"
 "$build/bin/mpiexec" -survive -timeout 90 -n 4 -host left:2,right:2 -x UCX_NET_DEVICES=eth1 \
     "$build/tests/bin/survival.living_go_on" &>"$output" &
 until (($(grep -c running "$output") == 4)); do sleep 0.05; done
+sleep 0.5 # TCP probes a sentinel only once the last packet of its set-up has been acknowledged
 ip -netns right link set "$device" down
 wait $!
 
