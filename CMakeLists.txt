@@ -29,7 +29,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 
 # A project that fetches Weft and names no build type still gets a fast library.
-add_compile_options("$<$<CONFIG:>:-O2;-DNDEBUG>")
+set(WEFT_DEFAULT_OPTIMISATION $<$<CONFIG:>:-O2> $<$<CONFIG:>:-DNDEBUG>)
+add_compile_options(${WEFT_DEFAULT_OPTIMISATION})
 
 # The build tree has an installation's bin/, include/ and lib/, so the wrappers work in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -1,5 +1,5 @@
 # The three programs of thread ranks; contract.h says what each does. None has a sanitizer, which would not follow them.
-set_property(DIRECTORY PROPERTY COMPILE_OPTIONS "")
+set_property(DIRECTORY PROPERTY COMPILE_OPTIONS ${WEFT_DEFAULT_OPTIMISATION})
 set_property(DIRECTORY PROPERTY LINK_OPTIONS "")
 
 add_library(weft-loader SHARED takeover.c image.c)

@@ -12,6 +12,7 @@ for host in left right; do
 done
 
 start_victims 3 -host left:2,right:1 -x UCX_NET_DEVICES=eth1 -x FAULT_SETTING="$3" "$victim" "$2"
+sleep 0.5 # TCP probes a sentinel only once the last packet of its set-up has been acknowledged
 ip -netns right link set eth1 down
 job_ends_within 60
 expect_refusal 'link is down'

@@ -12,7 +12,9 @@ git -C repository -c user.name=Test -c user.email=test@localhost -c commit.gpgsi
 builds_project FetchContent -DURL="file://$PWD/repository"
 loads build/heat build/_deps/weft-build/lib
 prints "0 tests failed out of 2" ctest --test-dir build --output-on-failure
+unoptimised=$(ninja -C build -t commands | grep -- ' -c .*/weft-src/.*\.c$' | grep -cv -- ' -O2 ' || true)
 contains "$(ninja -C build -t commands weft | grep -m 1 'error\.c')" " -O2 "
+contains "sources without -O2: $unoptimised." ": 0."
 contains "$(<build/CMakeCache.txt)" $'CMAKE_BUILD_TYPE:STRING=\n'
 
 fetched=build/_deps/weft-build/bin

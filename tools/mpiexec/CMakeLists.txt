@@ -1,6 +1,6 @@
 # It has no sanitizer, whose runtime would refuse the libraries that a user preloads for the job.
 include(GNUInstallDirs)
-set_property(DIRECTORY PROPERTY COMPILE_OPTIONS ${WEFT_WARNINGS})
+set_property(DIRECTORY PROPERTY COMPILE_OPTIONS ${WEFT_DEFAULT_OPTIMISATION} ${WEFT_WARNINGS})
 set_property(DIRECTORY PROPERTY LINK_OPTIONS "")
 
 set(base ${PROJECT_SOURCE_DIR}/lib/base)

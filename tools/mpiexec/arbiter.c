@@ -82,7 +82,7 @@ static void note_error(struct stream *stream)
 /* One that cannot be written to must not miss a bulletin, so its stream is ended. */
 static void tell(const struct member *member, enum bulletin_kind kind, int value)
 {
-    struct bulletin bulletin = {kind, value};
+    struct bulletin bulletin = {(int32_t)kind, value};
     struct stream *stream = member->stream;
     ssize_t sent = stream ? send(stream->descriptor, &bulletin, sizeof bulletin, MSG_NOSIGNAL) : 0;
     if (!stream || sent == sizeof bulletin)

@@ -236,11 +236,13 @@ static void place_by_rank_file(struct job *job, int part, int left)
 static void place_in_cycles(struct job *job, int part, const struct route *route, long taken, int left)
 {
     taken %= MAX(1, route->slots);
-    for (int i = 0; left > 0; i = (i + 1) % route->count) {
-        long passed = MIN(taken, route->stops[i].slots);
-        taken -= passed;
-        for (long slots = route->stops[i].slots - passed; slots > 0 && left > 0;)
-            slots -= place(job, part, route->stops[i].host, &left)->ranks;
+    while (left > 0) {
+        for (int i = 0; i < route->count; i++) {
+            long passed = MIN(taken, route->stops[i].slots);
+            taken -= passed;
+            for (long slots = route->stops[i].slots - passed; slots > 0 && left > 0;)
+                slots -= place(job, part, route->stops[i].host, &left)->ranks;
+        }
     }
 }
 
