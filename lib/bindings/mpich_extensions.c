@@ -57,4 +57,16 @@ EXPORT(refuse_cxx_callback, MPII_Keyval_set_proxy);
 EXPORT(refuse_cxx_callback, MPII_Op_set_cxx);
 EXPORT(refuse_cxx_callback, MPII_Errhandler_set_cxx);
 
+static void refuse_qmpi(void)
+{
+    die("the program has a tool for MPICH's QMPI, which Weft does not serve; use a PMPI tool");
+}
+
+EXPORT(refuse_qmpi, QMPI_Register_tool_name);
+EXPORT(refuse_qmpi, QMPI_Register_tool_storage);
+EXPORT(refuse_qmpi, QMPI_Register_function);
+EXPORT(refuse_qmpi, QMPI_Get_function);
+EXPORT(refuse_qmpi, QMPI_Get_tool_storage);
+EXPORT(refuse_qmpi, QMPI_Get_calling_address);
+
 MPICH_extensions(DEFINE_REFUSED)
