@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/memory.h"
+#include "watch/file_mappings.h"
 #include "watch/function_index.h"
 #include "watch/function_name.h"
 
@@ -60,51 +61,18 @@ static int find_no_debug_file(Dwfl_Module *module UNUSED, void **state UNUSED, c
     return -1;
 }
 
-struct mapping {
-    uint64_t start, end;
-    uint64_t base; /* where the file's first page lies */
-    char path[PATH_MAX];
-};
-
-/* libdw's own reading of the maps would take two ranks' copies of one file for a single module. */
-static bool find_mapping(pid_t process, uint64_t address, struct mapping *found)
-{
-    char line[PATH_MAX + 128];
-    snprintf(line, sizeof line, "/proc/%d/maps", (int)process);
-    FILE *maps = fopen(line, "re");
-    if (!maps)
-        return false;
-    uint64_t first_page_before = 0; /* the inode of the line before, if that maps a file's first page */
-    while (found->end <= address && fgets(line, sizeof line, maps)) {
-        char access[5] = "";
-        uint64_t offset = 0, inode = 0;
-        sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64, &found->start, &found->end, access,
-               &offset, &inode);
-        bool is_first_page_again = access[2] == 'x' && inode == first_page_before; /* as code */
-        if (offset == 0 && !is_first_page_again)
-            found->base = found->start;
-        first_page_before = offset == 0 ? inode : 0;
-    }
-    fclose(maps);
-    const char *path = strchr(line, '/');
-    if (!path || address < found->start || address >= found->end)
-        return false;
-    snprintf(found->path, sizeof found->path, "%.*s", (int)strcspn(path, "\n"), path);
-    return true;
-}
-
 static Dwfl_Module *load_module_at(pid_t process, uint64_t address)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = find_no_debug_file};
-    struct mapping mapping = {0};
-    if (!find_mapping(process, address, &mapping))
+    const struct file_mapping *mapping = file_mapping_at(process, address);
+    if (!mapping)
         return NULL;
     Dwfl *session = dwfl_begin(&callbacks);
-    Dwfl_Module *module = dwfl_report_elf(session, mapping.path, mapping.path, -1, mapping.base, false);
+    Dwfl_Module *module = dwfl_report_elf(session, mapping->path, mapping->path, -1, mapping->base, false);
     dwfl_report_end(session, NULL, NULL);
     struct known_module *known = allocate(sizeof *known);
-    *known = (struct known_module){process, mapping.start, mapping.end, session, module, known_modules};
+    *known = (struct known_module){process, mapping->start, mapping->end, session, module, known_modules};
     known_modules = known;
     return module;
 }
