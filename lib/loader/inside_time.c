@@ -46,7 +46,9 @@ static uint64_t time_on_runners_of(pid_t thread)
 {
     if (time_on_runners() == 0)
         return 0;
-    return (thread ? thread : SYSTEM_CALL(SYS_gettid)) == account->thread ? time_on_runners() : 0;
+    if (thread == 0)
+        thread = (pid_t)SYSTEM_CALL(SYS_gettid);
+    return thread == account->thread ? time_on_runners() : 0;
 }
 
 static bool counts_processor_time(clockid_t clock)

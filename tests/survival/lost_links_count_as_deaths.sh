@@ -4,12 +4,8 @@ set -euo pipefail
 build=$1 device=$2 output=$TMPDIR/output
 trap 'cat "$output"' EXIT
 
-ip -netns left link add eth1 type veth peer name eth1 netns right
-ip -netns left -batch - <<<$'address add 10.78.0.1/24 dev eth1\nlink set eth1 up'
-ip -netns right -batch - <<<$'address add 10.78.0.2/24 dev eth1\nlink set eth1 up'
-for host in left right; do
-    until [[ $(ip -netns $host -brief link show eth1) == *' UP '* ]]; do sleep 0.05; done
-done
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/../harness/second_link.sh"
 
 touch "$output"
 "$build/bin/mpiexec" -survive -timeout 90 -n 4 -host left:2,right:2 -x UCX_NET_DEVICES=eth1 \

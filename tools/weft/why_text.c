@@ -312,8 +312,12 @@ static void tell_deaths(const struct job_view *job)
     printf("Dead:");
     for (int death = 0; death < witness->death_count && death < DEATHS_SHOWN; death++) {
         int process = witness->deaths[death];
-        bool is_of_job = process >= 0 && process < job->size;
-        printf("%s %s", death > 0 ? "," : "", is_of_job ? text_of("process %d", process).chars : "one of another job");
+        if (death > 0)
+            putchar(',');
+        if (process >= 0 && process < job->size)
+            printf(" process %d", process);
+        else
+            printf(" one of another job");
     }
     if (witness->death_count > DEATHS_SHOWN)
         printf(", and %d more", witness->death_count - DEATHS_SHOWN);
