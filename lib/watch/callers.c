@@ -8,14 +8,29 @@
 #include <unistd.h>
 
 enum { MEAN_SLICE = 1 << 22, MOST_STACKS = 4096 }; /* ticks; for each thread */
+enum { THREADS_AT_FULL_RATE = 16 };
+
+static _Atomic int64_t sampled_threads;
+
+void callers_init(struct stack_samples *samples)
+{
+    pthread_mutex_init(&samples->lock, NULL);
+    atomic_fetch_add(&sampled_threads, 1);
+}
+
+/* Ranks that take turns on a core all spend its time, so a crowd of them would do little but walk their stacks. */
+static int64_t mean_slice(void)
+{
+    return MEAN_SLICE * (1 + atomic_load(&sampled_threads) / THREADS_AT_FULL_RATE);
+}
 
 /* Returns how many slices have ended. Their lengths vary, or they could keep step with the program's loop. */
-static uint64_t begin_next_slice(struct stack_samples *samples)
+static uint64_t begin_next_slice(struct stack_samples *samples, int64_t mean)
 {
     uint64_t ended = 0;
     for (; samples->rest_of_slice < 0; ended++) {
         samples->slices++;
-        samples->rest_of_slice += MEAN_SLICE / 2 + (int64_t)(digest_add(0, samples->slices) % MEAN_SLICE);
+        samples->rest_of_slice += mean / 2 + (int64_t)(digest_add(0, samples->slices) % (uint64_t)mean);
     }
     return ended;
 }
@@ -57,7 +72,8 @@ static struct stack_sample *sample_for_stack(struct stack_samples *samples, cons
 void callers_sample(struct stack_samples *samples, const struct call_site *site, uintptr_t address,
                     struct call_time time)
 {
-    double ticks = (double)begin_next_slice(samples) * MEAN_SLICE;
+    int64_t mean = mean_slice();
+    double ticks = (double)begin_next_slice(samples, mean) * (double)mean;
     struct stack_sample *sample = sample_for_stack(samples, site, address);
     if (!sample)
         return;
@@ -69,7 +85,7 @@ void callers_sample(struct stack_samples *samples, const struct call_site *site,
 void callers_forget_times(struct stack_samples *samples)
 {
     size_t cursor = 0;
-    samples->rest_of_slice = MEAN_SLICE / 2;
+    samples->rest_of_slice = mean_slice() / 2;
     for (struct stack_sample *sample; (sample = table_next(&samples->table, &cursor));) {
         atomic_store(&sample->inside, 0);
         atomic_store(&sample->before, 0);

@@ -46,6 +46,7 @@ static ALWAYS_INLINE void callers_count_call(struct stack_samples *samples, cons
         callers_sample(samples, site, address, time);
 }
 
+void callers_init(struct stack_samples *samples);
 void callers_forget_times(struct stack_samples *samples);
 
 /* For any thread. The list ends with NULL, and the caller frees it. The samples themselves are never freed. */

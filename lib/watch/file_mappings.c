@@ -37,13 +37,13 @@ static void add_mappings(FILE *maps)
     uint64_t first_page_before = 0; /* the inode of the line before, if that maps a file's first page */
     while (fgets(line, sizeof line, maps)) {
         char access[5] = "";
-        uint64_t offset = 0, inode = 0;
+        uint64_t offset = 0;
         sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64, &mapping.start, &mapping.end, access,
-               &offset, &inode);
-        bool is_first_page_again = access[2] == 'x' && inode == first_page_before; /* as code */
+               &offset, &mapping.inode);
+        bool is_first_page_again = access[2] == 'x' && mapping.inode == first_page_before; /* as code */
         if (offset == 0 && !is_first_page_again)
             mapping.base = mapping.start;
-        first_page_before = offset == 0 ? inode : 0;
+        first_page_before = offset == 0 ? mapping.inode : 0;
 
         char *path = strchr(line, '/');
         if (!path)

@@ -8,6 +8,7 @@
 struct file_mapping {
     uint64_t start, end;
     uint64_t base; /* where the file's first page lies */
+    uint64_t inode;
     char *path;
 };
 

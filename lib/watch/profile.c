@@ -16,7 +16,7 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { PROFILE_VERSION = 1 };
+enum { PROFILE_VERSION = 1, PARTS_OF_A_RUN = 60 };
 
 /* A thread with less of its time in MPI, such as one that only starts the others, would water the shares down. */
 static const double least_share_in_mpi = 0.01;
@@ -150,6 +150,25 @@ static void add_callers(json_t *rank, struct thread_profile *profile, const stru
     free((void *)samples);
 }
 
+/* In whole microseconds, which keeps the file small. */
+static void add_timeline(json_t *rank, const struct thread_profile *profile, double open_seconds,
+                         const struct stopwatch_reading *clock)
+{
+    static const char key[] = "microseconds_in_mpi";
+    const json_t *of_other_threads = json_object_get(rank, key);
+    json_t *parts = json_array();
+    json_int_t so_far = 0;
+    for (size_t part = 0; part < PARTS_OF_A_RUN; part++) {
+        uint64_t rest = (clock->last_tick - clock->first_tick) / PARTS_OF_A_RUN * (PARTS_OF_A_RUN - 1 - part);
+        double finished = timeline_total_at(&profile->timeline, clock->last_tick - rest, sample_of(&profile->left));
+        double seconds = finished * clock->seconds_per_tick + fmax(0, open_seconds - seconds_of(rest, clock));
+        json_int_t own = llround(fmax(0, seconds * 1e6 - (double)so_far));
+        json_array_append_new(parts, json_integer(own + json_integer_value(json_array_get(of_other_threads, part))));
+        so_far += own;
+    }
+    json_object_set_new(rank, key, parts);
+}
+
 static void add_thread(json_t *rank, struct thread_profile *profile, const struct stopwatch_reading *clock)
 {
     double finished = add_finished_calls(rank, profile, clock), open = add_open_call(rank, profile, clock);
@@ -163,6 +182,7 @@ static void add_thread(json_t *rank, struct thread_profile *profile, const struc
     raise_to(rank, "most_posted", sample_of(&profile->deepest_posted));
     raise_to(rank, "most_unexpected", sample_of(&profile->deepest_unexpected));
     add_sizes(rank, profile);
+    add_timeline(rank, profile, open, clock);
     add_callers(rank, profile, clock);
     add_waits(rank, profile, clock);
 }

@@ -1,7 +1,9 @@
 #include "watch/source_line.h"
 
 #include "base/compiler.h"
+#include "base/digest.h"
 #include "base/memory.h"
+#include "base/table.h"
 #include "watch/file_mappings.h"
 #include "watch/function_index.h"
 #include "watch/function_name.h"
@@ -17,14 +19,23 @@
 
 static pthread_mutex_t modules_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Each has a session of its own, since libdw loses modules that are added to one out of order. */
-static struct known_module {
-    pid_t process;
-    uint64_t start, end; /* of the mapping that it was first asked about */
-    Dwfl *session;
+enum { CODE_PAGE = 4 * KIB };
+
+/* A program or library. libdw reads it once, at one base, however many ranks have a copy of it. */
+struct known_file {
+    Dwfl *session; /* its own, since libdw loses modules that are added to one out of order */
     Dwfl_Module *module;
-    struct known_module *next;
-} * known_modules;
+    uint64_t base;
+};
+
+/* One mapping of it. */
+struct copy {
+    Dwfl_Module *module; /* NULL if there is none, or libdw cannot read it */
+    uint64_t shift;      /* added to an address in the copy, it gives that in the module */
+};
+
+static struct table files;  /* by path and inode */
+static struct table copies; /* by process and page */
 
 struct walk {
     uint64_t *addresses;
@@ -61,29 +72,38 @@ static int find_no_debug_file(Dwfl_Module *module UNUSED, void **state UNUSED, c
     return -1;
 }
 
-static Dwfl_Module *load_module_at(pid_t process, uint64_t address)
+static const struct known_file *file_mapped_by(const struct file_mapping *mapping)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = find_no_debug_file};
-    const struct file_mapping *mapping = file_mapping_at(process, address);
-    if (!mapping)
-        return NULL;
-    Dwfl *session = dwfl_begin(&callbacks);
-    Dwfl_Module *module = dwfl_report_elf(session, mapping->path, mapping->path, -1, mapping->base, false);
-    dwfl_report_end(session, NULL, NULL);
-    struct known_module *known = allocate(sizeof *known);
-    *known = (struct known_module){process, mapping->start, mapping->end, session, module, known_modules};
-    known_modules = known;
-    return module;
+    struct table_key key = {digest_add_text(0, mapping->path), mapping->inode};
+    struct known_file *file = table_get(&files, key);
+    if (file)
+        return file;
+    file = allocate(sizeof *file);
+    file->session = dwfl_begin(&callbacks);
+    file->module = dwfl_report_elf(file->session, mapping->path, mapping->path, -1, mapping->base, false);
+    file->base = mapping->base;
+    dwfl_report_end(file->session, NULL, NULL);
+    table_set(&files, key, file);
+    return file;
 }
 
 /* Needs the lock. */
-static Dwfl_Module *module_at(pid_t process, uint64_t address)
+static struct copy copy_at(pid_t process, uint64_t address)
 {
-    for (const struct known_module *known = known_modules; known; known = known->next)
-        if (known->process == process && address >= known->start && address < known->end)
-            return known->module;
-    return load_module_at(process, address);
+    struct table_key key = {(uint64_t)process, address / CODE_PAGE};
+    struct copy *copy = table_get(&copies, key);
+    if (copy)
+        return *copy;
+    const struct file_mapping *mapping = file_mapping_at(process, address);
+    if (!mapping)
+        return (struct copy){0};
+    const struct known_file *file = file_mapped_by(mapping);
+    copy = allocate(sizeof *copy);
+    *copy = (struct copy){file->module, file->base - mapping->base};
+    table_set(&copies, key, copy);
+    return *copy;
 }
 
 static const char *file_of(Dwfl_Module *module)
@@ -94,7 +114,7 @@ static const char *file_of(Dwfl_Module *module)
 const char *module_file_at(pid_t process, uint64_t address)
 {
     pthread_mutex_lock(&modules_lock);
-    const char *file = file_of(module_at(process, address));
+    const char *file = file_of(copy_at(process, address).module);
     pthread_mutex_unlock(&modules_lock);
     return file;
 }
@@ -103,14 +123,14 @@ uint64_t symbol_beside(pid_t process, uint64_t address, const char *name)
 {
     uint64_t found = 0;
     pthread_mutex_lock(&modules_lock);
-    Dwfl_Module *module = module_at(process, address);
-    int count = module ? dwfl_module_getsymtab(module) : 0;
+    struct copy copy = copy_at(process, address);
+    int count = copy.module ? dwfl_module_getsymtab(copy.module) : 0;
     for (int i = 0; i < count && !found; i++) {
         GElf_Sym entry;
         GElf_Addr place;
-        const char *symbol = dwfl_module_getsym_info(module, i, &entry, &place, NULL, NULL, NULL);
+        const char *symbol = dwfl_module_getsym_info(copy.module, i, &entry, &place, NULL, NULL, NULL);
         if (symbol && entry.st_shndx != SHN_UNDEF && strcmp(symbol, name) == 0)
-            found = place;
+            found = place - copy.shift;
     }
     pthread_mutex_unlock(&modules_lock);
     return found;
@@ -158,11 +178,11 @@ char *source_line(pid_t process, uint64_t return_address, char text[SOURCE_LINE_
     *text = '\0';
     if (!return_address)
         return text;
-    uint64_t call = return_address - 1;
     pthread_mutex_lock(&modules_lock);
-    Dwfl_Module *module = module_at(process, call);
-    if (module && !print_file_and_line(module, call, text) && !print_function(module, call, text))
-        snprintf(text, SOURCE_LINE_BYTES, "%s", file_of(module));
+    struct copy copy = copy_at(process, return_address - 1);
+    uint64_t call = return_address - 1 + copy.shift;
+    if (copy.module && !print_file_and_line(copy.module, call, text) && !print_function(copy.module, call, text))
+        snprintf(text, SOURCE_LINE_BYTES, "%s", file_of(copy.module));
     pthread_mutex_unlock(&modules_lock);
     return text;
 }

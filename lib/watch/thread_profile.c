@@ -86,6 +86,7 @@ static COLD void begin_period(struct thread_profile *profile)
     for (struct peer_wait *wait; (wait = table_next(&profile->waits, &cursor));)
         set_sample(&wait->ticks, 0);
     callers_forget_times(&profile->stacks);
+    timeline_begin(&profile->timeline, now);
     atomic_store(&profile->period, atomic_load(&stopwatch_period));
 }
 
@@ -102,7 +103,7 @@ static COLD struct thread_profile *find_profile(struct endpoint *home)
     if (*settings.trace)
         profile->events = allocate_zeroed(TRACED_EVENTS, sizeof *profile->events);
     pthread_mutex_init(&profile->waits_lock, NULL);
-    pthread_mutex_init(&profile->stacks.lock, NULL);
+    callers_init(&profile->stacks);
     while (!atomic_compare_exchange_weak(&newest, &profile->next, profile)) {
     }
     return profile;
@@ -243,6 +244,7 @@ OUT_OF_LINE int watch_leave_call(int code)
     set_sample(&profile->left, now);
     counter_add(&site->count, 1);
     counter_add(&site->inside, now - entered);
+    timeline_add_call(&profile->timeline, entered, now);
     /* Nobody waits for a local call such as MPI_Comm_size, so the time before it goes to the next that is not. */
     bool may_block = current_thread->call == atomic_load_explicit(&site->call, memory_order_relaxed); /* our own */
     uint64_t before = may_block || profile->involves_others ? profile->outside : 0;

@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "endpoint/endpoint.h"
 #include "watch/callers.h"
+#include "watch/timeline.h"
 
 enum { PROFILED_SITES = 1024, SIZE_CLASSES = 64, TRACED_EVENTS = 1 << 18 };
 
@@ -64,6 +65,7 @@ struct thread_profile {
     struct table waits;         /* of peer_wait, by address */
 
     struct stack_samples stacks;
+    struct timeline timeline;
 
     struct trace_event *events;   /* NULL without a trace */
     _Atomic uint64_t event_count; /* those past TRACED_EVENTS were dropped */

@@ -29,7 +29,11 @@ for each in 1 2; do
     WEFT_PROFILE=run.json mpiexec -n 2 -ranks-per-process $each "$runs" wrapped
     equal "$(report run.json '.callers[0] | [.line, .caller] | map(sub("[+].*"; ""))')" '["wrapper","slow_step"]'
     contains "$(report run.json '.findings[].text')" ", from slow_step+0x"
-    prints "% from slow_step+0x" weft report run.json
+    prints "% from slow_step+0x" weft report run.json --html page.html
+    contains "$(<page.html)" 'Time along the run'
+    # The parts of the run add up to each rank's calls, and rank 0 was in MPI all through some of them.
+    equal "$(jq -c '[.ranks[] | (.microseconds_in_mpi | add) / 1e6 - ([.calls[].seconds] | add) | fabs < 1e-4]' run.json)" '[true,true]'
+    equal "$(jq '.ranks[0] | (.microseconds_in_mpi | max) / 1e6 * 60 / .seconds * 20 | round' run.json)" 20
 done
 
 WEFT_PROFILE=session.json mpiexec -n 2 "$runs" session
@@ -46,6 +50,7 @@ eventually "what 2 of its 2 processes last saved" weft report run.json
 kill $!
 wait $! || trap - EXIT
 equal "$(report run.json '[.unfinished, .ranks, .calls[0].call, .seconds_waiting > .seconds_in_mpi / 2]')" '[true,2,"MPI_Recv",true]'
+equal "$(jq -sc 'map(.ranks[].microseconds_in_mpi | last > 0)' run.json.parts/*[0-9].json)" '[true,true]'
 
 # What the killed job has left is not taken for another run's, and goes once a run has ended.
 jq '.run = "another"' run.json >heading.json

@@ -8,6 +8,7 @@ sed 's/planted.c/<script>\\u001b/' "$stored" >hostile.json
 lacks "$(weft report hostile.json --html page.html)" $'\e'
 lacks "$(<page.html)" '<script>'
 contains "$(<page.html)" 'Who talks to whom'
+lacks "$(<page.html)" 'Time along the run'
 contains "$(<page.html)" 'Sizes of sends'
 prints "4 ranks ran" weft report <(cat "$stored")
 

@@ -10,7 +10,8 @@ add_executable(weft-command
     blame.c comparison.c findings.c page.c profile.c profile_file.c report.c top.c
     ${PROJECT_SOURCE_DIR}/lib/watch/source_line.c ${PROJECT_SOURCE_DIR}/lib/watch/function_name.c
     ${PROJECT_SOURCE_DIR}/lib/watch/function_index.c ${PROJECT_SOURCE_DIR}/lib/watch/file_mappings.c
-    ${base}/error.c ${base}/memory.c ${base}/settings.c ${base}/text.c ${PROJECT_SOURCE_DIR}/lib/coll/choices.c
+    ${base}/error.c ${base}/memory.c ${base}/settings.c ${base}/table.c ${base}/text.c
+    ${PROJECT_SOURCE_DIR}/lib/coll/choices.c
     ${PROJECT_SOURCE_DIR}/lib/transfer/ways.c ${PROJECT_SOURCE_DIR}/lib/watch/counters.c)
 set_target_properties(weft-command PROPERTIES OUTPUT_NAME weft)
 target_include_directories(weft-command PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)

@@ -10,11 +10,12 @@
 #include <time.h>
 
 enum { MOST_ROWS = 128, MOST_LABELS = 16, SCALE_STEPS = 4, HOSTS_NAMED = 8, SIZE_CLASSES = 64, SITES_LISTED = 200 };
-enum { SIDE = 480, LEFT_MARGIN = 52, RIGHT_MARGIN = 36, TOP_MARGIN = 20, BOTTOM_MARGIN = 44, BAR_WIDTH = 240 };
+enum { SIDE = 480, LEFT_MARGIN = 52, RIGHT_MARGIN = 36, TOP_MARGIN = 20, BOTTOM_MARGIN = 48, BAR_WIDTH = 240 };
 
 #define OUTSIDE_COLOUR "#0072b2"
 #define WORKING_COLOUR "#009e73"
 #define WAITING_COLOUR "#c77700"
+#define IN_MPI_COLOUR "#a63603"
 #define TRAFFIC_COLOUR "#5b2a86"
 
 static const char head[] =
@@ -95,6 +96,17 @@ static int row_of(const struct profile *profile, int place)
     return (int)((long)place * count_rows(profile) / profile->count);
 }
 
+/* That of the row's ranks which waited least, so that a late one is never averaged away. */
+static const struct rank_profile *rank_shown_in(const struct profile *profile, int row)
+{
+    int place = (int)(((long)row * profile->count + count_rows(profile) - 1) / count_rows(profile));
+    const struct rank_profile *shown = &profile->ranks[place];
+    for (; place < profile->count && row_of(profile, place) == row; place++)
+        if (profile->ranks[place].waited < shown->waited)
+            shown = &profile->ranks[place];
+    return shown;
+}
+
 static void begin_chart(FILE *page, const struct profile *profile, const char *title, const char *legend,
                         bool has_columns)
 {
@@ -116,6 +128,23 @@ static void end_chart(FILE *page)
     fputs("</g></svg></section>\n", page);
 }
 
+static void print_time_scale(FILE *page, const struct profile *profile)
+{
+    for (int step = 0; step <= SCALE_STEPS; step++) {
+        int x = SIDE * step / SCALE_STEPS;
+        fprintf(page, "<path d='M%d %dv6' stroke='#222'/><text x=%d y=%d text-anchor=middle>%.3g s</text>", x, SIDE, x,
+                SIDE + 20, profile->seconds * step / SCALE_STEPS);
+    }
+}
+
+/* One step of a scale of shades. */
+static void print_swatch(FILE *page, int step, int y, const char *colour, double opacity, const char *label)
+{
+    int x = SIDE * step / SCALE_STEPS;
+    fprintf(page, "<rect x=%d y=%d width=16 height=16 fill='%s' opacity='%.2f'/><text x=%d y=%d>%s</text>", x, y,
+            colour, opacity, x + 22, y + 12, label);
+}
+
 /* The parts are drawn over one another, the longest first. */
 static void print_time_bar(FILE *page, const struct profile *profile, const struct rank_profile *rank, int row)
 {
@@ -130,25 +159,54 @@ static void print_time_bar(FILE *page, const struct profile *profile, const stru
     fputs("</g>\n", page);
 }
 
-/* A row shows the rank of it that waited least, so that a late one is never averaged away. */
 static void print_times(FILE *page, const struct profile *profile)
 {
     begin_chart(page, profile, "Time by rank",
                 "<b style=color:" OUTSIDE_COLOUR ">Outside MPI</b>, <b style=color:" WORKING_COLOUR
                 ">working in MPI</b>, <b style=color:" WAITING_COLOUR ">waiting</b>",
                 false);
-    int place = 0;
-    for (int row = 0; row < count_rows(profile); row++) {
-        const struct rank_profile *shown = &profile->ranks[place];
-        for (; place < profile->count && row_of(profile, place) == row; place++)
-            if (profile->ranks[place].waited < shown->waited)
-                shown = &profile->ranks[place];
-        print_time_bar(page, profile, shown, row);
+    for (int row = 0; row < count_rows(profile); row++)
+        print_time_bar(page, profile, rank_shown_in(profile, row), row);
+    print_time_scale(page, profile);
+    end_chart(page);
+}
+
+static const json_t *timeline_of(const struct rank_profile *rank)
+{
+    return json_object_get(rank->json, "microseconds_in_mpi");
+}
+
+static void print_timeline_row(FILE *page, const struct profile *profile, int row)
+{
+    const struct rank_profile *rank = rank_shown_in(profile, row);
+    const json_t *parts = timeline_of(rank);
+    double count = (double)json_array_size(parts), pitch = (double)SIDE / count_rows(profile);
+    for (size_t part = 0; part < json_array_size(parts); part++) {
+        double width = SIDE * rank->seconds / profile->seconds / count;
+        double whole = rank->seconds * rank->thread_seconds / profile->seconds / count;
+        double percent = fmin(100, percent_of(json_number_value(json_array_get(parts, part)) / 1e6, whole));
+        if (percent >= 0.5)
+            fprintf(page, "<rect x=%.2f y=%.2f width=%.2f height=%.2f opacity='%.2f'/>", (double)part * width,
+                    row * pitch, width, pitch, percent / 100);
     }
-    for (int step = 0; step <= SCALE_STEPS; step++) {
-        int x = SIDE * step / SCALE_STEPS;
-        fprintf(page, "<path d='M%d %dv6' stroke='#222'/><text x=%d y=%d text-anchor=middle>%.3g s</text>", x, SIDE, x,
-                SIDE + 20, profile->seconds * step / SCALE_STEPS);
+}
+
+static void print_timeline(FILE *page, const struct profile *profile)
+{
+    bool has_any = false;
+    for (int place = 0; place < profile->count; place++)
+        has_any |= json_array_size(timeline_of(&profile->ranks[place])) > 0;
+    if (!has_any || profile->seconds == 0)
+        return;
+    begin_chart(page, profile, "Time along the run", "The share of each moment that a rank spent in MPI", false);
+    fputs("<g fill='" IN_MPI_COLOUR "'>", page);
+    for (int row = 0; row < count_rows(profile); row++)
+        print_timeline_row(page, profile, row);
+    fputs("</g>\n", page);
+    print_time_scale(page, profile);
+    for (int step = 0; step < SCALE_STEPS; step++) {
+        double share = (step + 1.0) / SCALE_STEPS;
+        print_swatch(page, step, SIDE + 28, IN_MPI_COLOUR, share, text_of("%.0f%%", 100 * share).chars);
     }
     end_chart(page);
 }
@@ -163,10 +221,7 @@ static void print_traffic_scale(FILE *page, double most)
 {
     double share = 1;
     for (int step = SCALE_STEPS - 1; step >= 0; step--) {
-        int x = SIDE * step / SCALE_STEPS;
-        fprintf(page, "<rect x=%d y=%d width=16 height=16 fill='" TRAFFIC_COLOUR "' opacity='%.2f'/>", x, SIDE + 10,
-                opacity_of(share));
-        fprintf(page, "<text x=%d y=%d>%s</text>", x + 22, SIDE + 22, text_bytes(share * most).chars);
+        print_swatch(page, step, SIDE + 10, TRAFFIC_COLOUR, opacity_of(share), text_bytes(share * most).chars);
         share /= 4;
     }
 }
@@ -262,6 +317,7 @@ void profile_write_page(const struct profile *profile, const char *path)
     print_origin(page, profile);
     print_findings(page, profile);
     print_times(page, profile);
+    print_timeline(page, profile);
     print_traffic(page, profile);
     print_costs(page, profile, &profile->calls, "Calls");
     print_sizes(page, profile);
