@@ -8,7 +8,7 @@ refused 'a size is "2048M"' "$bench" latency:2048M
 refused '"latency:8KB" is not CASE:BYTES' "$bench" latency:8KB
 refused 'the end of a range is ""' "$bench" latency:8..
 refused '"latency:64..8" ends before it starts' "$bench" latency:64..8
-refused 'more than 256 cases' "$bench" {latency,stream,bcast}:1..1024M{,,}
+refused 'more than 1024 cases' "$bench" {latency,stream,bcast}:1..1024M{,,}{,,,}
 refused '--threads is "0", and must be a number from 1 to 1024' "$bench" --threads 0
 refused '--threads is 4, but OMP_THREAD_LIMIT allows 2' env OMP_THREAD_LIMIT=2 "$bench" --threads 4
 refused '--samples is "1001"' "$bench" --samples 1001

@@ -2,7 +2,7 @@
 # Every case that weft-bench lists prints its line, with a rank that has no partner, and in each mode.
 source "$(dirname "$0")/common.sh"
 
-mapfile -t cases < <(names_in "$bench" Cases | grep -v ^bare-)
+mapfile -t cases < <(names_in "$bench" Cases)
 ((${#cases[@]} >= 16)) || fail "the help lists only: ${cases[*]}"
 on 3 "$bench" --samples 2 --iterations 3 "${cases[@]}" latency:0..2 Stream:3 put-get:0 schedule:100k
 for name in "${cases[@]}"; do
@@ -12,8 +12,8 @@ for line in 'latency +0' 'latency +1' 'latency +2' 'stream +3' 'put-get +0' 'sch
     has_line "^$line "
 done
 
-mapfile -t cases < <(names_in "$bench" Cases | grep ^bare-)
-on 2 "$bench" --samples 2 --iterations 3 "${cases[@]}"
+cases=(latency stream halo halo-strided halo-subarray bcast reduce scan allreduce scatter gather allgather reduce-scatter lock write-whole)
+on 2 "$bench" --floor --samples 2 --iterations 3 "${cases[@]}" halo-subarray:20000 allreduce:600K
 for name in "${cases[@]}"; do
     has_line "^$name +[0-9]+( +[0-9.]+){5}$"
 done

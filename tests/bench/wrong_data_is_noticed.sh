@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 spoiled=(env LD_PRELOAD="$build/tests/bin/bench.spoiler.so")
 
 for name in $(names_in "$bench" Cases); do
-    [[ $name == barrier || $name == bare-* ]] || refused 'wrong (data|sum)' "${spoiled[@]}" "$bench" --threads 2 --samples 1 --iterations 3 "$name"
+    [[ $name == barrier ]] || refused 'wrong (data|sum)' "${spoiled[@]}" "$bench" --threads 2 --samples 1 --iterations 3 "$name"
 done
 refused 'wrong sum' "${spoiled[@]}" "$bench" --threads 2 --samples 1 --compute 10 iallreduce
 

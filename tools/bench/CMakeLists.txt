@@ -3,6 +3,15 @@ add_executable(weft-bench ${sources})
 target_link_libraries(weft-bench PRIVATE Weft::Weft OpenMP::OpenMP_C Threads::Threads)
 install(TARGETS weft-bench)
 
+if(TARGET weft-fortran)
+    add_library(bench-for-fortran OBJECT ${sources} fortran/cases.c)
+    target_include_directories(bench-for-fortran PRIVATE .)
+    target_compile_definitions(bench-for-fortran PRIVATE BENCH_FORTRAN)
+    target_link_libraries(bench-for-fortran PRIVATE Weft::Weft OpenMP::OpenMP_C)
+    weft_fortran_program(weft-bench-f08 ${PROJECT_BINARY_DIR}/bin/weft-bench-f08 SOURCES fortran/calls.f90
+                         OBJECTS bench-for-fortran OPTIONS -O2 -fopenmp)
+endif()
+
 # For tools/load. It exports a PMIx_Put of its own, to weigh what the library publishes.
 file(GLOB sources CONFIGURE_DEPENDS load/*.c)
 add_executable(weft-load ${sources} support.c)

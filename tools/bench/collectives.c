@@ -1,4 +1,4 @@
-/* Collective cases. */
+/* Barriers, broadcasts and reductions. */
 #include "bench.h"
 
 #include <stdlib.h>
@@ -7,11 +7,6 @@ static void barrier(struct run *run, long iterations)
 {
     for (long i = 0; i < iterations; i++)
         MPI_Barrier(run->comm);
-}
-
-static int doubles_in(const struct run *run)
-{
-    return (int)(run->bytes / sizeof(double));
 }
 
 static inline void write_terms(struct run *run)
@@ -204,39 +199,6 @@ static void reduce_scatter(struct run *run, long iterations)
     }
 }
 
-/* Blocks are whole words, so that each starts on one. */
-static size_t block_bytes(const struct run *run)
-{
-    return (size_t)doubles_in(run) * sizeof(double);
-}
-
-static void check_blocks(const struct run *run, uint64_t value)
-{
-    for (size_t from = 0; from < (size_t)run->size; from++)
-        check_lines((char *)run->in + from * block_bytes(run), block_bytes(run), value + from);
-}
-
-static void allgather(struct run *run, long iterations)
-{
-    for (long i = 0; i < iterations; i++) {
-        write_lines(run->out, block_bytes(run), ++run->round + (uint64_t)run->rank);
-        MPI_Allgather(run->out, doubles_in(run), MPI_DOUBLE, run->in, doubles_in(run), MPI_DOUBLE, run->comm);
-        check_blocks(run, run->round);
-    }
-}
-
-static void alltoall(struct run *run, long iterations)
-{
-    for (long i = 0; i < iterations; i++) {
-        run->round++;
-        for (size_t to = 0; to < (size_t)run->size; to++)
-            write_lines((char *)run->out + to * block_bytes(run), block_bytes(run),
-                        run->round + (to << 32) + (uint64_t)run->rank);
-        MPI_Alltoall(run->out, doubles_in(run), MPI_DOUBLE, run->in, doubles_in(run), MPI_DOUBLE, run->comm);
-        check_blocks(run, run->round + ((uint64_t)run->rank << 32));
-    }
-}
-
 const struct bench_case collective_cases[] = {
     {.name = "barrier", .meaning = "one barrier", .buffers = 1, .operations = 1, .iterate = barrier},
     {.name = "allreduce",
@@ -245,7 +207,8 @@ const struct bench_case collective_cases[] = {
      .has_sizes = true,
      .buffers = 1,
      .operations = 1,
-     .iterate = allreduce},
+     .iterate = allreduce,
+     .traffic = {BOTH_WAYS, 1, .adds = true}},
     {.name = "iallreduce",
      .meaning = "the same as Iallreduce and Wait",
      .default_bytes = 8,
@@ -292,44 +255,32 @@ const struct bench_case collective_cases[] = {
      .has_sizes = true,
      .buffers = 1,
      .operations = 1,
-     .iterate = bcast},
+     .iterate = bcast,
+     .traffic = {FROM_EACH_IN_TURN, 1}},
     {.name = "reduce",
      .meaning = "one sum of doubles, at each root in turn",
      .default_bytes = 8,
      .has_sizes = true,
      .buffers = 1,
      .operations = 1,
-     .iterate = reduce},
+     .iterate = reduce,
+     .traffic = {TO_EACH_IN_TURN, 1, .adds = true}},
     {.name = "reduce-first",
      .meaning = "the same, always at rank 0",
      .default_bytes = 8,
      .has_sizes = true,
      .buffers = 1,
      .operations = 1,
-     .iterate = reduce_to_first},
+     .iterate = reduce_to_first,
+     .traffic = {ONE_WAY, 1, .adds = true}},
     {.name = "scan",
      .meaning = "one prefix sum of doubles",
      .default_bytes = 8,
      .has_sizes = true,
      .buffers = 1,
      .operations = 1,
-     .iterate = scan},
-    {.name = "allgather",
-     .meaning = "one allgather; the size is of a block",
-     .default_bytes = 8,
-     .has_sizes = true,
-     .has_blocks = true,
-     .buffers = 1,
-     .operations = 1,
-     .iterate = allgather},
-    {.name = "alltoall",
-     .meaning = "one alltoall; the size is of a block",
-     .default_bytes = 8,
-     .has_sizes = true,
-     .has_blocks = true,
-     .buffers = 1,
-     .operations = 1,
-     .iterate = alltoall},
+     .iterate = scan,
+     .traffic = {ONE_WAY, 1, .adds = true}},
     {.name = "reduce-scatter",
      .meaning = "one sum of doubles; the size is of a block",
      .default_bytes = 8,
@@ -337,6 +288,7 @@ const struct bench_case collective_cases[] = {
      .has_blocks = true,
      .buffers = 1,
      .operations = 1,
-     .iterate = reduce_scatter},
+     .iterate = reduce_scatter,
+     .traffic = {BOTH_WAYS, 1, .adds = true, .own_block = A_FURTHER_BLOCK}},
     {0},
 };

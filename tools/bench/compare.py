@@ -3,107 +3,93 @@ The latest samples of each case are kept, so a slice or one library can be run a
 
 import argparse
 import json
-import os
 import random
 import re
-import subprocess
+import signal
 import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import libraries
 import reports
-from contests import BARE_WAYS, NAMES, PATTERNS, QUICK_SIZES, SIZES, Contest, pattern_of, standard_contests
-from libraries import Library
-from verdicts import LIKE, Result, Sample, Samples, commonest_line, judge, samples_of
+from contests import NAMES, PATTERNS, Contest, drawn_sizes, pattern_of, size_of, standard_contests
+from job import Job, JobError
+from libraries import FLOOR, Library
+from verdicts import Result, Sample, Samples, commonest_line, is_weft, judge, samples_of
 
-LOOPBACK = {"UCX_NET_DEVICES": "lo", "OMPI_MCA_btl_tcp_if_include": "lo", "FI_TCP_IFACE": "lo"}
-TIME_OUT_SECONDS = 600
 HOPELESS = 20  # a peer that is this many times slower than another at a pattern's smallest size skips the rest
 
 Collected = dict[str, Samples]  # by library, and then by case
 
 
-def run(library: Library, cases: list[str], contest: Contest) -> Samples:
-    chosen = [
-        case
-        for case in cases
-        if pattern_of(case) not in library.lacks and (pattern_of(case) in BARE_WAYS) == library.is_bare
-    ]
-    if not chosen:
-        return {}
-    time_limit = ["timeout", "--kill-after=5", str(TIME_OUT_SECONDS)]
-    options = ["--raw", "--samples", str(contest.samples), "--brief", str(contest.sample_milliseconds)]
-    job = subprocess.run(
-        [*time_limit, *library.command, *options, *chosen],
-        env=os.environ | LOOPBACK | library.environment,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    found: dict[tuple[str, str], list[Sample]] = {}
-    for _, name, size, *figures in (
-        line.split("\t") for line in job.stdout.splitlines() if line.startswith("sample\t")
-    ):
-        nanoseconds, before, after = map(float, figures)
-        stayed = max(before, after) <= LIKE * min(before, after)
-        found.setdefault((name, size), []).append(Sample(nanoseconds, (before + after) / 2 if stayed else 0))
-    if len(found) != len(chosen):
-        sys.exit(
-            f"compare: {library.name} ran {len(found)} of {len(chosen)} cases "
-            f"and gave the status {job.returncode}:\n{job.stderr[-2000:]}"
-        )
-    return dict(zip(chosen, found.values(), strict=True))
+def can_run(library: Library, case: str) -> bool:
+    pattern = pattern_of(case)
+    is_known = not library.only or pattern in library.only
+    return is_known and size_of(case) < library.fails_from.get(pattern, sys.maxsize)
 
 
-def is_hopeless(library: Library, case: str, collected: Collected) -> bool:
+def is_hopeless(library: Library, case: str, contest: Contest, collected: Collected) -> bool:
     """On shared cores, a peer that never yields takes a time slice for each message, and minutes for a sweep."""
     quickest = {
         name: min(samples).nanoseconds
         for name, samples in samples_of(f"{pattern_of(case)}:8", collected).items()
-        if not name.startswith("Weft")
+        if not is_weft(name)
     }
-    return library.name in quickest and quickest[library.name] > HOPELESS * min(quickest.values())
+    is_far_behind = library.name in quickest and quickest[library.name] > HOPELESS * min(quickest.values())
+    return contest.name == "sweep-8" and is_far_behind
 
 
-def collect(contest: Contest, chosen: list[Library], collected: Collected, extra_rounds: int) -> None:
-    """Extra rounds are for the cases in which a library has yet to see the cores as far apart as the others did."""
+def start(library: Library, contest: Contest) -> Job:
+    return Job(library, contest, [case for case in contest.cases if can_run(library, case)])
 
-    def take_turns(title: str, wanted: dict[str, list[str]]) -> None:
-        for library in random.sample(chosen, len(chosen)):
-            print(
-                f"{f'{contest.name}: {title}: {library.name}':70}",
-                end="\r" if sys.stderr.isatty() else "\n",
-                file=sys.stderr,
-            )
-            cases = [case for case in wanted[library.name] if not is_hopeless(library, case, collected)]
-            for case, found in run(library, cases, contest).items():
-                collected[library.name].setdefault(case, []).extend(found)
 
+def take_turn(library: Library, jobs: dict[str, Job], case: str, contest: Contest) -> list[Sample]:
+    """A peer that fails is started again, and left out of that pattern's larger sizes."""
+    try:
+        return jobs[library.name].run(case)
+    except JobError as error:
+        if is_weft(library.name) or library.name == FLOOR:
+            raise JobError(f"{library.name} failed in {case}:\n{error}") from error
+    print(f"{library.name} fails or hangs in {case}, and is left out from there on", file=sys.stderr)
+    library.fails_from[pattern_of(case)] = size_of(case)
+    jobs.pop(library.name).end(is_sound=False)
+    if any(can_run(library, each) for each in contest.cases):
+        jobs[library.name] = start(library, contest)
+        jobs[library.name].await_start()
+    return []
+
+
+def run_round(contest: Contest, chosen: list[Library], collected: Collected, retries: int) -> None:
+    """A case is tried again while a library has yet to see the cores as far apart as the others did."""
+    jobs = {each.name: start(each, contest) for each in chosen if any(can_run(each, case) for case in contest.cases)}
+    try:
+        for job in jobs.values():
+            job.await_start()
+        for case in contest.cases:
+            for _ in range(1 + retries):
+                for library in random.sample(chosen, len(chosen)):
+                    if can_run(library, case) and not is_hopeless(library, case, contest, collected):
+                        collected[library.name].setdefault(case, []).extend(take_turn(library, jobs, case, contest))
+                if not any(sample.line for found in samples_of(case, collected).values() for sample in found):
+                    break
+                if not commonest_line(samples_of(case, collected))[1]:
+                    break
+    finally:
+        for job in jobs.values():
+            job.end()
+
+
+def collect(contest: Contest, chosen: list[Library], collected: Collected, retries: int) -> None:
     for library in chosen:
         collected[library.name] = {
             case: found for case, found in collected.get(library.name, {}).items() if case not in contest.cases
         }
-    if contest.name == "sweep-8":
-        smallest = list(dict.fromkeys(f"{pattern_of(case)}:8" for case in contest.cases))
-        take_turns(
-            "heats",
-            {
-                each.name: [
-                    case for case in smallest if case not in collected[each.name] and not each.name.startswith("Weft")
-                ]
-                for each in chosen
-            },
-        )
     for number in range(1, contest.rounds + 1):
-        take_turns(f"round {number} of {contest.rounds}", {library.name: contest.cases for library in chosen})
-    for _ in range(extra_rounds):
-        lacking = {case: commonest_line(samples_of(case, collected))[1] for case in contest.cases}
-        take_turns(
-            "extra round",
-            {each.name: [case for case in contest.cases if each.name in lacking[case]] for each in chosen},
-        )
+        print(f"{contest.name}: round {number} of {contest.rounds}", file=sys.stderr)
+        try:
+            run_round(contest, chosen, collected, retries)
+        except JobError as error:
+            sys.exit(f"compare: {error}")
 
 
 def load(path: Path) -> dict[str, Collected]:
@@ -115,6 +101,18 @@ def load(path: Path) -> dict[str, Collected]:
         }
         for contest, collected in kept.items()
     }
+
+
+def choose_sizes(arguments: argparse.Namespace, last_seed: Path) -> list[int]:
+    if arguments.sizes:
+        return list(arguments.sizes)
+    seed = arguments.seed
+    if seed is None:
+        uses_kept = (arguments.library or arguments.rounds == 0) and last_seed.exists()
+        seed = int(last_seed.read_text()) if uses_kept else random.randrange(10000)
+    last_seed.write_text(f"{seed}\n")
+    print(f"The sizes are those of --seed {seed}")
+    return drawn_sizes(seed)[:: 3 if arguments.quick else 1]
 
 
 def byte_count(text: str) -> int:
@@ -137,9 +135,9 @@ def read_command_line() -> argparse.Namespace:
         "--pattern",
         action="append",
         type=str.lower,
-        choices=PATTERNS + BARE_WAYS,
+        choices=PATTERNS,
         metavar="NAME",
-        help=f"run only this one: {', '.join(PATTERNS + BARE_WAYS)}",
+        help=f"run only this one: {', '.join(PATTERNS)}",
     )
     parser.add_argument(
         "--sizes",
@@ -147,6 +145,7 @@ def read_command_line() -> argparse.Namespace:
         metavar="BYTES,...",
         help="of the sweeps",
     )
+    parser.add_argument("--seed", type=int, metavar="N", help="draws the sizes (new, unless kept samples are used)")
     parser.add_argument(
         "--library",
         action="append",
@@ -162,12 +161,12 @@ def read_command_line() -> argparse.Namespace:
         help="launches of each library (6; 2 in a sweep); 0 only reports",
     )
     parser.add_argument(
-        "--extra-rounds",
+        "--retries",
         type=int,
         choices=range(101),
         metavar="N",
-        default=4,
-        help="at most, for cases in which the libraries saw the cores at different distances (4)",
+        default=2,
+        help="of a case in which the libraries saw the cores at different distances (2)",
     )
     parser.add_argument(
         "--samples",
@@ -204,11 +203,12 @@ def write_reports(results: list[Result], build: Path, with_charts: bool) -> None
 
 def main() -> None:
     arguments = read_command_line()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the jobs are ended
     build: Path = arguments.build.resolve()
     libraries.build_for_peers(build)
     kept = load(build / "samples.json")
     results: list[Result] = []
-    for standard in standard_contests(build, arguments.sizes or (QUICK_SIZES if arguments.quick else SIZES)):
+    for standard in standard_contests(build, choose_sizes(arguments, build / "samples.seed")):
         if standard.name not in (arguments.contest or (NAMES[:3] if arguments.cases else NAMES)):
             continue
         cases = [
@@ -227,7 +227,7 @@ def main() -> None:
             sys.exit(f"compare: --library fits none of {'; '.join(each.name for each in contest.libraries)}")
         collected = kept.setdefault(contest.name, {})
         if rounds:
-            collect(contest, chosen, collected, arguments.extra_rounds)
+            collect(contest, chosen, collected, arguments.retries)
             (build / "samples.json").write_text(json.dumps(kept))
         results += [result for case in cases for result in judge(contest.name, case, collected)]
     reports.print_tables(results, arguments.times)

@@ -8,14 +8,16 @@ from pathlib import Path
 PEERS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "weft"
 SOURCES = sorted(str(path) for path in Path(__file__).parent.glob("*.c"))
 
+FLOOR = "Floor"
+
 
 @dataclass(frozen=True)
 class Library:
     name: str
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)
-    lacks: frozenset[str] = frozenset()  # cases that it cannot run
-    is_bare: bool = False  # it runs the copies that use no MPI, and nothing else
+    only: frozenset[str] = frozenset()  # the patterns that it can run, unless that is all
+    fails_from: dict[str, int] = field(default_factory=dict)  # by pattern, the size at which it crashes or hangs
 
 
 def build_for_peers(build: Path) -> None:
@@ -53,25 +55,26 @@ def build_for_peers(build: Path) -> None:
         )
 
 
+def on_weft(build: Path, processes: int, program: str, *options: str) -> list[str]:
+    return [str(build / "bin/mpiexec"), "--bind-to", "none", "-n", str(processes), *options, str(build / program)]
+
+
 def weft(build: Path, name: str, processes: int, threads: int = 1, **environment: str) -> Library:
-    return Library(
-        name,
-        [
-            str(build / "bin/mpiexec"),
-            "--bind-to",
-            "none",
-            "-n",
-            str(processes),
-            str(build / "bin/weft-bench"),
-            "--threads",
-            str(threads),
-        ],
-        environment,
-    )
+    return Library(name, [*on_weft(build, processes, "bin/weft-bench"), "--threads", str(threads)], environment)
 
 
-def bare(build: Path) -> Library:
-    return Library("Bare copy", weft(build, "", 1, 2).command, is_bare=True)
+def weft_interfaces(build: Path) -> list[Library]:
+    return [
+        Library("Weft, C", on_weft(build, 2, "bin/weft-bench")),
+        Library("Weft, mpi_f08", on_weft(build, 2, "bin/weft-bench-f08")),
+        Library("Weft, MPICH's ABI", on_weft(build, 2, "peers/mpich")),
+        Library("Weft, Open MPI's ABI", on_weft(build, 2, "peers/openmpi")),
+        Library("Weft, the loader", on_weft(build, 2, "bin/weft-bench", "-ranks-per-process", "2")),
+    ]
+
+
+def floor(build: Path) -> Library:
+    return Library(FLOOR, [*weft(build, "", 1, 2).command, "--floor"])
 
 
 def open_mpi(build: Path, name: str, processes: int, **environment: str) -> Library:
@@ -89,6 +92,7 @@ def open_mpi(build: Path, name: str, processes: int, **environment: str) -> Libr
             str(build / "peers/openmpi"),
         ],
         environment,
+        fails_from={"halo-partitioned": 0},
     )
 
 
@@ -100,11 +104,9 @@ def mpich(build: Path, name: str, processes: int, **environment: str) -> Library
 
 def mpich_threads(build: Path, threads: int) -> Library:
     command = [*mpich(build, "", 1).command, "--threads", str(threads)]
-    return Library(
-        "MPICH threads",
-        command,
-        lacks=frozenset({"bcast", "reduce", "reduce-first", "scan", "iallreduce", "put-get", "fetch-add"}),
-    )
+    messages = ["latency", "stream", "strided", "halo", "halo-strided", "halo-subarray"]
+    collectives = ["barrier", "allreduce", "allgather", "allgatherv", "alltoall", "alltoallv", "reduce-scatter"]
+    return Library("MPICH threads", command, only=frozenset(messages + collectives))
 
 
 def intel(build: Path, processes: int) -> Library:

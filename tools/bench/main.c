@@ -12,8 +12,11 @@
 
 enum { LARGEST_BYTES = 1 << 30, LONGEST_STRETCH = 10000000 };
 
-static const struct bench_case *const case_lists[] = {message_cases, collective_cases, one_sided_cases,
-                                                      file_cases,    solver_cases,     bare_cases};
+static const struct bench_case *const case_lists[] = {
+#ifdef BENCH_FORTRAN
+    fortran_cases,
+#endif
+    message_cases, halo_cases, collective_cases, block_cases, one_sided_cases, epoch_cases, file_cases, solver_cases};
 
 /* What runs when no case is named. */
 static const char *const standard_choices[] = {"latency:8",  "latency:4K", "latency:64K", "latency:4M",  "stream",
@@ -35,16 +38,18 @@ static void print_help(void)
          "  --threads N     make N threads of each process into ranks\n"
          "  --share-world   let those threads share MPI_COMM_WORLD instead, with a tag each; for point-to-point cases\n"
          "  --unpinned      leave the ranks wherever the launcher and the kernel put them\n"
+         "  --floor         time each case's reads and writes on 2 ranks without MPI, by the quickest bare copy\n"
          "  --compute US,.. show how much of a nonblocking collective overlaps with so many microseconds of computing\n"
          "  --sleep US,..   the same with sleep, which leaves the core to a progress thread\n"
          "  --samples N     take N samples of each case (25)\n"
          "  --brief N       make each sample N ms (4), and take fewer where one iteration is far longer\n"
          "  --iterations N  make each sample N iterations, not 4 ms, and time no bare line: for counting instructions\n"
+         "  --cues PIPE     run the case whose place each rank reads from PIPE as an int, until that ends\n"
          "  --raw           print each sample: case, bytes, ns, and the bare line's ns before and after it\n\n"
          "Cases (BYTES may end in K or M, and a range doubles):");
     for (size_t list = 0; list < sizeof case_lists / sizeof *case_lists; list++)
         for (const struct bench_case *which = case_lists[list]; which->name; which++)
-            printf("  %-14s  %s\n", which->name, which->meaning);
+            printf("  %-16s  %s\n", which->name, which->meaning);
     puts("\nExamples:\n  weft-bench --threads 2\n  mpiexec -n 2 weft-bench latency:1..64M stream\n"
          "  WEFT_PROGRESS=thread weft-bench --threads 2 --compute 1000,20000 iallreduce:1M");
 }
@@ -67,6 +72,8 @@ static void choose(const char *text)
         bench_fail("--share-world is for point-to-point cases, and %s is none", which->name);
     if (plan.stretch_count > 0 && !which->overlap)
         bench_fail("--compute and --sleep are for nonblocking collectives, and %s is none", which->name);
+    if (plan.times_floors && which->traffic.direction == NO_FLOOR && !which->iterate_bare)
+        bench_fail("the case %s has no floor", which->name);
     if (text[length] && !which->has_sizes)
         bench_fail("the case %s takes no size", which->name);
     if (text[length]) {
@@ -104,11 +111,13 @@ static void read_command_line(int argc, char **argv)
     static const struct option options[] = {{"threads", required_argument, NULL, 't'},
                                             {"share-world", no_argument, NULL, 'w'},
                                             {"unpinned", no_argument, NULL, 'u'},
+                                            {"floor", no_argument, NULL, 'f'},
                                             {"compute", required_argument, NULL, 'c'},
                                             {"sleep", required_argument, NULL, 'z'},
                                             {"samples", required_argument, NULL, 's'},
                                             {"brief", required_argument, NULL, 'b'},
                                             {"iterations", required_argument, NULL, 'i'},
+                                            {"cues", required_argument, NULL, 'q'},
                                             {"raw", no_argument, NULL, 'r'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
@@ -119,6 +128,8 @@ static void read_command_line(int argc, char **argv)
             shares_world = true;
         else if (option == 'u')
             is_unpinned = true;
+        else if (option == 'f')
+            plan.times_floors = true;
         else if (option == 'c' || option == 'z')
             choose_stretches(optarg, option == 'z');
         else if (option == 's')
@@ -127,6 +138,8 @@ static void read_command_line(int argc, char **argv)
             plan.is_brief = true, plan.sample_milliseconds = (int)parse_number("--brief", optarg, NULL, 1, 1000);
         else if (option == 'i')
             plan.iterations = parse_number("--iterations", optarg, NULL, 1, INT32_MAX);
+        else if (option == 'q')
+            plan.cues = optarg;
         else if (option == 'r')
             plan.raw = true;
         else if (option == 'h')
@@ -136,6 +149,8 @@ static void read_command_line(int argc, char **argv)
     }
     if (plan.stretch_count > 0 && (shares_world || plan.raw || plan.iterations))
         bench_fail("--compute and --sleep do not go with --share-world, --raw or --iterations");
+    if ((plan.times_floors || plan.cues) && shares_world)
+        bench_fail("--floor and --cues do not go with --share-world");
     const char *const *usual = plan.stretch_count > 0 ? overlap_choices
                                : shares_world         ? sharing_choices
                                                       : standard_choices;

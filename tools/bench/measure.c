@@ -1,11 +1,15 @@
 #include "measure.h"
 
 #include "bare_line.h"
+#include "floor.h"
 #include "overlap.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { WARM_UP_SAMPLES = 5, FEWEST_SAMPLES = 2, PATIENCE = 4 };
 
@@ -69,7 +73,7 @@ static long iterations_for_a_sample(const struct timer *timer, const struct benc
 static void print_summary(struct choice choice, double times[], double lines[], int samples)
 {
     double median = quantile(times, samples, 0.5);
-    printf("%-14s %10zu %12.1f %12.1f %12.1f %10.1f %9.0f\n", choice.which->name, choice.bytes, median,
+    printf("%-16s %10zu %12.1f %12.1f %12.1f %10.1f %9.0f\n", choice.which->name, choice.bytes, median,
            quantile(times, samples, 0.1), quantile(times, samples, 0.9), (double)choice.bytes / median * 1e3,
            quantile(lines, samples, 0.5));
 }
@@ -114,9 +118,24 @@ static void provide_buffers(struct timer *timer, size_t bytes)
     timer->buffer_bytes = bytes;
 }
 
+static struct bench_case floor_of(struct bench_case which)
+{
+    if (which.iterate_bare) {
+        which.iterate = which.iterate_bare;
+        return which;
+    }
+    which.buffers = 0;
+    which.prepare = floor_prepare;
+    which.iterate = floor_iterate;
+    which.finish = floor_finish;
+    return which;
+}
+
 static void measure_choice(struct timer *timer, struct choice choice, struct run run)
 {
-    const struct bench_case *which = choice.which;
+    struct bench_case chosen = timer->plan->times_floors ? floor_of(*choice.which) : *choice.which;
+    const struct bench_case *which = choice.which = &chosen;
+    run.traffic = &which->traffic;
     run.bytes = choice.bytes;
     size_t buffer_bytes = (choice.bytes + sizeof(uint64_t)) * (size_t)which->buffers;
     buffer_bytes *= (size_t)(which->has_blocks ? run.size : which->has_window ? window_for(choice.bytes) : 1);
@@ -134,15 +153,38 @@ static void measure_choice(struct timer *timer, struct choice choice, struct run
         which->finish(&run);
 }
 
+/* Every rank sleeps in a read of its own, so that the job leaves the cores to others between its cases. */
+static void measure_on_cue(struct timer *timer, struct run run)
+{
+    const struct plan *plan = timer->plan;
+    int cues = open(plan->cues, O_RDONLY | O_CLOEXEC), choice;
+    if (cues < 0)
+        bench_fail("cannot read --cues %s: %s", plan->cues, strerror(errno));
+    for (;;) {
+        MPI_Barrier(run.comm);
+        if (timer->prints)
+            printf("ready\t%d\n", run.size);
+        fflush(stdout);
+        if (read(cues, &choice, sizeof choice) != sizeof choice)
+            break;
+        if (choice < 0 || choice >= plan->choice_count)
+            bench_fail("a cue is %d, and must be from 0 to %d", choice, plan->choice_count - 1);
+        measure_choice(timer, plan->choices[choice], run);
+    }
+    close(cues);
+}
+
 static void measure_choices(struct timer *timer, struct run run)
 {
     const struct plan *plan = timer->plan;
     if (timer->prints && plan->stretch_count > 0)
         overlap_print_heading();
     else if (timer->prints && !plan->raw)
-        printf("%-14s %10s %12s %12s %12s %10s %9s\n", "case", "bytes", "median ns", "10% ns", "90% ns", "MB/s",
+        printf("%-16s %10s %12s %12s %12s %10s %9s\n", "case", "bytes", "median ns", "10% ns", "90% ns", "MB/s",
                "line ns");
-    for (int i = 0; i < plan->choice_count; i++)
+    if (plan->cues)
+        measure_on_cue(timer, run);
+    for (int i = 0; !plan->cues && i < plan->choice_count; i++)
         measure_choice(timer, plan->choices[i], run);
     free(timer->out);
     free(timer->in);

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-enum { MOST_CHOICES = 256, MOST_SAMPLES = 1000, MOST_STRETCHES = 32, MOST_THREADS = 1024 };
+enum { MOST_CHOICES = 1024, MOST_SAMPLES = 1000, MOST_STRETCHES = 32, MOST_THREADS = 1024 };
 
 struct choice {
     const struct bench_case *which;
@@ -17,9 +17,11 @@ struct plan {
     int choice_count;
     int samples;
     int sample_milliseconds;
-    bool is_brief;   /* slow cases get fewer samples */
-    long iterations; /* of one sample, or 0 to fill a few milliseconds */
-    bool raw;        /* print every sample as tab-separated values */
+    bool is_brief;    /* slow cases get fewer samples */
+    long iterations;  /* of one sample, or 0 to fill a few milliseconds */
+    bool raw;         /* print every sample as tab-separated values */
+    const char *cues; /* a named pipe, or NULL */
+    bool times_floors;
     bool has_two_cores;
     long stretch_microseconds[MOST_STRETCHES]; /* if there are any, it measures overlap */
     int stretch_count;

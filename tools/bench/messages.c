@@ -1,6 +1,8 @@
 /* Point-to-point cases. Each rank works with its partner, so more than two ranks make several pairs at once. */
 #include "bench.h"
 
+#include <stdlib.h>
+
 enum { BULK_WINDOW = 8, STRIDE = 8 };
 
 /* `span` is the memory that `count` of `type` covers. */
@@ -79,41 +81,26 @@ static void bandwidth(struct run *run, long iterations)
     windows_of(BULK_WINDOW, run, iterations);
 }
 
-/* The ranks form a ring, and each swaps a face with both neighbours. */
-static inline void swap_faces(struct run *run, long iterations, int count, MPI_Datatype type, size_t span)
+/* As a program does that cannot know what will come. */
+static void probed(struct run *run, long iterations)
 {
-    int neighbours[2] = {(run->rank + run->size - 1) % run->size, (run->rank + 1) % run->size};
-    size_t spacing = (span + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
-    for (long i = 0; i < iterations; i++, run->round += 2) {
-        MPI_Request requests[4];
-        for (int side = 0; side < 2; side++)
-            MPI_Irecv((char *)run->in + (size_t)side * spacing, count, type, neighbours[!side], side, run->comm,
-                      &requests[side]);
-        for (int side = 0; side < 2; side++) {
-            char *face = (char *)run->out + (size_t)side * spacing;
-            write_lines(face, span, run->round + (uint64_t)side);
-            MPI_Isend(face, count, type, neighbours[side], side, run->comm, &requests[2 + side]);
+    for (long i = 0; i < 2 * iterations && run->partner != MPI_PROC_NULL; i++) {
+        if (++run->round % 2 == run->leads) {
+            write_lines(run->out, run->bytes, run->round);
+            MPI_Send(run->out, (int)run->bytes, MPI_BYTE, run->partner, run->tag, run->comm);
+            continue;
         }
-        MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
-        for (int side = 0; side < 2; side++)
-            check_lines((char *)run->in + (size_t)side * spacing, span, run->round + (uint64_t)side);
+        int count;
+        MPI_Status status;
+        MPI_Probe(run->partner, run->tag, run->comm, &status);
+        MPI_Get_count(&status, MPI_BYTE, &count);
+        void *fresh = malloc((size_t)count + 1);
+        if (!fresh)
+            bench_fail("no memory for a message of %d bytes", count);
+        MPI_Recv(fresh, count, MPI_BYTE, run->partner, run->tag, run->comm, MPI_STATUS_IGNORE);
+        check_lines(fresh, (size_t)count, run->round);
+        free(fresh);
     }
-}
-
-static void halo(struct run *run, long iterations)
-{
-    swap_faces(run, iterations, (int)run->bytes, MPI_BYTE, run->bytes);
-}
-
-static void make_face_type(struct run *run)
-{
-    MPI_Type_vector((int)(run->bytes / sizeof(double)), 1, 2, MPI_DOUBLE, &run->type);
-    MPI_Type_commit(&run->type);
-}
-
-static void halo_strided(struct run *run, long iterations)
-{
-    swap_faces(run, iterations, 1, run->type, run->bytes / sizeof(double) * 2 * sizeof(double));
 }
 
 const struct bench_case message_cases[] = {
@@ -124,7 +111,8 @@ const struct bench_case message_cases[] = {
      .buffers = 1,
      .operations = 2,
      .iterate = latency,
-     .threads_may_share = true},
+     .threads_may_share = true,
+     .traffic = {THERE_AND_BACK, 1}},
     {.name = "stream",
      .meaning = "one message of a window of 64, or of 32 MiB",
      .default_bytes = 8,
@@ -133,7 +121,8 @@ const struct bench_case message_cases[] = {
      .buffers = 1,
      .operations = 1,
      .iterate = stream,
-     .threads_may_share = true},
+     .threads_may_share = true,
+     .traffic = {ONE_WAY, A_WINDOW}},
     {.name = "bandwidth",
      .meaning = "one message of a window of 8",
      .default_bytes = 1 << 20,
@@ -141,7 +130,8 @@ const struct bench_case message_cases[] = {
      .buffers = BULK_WINDOW,
      .operations = BULK_WINDOW,
      .iterate = bandwidth,
-     .threads_may_share = true},
+     .threads_may_share = true,
+     .traffic = {ONE_WAY, BULK_WINDOW}},
     {.name = "strided",
      .meaning = "one way of doubles at stride 8",
      .default_bytes = 8192,
@@ -152,21 +142,14 @@ const struct bench_case message_cases[] = {
      .iterate = strided,
      .finish = free_type,
      .threads_may_share = true},
-    {.name = "halo",
-     .meaning = "two Irecv, two Isend and Waitall, round a ring",
-     .default_bytes = 256,
+    {.name = "probed",
+     .meaning = "one way of a ping-pong by Probe, and Recv into fresh memory",
+     .default_bytes = 8,
      .has_sizes = true,
-     .buffers = 2,
-     .operations = 1,
-     .iterate = halo},
-    {.name = "halo-strided",
-     .meaning = "the same with every other double",
-     .default_bytes = 256,
-     .has_sizes = true,
-     .buffers = 4,
-     .operations = 1,
-     .prepare = make_face_type,
-     .iterate = halo_strided,
-     .finish = free_type},
+     .buffers = 1,
+     .operations = 2,
+     .iterate = probed,
+     .threads_may_share = true,
+     .traffic = {THERE_AND_BACK, 1}},
     {0},
 };

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import median, quantiles
 from typing import NamedTuple
 
-from contests import BARE_WAYS, pattern_of, size_of
+from libraries import FLOOR
 
 LIKE = 1.3  # two bare lines are alike if neither is this many times the other
 FEWEST_SAMPLES = 2
@@ -31,7 +31,7 @@ class Result:
     ratio: float
     least_ratio: float  # these two set one's lower quartile against the other's upper
     most_ratio: float
-    bare_copy: float | None
+    floor: float | None
 
 
 def is_weft(name: str) -> bool:
@@ -68,20 +68,19 @@ def commonest_line(by_library: Samples) -> tuple[float, list[str]]:
 
 
 def samples_of(case: str, collected: dict[str, Samples]) -> Samples:
-    return {name: cases[case] for name, cases in collected.items() if cases.get(case)}
+    return {name: cases[case] for name, cases in collected.items() if cases.get(case) and name != FLOOR}
 
 
-def bare_copy_time(case: str, line: float, collected: dict[str, Samples]) -> float | None:
-    ways = [samples for way in BARE_WAYS for samples in samples_of(f"{way}:{size_of(case)}", collected).values()]
-    times = [median(found) for samples in ways if (found := times_beside(line, samples))]
-    return min(times) if times and pattern_of(case) == "latency" else None
+def floor_time(case: str, line: float, collected: dict[str, Samples]) -> float | None:
+    times = times_beside(line, collected.get(FLOOR, {}).get(case, []))
+    return median(times) if times else None
 
 
 def judge(contest: str, case: str, collected: dict[str, Samples]) -> list[Result]:
     everyone = samples_of(case, collected)
     rivals = {name: samples for name, samples in everyone.items() if not is_weft(name)}
     results = []
-    for name in (name for name in everyone if is_weft(name) and rivals and pattern_of(case) not in BARE_WAYS):
+    for name in (name for name in everyone if is_weft(name) and rivals):
         by_library = rivals | {name: everyone[name]}
         line, lacking = commonest_line(by_library)
         line = 0 if lacking else line
@@ -101,7 +100,7 @@ def judge(contest: str, case: str, collected: dict[str, Samples]) -> list[Result
                 theirs[1] / ours[1],
                 theirs[0] / ours[2],
                 theirs[2] / ours[0],
-                bare_copy_time(case, line, collected),
+                floor_time(case, line, collected),
             )
         )
     return results
