@@ -18,6 +18,9 @@ for name in "${cases[@]}"; do
     has_line "^$name +[0-9]+( +[0-9.]+){5}$"
 done
 
+on 2 "$bench" --tcp-floor --samples 2 --iterations 3 latency halo-strided:1M allreduce:600K alltoall
+has_line '^alltoall +8( +[0-9.]+){5}$'
+
 on 2 "$bench" --samples 2 --compute 50,500 iallreduce:64K user-op persistent schedule
 for name in iallreduce user-op persistent schedule; do
     has_line "^$name +[0-9]+ +50( +[0-9.]+){5}$"

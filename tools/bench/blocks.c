@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { PATTERNS_OF_COUNTS = 16 }; /* more than a library is likely to remember */
+enum { SHARES = 256 };
 
 static char *block_of(const struct run *run, void *buffer, int rank)
 {
@@ -98,8 +98,10 @@ static struct layout next_layout(struct run *run, int rank)
     struct layout layout = {run->scratch, (int *)run->scratch + run->size};
     run->round++;
     for (int other = 0, start = 0; other < run->size; start += layout.counts[other++]) {
-        long sixteenths = (long)((run->round + 5 * (uint64_t)(rank + other)) % PATTERNS_OF_COUNTS) + 8;
-        layout.counts[other] = (int)((doubles_in(run) * sixteenths + PATTERNS_OF_COUNTS - 1) / PATTERNS_OF_COUNTS);
+        uint64_t mixed =
+            (run->round * run->round + run->round * (uint64_t)(rank + other)) * UINT64_C(0x9e3779b97f4a7c15);
+        long shares = (long)(mixed >> 32) % SHARES + SHARES / 2;
+        layout.counts[other] = (int)((doubles_in(run) * shares + SHARES - 1) / SHARES);
         layout.starts[other] = start;
     }
     return layout;

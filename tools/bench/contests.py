@@ -127,7 +127,7 @@ def standard_contests(build: Path, sizes: list[int]) -> list[Contest]:
         Contest("files", FILES, [each for each in on_the_node(build, 2) if each.name in WITH_FILES], 2, 5, 30),
         Contest("sweep-2", sweep(PATTERNS, 2, sizes), [*on_the_node(build, 2), libraries.floor(build)], 2, 5, 1),
         Contest("sweep-8", sweep(PATTERNS, 8, sizes), on_the_node(build, 8), 2, 5, 2),
-        Contest("sweep-tcp", sweep(TCP_PATTERNS, 2, sizes), tcp, 3, 5, 1),
+        Contest("sweep-tcp", sweep(TCP_PATTERNS, 2, sizes), [*tcp, libraries.tcp_floor(build)], 3, 5, 1),
         Contest("sweep-interfaces", sweep(FORTRAN_PATTERNS, 2, sizes), interfaces, 2, 5, 1),
         Contest("crowded-64", ["barrier", "allreduce:8"], on_many_ranks(build, 64), 2),
         Contest("solver", ["solver-uneven", "solver-even"], on_any_number_of_ranks(build), 2, 5, 20),

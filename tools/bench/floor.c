@@ -1,11 +1,13 @@
 #include "floor.h"
 
 #include "bare_line.h"
+#include "bare_socket.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #if defined(__x86_64__)
 #include <emmintrin.h>
 #endif
@@ -17,7 +19,8 @@ enum way {
     SHARED,   /* each rank copies half */
     STAGED,   /* through a ring, each of whose slots starts with a stamp */
     STREAMED, /* the same by streaming stores */
-    WAYS,
+    WAYS_IN_MEMORY,
+    BY_SOCKET = WAYS_IN_MEMORY,
 };
 
 /* What one rank writes. Each word is the number of a step, or for `slots_read` a count. Its buffers follow. */
@@ -36,6 +39,7 @@ struct floor {
     size_t bytes; /* that one rank sends in a step */
     size_t span;  /* over which they lie */
     size_t buffer_bytes;
+    int socket;
     uint64_t step, last_lent, slots_written, slots_read, slots_free;
 };
 
@@ -213,6 +217,20 @@ static void stage(struct floor *floor, bool sends, bool receives)
     }
 }
 
+/* What has gaps or must be added goes by way of the two spare buffers. */
+static void use_socket(struct floor *floor, bool sends, bool receives)
+{
+    size_t row = floor->traffic.row_bytes;
+    bool lands_in_place = !row && !floor->traffic.adds;
+    char *out = buffer_of(floor, floor->own, row ? OWN_OUT : OUT);
+    char *in = buffer_of(floor, floor->own, lands_in_place ? IN : OWN_IN);
+    if (sends && row)
+        copy_rows(row, out, 1, sent_from(floor, floor->own, 0), 2, floor->bytes);
+    bare_socket_swap(floor->socket, out, sends ? floor->bytes : 0, in, receives ? floor->bytes : 0);
+    if (receives && !lands_in_place)
+        deliver(floor, floor->own, 0, in, floor->bytes, true);
+}
+
 /* Steps */
 
 static void write_data(const struct floor *floor, enum buffer buffer, uint64_t value)
@@ -241,7 +259,9 @@ static void take_step(struct floor *floor, bool sends, bool receives)
         write_data(floor, OUT, floor->step);
     if (keeps && traffic->own_block == A_FURTHER_BLOCK)
         write_data(floor, OWN_OUT, floor->step);
-    (floor->way == PULLED ? pull : floor->way == SHARED ? share : stage)(floor, sends, receives);
+    static void (*const move[])(struct floor * floor, bool sends, bool receives) = {
+        [PULLED] = pull, [SHARED] = share, [STAGED] = stage, [STREAMED] = stage, [BY_SOCKET] = use_socket};
+    move[floor->way](floor, sends, receives);
     if (keeps && !traffic->adds) {
         keep_own_block(floor);
         check_lines(buffer_of(floor, floor->own, OWN_IN), floor->span, floor->step);
@@ -282,7 +302,7 @@ static enum way quickest_way(struct run *run)
     long steps = (long)(TRIAL_BYTES / floor->bytes) + 2;
     enum way best = PULLED;
     double least = 0;
-    for (int trial = 0; trial < TRIALS * WAYS; trial++) {
+    for (int trial = 0; trial < TRIALS * WAYS_IN_MEMORY; trial++) {
         floor->way = (enum way)(trial / TRIALS);
         MPI_Barrier(run->comm);
         double start = nanoseconds_now();
@@ -297,7 +317,7 @@ static enum way quickest_way(struct run *run)
     return best;
 }
 
-void floor_prepare(struct run *run)
+static struct floor *open_floor(struct run *run)
 {
     const struct traffic *traffic = run->traffic;
     struct floor *floor = run->scratch = new_buffer(sizeof *floor);
@@ -311,12 +331,27 @@ void floor_prepare(struct run *run)
         bench_fail("a floor needs at least 8 bytes, and just 2 ranks on one machine");
     floor->own = (struct side *)(void *)(memory + (size_t)run->rank * side_bytes(floor));
     floor->other = (struct side *)(void *)(memory + (size_t)run->partner * side_bytes(floor));
+    return floor;
+}
+
+void floor_prepare(struct run *run)
+{
+    struct floor *floor = open_floor(run);
     floor->way = quickest_way(run);
+}
+
+void floor_prepare_for_tcp(struct run *run)
+{
+    struct floor *floor = open_floor(run);
+    floor->way = BY_SOCKET;
+    floor->socket = bare_socket_open(run->comm);
 }
 
 void floor_finish(struct run *run)
 {
     struct floor *floor = run->scratch;
+    if (floor->way == BY_SOCKET)
+        close(floor->socket);
     munmap(run->leads ? floor->own : floor->other, 2 * side_bytes(floor));
     free(floor);
 }

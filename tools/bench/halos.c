@@ -103,7 +103,7 @@ static void halo_persistent(struct run *run, long iterations)
         MPI_Startall(2, requests);
         for (int side = 0; side < 2; side++) {
             write_lines(face_of(run->out, side, run->bytes), run->bytes, run->round + (uint64_t)side);
-            MPI_Start(&requests[2 + side]);
+            MPI_Startall(1, &requests[2 + side]);
         }
         MPI_Waitall(REQUESTS, requests, MPI_STATUSES_IGNORE);
         check_faces(run, run->bytes);

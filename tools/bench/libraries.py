@@ -77,6 +77,10 @@ def floor(build: Path) -> Library:
     return Library(FLOOR, [*weft(build, "", 1, 2).command, "--floor"])
 
 
+def tcp_floor(build: Path) -> Library:
+    return Library(FLOOR, [*weft(build, "", 2).command, "--tcp-floor"])
+
+
 def open_mpi(build: Path, name: str, processes: int, **environment: str) -> Library:
     crowding = ["--map-by", ":OVERSUBSCRIBE"] if processes > len(os.sched_getaffinity(0)) else []
     return Library(

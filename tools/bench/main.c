@@ -1,4 +1,5 @@
 /* The command line, and making the ranks. */
+#include "floor.h"
 #include "measure.h"
 
 #include <getopt.h>
@@ -39,6 +40,7 @@ static void print_help(void)
          "  --share-world   let those threads share MPI_COMM_WORLD instead, with a tag each; for point-to-point cases\n"
          "  --unpinned      leave the ranks wherever the launcher and the kernel put them\n"
          "  --floor         time each case's reads and writes on 2 ranks without MPI, by the quickest bare copy\n"
+         "  --tcp-floor     the same through a bare TCP socket on loopback\n"
          "  --compute US,.. show how much of a nonblocking collective overlaps with so many microseconds of computing\n"
          "  --sleep US,..   the same with sleep, which leaves the core to a progress thread\n"
          "  --samples N     take N samples of each case (25)\n"
@@ -72,7 +74,7 @@ static void choose(const char *text)
         bench_fail("--share-world is for point-to-point cases, and %s is none", which->name);
     if (plan.stretch_count > 0 && !which->overlap)
         bench_fail("--compute and --sleep are for nonblocking collectives, and %s is none", which->name);
-    if (plan.times_floors && which->traffic.direction == NO_FLOOR && !which->iterate_bare)
+    if (plan.prepare_floor && which->traffic.direction == NO_FLOOR && !which->iterate_bare)
         bench_fail("the case %s has no floor", which->name);
     if (text[length] && !which->has_sizes)
         bench_fail("the case %s takes no size", which->name);
@@ -108,19 +110,14 @@ static void choose_stretches(char *list, bool sleeps)
 
 static void read_command_line(int argc, char **argv)
 {
-    static const struct option options[] = {{"threads", required_argument, NULL, 't'},
-                                            {"share-world", no_argument, NULL, 'w'},
-                                            {"unpinned", no_argument, NULL, 'u'},
-                                            {"floor", no_argument, NULL, 'f'},
-                                            {"compute", required_argument, NULL, 'c'},
-                                            {"sleep", required_argument, NULL, 'z'},
-                                            {"samples", required_argument, NULL, 's'},
-                                            {"brief", required_argument, NULL, 'b'},
-                                            {"iterations", required_argument, NULL, 'i'},
-                                            {"cues", required_argument, NULL, 'q'},
-                                            {"raw", no_argument, NULL, 'r'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"threads", required_argument, NULL, 't'}, {"share-world", no_argument, NULL, 'w'},
+        {"unpinned", no_argument, NULL, 'u'},      {"floor", no_argument, NULL, 'f'},
+        {"tcp-floor", no_argument, NULL, 'F'},     {"compute", required_argument, NULL, 'c'},
+        {"sleep", required_argument, NULL, 'z'},   {"samples", required_argument, NULL, 's'},
+        {"brief", required_argument, NULL, 'b'},   {"iterations", required_argument, NULL, 'i'},
+        {"cues", required_argument, NULL, 'q'},    {"raw", no_argument, NULL, 'r'},
+        {"help", no_argument, NULL, 'h'},          {0}};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (option == 't')
             threads = (int)parse_number("--threads", optarg, NULL, 1, MOST_THREADS);
@@ -129,7 +126,9 @@ static void read_command_line(int argc, char **argv)
         else if (option == 'u')
             is_unpinned = true;
         else if (option == 'f')
-            plan.times_floors = true;
+            plan.prepare_floor = floor_prepare;
+        else if (option == 'F')
+            plan.prepare_floor = floor_prepare_for_tcp;
         else if (option == 'c' || option == 'z')
             choose_stretches(optarg, option == 'z');
         else if (option == 's')
@@ -149,7 +148,7 @@ static void read_command_line(int argc, char **argv)
     }
     if (plan.stretch_count > 0 && (shares_world || plan.raw || plan.iterations))
         bench_fail("--compute and --sleep do not go with --share-world, --raw or --iterations");
-    if ((plan.times_floors || plan.cues) && shares_world)
+    if ((plan.prepare_floor || plan.cues) && shares_world)
         bench_fail("--floor and --cues do not go with --share-world");
     const char *const *usual = plan.stretch_count > 0 ? overlap_choices
                                : shares_world         ? sharing_choices

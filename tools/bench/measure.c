@@ -118,14 +118,14 @@ static void provide_buffers(struct timer *timer, size_t bytes)
     timer->buffer_bytes = bytes;
 }
 
-static struct bench_case floor_of(struct bench_case which)
+static struct bench_case floor_of(struct bench_case which, const struct plan *plan)
 {
     if (which.iterate_bare) {
         which.iterate = which.iterate_bare;
         return which;
     }
     which.buffers = 0;
-    which.prepare = floor_prepare;
+    which.prepare = plan->prepare_floor;
     which.iterate = floor_iterate;
     which.finish = floor_finish;
     return which;
@@ -133,7 +133,7 @@ static struct bench_case floor_of(struct bench_case which)
 
 static void measure_choice(struct timer *timer, struct choice choice, struct run run)
 {
-    struct bench_case chosen = timer->plan->times_floors ? floor_of(*choice.which) : *choice.which;
+    struct bench_case chosen = timer->plan->prepare_floor ? floor_of(*choice.which, timer->plan) : *choice.which;
     const struct bench_case *which = choice.which = &chosen;
     run.traffic = &which->traffic;
     run.bytes = choice.bytes;

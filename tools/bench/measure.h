@@ -17,11 +17,11 @@ struct plan {
     int choice_count;
     int samples;
     int sample_milliseconds;
-    bool is_brief;    /* slow cases get fewer samples */
-    long iterations;  /* of one sample, or 0 to fill a few milliseconds */
-    bool raw;         /* print every sample as tab-separated values */
-    const char *cues; /* a named pipe, or NULL */
-    bool times_floors;
+    bool is_brief;                          /* slow cases get fewer samples */
+    long iterations;                        /* of one sample, or 0 to fill a few milliseconds */
+    bool raw;                               /* print every sample as tab-separated values */
+    const char *cues;                       /* a named pipe, or NULL */
+    void (*prepare_floor)(struct run *run); /* NULL unless floors are timed in place of the cases */
     bool has_two_cores;
     long stretch_microseconds[MOST_STRETCHES]; /* if there are any, it measures overlap */
     int stretch_count;
