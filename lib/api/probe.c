@@ -64,11 +64,25 @@ static int failure_of_probe(const struct probe *probe)
     return code == MPIX_ERR_PROC_FAILED_PENDING ? MPIX_ERR_PROC_FAILED : code;
 }
 
+/* A message that stays in its lane needs no copy in the queue. */
+static bool probe_finds_in_lane(const struct probe *probe)
+{
+    if (probe->message || probe->pattern.source < 0)
+        return false;
+    struct outcome outcome;
+    endpoint_lock(probe->comm->endpoint);
+    bool is_there = probe_lane(comm_core_peer(probe->comm, probe->pattern.source), probe->pattern, &outcome);
+    endpoint_unlock(probe->comm->endpoint);
+    if (is_there)
+        status_fill(probe->status, &outcome);
+    return is_there;
+}
+
 static int probe_and_wait(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
 {
     struct probe probe = {.message = message, .status = status};
     TRY(check_probe(source, tag, comm, &probe));
-    if (probe_finds(&probe))
+    if (probe_finds_in_lane(&probe) || probe_finds(&probe))
         return MPI_SUCCESS;
 
     comm_core_hold(probe.comm); /* another thread may free it meanwhile */

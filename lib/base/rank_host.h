@@ -8,6 +8,13 @@
 struct endpoint;
 struct runner_account;
 
+/* As for pthread_atfork(), which would not reach a rank's own C library. */
+struct fork_handlers {
+    void (*before)(void);
+    void (*in_parent)(void);
+    void (*in_child)(void);
+};
+
 struct rank_host {
     struct endpoint *(*endpoint_of_caller)(void); /* NULL on the library's own threads */
     int (*rank_of_caller)(void);                  /* in MPI_COMM_WORLD; -1 on those threads */
@@ -17,6 +24,7 @@ struct rank_host {
     void (*use_own_descriptors)(bool has_them); /* false while the calling rank runs on a task with the host's */
     int (*share_descriptor)(int own);           /* gives Weft's number for a copy of one of the calling rank's, or -1 */
     struct runner_account *(*account_of_caller)(void);
+    void (*follow_forks)(const struct fork_handlers *handlers); /* once, before there are ranks */
 };
 
 extern const struct rank_host weft_rank_host __attribute__((weak, visibility("default")));

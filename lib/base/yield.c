@@ -9,6 +9,12 @@
 enum { YIELDS_PER_AUDIT = 64, LOOKS_BEFORE_YIELD = 100 };
 
 static const uint64_t time_slice = 1 * MILLISECONDS;
+static uint64_t longest_fair_wait = 1 * MILLISECONDS;
+
+void yield_expect_rivals(int rivals)
+{
+    longest_fair_wait = time_slice * (uint64_t)(rivals > 1 ? rivals : 1);
+}
 
 void yield_blindly(void)
 {
@@ -52,7 +58,7 @@ enum yield_outcome yield_core(struct yield_gauge *gauge, uint64_t *now)
     } else {
         time = time_and_audit_yield(gauge, now);
     }
-    if (time > time_slice)
+    if (time > longest_fair_wait)
         return YIELD_LOST_SLICE;
     return time > gauge->longest_bare ? YIELD_CONTESTED : YIELD_BARE;
 }

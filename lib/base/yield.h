@@ -17,6 +17,9 @@ enum yield_outcome {
     YIELD_LOST_SLICE, /* to someone who does not yield back */
 };
 
+/* At the start: so many of the job's own processes share each core with this one, and may each take a slice. */
+void yield_expect_rivals(int rivals);
+
 /* *now is the time after it. */
 enum yield_outcome yield_core(struct yield_gauge *gauge, uint64_t *now);
 

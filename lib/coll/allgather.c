@@ -67,7 +67,8 @@ static bool are_adjacent(const struct block_lists *lists, int count)
 /* The blocks of a v form, one after another from `first` on, where each of their elements takes `unit` of its. */
 static struct blocks strip_from(const struct collective *coll, struct region first, MPI_Count unit)
 {
-    MPI_Count *starts = allocate_zeroed((size_t)coll->size + 1, sizeof *starts);
+    MPI_Count *starts = reallocate(NULL, (size_t)coll->size + 1, sizeof *starts);
+    starts[0] = 0;
     for (int i = 0; i < coll->size; i++)
         starts[i + 1] = starts[i] + number_at(coll->receive.lists->counts, i) * unit;
     return (struct blocks){.first = first, .starts = starts};

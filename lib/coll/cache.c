@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 
-enum { ENDPOINT_BUDGET = 4 * MIB, LARGEST_KEPT = MIB };
+enum { ENDPOINT_BUDGET = 4 * MIB, LARGEST_KEPT = MIB, LARGEST_SPARE = 16 * KIB, PLANS_PER_TRIAL = 64 };
 
 struct budget {
     struct extension extension;
@@ -118,6 +118,7 @@ static void destroy_history(struct extension *extension)
     for (int place = CACHED_PER_COMM - 1; place >= 0; place--)
         if (history->kept[place])
             evict(budget_of(history->kept[place]->schedule.request.endpoint), history->kept[place]);
+    free(history->spare.start);
     free(history);
 }
 
@@ -205,6 +206,8 @@ struct cached *cache_search(struct history *history, const struct call *call)
             cached->schedule.areas[AREA_SEND] = (void *)call->send.base;
             cached->schedule.areas[AREA_RECEIVE] = (void *)call->receive.base;
             move_to_front(history, cached, place);
+            if (call->kind & VARYING)
+                history->new_lists /= 2;
             return cached;
         }
     }
@@ -241,22 +244,33 @@ static bool make_room(struct budget *budget, size_t bytes)
     return true;
 }
 
+/* Counts that change from call to call would only push the useful schedules out, and keeping them takes time. */
+static bool is_likely_to_recur(struct history *history, const struct call *call)
+{
+    if (!(call->kind & VARYING))
+        return true;
+    if (call->receive.lists && call->receive.lists->typed) /* the handles of its types may be reused */
+        return false;
+    history->new_lists++;
+    return history->new_lists <= CACHED_PER_COMM || history->new_lists % PLANS_PER_TRIAL == 0;
+}
+
 void cache_admit(struct history *history, struct cached *cached, const struct call *call, const struct collective *coll)
 {
     struct budget *budget = budget_of(coll->comm->endpoint);
     int send_length = send_list_length(call, coll);
     int receive_length = receive_list_length(call, coll);
-    cached->schedule.footprint += 2 * ((size_t)send_length + (size_t)receive_length) * sizeof(MPI_Count);
-    size_t bytes = cached->schedule.footprint;
+    size_t bytes = cached->schedule.footprint + 2 * ((size_t)send_length + (size_t)receive_length) * sizeof(MPI_Count);
     cached->kept_in = NULL;
     cached->lent = false;
-    bool is_typed = call->receive.lists && call->receive.lists->typed; /* the handles of its types may be reused */
-    if (is_typed || bytes > LARGEST_KEPT || !make_place(budget, history) || !make_room(budget, bytes)) {
+    if (!is_likely_to_recur(history, call) || bytes > LARGEST_KEPT || !make_place(budget, history) ||
+        !make_room(budget, bytes)) {
         list_append(&history->unkept, &cached->age_link);
         return;
     }
     cached->send_lists = keep_lists(call->send.lists, send_length);
     cached->receive_lists = keep_lists(call->receive.lists, receive_length);
+    cached->schedule.footprint = bytes;
     cached->kept_in = history;
     cached->call = *call;
     cached->aliasing_distance = coll->aliasing_distance;
@@ -270,4 +284,18 @@ void cache_admit(struct history *history, struct cached *cached, const struct ca
     list_append(&budget->by_age, &cached->age_link);
     budget->bytes += bytes;
     move_to_front(history, cached, CACHED_PER_COMM - 1);
+}
+
+void cache_discard(struct cached *cached)
+{
+    struct schedule *schedule = &cached->schedule;
+    struct spare_memory *spare = &history_of(schedule->request.comm)->spare;
+    list_remove(&cached->age_link);
+    if (schedule->footprint > LARGEST_SPARE) {
+        schedule_free(schedule);
+        return;
+    }
+    schedule_release(schedule);
+    free(spare->start);
+    *spare = (struct spare_memory){schedule, schedule->footprint};
 }

@@ -45,6 +45,8 @@ struct history {
     int tags[REMEMBERED_TAGS];            /* of the latest blocking ones, by number */
     struct cached *kept[CACHED_PER_COMM]; /* the latest first, and then NULLs */
     struct list unkept;                   /* the other schedules that are in use, the oldest first */
+    struct spare_memory spare;
+    unsigned new_lists;          /* v forms that had to be planned; each that did not halves it */
     uint32_t numbers_free_until; /* of nonblocking collectives: those before it have a tag that no active one has */
 };
 
@@ -106,3 +108,6 @@ static ALWAYS_INLINE int history_check_next_number(struct history *history)
 /* Sets `kept_in`, and keeps the new schedule if there is room or room can be made. */
 void cache_admit(struct history *history, struct cached *cached, const struct call *call,
                  const struct collective *coll);
+
+/* For one that is not kept, once its call is over. */
+void cache_discard(struct cached *cached);

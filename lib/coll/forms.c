@@ -19,12 +19,10 @@ static ALWAYS_INLINE void lend(struct cached *cached)
 static void give_back(struct request *request)
 {
     struct cached *cached = (struct cached *)request;
-    if (likely(cached->kept_in)) {
+    if (likely(cached->kept_in))
         cached->lent = false;
-    } else {
-        list_remove(&cached->age_link);
-        schedule_free(&cached->schedule);
-    }
+    else
+        cache_discard(cached);
 }
 
 static const struct request_class collective_class = {
@@ -37,7 +35,7 @@ static const struct request_class collective_class = {
 static int build(const struct call *call, const struct collective *coll, size_t object_bytes,
                  const struct request_class *class, struct schedule **schedule)
 {
-    struct plan plan = {.comm = coll->comm};
+    struct plan plan = {.comm = coll->comm, .spare = &history_of(coll->comm)->spare};
     int row = NO_ALGORITHM;
     if (context_is_revoked(coll->comm->endpoint, coll->comm->context)) /* any receive will fail */
         plan_receive(&plan, plan_scratch_bytes(&plan, 0), coll->comm->rank);

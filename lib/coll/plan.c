@@ -187,6 +187,17 @@ static void connect_transfers(struct schedule *schedule, const struct plan *plan
     }
 }
 
+/* NULL unless it is about that large. Raises *bytes to what it has. */
+static void *take_spare(struct spare_memory *spare, size_t *bytes)
+{
+    if (!spare || !spare->start || *bytes > spare->bytes || *bytes < spare->bytes / 2)
+        return NULL;
+    void *memory = spare->start;
+    *bytes = spare->bytes;
+    spare->start = NULL;
+    return memory;
+}
+
 int plan_finish(struct plan *plan, size_t object_bytes, const struct request_class *class, struct schedule **schedule)
 {
     plan_wait(plan);
@@ -198,8 +209,13 @@ int plan_finish(struct plan *plan, size_t object_bytes, const struct request_cla
     size_t footprint = scratch_at;
     if (scratch_bytes + plan->stage_bytes > 0)
         footprint += CACHE_LINE + scratch_bytes + plan->stage_bytes;
-    void *memory;
-    TRY(try_allocate(footprint, "a collective's instructions and scratch space", &memory));
+    void *memory = take_spare(plan->spare, &footprint);
+    if (!memory)
+        memory = malloc(footprint);
+    if (!memory)
+        return fail(MPI_ERR_NO_MEM,
+                    "out of memory: %zu bytes for a collective's instructions and scratch space were refused",
+                    footprint);
 
     struct comm_core *comm = plan->comm;
     struct schedule *made = memory;

@@ -6,10 +6,17 @@
 
 #include "coll/schedule.h"
 
+/* The memory of a schedule that was used once. The next may take it, since the C library's would cost two locks. */
+struct spare_memory {
+    void *start; /* or NULL */
+    size_t bytes;
+};
+
 struct plan {
     struct comm_core *comm;
     struct instruction *instructions;
     size_t instruction_count, capacity;
+    struct spare_memory *spare;    /* or NULL */
     size_t in_round, widest_round; /* transfers */
     size_t lingering;
     bool round_is_open; /* something has started since the last wait */

@@ -386,12 +386,17 @@ void instructions_release(struct endpoint *endpoint, const struct instruction in
     }
 }
 
-void schedule_free(struct schedule *schedule)
+void schedule_release(struct schedule *schedule)
 {
     size_t count = 0;
     while (schedule->instructions[count].kind != DO_END)
         count++;
     instructions_release(schedule->request.endpoint, schedule->instructions, count);
+}
+
+void schedule_free(struct schedule *schedule)
+{
+    schedule_release(schedule);
     free(schedule);
 }
 

@@ -53,6 +53,7 @@ void schedule_visit_awaited(const struct request *request, awaited_visitor *visi
 /* Drops the references that instructions hold. `endpoint` is the one whose lock is held. */
 void instructions_release(struct endpoint *endpoint, const struct instruction instructions[], size_t count);
 void schedule_free(struct schedule *schedule);
+void schedule_release(struct schedule *schedule); /* all but its memory */
 
 /* The class of those that are freed with their request: all but the ones that a communicator may keep. */
 extern const struct request_class schedule_class;

@@ -32,9 +32,9 @@ static bool has_started(void *process)
     return job_has_started(*(const int *)process);
 }
 
-static bool has_met_us(void *process)
+static bool knows_us(void *process)
 {
-    return mate_has_met_us(*(const int *)process);
+    return mate_knows_us(*(const int *)process);
 }
 
 /* A launcher sees no fault in a process that ends with 0, and would let us wait for ever. */
@@ -56,8 +56,8 @@ static int await_start(int process)
 
 static int await_mate(int process)
 {
-    while (!wait_for_condition(endpoint_at(0), has_met_us, &process, clock_nanoseconds() + patience))
-        if (job_has_ended(process) && !has_met_us(&process))
+    while (!wait_for_condition(endpoint_at(0), knows_us, &process, clock_nanoseconds() + patience))
+        if (job_has_ended(process) && !knows_us(&process))
             return error_ended(process);
     return MPI_SUCCESS;
 }
@@ -91,19 +91,31 @@ static int await_starts(void)
     return MPI_SUCCESS;
 }
 
-/* Of any two, the later to sign sees the other's entry, and meets it. The waits begin with the process that starts
- * last, so that most of them are over at once. */
+static bool all_have_signed(void *unused UNUSED)
+{
+    return mates_have_all_signed();
+}
+
+static int await_signatures(void)
+{
+    while (!wait_for_condition(endpoint_at(0), all_have_signed, NULL, clock_nanoseconds() + patience))
+        for (const int *process = job.host_processes; process < job.host_processes + job.host_size; process++)
+            if (!mate_has_signed(*process) && job_has_ended(*process) && !mate_has_signed(*process))
+                return error_ended(*process);
+    return MPI_SUCCESS;
+}
+
+/* A segment can be mapped only while its owner lives, so in a job that survives that is not left to the first use. */
 static int meet_host(void)
 {
     TRY(mate_meet(job.host_processes[0]));
     mates_sign_register();
-    for (int place = 0; place < job.host_size; place++)
-        if (mate_has_signed(job.host_processes[place]))
-            TRY(mate_meet(job.host_processes[place]));
-    for (int place = job.host_size - 1; place >= 0; place--) {
-        TRY(await_mate(job.host_processes[place]));
+    TRY(await_signatures());
+    TRY(mates_read_register());
+    for (int place = 0; job.survives && place < job.host_size; place++)
         TRY(mate_meet(job.host_processes[place]));
-    }
+    for (int place = 0; job.survives && place < job.host_size; place++)
+        TRY(await_mate(job.host_processes[place]));
     return MPI_SUCCESS;
 }
 
@@ -249,11 +261,14 @@ static bool covers_job(const struct roster *group)
     return covers;
 }
 
+/* With sessions, processes end when they like. */
 int wireup_group(const struct roster *group)
 {
-    if (atomic_load(&job_state) == JOB_WIRED)
-        return MPI_SUCCESS;
-    return covers_job(group) ? wireup_job() : wireup_processes(group->addresses, group->size);
+    if (atomic_load(&job_state) != JOB_WIRED && !covers_job(group))
+        return wireup_processes(group->addresses, group->size);
+    TRY(wireup_job());
+    mates_map_all();
+    return MPI_SUCCESS;
 }
 
 /* Over TCP, UCX 1.13 fails an assertion if a peer dies while they first connect. Errors are of no account here. */

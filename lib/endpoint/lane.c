@@ -185,7 +185,7 @@ static struct inbound_lane *lane_of(const struct peer *from)
 static void lane_opened(struct peer *from, const void *body, size_t bytes UNUSED)
 {
     struct lane_notice notice = *(const struct lane_notice *)body;
-    if (!notice.offset)
+    if (!notice.offset || !from->mate->segment.base) /* it has ended, and left messages that nobody wants */
         return;
     if (from->inbound)
         mate_give_room(from->inbound); /* which tells the sender that we have left the old lane */

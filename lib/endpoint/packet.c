@@ -15,6 +15,22 @@ void *packet_reserve(struct peer *peer, size_t bytes)
     return reserve_in_ring(peer, bytes);
 }
 
+/* Takes the lines for a later packet of this size from the reader's cache before they are needed. In a stream the next
+ * packet's are too near to the reader. In an exchange, claiming more than a handful would delay the answer. */
+static void claim_lines_ahead(struct peer *peer, size_t bytes)
+{
+    const struct ring_writer *writer = &peer->writer;
+    uint64_t received = atomic_load_explicit(&peer->endpoint->slot->received.packets, memory_order_relaxed); /* ours */
+    bool is_stream = received == peer->received_at_last_send;
+    peer->received_at_last_send = received;
+    if (!is_stream && bytes > HANDFUL_OF_LINES)
+        return;
+    size_t span = round_up(sizeof(struct packet) + bytes, CACHE_LINE);
+    uint64_t first = writer->at.position + (is_stream ? span : 0);
+    for (uint64_t line = first; line < first + span && line < writer->limit; line += CACHE_LINE)
+        prefetch_for_write(ring_packet(&writer->at, line));
+}
+
 void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes)
 {
     peer_show_sending(peer);
@@ -24,6 +40,8 @@ void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes)
         publish_in_ring(peer, kind, bytes);
         if (!peer->has_lane)
             peer->until_better_ring--;
+        else if (bytes > ONE_LINE_BODY && bytes <= FEW_LINES)
+            claim_lines_ahead(peer, bytes);
         if (bytes > KIB)
             peer_note_bulk(peer, bytes);
     }

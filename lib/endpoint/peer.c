@@ -69,19 +69,20 @@ static struct peer *new_peer(struct endpoint *endpoint, address_t address)
     peer->address = address;
     peer->endpoint = endpoint;
     list_init(&peer->backlog);
-    if (endpoint_knows_dead(endpoint, address)) {
+    int process = address_process(address);
+    if (endpoint_knows_dead(endpoint, address) || (mate_of(process) && !mapped_mate_of(process))) {
         peer->body_limit = RING_BODY_LIMIT;
         peer_divert(peer);
         return peer;
     }
-    peer->mate = mate_of(address_process(address));
+    peer->mate = mate_of(process);
     if (!peer->mate) {
         peer->path = PATH_NETWORK;
         peer->body_limit = endpoint->network_body_limit;
 
         return peer;
     }
-    peer->path = address_process(address) == job.process ? PATH_THREAD : PATH_PROCESS;
+    peer->path = process == job.process ? PATH_THREAD : PATH_PROCESS;
     peer->body_limit = RING_BODY_LIMIT;
     peer->slot = mate_slot(peer->mate, address_index(address));
     peer->doorbell = &peer->slot->doorbell;

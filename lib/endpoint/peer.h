@@ -28,12 +28,13 @@ struct peer {
     bool was_expecting; /* our latest large message, and took it through the ring */
     enum path path;
     address_t address;
-    struct endpoint *endpoint; /* ours */
-    struct mate *mate;         /* its process, unless over the network */
-    size_t body_limit;         /* of one packet: 56 bytes for a header, and up to 64 KiB */
-    long until_better_ring;    /* what it has yet to carry to earn one */
-    struct fifo_slot *slot;    /* its inbox's, unless over the network */
-    uint64_t last_bulk;        /* our endpoint's bulk_bytes when it last got some */
+    struct endpoint *endpoint;      /* ours */
+    struct mate *mate;              /* its process, unless over the network */
+    size_t body_limit;              /* of one packet: 56 bytes for a header, and up to 64 KiB */
+    long until_better_ring;         /* what it has yet to carry to earn one */
+    struct fifo_slot *slot;         /* its inbox's, unless over the network */
+    uint64_t received_at_last_send; /* packets, by our endpoint */
+    uint64_t last_bulk;             /* our endpoint's bulk_bytes when it last got some */
     int wide_lanes_lost;
     struct distance distance;
     int until_sample;             /* traffic until the distance is measured again */

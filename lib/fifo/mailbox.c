@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -201,6 +202,19 @@ void mailbox_nudge_helper(void)
         mailbox_wake_helper(job.process);
 }
 
+/* The other may be asking us at the same time, from its helper or with a lock that our helper wants. */
+static void serve_until_readable(int socket)
+{
+    struct pollfd watched[] = {{.fd = socket, .events = POLLIN}, {.fd = mailbox.socket, .events = POLLIN}};
+    bool has_served = false;
+    while (TEMP_FAILURE_RETRY(poll(watched, LENGTH_OF(watched), -1)) > 0 && !watched[0].revents) {
+        mailbox_serve();
+        has_served = true;
+    }
+    if (has_served) /* we may have taken a wake-up */
+        mailbox_wake_helper(job.process);
+}
+
 int mailbox_borrow(int process, int theirs, int *ours, pid_t *pid)
 {
     int ends[2];
@@ -213,6 +227,7 @@ int mailbox_borrow(int process, int theirs, int *ours, pid_t *pid)
     struct letter letter = {{address.password[0], address.password[1]}, theirs, job_includes(process)};
     int cause = send_letter(mailbox.socket, 0, &place, letter, there) ? 0 : errno;
     close(there);
+    serve_until_readable(here);
     struct enclosure answer;
     receive_letter(here, 0, &letter, &answer);
     close(here);

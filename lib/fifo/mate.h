@@ -9,16 +9,23 @@
 
 struct mate {
     int process;
+    size_t register_offset;
+    _Atomic bool is_met;
+
+    /* Most pairs on a large node never talk, so the rest is filled in on first use. */
+    _Atomic bool is_mapped;
     struct shared_memory segment;
     struct segment_header *header;
-    size_t register_offset;
-    pid_t pid;              /* as we see it, or 0 if we cannot */
-    _Atomic bool reachable; /* we may copy to and from its private memory */
-    _Atomic bool is_met;
+    pid_t pid;                          /* as we see it, or 0 if we cannot */
+    _Atomic bool reachable;             /* we may copy to and from its private memory */
+    _Atomic(char *) views[HEAP_CHUNKS]; /* of its heap: NULL until tried, and MAP_FAILED if we cannot have one */
 };
 
 /* NULL for a process that is reached over the network, or has not been met. */
 struct mate *mate_of(int process);
+
+/* The same with its segment mapped, which all that follows needs. NULL also if it ended before that. */
+struct mate *mapped_mate_of(int process);
 
 static inline struct fifo_slot *mate_slot(const struct mate *mate, int fifo)
 {
@@ -41,19 +48,28 @@ static inline struct ring_cursor mate_inbox(const struct mate *mate, int fifo)
 bool mate_read(struct mate *mate, void *to, uintptr_t from, size_t bytes);
 bool mate_write(struct mate *mate, uintptr_t to, const void *from, size_t bytes);
 
+/* Where we see a range of its own addresses, if that lies in its heap and we can map it; or else NULL. */
+char *mate_view(struct mate *mate, uintptr_t address, size_t bytes);
+
 /* Publishes how to find our segment, which must have room for the register. */
 int mates_open(const struct shared_memory *own, size_t register_offset);
 size_t mates_register_bytes(void);
 void mates_close(void);
 
-/* Maps the segment of a process of this job and host, which has started, unless it is met already. Send nothing to it
- * until it has met us too, upon which it rings the doorbell of FIFO 0 if we have asked. */
+/* Maps the segment of a process of this job and host, which has started. Send nothing to it until it knows us too, upon
+ * which it rings the doorbell of FIFO 0 if we have asked. */
 int mate_meet(int process);
-bool mate_has_met_us(int process);
+bool mate_knows_us(int process);
 
-/* So that few need to ask the launcher, processes sign the register of the host's first, once they have met that. */
+/* So that few need to ask the launcher, processes sign the register of the host's first, once they have met that. The
+ * last to sign rings every FIFO 0. From then on all know each other, and each should read the register once. */
 void mates_sign_register(void);
 bool mate_has_signed(int process);
+bool mates_have_all_signed(void);
+int mates_read_register(void);
+
+/* For a process whose mates may end while it has yet to read what they sent. */
+void mates_map_all(void);
 
 /* Of any process of this job that has started. */
 int fetch_location(int process, struct location *location);

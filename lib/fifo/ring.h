@@ -26,6 +26,8 @@ enum {
     STAMP_LAP_SHIFT = 30,
     STAMP_KINDS = 1 << (STAMP_LAP_SHIFT - STAMP_KIND_SHIFT),
     ONE_LINE_BODY = CACHE_LINE - sizeof(struct packet),
+    HANDFUL_OF_LINES = ONE_LINE_BODY + 3 * CACHE_LINE,
+    FEW_LINES = 2 * KIB, /* a longer copy writes whole lines without fetching them */
     RING_BODY_LIMIT = ONE_LINE_BODY + 8 * KIB,
 };
 static_assert(sizeof(struct packet) + RING_BODY_LIMIT <= CACHE_LINE + RING_SLACK, "the slack holds the largest packet");

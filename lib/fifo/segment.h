@@ -13,7 +13,7 @@
 #define SEGMENT_MAGIC UINT64_C(0x736f666974666577)
 
 enum {
-    SEGMENT_VERSION = 9, /* rises with every change of layout */
+    SEGMENT_VERSION = 10, /* rises with every change of layout */
     SEGMENT_PAGE = 4 * KIB,
     MOST_FIFOS_WITH_LARGE_INBOXES = 512,
     COPY_CLAIMS = 32,
@@ -22,9 +22,23 @@ enum {
     SERVED_SHOWN = 4,
     CARRIERS_SHOWN = 96,
     DEATHS_SHOWN = 64,
+    HEAP_CHUNKS = 20,
+    NO_CHUNK = -1,
 };
 
 enum phase { PHASE_STARTING, PHASE_ONE, PHASE_TWO, PHASE_FINALIZING };
+
+/* A file that a process has open. Another that finds the inode under that pid knows that it has the right process. */
+struct open_file {
+    int32_t descriptor;
+    uint64_t device, inode;
+};
+
+/* See fifo/heap.h. */
+struct heap_chunk {
+    uint64_t address, bytes; /* in its owner */
+    struct open_file file;
+};
 
 struct segment_header {
     _Atomic uint64_t magic; /* written last */
@@ -51,8 +65,22 @@ struct segment_header {
     _Atomic int32_t death_count;
     int32_t deaths[DEATHS_SHOWN];
 
+    _Atomic int32_t chunk_count; /* only rises */
+    struct heap_chunk chunks[HEAP_CHUNKS];
+
     struct wakeup_queue wakeups;
 };
+
+/* The chunk that holds all of a range of its owner's addresses, or NO_CHUNK. */
+static inline int heap_chunk_of(const struct segment_header *header, uint64_t address, size_t bytes)
+{
+    for (int chunk = atomic_load(&header->chunk_count) - 1; chunk >= 0; chunk--) {
+        uint64_t offset = address - header->chunks[chunk].address, room = header->chunks[chunk].bytes;
+        if (offset < room && bytes <= room - offset)
+            return chunk;
+    }
+    return NO_CHUNK;
+}
 
 /* Packets and their bodies, and the bytes of large messages however they moved. */
 struct traffic {

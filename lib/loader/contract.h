@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/compiler.h"
+#include "base/rank_host.h"
 #include "base/runner_account.h"
 #include "runtime/loader_hook.h"
 
@@ -54,6 +55,7 @@ struct host_calls {
     void (*objects_change)(void);                   /* NULL unless a debugger has started the program */
     int (*find_object)(void *address, void *found);
     int (*visit_objects)(object_visitor *visit, void *state);
+    const struct fork_handlers *forks;
 };
 
 /* From the host to a rank. */

@@ -131,6 +131,11 @@ static struct runner_account *account_of_thread(void)
     return current_rank() ? &current_rank()->link.runner_account : NULL;
 }
 
+static void follow_forks(const struct fork_handlers *handlers)
+{
+    calls_of_ranks.forks = handlers;
+}
+
 const struct rank_host weft_rank_host = {.endpoint_of_caller = endpoint_of_thread,
                                          .rank_of_caller = rank_of_thread,
                                          .expect_callbacks = expect_callbacks,
@@ -138,7 +143,8 @@ const struct rank_host weft_rank_host = {.endpoint_of_caller = endpoint_of_threa
                                          .run_in_host = run_on_own_thread,
                                          .use_own_descriptors = use_own_descriptors,
                                          .share_descriptor = service_share,
-                                         .account_of_caller = account_of_thread};
+                                         .account_of_caller = account_of_thread,
+                                         .follow_forks = follow_forks};
 
 /* The start. */
 

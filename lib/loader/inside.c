@@ -134,8 +134,24 @@ static void answer_to_paths(const struct rank_link *link)
     }
 }
 
-static void forget_host(void)
+/* A child forgets the host, and so tells it nothing of its own forks. */
+
+static void prepare_fork(void)
 {
+    if (host)
+        host->forks->before();
+}
+
+static void go_on_as_parent(void)
+{
+    if (host)
+        host->forks->in_parent();
+}
+
+static void go_on_as_child(void)
+{
+    if (host)
+        host->forks->in_child();
     host = NULL;
 }
 
@@ -153,13 +169,13 @@ static void meet_host(int count UNUSED, char **arguments UNUSED, char **environm
         environment++;
     *environment = NULL;
 
-    inside_memory_start(link);
+    inside_memory_start(link, environment);
     inside_time_start(link);
     answer_to_paths(link);
     if (link->host->objects_change)
         divert((void *)_r_debug.r_brk, (void *)link->host->objects_change);
     pthread_key_create(&thread_end, tell_of_thread_end);
-    pthread_atfork(NULL, NULL, forget_host);
+    pthread_atfork(prepare_fork, go_on_as_parent, go_on_as_child);
     find_own_object = (int (*)(void *, void *))dlsym(RTLD_NEXT, "_dl_find_object");
     dlerror();
     calls.find_object = find_own_object;

@@ -13,7 +13,7 @@ bool divert(void *function, void *replacement);
 /* Turns what a bare system call gives into what the C library would. */
 long with_errno(long result);
 
-void inside_memory_start(struct rank_link *link);
+void inside_memory_start(struct rank_link *link, char *const *environment);
 void inside_time_start(struct rank_link *link);
 
 /* For a rank that has the kernel watch its processor time. */

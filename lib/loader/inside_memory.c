@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -137,10 +138,29 @@ static int join_mappings(struct dl_phdr_info *object, size_t bytes UNUSED, void 
     return 0;
 }
 
+static bool tunes_malloc(char *const *environment)
+{
+    for (; *environment; environment++)
+        if (strstr(*environment, "MALLOC_TRIM_THRESHOLD_=") || strstr(*environment, "MALLOC_MMAP_THRESHOLD_=") ||
+            strstr(*environment, "malloc.trim_threshold=") || strstr(*environment, "malloc.mmap_threshold="))
+            return true;
+    return false;
+}
+
+/* Giving pages back interrupts every core that runs a rank, and holds up their page faults. So malloc() starts with
+ * the thresholds that it would reach by itself after it had freed a large block. */
+static void keep_freed_memory(void)
+{
+    enum { LARGEST_BLOCK_IN_HEAP = 32 * MIB };
+    __typeof__(mallopt) *set_option = (__typeof__(mallopt) *)function_of_libc("mallopt");
+    set_option(M_MMAP_THRESHOLD, LARGEST_BLOCK_IN_HEAP);
+    set_option(M_TRIM_THRESHOLD, 2 * LARGEST_BLOCK_IN_HEAP);
+}
+
 static void *(*next_mmap)(void *, size_t, int, int, int, off_t) = map_noted;
 static int (*next_munmap)(void *, size_t) = unmap_noted;
 
-void inside_memory_start(struct rank_link *link)
+void inside_memory_start(struct rank_link *link, char *const *environment)
 {
     extern void *__curbrk;    // NOLINT(bugprone-reserved-identifier)
     if (link->saves_mappings) /* first, since code that has been written to joins nothing */
@@ -152,6 +172,8 @@ void inside_memory_start(struct rank_link *link)
     heap.current = &__curbrk;
     if (divert(function_of_libc("brk"), (void *)set_break))
         __curbrk = heap.start;
+    if (!tunes_malloc(environment))
+        keep_freed_memory();
 
     if (link->host->pages_leave)
         link->reports_pages = divert(function_of_libc("munmap"), (void *)unmap_noted) &&

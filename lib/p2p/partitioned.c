@@ -17,6 +17,7 @@
 #include "progress/turn.h"
 #include "progress/wait.h"
 #include "protocol/message.h"
+#include "transfer/packing.h"
 
 #include <limits.h>
 
@@ -154,19 +155,19 @@ static void fill_piece(void *state, void *body, size_t offset, size_t bytes)
     const struct partitioned *send = state;
     size_t first = send->run > 0 ? (size_t)send->order[send->sent] : 0;
     bool is_last_run = send->sent + send->run == send->partitions;
-    struct piece *piece = body;
-    *piece = (struct piece){.receiver = send->request.partner,
-                            .is_last = is_last_run && offset + bytes == run_bytes_in_packets(send)};
+    struct piece *head = body;
+    struct piece piece = {.receiver = send->request.partner,
+                          .offset = first * send->partition_bytes + offset,
+                          .is_last = is_last_run && offset + bytes == run_bytes_in_packets(send)};
     if (send->partition_bytes == 0) {
-        piece->offset = first;
-        piece->empty_partitions = (uint32_t)send->run;
-        return;
+        piece.offset = first;
+        piece.empty_partitions = (uint32_t)send->run;
+    } else if (run_is_copied(send)) {
+        piece.bytes_copied = run_bytes(send);
+    } else {
+        piece_pack(send->request.peer, &send->request.buffer, piece.offset, (char *)(head + 1), bytes);
     }
-    piece->offset = first * send->partition_bytes + offset;
-    if (run_is_copied(send))
-        piece->bytes_copied = run_bytes(send);
-    else
-        buffer_pack(&send->request.buffer, piece->offset, piece + 1, bytes);
+    *head = piece; /* last, since the reader is polling its line */
 }
 
 static bool push_pieces(struct outgoing *outgoing, struct peer *peer)
@@ -177,7 +178,7 @@ static bool push_pieces(struct outgoing *outgoing, struct peer *peer)
             send->run = next_run(send);
         struct packet_stream stream = {.kind = PACKET_PARTITION_DATA,
                                        .head_bytes = sizeof(struct piece),
-                                       .piece_bytes = peer->body_limit - sizeof(struct piece),
+                                       .piece_bytes = long_piece_bytes(peer, &send->request.buffer),
                                        .bytes = run_bytes_in_packets(send),
                                        .fill = fill_piece};
         if (!packets_stream(peer, stream, &send->request.moved, send))
@@ -277,7 +278,8 @@ static enum way way_for_partitions(const struct partitioned *send, struct partit
     return way_choose(&(struct transfer){.use = USE_PARTITIONS,
                                          .reach = send->destination.reach,
                                          .bytes = send->partition_bytes,
-                                         .here = &send->request.buffer});
+                                         .here = &send->request.buffer,
+                                         .peer = send->request.peer});
 }
 
 /* Without the lock. The request cannot complete meanwhile, since these partitions are not marked yet. */
@@ -304,6 +306,7 @@ int partitioned_mark_ready(struct request *request, struct partition_choice choi
         progress_turn(endpoint); /* GO may have come, or room for more */
     enum way way = way_for_partitions(send, choice);
     if (way != WAY_PACKETS) {
+        peer_note_bulk(peer, send->partition_bytes);
         endpoint_unlock(endpoint);
         if (!copy_directly(send, choice))
             way = WAY_PACKETS;

@@ -3,6 +3,7 @@
 #include "base/core_barrier.h"
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/yield.h"
 #include "endpoint/network.h"
 #include "fifo/pool.h"
 #include "net/workers.h"
@@ -75,6 +76,7 @@ static int start(void)
     TRY(ways_configure());
     TRY(machine_load());
     distance_calibrate();
+    yield_expect_rivals(job.host_size / machine_hardware_threads() - 1);
     TRY(publish_settings());
     TRY(pool_open());
     if (pool.uses_network)

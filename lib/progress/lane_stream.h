@@ -12,6 +12,11 @@ static ALWAYS_INLINE bool is_one_line_message(uint32_t stamp)
     return stamp_kind(stamp) == PACKET_MESSAGE && stamp_bytes(stamp) <= ONE_LINE_BODY;
 }
 
+static ALWAYS_INLINE bool is_message_of_few_lines(uint32_t stamp)
+{
+    return stamp_kind(stamp) == PACKET_MESSAGE && stamp_bytes(stamp) > ONE_LINE_BODY && stamp_bytes(stamp) <= FEW_LINES;
+}
+
 static ALWAYS_INLINE struct request *oldest_receive(const struct matcher *matcher)
 {
     return request_of_posted(CONTAINER_OF(matcher->posted.next, struct posted, link));
@@ -25,6 +30,19 @@ static ALWAYS_INLINE bool expects_stream(const struct matcher *matcher)
         return false;
     const struct request *oldest = oldest_receive(matcher);
     return !oldest->on_complete && oldest->posted.pattern.source >= 0 && oldest->posted.pattern.tag >= 0;
+}
+
+/* For a reader that has caught up with a stream of messages of a few lines. If it looked for the next at once, it would
+ * take each line from the writer before that is written. */
+static OUT_OF_LINE void fall_behind_stream(const struct matcher *matcher, int source)
+{
+    enum { RECEIVES_IN_A_STREAM = 8, PAUSES = 24 };
+    const struct list *link = matcher->posted.next;
+    for (int receive = 0; receive < RECEIVES_IN_A_STREAM; receive++, link = link->next)
+        if (link == &matcher->posted || CONTAINER_OF(link, struct posted, link)->pattern.source != source)
+            return;
+    for (int pause = 0; pause < PAUSES && current_thread->spin_turns > 0; pause++)
+        cpu_relax();
 }
 
 /* Whether the message names the receive and fills it exactly, and completing that takes no more than a store. */

@@ -97,27 +97,34 @@ static ALWAYS_INLINE bool may_be_claimed(const struct matcher *matcher, const st
     return false;
 }
 
-/* The whole of a user's receive, if it can be done this way. It leaves some calls to go the usual way. */
-static ALWAYS_INLINE bool receive_from_lane(struct peer *sender, struct envelope pattern, const struct buffer *buffer,
-                                            struct outcome *outcome)
+/* Whether the message that a user's receive would get is the lane's next packet, which stays there. It leaves some
+ * calls to go the usual way. */
+static ALWAYS_INLINE bool probe_lane(struct peer *sender, struct envelope pattern, struct outcome *outcome)
 {
     struct endpoint *endpoint = sender->endpoint;
-    struct ring_cursor *reader = sender->inbound;
-    size_t capacity = buffer_bytes(buffer);
-    if (unlikely(capacity > RING_BODY_LIMIT || !endpoint_is_at_leisure(endpoint) || !may_watch_again(endpoint)))
+    if (unlikely(!endpoint_is_at_leisure(endpoint) || !may_watch_again(endpoint)))
         return false;
     if (unlikely(matcher_has_unexpected(&endpoint->matcher)))
         return false;
-    uint32_t stamp = lane_watch(reader);
+    uint32_t stamp = lane_watch(sender->inbound);
     if (unlikely(!stamp || stamp_kind(stamp) != PACKET_MESSAGE))
         return false;
     peer_show_receiving(sender);
-    const struct envelope *sent = lane_envelope(reader);
-    size_t bytes = stamp_bytes(stamp) - sizeof *sent;
-    if (unlikely(!pattern_fits(&pattern, sent) || bytes > capacity || may_be_claimed(&endpoint->matcher, sent)))
+    const struct envelope *sent = lane_envelope(sender->inbound);
+    if (unlikely(!pattern_fits(&pattern, sent) || may_be_claimed(&endpoint->matcher, sent)))
         return false;
-    *outcome = (struct outcome){.source = sent->source, .tag = sent->tag, .bytes = bytes};
-    unpack_message(buffer, (const char *)(sent + 1), bytes);
-    lane_consume(sender, reader, stamp_bytes(stamp));
+    *outcome = (struct outcome){.source = sent->source, .tag = sent->tag, .bytes = stamp_bytes(stamp) - sizeof *sent};
+    return true;
+}
+
+/* The whole of that receive, if it can be done this way. */
+static ALWAYS_INLINE bool receive_from_lane(struct peer *sender, struct envelope pattern, const struct buffer *buffer,
+                                            struct outcome *outcome)
+{
+    size_t capacity = buffer_bytes(buffer);
+    if (unlikely(capacity > RING_BODY_LIMIT || !probe_lane(sender, pattern, outcome) || outcome->bytes > capacity))
+        return false;
+    unpack_message(buffer, (const char *)(lane_envelope(sender->inbound) + 1), outcome->bytes);
+    lane_consume(sender, sender->inbound, sizeof(struct envelope) + outcome->bytes);
     return true;
 }

@@ -40,6 +40,7 @@ static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lan
     while (stamp) {
         const struct packet *packet = ring_packet(reader, reader->position);
         reader->position = ring_after(reader, stamp_bytes(stamp)); /* first, since the packet may replace the lane */
+        int source = ((const struct envelope *)(const void *)packet->body)->source; /* if it is a message */
         if (!handle(endpoint, lane->from, stamp, packet->body))
             break;
         if (stamp_bytes(stamp) > KIB)
@@ -47,6 +48,8 @@ static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lan
         budget--;
         uint32_t previous = stamp;
         stamp = budget > 0 ? ring_peek(reader) : 0;
+        if (!stamp && budget > 0 && is_message_of_few_lines(previous))
+            fall_behind_stream(&endpoint->matcher, source);
         if (stamp == previous && is_one_line_message(stamp) && expects_stream(&endpoint->matcher)) {
             budget -= lane_read_stream(lane->from, reader, stamp, budget);
             if (budget == 0 || list_is_empty(&endpoint->matcher.posted))

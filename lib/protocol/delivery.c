@@ -10,6 +10,7 @@
 enum {
     UNEXPECTED_BUDGET = 32 * MIB, /* for each endpoint; past it, senders announce messages and keep the payload */
     MOST_SPARE_ARRIVALS = 16,
+    SMALLEST_SPARE_ARRIVAL = 16 * KIB,
     ARRIVAL_OVERHEAD = 320, /* its header and its share of the index */
 };
 
@@ -66,7 +67,7 @@ void receive_finish_moving(struct request *receive)
 /* The C library would give such blocks back to the kernel, and fault their pages in again for the next message. */
 static bool is_reusable(size_t body_bytes)
 {
-    return body_bytes > EAGER_LIMIT / 4 && body_bytes <= EAGER_LIMIT;
+    return body_bytes > SMALLEST_SPARE_ARRIVAL && body_bytes <= EAGER_LIMIT;
 }
 
 static size_t charge_for(const struct arrival *arrival)

@@ -15,14 +15,24 @@ static ALWAYS_INLINE bool goes_in_one_packet(struct peer *peer, const struct buf
     return (bytes <= KIB || bytes <= piece_bytes(peer, buffer)) && !peer_is_throttled(peer);
 }
 
+/* The reader is polling the first line, and would take it back while we waited for the others. */
+static void fill_first_line_last(char *to, const char *from, size_t bytes)
+{
+    memcpy(to + ONE_LINE_MESSAGE, from + ONE_LINE_MESSAGE, bytes - ONE_LINE_MESSAGE);
+    memcpy(to, from, ONE_LINE_MESSAGE);
+}
+
 static bool push_whole(struct peer *peer, const struct envelope *envelope, const struct buffer *buffer)
 {
     size_t bytes = buffer_bytes(buffer);
     struct envelope *body = packet_reserve(peer, sizeof *body + bytes);
     if (!body)
         return false;
-    piece_pack(peer, buffer, 0, (char *)(body + 1), bytes);
-    *body = *envelope; /* last, since the reader is polling its line */
+    if (bytes > ONE_LINE_MESSAGE && sizeof *body + bytes <= HANDFUL_OF_LINES && buffer_is_contiguous(buffer))
+        fill_first_line_last((char *)(body + 1), buffer_start(buffer), bytes);
+    else
+        piece_pack(peer, buffer, 0, (char *)(body + 1), bytes);
+    *body = *envelope;
     packet_publish(peer, PACKET_MESSAGE, sizeof *body + bytes);
     return true;
 }
@@ -52,6 +62,7 @@ static bool push_bulk(struct request *send)
                                 .bytes = buffer_bytes(&send->buffer),
                                 .here = &send->buffer,
                                 .request = send,
+                                .peer = peer,
                                 .may_precede_receive = !send->synchronous && !peer_is_throttled(peer),
                                 .is_blocking = send->class == &blocking_send_class};
     enum way way = way_choose(&transfer);

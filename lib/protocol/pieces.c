@@ -4,8 +4,6 @@
 #include "transfer/packing.h"
 #include "transfer/timing.h"
 
-enum { LARGEST_PIECE = 32 * KIB };
-
 enum piece_kind {
     PIECE_EAGER,   /* the first one is matched by its envelope */
     PIECE_AHEAD,   /* of the message that was announced just before */

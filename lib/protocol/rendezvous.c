@@ -179,6 +179,7 @@ static void accept(struct request *receive, const struct announced *message)
                                                  .bytes = receive->wanted,
                                                  .here = &receive->buffer,
                                                  .request = receive,
+                                                 .peer = message->from,
                                                  .has_payload = message->payload && wants_all});
     way_count(receive->endpoint, way);
     if (way != WAY_FETCH)

@@ -85,8 +85,9 @@ static bool read_from_front(struct request *receive, const struct remote_memory 
     return true;
 }
 
-static void invite_sender(struct request *receive, enum reach reach)
+static void invite_sender(struct request *receive)
 {
+    enum reach reach = reach_of_buffer(receive->peer, &receive->buffer);
     struct copy_invitation invitation = {.send = receive->partner,
                                          .receive = receive_token(receive),
                                          .destination = expose_buffer(&receive->buffer, reach),
@@ -102,7 +103,7 @@ bool shared_copy_receive(struct request *receive, const struct remote_memory *so
         return true;
     }
     if (claim != NO_CLAIM)
-        invite_sender(receive, source->reach);
+        invite_sender(receive);
     uint64_t began = timing_begin_copy(receive);
     bool has_copied;
     if (claim == NO_CLAIM)
@@ -147,7 +148,7 @@ static void invited(struct peer *from, const void *body, size_t bytes UNUSED)
         packet_reject(from, "asks for a copy that was not proposed");
     send->message_state = MESSAGE_MOVING;
     struct remote_memory destination = remote_memory_of(from, invitation->destination, invitation->bytes);
-    if (destination.reach == REACH_NONE) /* we have been shut out since, and leave it all to the receiver */
+    if (destination.reach != REACH_MAPPED && destination.reach != REACH_KERNEL) /* the receiver then copies it all */
         return;
     size_t copied = 0;
     if (!write_from_back(send, &destination, &copied)) {

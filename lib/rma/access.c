@@ -1,11 +1,12 @@
 /* Every operation is checked in full at its origin, and then goes by one of four ways (transfer/ways.h):
  *
- *     mapped     the target is in this process, or on this node with memory that Weft allocated
+ *     mapped     the target is in this process, or on this node with memory that Weft has allocated
  *     kernel     a contiguous put or get, at a created window of another process on this node
  *     rdma       a put or get in large blocks, at memory that another node has registered
  *     packets    everything else */
 #include "rma/access.h"
 
+#include "base/clock.h"
 #include "datatype/contents.h"
 #include "progress/turn.h"
 #include "rma/attachments.h"
@@ -21,6 +22,8 @@
 
 /* An origin that only issues must still take in answers and make room. */
 enum { OPERATIONS_PER_TURN = 256 };
+
+static const uint64_t a_moment = 2 * MICROSECONDS;
 
 static int resolve_given(struct given_buffer given, struct buffer *buffer)
 {
@@ -116,15 +119,28 @@ static enum reach reach_for(struct target *target, const struct access *access)
     return reach_of_peer(target_peer(target));
 }
 
-static enum way way_for(struct target *target, const struct access *access)
+/* A fence waits for the target anyway. Otherwise we trust one that has just answered for an accumulate, and only once,
+ * since it may leave MPI at any moment. */
+static bool target_attends(struct target *target)
 {
     enum epoch epoch = window_epoch(target->window);
+    uint64_t answered_at = target->accumulate_answered_at;
+    target->accumulate_answered_at = 0;
+    return epoch == EPOCH_FENCED || epoch == EPOCH_FENCE ||
+           (answered_at && clock_nanoseconds() - answered_at < a_moment);
+}
+
+static enum way way_for(struct target *target, const struct access *access)
+{
+    enum reach reach = reach_for(target, access);
     return way_choose(&(struct transfer){.use = USE_WINDOW,
-                                         .reach = reach_for(target, access),
+                                         .reach = reach,
+                                         .peer = reach == REACH_KERNEL ? target_peer(target) : NULL,
+                                         .is_put = access->action == ACTION_PUT,
                                          .bytes = access->bytes,
                                          .here = access_local_buffer(access),
                                          .there = &access->target,
-                                         .is_fenced = epoch == EPOCH_FENCED || epoch == EPOCH_FENCE});
+                                         .target_attends = target_attends(target)});
 }
 
 /* Gives up the lock meanwhile. False if the kernel refused. */
@@ -134,6 +150,8 @@ static bool copy_by_kernel(struct target *target, const struct access *access)
     const struct site *site = &window->sites[target->rank];
     struct remote_memory memory = {REACH_KERNEL, site->base, site->bytes, target_peer(target)->mate};
     size_t offset = (uintptr_t)buffer_start(&access->target);
+    if (access->action == ACTION_PUT && access->bytes > RING_BODY_LIMIT)
+        peer_note_bulk(target_peer(target), access->bytes);
     endpoint_unlock(window->core.endpoint);
     if (window->ordered)
         publish_stores();

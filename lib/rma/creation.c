@@ -7,6 +7,7 @@
 #include "comm/quarantine.h"
 #include "comm/rank_table.h"
 #include "endpoint/failures.h"
+#include "fifo/heap.h"
 #include "net/fabric.h"
 #include "progress/wait.h"
 #include "rma/attachments.h"
@@ -68,6 +69,7 @@ static int agree_on_placement(struct comm_core *comm, struct window_arguments gi
                                .ordered = hints->ordered,
                                .noncontiguous = hints->noncontiguous,
                                .takes_rdma = fabric.reaches_memory,
+                               .is_in_heap = heap_holds(given.base, (size_t)given.size),
                                .route = route_vote_of(comm, true)};
     struct rank_table *terms;
     TRY(rank_table_gather(comm, BOTH_SIDES, &own, sizeof own, &terms));

@@ -89,7 +89,9 @@ static void wake_waiters(const struct window *window, int rank)
             !is_due(window->sites[rank].control, atomic_load(&placement->controls[i].awaited_ticket)))
             continue;
         address_t waiter = comm_core_address(&window->core, window->core.local, placement->node_ranks[i]);
-        doorbell_ring(&mate_slot(mate_of(address_process(waiter)), address_index(waiter))->doorbell);
+        const struct mate *mate = mapped_mate_of(address_process(waiter));
+        if (mate)
+            doorbell_ring(&mate_slot(mate, address_index(waiter))->doorbell);
     }
 }
 

@@ -5,11 +5,13 @@
  * flush costs a round trip of its own only if the last operation asked for nothing. */
 #include "rma/origin.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "progress/wait.h"
 #include "rma/attachments.h"
 #include "rma/rdma.h"
 #include "rma/rma_peer.h"
+#include "transfer/packing.h"
 
 #include <string.h>
 
@@ -57,8 +59,9 @@ static void fill_with_type(void *state, void *body, size_t offset, size_t bytes)
 
 static void fill_with_data(void *state, void *body, size_t offset, size_t bytes)
 {
+    const struct packet_operation *operation = state;
     if (bytes)
-        buffer_pack(&((const struct packet_operation *)state)->origin, offset, body, bytes);
+        piece_pack(operation->target->rma_peer->peer, &operation->origin, offset, body, bytes);
 }
 
 static void fill_with_head_and_data(void *state, void *body, size_t offset, size_t bytes)
@@ -86,6 +89,8 @@ static bool push_data(struct packet_operation *operation, struct peer *peer)
         return false;
     if (operation->data_sent == total)
         return true;
+    if (sizeof(uint64_t) % operation->element == 0) /* the end of a lap may cut a long piece at any word */
+        rest.piece_bytes = long_piece_bytes(peer, &operation->origin);
     return packets_stream(peer, rest, &operation->data_sent, operation);
 }
 
@@ -125,6 +130,8 @@ static void issue(struct packet_operation *operation, bool asks)
     }
     bool is_urgent = asks && target->asked <= atomic_load_explicit(&target->answered, memory_order_relaxed);
     operation->number = ++target->issued;
+    if (operation->head.action == ACTION_ACCUMULATE)
+        target->accumulated = operation->number;
     if (asks) {
         operation->head.token = token_issue(target_peer(target), TOKEN_WINDOW_OPERATION, operation);
         target->asked = operation->number;
@@ -213,6 +220,8 @@ void origin_take_answer(struct peer *from, const void *body, size_t body_bytes)
         packet_reject(from, "answers an operation that has not left");
     if (head->verdict == VERDICT_REFUSED)
         note_refusal(operation);
+    if (from->path == PATH_PROCESS && target->accumulated > atomic_load(&target->answered))
+        target->accumulate_answered_at = clock_nanoseconds();
     /* Hands the fetched data to the acquire in is_reached(). */
     atomic_store_explicit(&target->answered, operation->number, memory_order_release);
     if (operation->head.action == ACTION_LOCK) {

@@ -51,6 +51,13 @@ static void place_memory(struct placement *placement, const struct window_terms 
     placement->segment_bytes = end;
 }
 
+/* Of another process's part, if that is from MPI_Alloc_mem. */
+static char *view_of_created(const struct window_terms *terms, int process)
+{
+    struct mate *mate = terms->is_in_heap && process != job.process ? mapped_mate_of(process) : NULL;
+    return mate ? mate_view(mate, terms->base, terms->bytes) : NULL;
+}
+
 static struct placement *work_out(const struct window_terms terms[], const struct roster *roster, uint64_t context)
 {
     struct placement *placement = allocate_lines(sizeof *placement + (size_t)roster->size * sizeof(struct site));
@@ -65,10 +72,11 @@ static struct placement *work_out(const struct window_terms terms[], const struc
     for (int rank = 0; rank < roster->size; rank++) {
         int process = address_process(roster->addresses[rank]);
         bool on_node = mate_of(process) != NULL;
-        bool direct = process == job.process || (on_node && provides_memory(placement));
+        char *view = view_of_created(&terms[rank], process);
+        bool direct = process == job.process || (on_node && provides_memory(placement)) || view;
         /* After a death a rank may free the window alone, and then nobody must write to the program's memory. */
         bool takes_mapped_way = direct && ways_allow_mapped_windows() && (provides_memory(placement) || !job.survives);
-        placement->sites[rank] = (struct site){.base = terms[rank].base,
+        placement->sites[rank] = (struct site){.base = view ? (uintptr_t)view : terms[rank].base,
                                                .mapped_bytes = takes_mapped_way ? terms[rank].bytes : 0,
                                                .disp_unit = terms[rank].disp_unit,
                                                .bytes = terms[rank].bytes,

@@ -23,6 +23,7 @@ struct window_terms {
     bool ordered;
     bool noncontiguous;
     bool takes_rdma;
+    bool is_in_heap;
     struct route_vote route;
 };
 

@@ -48,6 +48,8 @@ struct target {
     uint64_t asked; /* of those that get an answer */
     _Atomic uint64_t sent;
     _Atomic uint64_t answered;
+    uint64_t accumulated;            /* the latest accumulate */
+    uint64_t accumulate_answered_at; /* on this node, the time of the first answer after one; or 0 */
 
     /* Likewise those by RDMA. */
     uint64_t moved;

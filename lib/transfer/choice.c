@@ -1,5 +1,6 @@
 #include "transfer/choice.h"
 
+#include "net/fabric.h"
 #include "net/registration.h"
 #include "transfer/timing.h"
 
@@ -20,6 +21,19 @@ static bool is_contiguous(const struct transfer *transfer)
     return buffer_is_contiguous(transfer->here) && (!transfer->there || buffer_is_contiguous(transfer->there));
 }
 
+static bool fits_wide_lane(const struct transfer *transfer)
+{
+    return transfer->peer->has_wide_lane && transfer->bytes <= transfer->peer->writer.at.capacity;
+}
+
+/* Where one thread marks them all, a direct copy gains only if it is the quicker. */
+static bool copying_partitions_pays(const struct transfer *transfer, bool is_quick)
+{
+    bool has_several_threads = atomic_load(&transfer->peer->endpoint->slot->collisions) > 0;
+    return transfer->bytes >= SMALLEST_COPIED_PARTITION &&
+           (is_quick || has_several_threads || !fits_wide_lane(transfer));
+}
+
 /* Staged */
 
 static bool can_read_stage(const struct transfer *transfer)
@@ -38,11 +52,10 @@ static bool can_load_and_store(const struct transfer *transfer)
  * take turns on their cores. */
 static bool loads_and_stores_pay(const struct transfer *transfer)
 {
-    if (transfer->use == USE_SEND)
-        return thread_shares_its_core() || !peer_is_far(transfer->request->peer) || outgrows_caches(transfer->bytes);
-    if (transfer->use == USE_PARTITIONS)
-        return transfer->bytes >= SMALLEST_COPIED_PARTITION;
-    return true;
+    if (transfer->use == USE_RECEIVE || transfer->use == USE_WINDOW)
+        return true;
+    bool is_quick = thread_shares_its_core() || !peer_is_far(transfer->peer) || outgrows_caches(transfer->bytes);
+    return transfer->use == USE_SEND ? is_quick : copying_partitions_pays(transfer, is_quick);
 }
 
 /* Kernel */
@@ -59,22 +72,29 @@ static bool kernel_copy_pays(const struct transfer *transfer)
     bool is_timed = transfer->bytes > SMALLEST_TIMED_RECEIVE;
     switch (transfer->use) {
     case USE_SEND:
-        return !transfer->request->peer->has_wide_lane || (is_timed && !thread_shares_its_core());
+        return !transfer->peer->has_wide_lane || (is_timed && !thread_shares_its_core());
     case USE_RECEIVE:
         return !is_timed || timing_chooses_kernel(transfer->request);
     case USE_PARTITIONS:
-        return transfer->bytes >= SMALLEST_COPIED_PARTITION;
-    case USE_WINDOW: /* one packet costs far less, and a fence waits for the target anyway */
-        return !transfer->is_fenced || transfer->bytes > RING_BODY_LIMIT;
+        return copying_partitions_pays(transfer, false);
+    case USE_WINDOW:
+        return !transfer->target_attends ||
+               (transfer->bytes > RING_BODY_LIMIT && !(transfer->is_put && fits_wide_lane(transfer)));
     }
     return false;
 }
 
 /* Eager */
 
+static bool goes_over_rdma(const struct transfer *transfer)
+{
+    return transfer->peer && transfer->peer->path == PATH_NETWORK && fabric.has_rdma;
+}
+
 static bool can_go_eagerly(const struct transfer *transfer)
 {
-    return transfer->may_precede_receive && transfer->bytes <= EAGER_LIMIT;
+    return transfer->may_precede_receive &&
+           transfer->bytes <= (goes_over_rdma(transfer) ? RDMA_EAGER_LIMIT : EAGER_LIMIT);
 }
 
 static bool direct_copy_pays(const struct transfer *transfer)
@@ -97,9 +117,10 @@ static bool extends_burst(struct peer *peer)
 /* It spares a message the handshake. A direct copy is faster in a burst, and in a collective on shared cores. */
 static bool going_eagerly_pays(const struct transfer *transfer)
 {
-    struct peer *peer = transfer->request->peer;
+    struct peer *peer = transfer->peer;
     if (peer->path == PATH_NETWORK)
-        return transfer->is_blocking || transfer->bytes < RING_BODY_LIMIT || !is_contiguous(transfer);
+        return !fabric.has_rdma || transfer->is_blocking || transfer->bytes < RING_BODY_LIMIT ||
+               !is_contiguous(transfer);
     if (!peer->has_wide_lane || can_read_stage(transfer))
         return false;
     if (transfer->is_blocking || !direct_copy_pays(transfer))
@@ -121,7 +142,7 @@ static bool can_stripe(const struct transfer *transfer)
 
 static bool striping_pays(const struct transfer *transfer)
 {
-    return transfer->bytes > packet_data_limit(transfer->request->peer);
+    return transfer->bytes > packet_data_limit(transfer->peer);
 }
 
 static bool can_fetch(const struct transfer *transfer)

@@ -8,8 +8,8 @@
 #include "transfer/reach.h"
 #include "transfer/ways.h"
 
-/* The most data that goes without asking. */
-enum { EAGER_LIMIT = 64 * KIB };
+/* The most data that goes without asking. An adapter soon makes up for the question, by copying nothing. */
+enum { EAGER_LIMIT = 192 * KIB, RDMA_EAGER_LIMIT = 64 * KIB };
 
 /* The least that a block of RDMA should have, on average: packing beats an operation for each shorter one. */
 enum { SMALLEST_RDMA_BLOCK = 512 };
@@ -22,12 +22,14 @@ struct transfer {
     size_t bytes;
     const struct buffer *here;
     const struct buffer *there; /* in a window, where it may have gaps; else NULL */
-    struct request *request;    /* a send or a receive, which knows its peer; else NULL */
+    struct request *request;    /* a send or a receive; else NULL */
+    struct peer *peer;          /* NULL in a window, unless the kernel can reach it */
 
     bool may_precede_receive; /* a send that is neither synchronous nor throttled */
     bool is_blocking;         /* a send */
     bool has_payload;         /* a receive whose sender has made all that it wants fetchable */
-    bool is_fenced;           /* in a window */
+    bool target_attends;      /* in a window: it will soon see packets, which cost less than the kernel */
+    bool is_put;
 };
 
 /* Takes in WEFT_WAYS. */

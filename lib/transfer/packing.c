@@ -13,6 +13,11 @@ size_t piece_bytes(const struct peer *peer, const struct buffer *buffer)
     return packet_data_limit(peer);
 }
 
+size_t long_piece_bytes(const struct peer *peer, const struct buffer *buffer)
+{
+    return peer->has_wide_lane && buffer_is_contiguous(buffer) ? LARGEST_PIECE : packet_data_limit(peer);
+}
+
 void piece_pack(struct peer *peer, const struct buffer *buffer, size_t offset, char *packed, size_t bytes)
 {
     if (!peer_is_far(peer) || thread_shares_its_core() || bytes < SMALLEST_FAR_COPY) {

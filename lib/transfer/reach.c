@@ -1,6 +1,6 @@
 #include "transfer/reach.h"
 
-#include "fifo/pool.h"
+#include "fifo/heap.h"
 #include "runtime/machine.h"
 
 #include <string.h>
@@ -20,6 +20,8 @@ enum reach reach_of_buffer(const struct peer *peer, const struct buffer *buffer)
         return REACH_NONE;
     if (peer->path == PATH_PROCESS && pool_holds(buffer_start(buffer)))
         return REACH_STAGED;
+    if (peer->path == PATH_PROCESS && heap_holds(buffer_start(buffer), buffer_bytes(buffer)))
+        return REACH_MAPPED;
     return reach_of_peer(peer);
 }
 
@@ -40,6 +42,10 @@ struct remote_memory remote_memory_of(const struct peer *owner, struct exposure 
     if (exposure.reach == REACH_STAGED && owner->path == PATH_PROCESS) {
         memory.reach = REACH_STAGED;
         memory.start = (uintptr_t)owner->mate->segment.base + exposure.segment_offset;
+    } else if (exposure.reach == REACH_MAPPED && owner->path == PATH_PROCESS) {
+        char *view = mate_view(owner->mate, exposure.address, bytes);
+        memory.reach = view ? REACH_MAPPED : reach_of_peer(owner);
+        memory.start = view ? (uintptr_t)view : exposure.address;
     } else if (exposure.reach == reach_of_peer(owner)) {
         memory.reach = (enum reach)exposure.reach;
         memory.start = exposure.address;

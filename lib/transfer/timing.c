@@ -123,8 +123,9 @@ static void copy_to_ring(char *to, const char *from, size_t bytes, bool streams)
         memcpy(to, from, bytes);
 }
 
-/* The fences keep other stores out of the time, and ours in it. Streaming must win by a third, since it sends the
- * reader to memory and cannot overlap with what follows. */
+/* The fences keep other stores out of the time, and ours in it. For a single packet, streaming must win by a third,
+ * since it sends the reader to memory and cannot overlap with what follows. Longer data makes up for that by leaving
+ * the cache alone. */
 void copy_to_far_ring(struct peer *peer, char *to, const char *from, size_t bytes)
 {
     struct contest *contest = &timings_of(peer)->sending[size_step(bytes, SMALLEST_FAR_COPY)];
@@ -137,5 +138,5 @@ void copy_to_far_ring(struct peer *peer, char *to, const char *from, size_t byte
     uint64_t began = clock_nanoseconds();
     copy_to_ring(to, from, bytes, streams);
     doorbell_fence();
-    note_timing(contest, clock_nanoseconds() - began, streams ? bytes - bytes / 3 : bytes);
+    note_timing(contest, clock_nanoseconds() - began, streams && bytes <= RING_BODY_LIMIT ? bytes - bytes / 3 : bytes);
 }

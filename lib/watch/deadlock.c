@@ -87,7 +87,7 @@ void end_job_if_deadlocked(void)
         return;
     struct survey survey = {.all_wait = true};
     for (int rank = 0; rank < job.size; rank++) {
-        const struct mate *mate = mate_of(job.first + rank);
+        const struct mate *mate = mapped_mate_of(job.first + rank);
         if (!mate) /* it has made no communicator with us yet */
             return;
         survey_process(mate, &survey);

@@ -111,7 +111,7 @@ static void use_own_resources(void)
     if (setrlimit(RLIMIT_STACK, &stack) == 0)
         CHECK_EQUAL(descend(20), 20);
 
-    /* The heap shrinks again, as only one with a program break does. */
+    /* The heap keeps what is freed, and shrinks on request as only one with a program break does. */
     enum { BLOCKS = 1000, BLOCK_BYTES = 10000 };
     static void *blocks[BLOCKS];
     char *before = sbrk(0);
@@ -120,6 +120,8 @@ static void use_own_resources(void)
     CHECK((char *)sbrk(0) - before > BLOCKS / 2 * BLOCK_BYTES);
     for (int i = 0; i < BLOCKS; i++)
         free(blocks[i]);
+    CHECK((char *)sbrk(0) - before > BLOCKS / 2 * BLOCK_BYTES);
+    malloc_trim(0);
     CHECK((char *)sbrk(0) - before < BLOCKS / 2 * BLOCK_BYTES);
 
     uint64_t own[2], all[MOST_RANKS][2];

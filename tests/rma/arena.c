@@ -40,8 +40,13 @@ struct arena arena_open(MPI_Comm comm, enum flavor flavor, size_t bytes, enum or
 
     MPI_Info info = info_with("mpix_ordered", order == ORDERED ? "true" : "false");
     MPI_Aint start = 0;
-    if (flavor == CREATED) {
-        arena.memory = test_allocate(bytes, 1);
+    if (flavor == ON_ALLOC_MEM && arena.rank == 1)
+        arena.flavor = CREATED;
+    if (flavor == CREATED || flavor == ON_ALLOC_MEM) {
+        if (arena.flavor == CREATED)
+            arena.memory = test_allocate(bytes, 1);
+        else
+            MPI_Alloc_mem((MPI_Aint)bytes, MPI_INFO_NULL, &arena.memory);
         MPI_Win_create(arena.memory, (MPI_Aint)bytes, 1, info, arena.comm, &arena.win);
     } else if (flavor == ALLOCATED) {
         MPI_Win_allocate((MPI_Aint)bytes, 1, info, arena.comm, &arena.memory, &arena.win);
@@ -66,6 +71,8 @@ void arena_close(struct arena *arena)
     CHECK(arena->win == MPI_WIN_NULL);
     if (arena->flavor == CREATED || arena->flavor == DYNAMIC)
         free(arena->memory);
+    if (arena->flavor == ON_ALLOC_MEM)
+        MPI_Free_mem(arena->memory);
     if (arena->flavor == SHARED)
         MPI_Comm_free(&arena->comm);
     free(arena->starts);

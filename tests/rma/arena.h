@@ -3,7 +3,8 @@
 
 #include "harness.h"
 
-enum flavor { CREATED, ALLOCATED, DYNAMIC, SHARED, FLAVORS };
+/* In ON_ALLOC_MEM, rank 1 has ordinary memory, so that one window takes several ways. */
+enum flavor { CREATED, ON_ALLOC_MEM, ALLOCATED, DYNAMIC, SHARED, FLAVORS };
 enum order { UNORDERED, ORDERED };
 
 struct arena {
