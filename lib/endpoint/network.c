@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "fifo/mailbox.h"
+#include "net/convoy.h"
 #include "net/fabric.h"
 #include "net/goodbye.h"
 #include "net/rdma_transfer.h"
@@ -412,6 +413,12 @@ bool network_turn(struct network *network, bool thorough)
 {
     if (unlikely(network->fifo_count == 0))
         return false;
+    convoys_attend();
+    if (unlikely(worker_has_handed_batches(network_worker(network)))) {
+        worker_accept_handed_batches(network_worker(network));
+        network->quiet_turns = 0;
+        return open_queued_batches(network, network_worker(network));
+    }
     network->quiet_turns++;
     bool is_quiet = network->quiet_turns > TURNS_UNTIL_QUIET && network->endpoint->lane_count > 0 &&
                     list_is_empty(&network->striped);
@@ -435,7 +442,11 @@ bool network_turn(struct network *network, bool thorough)
 
 bool network_arm(struct network *network)
 {
-    return network->fifo_count == 0 || (worker_arm(network_worker(network)) && arm_spares(network));
+    convoys_attend();
+    if (network->fifo_count == 0)
+        return true;
+    struct worker *worker = network_worker(network);
+    return !worker_has_handed_batches(worker) && worker_arm(worker) && arm_spares(network);
 }
 
 void network_start_flushes(struct network *network, struct list *flushes)

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "fifo/pool.h"
+#include "net/convoy.h"
 #include "net/fabric.h"
 #include "net/listen.h"
 #include "net/ucx_connection.h"
@@ -31,6 +33,10 @@ bool worker_send(struct worker *worker, address_t to, struct batch_header *batch
         return true;
     }
     batch->key = connection->key;
+    if (convoy_join(to, connection->convoy_fifo, batch, bytes)) {
+        counter_add(&pool_slot(worker->fifo)->shared_writes, 1);
+        return true;
+    }
     ucp_request_param_t options = send_options(UCP_AM_SEND_FLAG_EAGER, batch_sent, sending);
     bool were_allowed = fabric_allow_syscalls();
     ucs_status_ptr_t request = ucp_am_send_nbx(connection->ucx, HANDLER_BATCH, NULL, 0, batch, bytes, &options);
@@ -92,14 +98,31 @@ static void require_header(size_t bytes)
             sizeof(struct batch_header));
 }
 
-static struct arrived_batch *keep_batch(struct worker *worker, const void *data, size_t bytes)
+struct arrived_batch *batch_copy(const void *data, size_t bytes)
 {
+    require_header(bytes);
     struct arrived_batch *batch = allocate(sizeof *batch + bytes);
     batch->bytes = bytes;
     batch->payload = NULL;
     memcpy(batch->data, data, bytes);
+    return batch;
+}
+
+static struct arrived_batch *keep_batch(struct worker *worker, const void *data, size_t bytes)
+{
+    struct arrived_batch *batch = batch_copy(data, bytes);
     list_append(&worker->batches, &batch->link);
     return batch;
+}
+
+void worker_accept_handed_batches(struct worker *worker)
+{
+    struct list *later = &worker->batches;
+    for (struct list *link = atomic_exchange(&worker->from_convoys, NULL), *older; link; link = older) {
+        older = link->next;
+        list_append(later, link);
+        later = link;
+    }
 }
 
 static ucs_status_t batch_arrived(void *state, const void *header UNUSED, size_t header_bytes UNUSED, void *data,
@@ -121,7 +144,6 @@ static ucs_status_t payload_arrived(void *state, const void *header, size_t head
     struct worker *worker = state;
     if (!worker_admits(worker, header, header_bytes))
         return UCS_OK;
-    require_header(header_bytes);
     struct arrived_batch *batch = keep_batch(worker, header, header_bytes);
     if (!data_is_still_remote(how))
         return UCS_OK;

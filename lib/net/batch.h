@@ -34,6 +34,17 @@ struct arrived_batch {
     alignas(8) char data[];
 };
 
+/* Ends the job if it has no whole header. */
+struct arrived_batch *batch_copy(const void *data, size_t bytes);
+
+static inline bool worker_has_handed_batches(const struct worker *worker)
+{
+    return atomic_load(&worker->from_convoys) != NULL;
+}
+
+/* Queues those that came in convoys. */
+void worker_accept_handed_batches(struct worker *worker);
+
 /* The oldest, which the caller frees, or NULL. */
 static inline struct arrived_batch *worker_take_batch(struct worker *worker)
 {

@@ -9,8 +9,9 @@ struct ucp_address;
 struct directory {
     uint64_t key; /* a random number that every message to this process must start with */
     uint64_t node;
-    uint64_t bytes; /* with this head */
-    char entries[]; /* for each FIFO a uint32_t, and an address of that length */
+    int64_t convoy_fifo; /* the entry of the worker for convoys, or NO_CONVOYS */
+    uint64_t bytes;      /* with this head */
+    char entries[];      /* for each FIFO a uint32_t, and an address of that length */
 };
 
 /* The caller frees a directory. */

@@ -38,6 +38,7 @@ static void dial(struct ucx_connection *connection)
     struct directory *directory = directory_fetch(process);
     connection->key = directory->key;
     connection->node = directory->node;
+    connection->convoy_fifo = (int)directory->convoy_fifo;
     ucp_ep_params_t wanted = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                                             UCP_EP_PARAM_FIELD_ERR_HANDLER,
                               .address = directory_look_up(directory, connection->to),
@@ -172,7 +173,7 @@ struct ucx_connection *ucx_connection_make(struct worker *worker, address_t to)
 {
     liveness_note_greeting(address_process(to));
     struct ucx_connection *connection = new_connection(worker, to);
-    if (worker->connections.count == 0 && !connection->has_failed)
+    if (worker->connections.count == 0 && !connection->has_failed && worker->fifo < pool.size)
         show_carriers(connection);
     table_set(&worker->connections, table_key_of(to), connection);
     ucx_connection_greet(connection, GREETING_HELLO, 0);

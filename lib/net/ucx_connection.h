@@ -12,6 +12,7 @@ struct ucx_connection {
     bool has_failed;
     address_t to;
     uint64_t node;
+    int convoy_fifo; /* of that process */
     struct worker *worker;
     struct postponed replacement; /* of a sentinel */
 };

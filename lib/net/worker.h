@@ -2,12 +2,13 @@
  * What arrives is queued or counted, and the endpoint looks after it has polled. */
 #pragma once
 
+#include "base/compiler.h"
 #include "base/list.h"
 #include "base/table.h"
 #include "fifo/address.h"
 
 /* The kinds of active message. Each starts with its receiver's key, and one that does not is dropped. */
-enum handler { HANDLER_BATCH, HANDLER_PAYLOAD, HANDLER_STRIPE, HANDLER_GREETING };
+enum handler { HANDLER_BATCH, HANDLER_PAYLOAD, HANDLER_STRIPE, HANDLER_GREETING, HANDLER_CONVOY };
 
 /* Reads a batch where UCX has it, and must not poll. If it returns false, the batch is queued. */
 typedef bool batch_opener(void *state, const void *data, size_t bytes);
@@ -31,6 +32,8 @@ struct worker {
     int descriptor;
     bool is_watched;
     bool was_greeted;
+
+    _Atomic(struct list *) from_convoys; /* batches that other threads have handed over, the latest first */
 };
 
 /* Only workers.c sets it. */

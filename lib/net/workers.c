@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/rank_host.h"
 #include "net/batch.h"
+#include "net/convoy.h"
 #include "net/directory.h"
 #include "net/fabric.h"
 #include "net/goodbye.h"
@@ -45,12 +46,16 @@ static int open_workers(int count)
 {
     TRY(fabric_open());
     TRY(fabric_check_memory_limit(count));
-    all_workers = allocate_lines((size_t)count * sizeof *all_workers);
-    worker_count = count;
+    bool has_convoys = convoys_are_possible() && count < MAX_FIFOS;
+    worker_count = has_convoys ? count + 1 : count;
+    all_workers = allocate_lines((size_t)worker_count * sizeof *all_workers);
     struct directory *directory = directory_create();
+    directory->convoy_fifo = has_convoys ? count : NO_CONVOYS;
     int error = MPI_SUCCESS;
-    for (int fifo = 0; fifo < count && !error; fifo++)
+    for (int fifo = 0; fifo < worker_count && !error; fifo++)
         error = open_worker(worker_at(fifo), fifo, &directory);
+    if (!error && has_convoys)
+        error = convoys_open(worker_at(count));
     if (!error)
         error = directory_publish(directory);
     free(directory);
@@ -87,6 +92,7 @@ static void close_worker(struct worker *worker)
         worker_drop_key(CONTAINER_OF(link, struct borrowed, link));
     ucx_connections_close(worker);
     ucp_worker_destroy(worker->ucx);
+    worker_accept_handed_batches(worker);
     LIST_FOR_EACH (link, &worker->batches)
         free(CONTAINER_OF(link, struct arrived_batch, link));
 }
@@ -95,6 +101,7 @@ void workers_close(void)
 {
     for (int fifo = 0; fifo < worker_count; fifo++)
         close_worker(worker_at(fifo));
+    convoys_close();
     landings_discard();
     registrations_discard();
     fabric_close();

@@ -4,6 +4,7 @@
 #include "base/seed.h"
 #include "fifo/mailbox.h"
 #include "fifo/pool.h"
+#include "net/convoy.h"
 #include "net/fabric.h"
 #include "progress/baton.h"
 #include "progress/monitor.h"
@@ -175,6 +176,10 @@ static void pass_on(int event)
     }
     if (event < MAILBOX_EVENT) {
         monitors_serve_event(event);
+        return;
+    }
+    if (event == pool.size) {
+        convoys_serve();
         return;
     }
     struct doorbell *bell = &pool_slot(atomic_load(&pool_slot(event)->owner))->doorbell;

@@ -69,7 +69,8 @@ static int agree_on_placement(struct comm_core *comm, struct window_arguments gi
                                .ordered = hints->ordered,
                                .noncontiguous = hints->noncontiguous,
                                .takes_rdma = fabric.reaches_memory,
-                               .is_in_heap = heap_holds(given.base, (size_t)given.size),
+                               .is_in_heap =
+                                   given.flavor == MPI_WIN_FLAVOR_CREATE && heap_holds(given.base, (size_t)given.size),
                                .route = route_vote_of(comm, true)};
     struct rank_table *terms;
     TRY(rank_table_gather(comm, BOTH_SIDES, &own, sizeof own, &terms));

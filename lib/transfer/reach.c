@@ -39,6 +39,8 @@ struct exposure expose_buffer(const struct buffer *buffer, enum reach reach)
 struct remote_memory remote_memory_of(const struct peer *owner, struct exposure exposure, size_t bytes)
 {
     struct remote_memory memory = {.reach = REACH_NONE, .bytes = bytes, .mate = owner->mate};
+    if (owner->path == PATH_PROCESS && !owner->mate->segment.base) /* it ended before we had mapped it */
+        return memory;
     if (exposure.reach == REACH_STAGED && owner->path == PATH_PROCESS) {
         memory.reach = REACH_STAGED;
         memory.start = (uintptr_t)owner->mate->segment.base + exposure.segment_offset;

@@ -22,6 +22,8 @@ const struct counter counter_table[COUNTERS] = {
     {"sleep_time", "waits", "How long threads have slept in waits", SUMS_NANOSECONDS, AT(sleep_time)},
     {"times_given_way", "waits", "Times that a waiting rank has offered its core to another, under the scheduler",
      COUNTS_EVENTS, AT(times_given_way)},
+    {"shared_writes", "traffic", "Batches of packets that have shared a write with those of other ranks", COUNTS_EVENTS,
+     AT(shared_writes)},
     [COUNTER_OF_COLLISIONS] = {"collisions", "waits", "Times that a thread took over an endpoint from another",
                                COUNTS_EVENTS, AT(collisions)},
     FOR_EACH_WAY(WAY_COUNTER) FOR_EACH_ALGORITHM(ALGORITHM_COUNTER)};
