@@ -140,8 +140,10 @@ static void write_batch(struct connection *connection)
     batch->header.from = network->endpoint->address;
     batch->header.number = connection->next_to_send;
     size_t bytes = sizeof batch->header + batch->used;
-    if (unlikely(
-            !worker_send(network_worker(network), connection->peer->address, &batch->header, bytes, &batch->sending)))
+    struct worker *worker = network_worker(network);
+    if (convoy_join(worker, connection->peer->address, &batch->header, bytes))
+        batch->sending.is_pending = false;
+    else if (unlikely(!worker_send(worker, connection->peer->address, &batch->header, bytes, &batch->sending)))
         return;
     connection->next_to_send++;
     connection->filling = NULL;

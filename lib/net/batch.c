@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "fifo/pool.h"
-#include "net/convoy.h"
 #include "net/fabric.h"
 #include "net/listen.h"
 #include "net/ucx_connection.h"
@@ -33,10 +31,6 @@ bool worker_send(struct worker *worker, address_t to, struct batch_header *batch
         return true;
     }
     batch->key = connection->key;
-    if (convoy_join(to, connection->convoy_fifo, batch, bytes)) {
-        counter_add(&pool_slot(worker->fifo)->shared_writes, 1);
-        return true;
-    }
     ucp_request_param_t options = send_options(UCP_AM_SEND_FLAG_EAGER, batch_sent, sending);
     bool were_allowed = fabric_allow_syscalls();
     ucs_status_ptr_t request = ucp_am_send_nbx(connection->ucx, HANDLER_BATCH, NULL, 0, batch, bytes, &options);

@@ -161,20 +161,26 @@ static bool board(struct convoy *convoy, struct member member, const struct batc
     return true;
 }
 
-bool convoy_join(address_t to, int fifo, const struct batch_header *batch, size_t bytes)
+bool convoy_join(struct worker *from, address_t to, struct batch_header *batch, size_t bytes)
 {
     int process = address_process(to);
-    if (!others_are_ready() || !own_worker || fifo == NO_CONVOYS || bytes > LARGEST_MEMBER || !job_includes(process))
+    if (!others_are_ready() || !own_worker || bytes > LARGEST_MEMBER || !job_includes(process))
         return false;
+    const struct ucx_connection *direct = ucx_connection_to(from, to);
+    if (!direct || direct->has_failed || direct->convoy_fifo == NO_CONVOYS)
+        return false;
+    batch->key = direct->key;
     uint64_t now = clock_nanoseconds();
     begin_boarding();
     unsigned earlier = now < paused_until ? 0 : atomic_fetch_add(&batches_in_a_row, 1);
     if (waiting_count == 0)
         waiting_since = now;
     bool has_joined = earlier >= going_ahead && atomic_load(&in_flight) < MOST_IN_FLIGHT &&
-                      board(convoy_to(address_of(process, fifo)),
+                      board(convoy_to(address_of(process, direct->convoy_fifo)),
                             (struct member){(uint32_t)address_index(to), (uint32_t)bytes}, batch);
     atomic_flag_clear(&is_boarding);
+    if (has_joined)
+        counter_add(&pool_slot(from->fifo)->shared_writes, 1);
     return has_joined;
 }
 

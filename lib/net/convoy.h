@@ -16,8 +16,8 @@ bool convoys_are_possible(void);
 int convoys_open(struct worker *worker);
 void convoys_close(void);
 
-/* Takes a copy, or returns false if the batch should go by itself. `fifo` is that of the receiver's further worker. */
-bool convoy_join(address_t to, int fifo, const struct batch_header *batch, size_t bytes);
+/* For the owner of `from`. Takes a copy, or returns false if the batch should go by worker_send(). */
+bool convoy_join(struct worker *from, address_t to, struct batch_header *batch, size_t bytes);
 
 /* Short batches that ranks have had for the network since a runner last ran out of ready ranks. */
 extern _Atomic unsigned batches_in_a_row;

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MEAN_SLICE = 1 << 22, MOST_STACKS = 4096 }; /* ticks; for each thread */
+enum { MEAN_SLICE = 1 << 23, MOST_STACKS = 4096 }; /* ticks; for each thread */
 enum { THREADS_AT_FULL_RATE = 16 };
 
 static _Atomic int64_t sampled_threads;

@@ -153,14 +153,14 @@ static void alltoallv(struct run *run, long iterations)
 #define BLOCK_CASE(call, text, way, own)                                                                               \
     {                                                                                                                  \
         .name = #call, .meaning = (text), .default_bytes = 8, .has_sizes = true, .has_blocks = true, .buffers = 1,     \
-        .operations = 1, .iterate = (call), .traffic = {(way), 1, .own_block = (own)},                                 \
+        .operations = 1, .iterate = (call), .traffic = {.direction = (way), .messages = 1, .own_block = (own)},        \
     }
 
 #define VARYING_CASE(call, way, own)                                                                                   \
     {                                                                                                                  \
         .name = #call, .meaning = "the same with counts that change in each call", .default_bytes = 8,                 \
         .has_sizes = true, .has_blocks = true, .buffers = 2, .operations = 1, .prepare = make_layout,                  \
-        .iterate = (call), .finish = free_layout, .traffic = {(way), 1, .own_block = (own)},                           \
+        .iterate = (call), .finish = free_layout, .traffic = {.direction = (way), .messages = 1, .own_block = (own)},  \
     }
 
 const struct bench_case block_cases[] = {

@@ -66,7 +66,8 @@ static void lock(struct run *run, long iterations)
 #define EPOCH_CASE(title, text, memory, epoch, way)                                                                    \
     {                                                                                                                  \
         .name = (title), .meaning = (text), .default_bytes = 8, .has_sizes = true, .buffers = 1, .operations = 1,      \
-        .prepare = open_on_##memory, .iterate = (epoch), .finish = close_on_##memory, .traffic = {(way), 1},           \
+        .prepare = open_on_##memory, .iterate = (epoch), .finish = close_on_##memory,                                  \
+        .traffic = {.direction = (way), .messages = 1},                                                                \
     }
 
 const struct bench_case epoch_cases[] = {

@@ -194,7 +194,7 @@ static void free_ring(struct run *run)
     {                                                                                                                  \
         .name = (title), .meaning = (text), .default_bytes = 256, .has_sizes = true, .buffers = (row) ? 4 : 2,         \
         .operations = 1, .prepare = (open), .iterate = (swap), .finish = (close),                                      \
-        .traffic = {BOTH_WAYS, 2, .row_bytes = (row)},                                                                 \
+        .traffic = {.direction = BOTH_WAYS, .messages = 2, .row_bytes = (row)},                                        \
     }
 
 const struct bench_case halo_cases[] = {

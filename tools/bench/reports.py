@@ -59,7 +59,8 @@ def cell(result: Result) -> str:
 
 def print_list(name: str, rows: list[Result]) -> None:
     print(
-        f"\n{name:28}{'line':>6}{'Weft ns':>14}{'best ns':>14}  {'best peer':18}{'ratio':>6}  {'spread':14}{'floor ns':>12}"
+        f"\n{name:28}{'line':>6}{'Weft ns':>14}{'best ns':>14}  {'best peer':18}"
+        f"{'ratio':>6}  {'spread':14}{'floor ns':>12}"
     )
     for row in rows:
         print(
