@@ -13,7 +13,7 @@ from pathlib import Path
 import libraries
 import reports
 from contests import NAMES, PATTERNS, Contest, drawn_sizes, pattern_of, size_of, standard_contests
-from job import Job, JobError
+from job import CASE_SECONDS, Job, JobError
 from libraries import FLOOR, Library
 from verdicts import Result, Sample, Samples, commonest_line, is_weft, judge, samples_of
 
@@ -50,7 +50,7 @@ def take_turn(library: Library, jobs: dict[str, Job], case: str, contest: Contes
     except JobError as error:
         if is_weft(library.name) or library.name == FLOOR:
             raise JobError(f"{library.name} failed in {case}:\n{error}") from error
-    print(f"{library.name} fails or hangs in {case}, and is left out from there on", file=sys.stderr)
+    print(f"{library.name} fails or takes over {CASE_SECONDS} s in {case}, and is left out from there", file=sys.stderr)
     library.fails_from[pattern_of(case)] = size_of(case)
     jobs.pop(library.name).end(is_sound=False)
     if any(can_run(library, each) for each in contest.cases):

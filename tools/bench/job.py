@@ -27,7 +27,7 @@ class JobError(Exception):
 class Job:
     def __init__(self, library: Library, contest: Contest, cases: list[str]) -> None:
         self.cases = cases
-        self.folder = tempfile.TemporaryDirectory()
+        self.folder = tempfile.TemporaryDirectory(prefix=".weft-bench-", dir=Path.cwd())  # for the files of its cases too
         self.unread = b""
         cues = Path(self.folder.name, "cues")
         os.mkfifo(cues)
@@ -36,6 +36,7 @@ class Job:
         self.process = subprocess.Popen(
             [*library.command, *options, "--cues", str(cues), *cases],
             env=os.environ | LOOPBACK | library.environment,
+            cwd=self.folder.name,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
