@@ -41,7 +41,7 @@ static OUT_OF_LINE void fall_behind_stream(const struct matcher *matcher, int so
     for (int receive = 0; receive < RECEIVES_IN_A_STREAM; receive++, link = link->next)
         if (link == &matcher->posted || CONTAINER_OF(link, struct posted, link)->pattern.source != source)
             return;
-    for (int pause = 0; pause < PAUSES && current_thread->spin_turns > 0; pause++)
+    for (int pause = 0; pause < PAUSES; pause++)
         cpu_relax();
 }
 

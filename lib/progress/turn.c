@@ -48,7 +48,7 @@ static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lan
         budget--;
         uint32_t previous = stamp;
         stamp = budget > 0 ? ring_peek(reader) : 0;
-        if (!stamp && budget > 0 && is_message_of_few_lines(previous))
+        if (!stamp && budget > 0 && is_message_of_few_lines(previous) && !thread_shares_its_core())
             fall_behind_stream(&endpoint->matcher, source);
         if (stamp == previous && is_one_line_message(stamp) && expects_stream(&endpoint->matcher)) {
             budget -= lane_read_stream(lane->from, reader, stamp, budget);

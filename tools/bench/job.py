@@ -27,7 +27,9 @@ class JobError(Exception):
 class Job:
     def __init__(self, library: Library, contest: Contest, cases: list[str]) -> None:
         self.cases = cases
-        self.folder = tempfile.TemporaryDirectory(prefix=".weft-bench-", dir=Path.cwd())  # for the files of its cases too
+        self.folder = tempfile.TemporaryDirectory(
+            prefix=".weft-bench-", dir=Path.cwd()
+        )  # for the files of its cases too
         self.unread = b""
         cues = Path(self.folder.name, "cues")
         os.mkfifo(cues)
