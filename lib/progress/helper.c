@@ -23,7 +23,7 @@
 
 enum { TURNS_PER_VISIT = 64 };
 
-/* A tick interrupts a thread that may be spinning, so they thin out while nothing needs adopting. */
+/* A tick interrupts a thread that may be computing, so they thin out while the helper finds nothing to do. */
 static const uint64_t shortest_tick = 1 * MILLISECONDS, longest_tick = 4 * MILLISECONDS;
 static const uint64_t parked_tick = 250 * MICROSECONDS; /* a parked thread or a callback may await the adoption */
 static const uint64_t longest_farewell = 250 * MILLISECONDS;
@@ -105,6 +105,8 @@ static enum urgency serve(struct endpoint *endpoint, bool adopting)
         if (happened || adopting)
             helper.busy_at[endpoint->index] = clock_nanoseconds();
         bool is_quiet = !happened && !has_user_code;
+        if (!is_quiet && helper.tick > shortest_tick)
+            helper.tick = shortest_tick;
         bool settles = is_quiet && may_settle(endpoint);
         if (is_quiet && !was_armed) /* arming again would hide a ring that came during this turn */
             doorbell_arm(bell, LISTENER_HELPER);
@@ -145,7 +147,6 @@ static enum urgency look_after(struct endpoint *endpoint, bool is_tick, bool is_
     helper.turns_seen[endpoint->index] = turns;
     if (is_attended)
         return AT_NEXT_TICK;
-    helper.tick = shortest_tick;
     return serve(endpoint, true);
 }
 
