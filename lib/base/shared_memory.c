@@ -27,6 +27,11 @@ static const char *cure_for(int cause)
 static pthread_mutex_t created_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table created; /* a set of descriptors */
 
+size_t page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
 static int refusal(const char *action, size_t bytes, int cause)
 {
     return fail(MPI_ERR_NO_MEM, "cannot %s %zu bytes of shared memory: %s; %s", action, bytes, strerror(cause),

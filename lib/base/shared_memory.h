@@ -12,6 +12,8 @@ struct shared_memory {
     int descriptor; /* -1 once closed, and in those who only map it */
 };
 
+size_t page_bytes(void);
+
 /* The memory is zero and takes no pages until they are reserved. /proc shows `label`. */
 int shared_memory_create(const char *label, size_t bytes, struct shared_memory *memory);
 

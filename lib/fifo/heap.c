@@ -28,11 +28,6 @@ static struct {
     char *copies[HEAP_CHUNKS]; /* during a fork; NULL if there was no room */
 } heap = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static size_t page_bytes(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 static bool add_chunk(size_t least_bytes)
 {
     struct shared_memory memory;

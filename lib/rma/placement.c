@@ -20,11 +20,6 @@ static struct table placements; /* by context */
 /* More than any machine has, and small enough that sums and roundings of it do not overflow. */
 #define TOO_MANY_BYTES ((size_t)1 << 60)
 
-static size_t page_bytes(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 static bool provides_memory(const struct placement *placement)
 {
     return placement->flavor == MPI_WIN_FLAVOR_ALLOCATE || placement->flavor == MPI_WIN_FLAVOR_SHARED;

@@ -150,7 +150,11 @@ static void share(struct floor *floor, bool sends, bool receives)
 {
     size_t unit = floor->traffic.row_bytes > LINE ? floor->traffic.row_bytes : LINE;
     size_t middle = floor->bytes / 2 / unit * unit;
-    size_t start = floor->own < floor->other ? 0 : middle, end = floor->own < floor->other ? middle : floor->bytes;
+    size_t start = 0, end = floor->bytes;
+    if (floor->own < floor->other)
+        end = middle;
+    else
+        start = middle;
     announce(&floor->own->ready, floor->step);
     await(&floor->other->ready, floor->step);
     for (size_t at = start; at < end; at += PIECE) {
@@ -208,11 +212,12 @@ static size_t empty_slot(struct floor *floor, size_t at)
 
 static void stage(struct floor *floor, bool sends, bool receives)
 {
-    size_t sent = sends ? 0 : floor->bytes, received = receives ? 0 : floor->bytes;
-    while (sent < floor->bytes || received < floor->bytes) {
-        if (sent < floor->bytes)
+    size_t out_bytes = sends ? floor->bytes : 0;
+    size_t in_bytes = receives ? floor->bytes : 0;
+    for (size_t sent = 0, received = 0; sent < out_bytes || received < in_bytes;) {
+        if (sent < out_bytes)
             sent += fill_slot(floor, sent);
-        if (received < floor->bytes)
+        if (received < in_bytes)
             received += empty_slot(floor, received);
     }
 }
@@ -226,7 +231,9 @@ static void use_socket(struct floor *floor, bool sends, bool receives)
     char *in = buffer_of(floor, floor->own, lands_in_place ? IN : OWN_IN);
     if (sends && row)
         copy_rows(row, out, 1, sent_from(floor, floor->own, 0), 2, floor->bytes);
-    bare_socket_swap(floor->socket, out, sends ? floor->bytes : 0, in, receives ? floor->bytes : 0);
+    size_t out_bytes = sends ? floor->bytes : 0;
+    size_t in_bytes = receives ? floor->bytes : 0;
+    bare_socket_swap(floor->socket, out, out_bytes, in, in_bytes);
     if (receives && !lands_in_place)
         deliver(floor, floor->own, 0, in, floor->bytes, true);
 }
