@@ -11,13 +11,19 @@
 #include <stdio.h>
 #include <string.h>
 
+/* UCX reports it like a failure of the link. */
+static void die_if_out_of_memory(ucs_status_t status, int process)
+{
+    if (status == UCS_ERR_NO_MEMORY)
+        die("UCX is out of memory for its connection with process %d, here or there%s", job_rank_of(process),
+            fabric_blame_memory_limit());
+}
+
 bool check_outcome(ucs_status_t status, int process, enum loss loss)
 {
     if (likely(status == UCS_OK))
         return true;
-    if (status == UCS_ERR_NO_MEMORY)
-        die("UCX is out of memory for a transfer with process %d, here or there%s", job_rank_of(process),
-            fabric_blame_memory_limit());
+    die_if_out_of_memory(status, process);
     if (status != UCS_ERR_CANCELED) /* only our own closing cancels */
         peer_failed(process, loss, ucs_status_string(status));
     return false;
@@ -26,6 +32,7 @@ bool check_outcome(ucs_status_t status, int process, enum loss loss)
 static void connection_failed(void *state, ucp_ep_h ucx UNUSED, ucs_status_t status)
 {
     struct ucx_connection *connection = state;
+    die_if_out_of_memory(status, address_process(connection->to));
     connection->has_failed = true;
     peer_failed(address_process(connection->to), LOSS_OF_CONNECTION, ucs_status_string(status));
     if (connection->replacement.run)
@@ -48,6 +55,7 @@ static void dial(struct ucx_connection *connection)
     free(directory);
     if (status == UCS_OK)
         return;
+    die_if_out_of_memory(status, process);
     char cause[512];
     snprintf(cause, sizeof cause,
              "%s, while connecting (check UCX_NET_DEVICES and the limit on open files, ulimit -n%s)",
