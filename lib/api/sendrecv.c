@@ -4,6 +4,8 @@
 #include "p2p/buffered.h"
 #include "p2p/exchange.h"
 
+#include <stdlib.h>
+
 #include <pthread.h>
 
 struct exchange_arguments {
@@ -19,29 +21,39 @@ static ALWAYS_INLINE struct exchange_arguments replacement(struct p2p_arguments 
     return (struct exchange_arguments){send, receive, .replaces = true};
 }
 
-/* Both enter with the lock, and leave without it. */
-static int start_both(struct p2p_call send, struct p2p_call receive, bool replaces, struct request **both)
-{
-    bool overwrites = replaces && receive.rank != MPI_PROC_NULL;
-    int code = exchange_start(new_send(&send), new_receive(&receive), overwrites, both);
-    endpoint_unlock(send.comm->endpoint);
-    return code;
-}
-
+/* Enters with the lock, and leaves without it. Its requests are on the stack, so that they do not call the helper. */
 static OUT_OF_LINE int complete_both(struct p2p_call send, struct p2p_call receive, bool replaces, MPI_Status *status)
 {
     struct endpoint *endpoint = send.comm->endpoint;
-    struct request *both;
-    TRY(start_both(send, receive, replaces, &both));
-    request_wait(both);
-    int code = both->outcome.error;
-    status_fill(status, &both->outcome);
-    if (watching())
-        watch_arrival(receive.comm, both->outcome);
+    void *copy = NULL;
+    int code = replaces && receive.rank != MPI_PROC_NULL ? exchange_copy_aside(&send.buffer, &copy) : MPI_SUCCESS;
+    if (code != MPI_SUCCESS) {
+        endpoint_unlock(endpoint);
+        return code;
+    }
+    struct request sending;
+    request_init(&sending, endpoint, send.comm, &send_class);
+    send_aim(&sending, peer_of_send(&send), envelope_of_send(&send), &send.buffer);
+    p2p_call_keep(&send);
+    send_start(&sending);
+    code = receive_on_stack(&receive, status);
+    request_wait(&sending);
     endpoint_lock(endpoint);
     peer_flush(peer_of_send(&send));
-    request_release(both);
+    p2p_call_let_go(&send);
     endpoint_unlock(endpoint);
+    free(copy);
+    return first_error(code, sending.outcome.error);
+}
+
+/* Enters with the lock, and leaves without it. */
+static int start_both(struct p2p_call send, struct p2p_call receive, bool replaces, struct request **both)
+{
+    void *copy = NULL;
+    int code = replaces && receive.rank != MPI_PROC_NULL ? exchange_copy_aside(&send.buffer, &copy) : MPI_SUCCESS;
+    if (code == MPI_SUCCESS)
+        *both = exchange_start(new_send(&send), new_receive(&receive), copy);
+    endpoint_unlock(send.comm->endpoint);
     return code;
 }
 

@@ -72,6 +72,7 @@ int coll_share_context(struct comm_core *comm, uint64_t *context, void (*finish)
     int code = plan_finish(&plan, sizeof *schedule, &schedule_class, &schedule);
     if (code == MPI_SUCCESS) {
         comm_core_retain(comm);
+        request_open_on(comm);
         history_enter(history_of(comm), schedule, SPACE_NONBLOCKING_COLLECTIVES,
                       fingerprint_of(comm, CALL(COLL_BCAST, .root = 0)));
         *request = &schedule->request;

@@ -230,6 +230,7 @@ int call_start(struct comm_core *comm, const struct call *call, const struct nei
     if (likely(code == MPI_SUCCESS)) {
         lend(cached);
         comm_core_retain(comm);
+        request_open_on(comm);
         *request = request_handle(&cached->schedule.request);
         schedule_start(&cached->schedule);
     }
@@ -248,6 +249,7 @@ int call_prepare(struct comm_core *comm, const struct call *call, const struct n
     int code = build(call, &coll, sizeof *schedule, &schedule_class, &schedule);
     if (code == MPI_SUCCESS) {
         comm_core_retain(comm);
+        request_open_on(comm);
         schedule->request.persistent = true;
         uint32_t number = history_of(comm)->started[SPACE_PERSISTENT_COLLECTIVES]++;
         if (number <

@@ -63,6 +63,8 @@ int user_schedule_commit(struct user_schedule *schedule, MPI_Request *request)
     struct schedule *committed;
     endpoint_lock(comm->endpoint);
     int code = plan_finish(&schedule->plan, sizeof *committed, &schedule_class, &committed);
+    if (code == MPI_SUCCESS)
+        request_open_on(comm);
     endpoint_unlock(comm->endpoint);
     TRY(code);
     committed->request.persistent = true;

@@ -13,13 +13,16 @@ enum packet_kind {
     PACKET_SHARE_COPY,
     PACKET_COPIED,
     PACKET_RECEIVED,
-    PACKET_CANCEL,
     PACKET_CANCELLED,
     PACKET_STRIPES,
     PACKET_STRIPES_DONE,
-    PACKET_NESTED, /* a schedule and a request of a sibling endpoint that it nests */
     PACKET_PARTITION_GO,
     PACKET_PARTITION_DATA,
+
+    /* Those above matter only to a receiver that has a request for them. The rest call its helper. */
+    FIRST_UNINVITED_PACKET,
+    PACKET_CANCEL = FIRST_UNINVITED_PACKET,
+    PACKET_NESTED,   /* a schedule and a request of a sibling endpoint that it nests */
     PACKET_RMA_TYPE, /* a piece of the next operation's target type */
     PACKET_RMA_OPERATION,
     PACKET_RMA_MORE,

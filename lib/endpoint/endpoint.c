@@ -40,4 +40,5 @@ void endpoint_defer(struct endpoint *endpoint, struct task *task)
     list_append(&endpoint->tasks, &task->link);
     endpoint->has_chores = true;
     endpoint_wake(endpoint);
+    endpoint_call_helper(endpoint);
 }

@@ -46,8 +46,9 @@ struct endpoint {
     struct request *spare_requests;
     struct request *finished; /* the one request for all that completed at once and have nothing to report */
     struct fifo_slot *slot;
-    _Atomic uint64_t turns; /* the helper samples it to see whether anyone attends */
-    bool has_chores;        /* a turn has more to do than to poll the rings */
+    _Atomic uint64_t turns;         /* the helper samples it to see whether anyone attends */
+    _Atomic uint64_t open_requests; /* on a communicator, until they are destroyed; a network counts as one */
+    bool has_chores;                /* a turn has more to do than to poll the rings */
     _Atomic bool has_user_tasks;
     unsigned watches;               /* see lane_watch.h */
     _Atomic address_t last_partner; /* of its latest packet, sent or received */
@@ -128,6 +129,12 @@ static ALWAYS_INLINE void endpoint_unlock(struct endpoint *endpoint)
 static ALWAYS_INLINE void endpoint_wake(struct endpoint *endpoint)
 {
     doorbell_ring(&endpoint->slot->doorbell);
+}
+
+/* For work that the caller may leave behind, and that no open request stands for. */
+static inline void endpoint_call_helper(struct endpoint *endpoint)
+{
+    doorbell_call_helper(&endpoint->slot->doorbell, CALL_FOR_TURN);
 }
 
 /* Work for later, run once and under the lock: at the end of the current turn if there is one, else in the next. */

@@ -38,6 +38,8 @@ void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes)
         connection_publish(connection_of(peer), kind, bytes);
     } else {
         publish_in_ring(peer, kind, bytes);
+        if (kind >= FIRST_UNINVITED_PACKET)
+            doorbell_call_helper(peer->doorbell, CALL_FOR_TURN);
         if (!peer->has_lane)
             peer->until_better_ring--;
         else if (bytes > ONE_LINE_BODY && bytes <= FEW_LINES)
@@ -62,6 +64,8 @@ void peer_flush(struct peer *peer)
 }
 
 /* The backlog */
+
+static const uint64_t longest_stall = 500 * MICROSECONDS; /* less than a waiter's first nap */
 
 static void note_backlog(struct peer *peer)
 {
@@ -96,6 +100,17 @@ void outgoing_withdraw(struct outgoing *outgoing)
     list_remove(&outgoing->link);
 }
 
+/* Its ring is full. If that lasts, nobody attends the peer, and its helper must make room. */
+static void note_lack_of_room(struct peer *peer)
+{
+    if (peer->stalled_at_byte != peer->bytes_sent) {
+        peer->stalled_at_byte = peer->bytes_sent;
+        peer->stalled_since = clock_nanoseconds();
+    } else if (clock_nanoseconds() - peer->stalled_since > longest_stall) {
+        doorbell_call_helper(peer->doorbell, CALL_FOR_TURN);
+    }
+}
+
 bool backlogs_push(struct endpoint *endpoint)
 {
     uint64_t packets_before = atomic_load_explicit(&endpoint->slot->sent.packets, memory_order_relaxed); /* our own */
@@ -111,6 +126,8 @@ bool backlogs_push(struct endpoint *endpoint)
         if (!peer_has_backlog(peer)) {
             list_remove(link);
             link->next = NULL;
+        } else if (peer->path != PATH_NETWORK) {
+            note_lack_of_room(peer);
         }
         peer_update_express(peer);
     }
@@ -163,6 +180,7 @@ void packet_send(struct peer *peer, enum packet_kind kind, const void *head, siz
     list_append(&peer->backlog, &queued->outgoing.link);
     peer->endpoint->queued_packets++;
     note_backlog(peer);
+    endpoint_call_helper(peer->endpoint);
 }
 
 static void discard_backlog(struct peer *peer)

@@ -29,6 +29,7 @@ static struct sink *sink_of(struct endpoint *endpoint)
             die("out of memory for %zu bytes", bytes);
         memset(endpoint->sink, 0, sizeof(struct sink));
         atomic_store(&endpoint->sink->slot.crowded, true);
+        atomic_store(&endpoint->sink->slot.doorbell.calls, HELPER_WATCHES); /* so that none is woken */
         atomic_store(&endpoint->sink->ring.drained, UINT64_MAX / 2);
     }
     return endpoint->sink;

@@ -43,9 +43,10 @@ struct peer {
     struct arrival *assembling;   /* no receive wants that yet */
     struct copy_timings *timings; /* or NULL; see transfer/timing.h */
     struct list backlog;
-    struct list backlogged_link;   /* NULL unless it is in that list */
-    struct list throttled_link;    /* NULL unless we have throttled it */
-    struct connection *connection; /* over the network */
+    uint64_t stalled_since, stalled_at_byte; /* when its ring was first found full, and `bytes_sent` then */
+    struct list backlogged_link;             /* NULL unless it is in that list */
+    struct list throttled_link;              /* NULL unless we have throttled it */
+    struct connection *connection;           /* over the network */
     bool is_diverted;
 };
 

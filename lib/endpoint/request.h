@@ -135,13 +135,31 @@ static ALWAYS_INLINE bool request_is_done(const struct request *request)
 
 /* The rest need the lock. */
 
+/* For each request on a communicator, which takes over a reference to it. The helper watches while any is open. */
+static ALWAYS_INLINE void request_open_on(const struct comm_core *comm)
+{
+    struct endpoint *endpoint = comm->endpoint;
+    counter_add(&endpoint->open_requests, 1);
+    doorbell_call_helper(&endpoint->slot->doorbell, CALL_FOR_REQUEST);
+}
+
+/* Undoes that, and drops the reference. */
+static ALWAYS_INLINE void request_close_on(struct comm_core *comm)
+{
+    assert(comm->endpoint->open_requests > 0);
+    counter_subtract(&comm->endpoint->open_requests, 1);
+    comm_core_release(comm);
+}
+
 /* For a request that will be released. It retains `comm`, and whoever sets `buffer` retains its type. */
 static ALWAYS_INLINE void request_init_counted(struct request *request, struct endpoint *endpoint,
                                                struct comm_core *comm, const struct request_class *class)
 {
     request_init(request, endpoint, comm, class);
-    if (comm)
+    if (comm) {
         comm_core_retain(comm);
+        request_open_on(comm);
+    }
 }
 
 COLD __attribute__((returns_nonnull)) struct request *request_pool_grow(struct endpoint *endpoint);
@@ -176,7 +194,7 @@ static ALWAYS_INLINE void request_destroy(struct request *request)
         request->endpoint->spare_requests = request;
     }
     if (comm)
-        comm_core_release(comm);
+        request_close_on(comm);
 }
 
 COLD void request_count_abandoned(const struct request *request, long change);

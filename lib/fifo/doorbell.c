@@ -45,6 +45,12 @@ OUT_OF_LINE void doorbell_wake(struct doorbell *bell)
         wake_sleepers(bell);
 }
 
+void doorbell_note_call(struct doorbell *bell, enum call_for_help call)
+{
+    if (atomic_fetch_or(&bell->calls, call) == 0)
+        mailbox_wake_helper(bell->process);
+}
+
 uint32_t doorbell_arm(struct doorbell *bell, enum listener listener)
 {
     return atomic_fetch_or(&bell->word, listener) | listener;

@@ -19,8 +19,16 @@ enum listener {
     ANY_LISTENER = 7,
 };
 
+/* Why an endpoint may need the helper, which ignores it until then. */
+enum call_for_help {
+    CALL_FOR_REQUEST = 1, /* it has one that may outlast the MPI call */
+    CALL_FOR_TURN = 2,    /* a packet or a task waits that no request stands for */
+    HELPER_WATCHES = 4,   /* it has taken the calls, and needs no waking for more */
+};
+
 struct doorbell {
     _Atomic uint32_t word; /* the listeners, below a count of rings */
+    _Atomic uint32_t calls;
     int32_t process;
     struct wakeup wakeup;
 };
@@ -45,6 +53,16 @@ static ALWAYS_INLINE void doorbell_ring(struct doorbell *bell)
     /* Relaxed: doorbell_barrier() orders it after what was published. */
     if (unlikely(atomic_load_explicit(&bell->word, memory_order_relaxed) & ANY_LISTENER))
         doorbell_wake(bell);
+}
+
+COLD void doorbell_note_call(struct doorbell *bell, enum call_for_help call);
+
+/* Call after making the reason visible. The helper runs the barrier before it stops watching. */
+static ALWAYS_INLINE void doorbell_call_helper(struct doorbell *bell, enum call_for_help call)
+{
+    doorbell_order();
+    if (unlikely(!(atomic_load_explicit(&bell->calls, memory_order_relaxed) & call)))
+        doorbell_note_call(bell, call);
 }
 
 /* Returns the ticket for doorbell_sleep(). Run doorbell_barrier() next, and then look for work once more. */

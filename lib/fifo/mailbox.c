@@ -12,16 +12,13 @@
 #include "scheduler/scheduler.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 /* A request comes with one end of a socket pair for the answer, so that the asker also learns if we end meanwhile. */
 struct letter {
@@ -40,13 +37,6 @@ struct mailbox mailbox;
 static pthread_mutex_t addresses_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table addresses; /* by process */
 
-static struct sockaddr_un socket_address(const struct mailbox_address *address)
-{
-    struct sockaddr_un place = {.sun_family = AF_UNIX};
-    snprintf(place.sun_path + 1, sizeof place.sun_path - 1, "weft-%016" PRIx64, address->name);
-    return place;
-}
-
 static bool ask_for_senders(int socket)
 {
     return setsockopt(socket, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0;
@@ -60,7 +50,7 @@ static int socket_failure(void)
 int mailbox_open(void)
 {
     mailbox.address = (struct mailbox_address){random_number(), {random_number(), random_number()}};
-    struct sockaddr_un place = socket_address(&mailbox.address);
+    struct sockaddr_un place = mailbox_place(mailbox.address.name);
     mailbox.socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (mailbox.socket < 0 || !ask_for_senders(mailbox.socket) ||
         bind(mailbox.socket, (const struct sockaddr *)&place, sizeof place) != 0)
@@ -188,7 +178,7 @@ void mailbox_serve(void)
 bool mailbox_wake_helper(int process)
 {
     struct mailbox_address address = address_of_mailbox(process);
-    struct sockaddr_un place = socket_address(&address);
+    struct sockaddr_un place = mailbox_place(address.name);
     bool were_allowed = scheduler_allow_syscalls();
     ssize_t sent = sendto(mailbox.socket, "", 1, MSG_DONTWAIT, (const struct sockaddr *)&place, sizeof place);
     scheduler_trap_syscalls(were_allowed);
@@ -223,7 +213,7 @@ int mailbox_borrow(int process, int theirs, int *ours, pid_t *pid)
     int here = descriptor_raise(ends[0]), there = descriptor_raise(ends[1]);
     ask_for_senders(here);
     struct mailbox_address address = address_of_mailbox(process);
-    struct sockaddr_un place = socket_address(&address);
+    struct sockaddr_un place = mailbox_place(address.name);
     struct letter letter = {{address.password[0], address.password[1]}, theirs, job_includes(process)};
     int cause = send_letter(mailbox.socket, 0, &place, letter, there) ? 0 : errno;
     close(there);

@@ -3,10 +3,12 @@
  * Its name is in no file system, so nothing is left to clean up. */
 #pragma once
 
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 /* Plain data, for the job and those that it meets. Anyone can see the name, so a request must carry the password.
  * It must also come from the same user, and be for shared memory that Weft has created. */
@@ -14,6 +16,14 @@ struct mailbox_address {
     uint64_t name;
     uint64_t password[2];
 };
+
+/* Any datagram that is sent here wakes the helper. */
+static inline struct sockaddr_un mailbox_place(uint64_t name)
+{
+    struct sockaddr_un place = {.sun_family = AF_UNIX};
+    snprintf(place.sun_path + 1, sizeof place.sun_path - 1, "weft-%016" PRIx64, name);
+    return place;
+}
 
 struct mailbox {
     struct mailbox_address address;

@@ -42,6 +42,7 @@ static void write_header(void)
     header->fifo_count = pool.size;
 
     header->own_address = (uintptr_t)header;
+    header->mailbox_name = mailbox.address.name;
     header->started_at = clock_nanoseconds();
     snprintf(header->job, sizeof header->job, "%s", job.name);
     hwloc_bitmap_list_snprintf(header->cpus, sizeof header->cpus, machine.cpus);

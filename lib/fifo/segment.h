@@ -13,7 +13,7 @@
 #define SEGMENT_MAGIC UINT64_C(0x736f666974666577)
 
 enum {
-    SEGMENT_VERSION = 10, /* rises with every change of layout */
+    SEGMENT_VERSION = 11, /* rises with every change of layout */
     SEGMENT_PAGE = 4 * KIB,
     MOST_FIFOS_WITH_LARGE_INBOXES = 512,
     COPY_CLAIMS = 32,
@@ -55,8 +55,9 @@ struct segment_header {
     _Atomic uint32_t phase;
     _Atomic int32_t dealt_endpoints;   /* the highest endpoint in use, plus one */
     _Atomic int32_t created_endpoints; /* our ranks in MPIX_COMM_ENDPOINTS; 0 while there is none */
-    /* `weft top` changes the first. The helper then puts a profile into a file that it keeps open, and copies the
-     * number. */
+    uint64_t mailbox_name;
+    /* `weft top` changes the first, and wakes the helper. That then puts a profile into a file that it keeps open, and
+     * copies the number. */
     _Atomic uint32_t profile_asked, profile_given;
     _Atomic int32_t profile_descriptor;
     _Atomic bool asks_for_threads; /* MPI_THREAD_MULTIPLE */

@@ -280,7 +280,7 @@ static void message_left(struct request *request)
     unlock_and_release(buffer);
     free(message);
     comm_core_count_unwatched_send(comm, -1);
-    comm_core_release(comm);
+    request_close_on(comm);
 }
 
 /* Takes room for a message, and a reference to the buffer that it is in. */

@@ -1,4 +1,4 @@
-/* The request behind the Sendrecv calls, when their send cannot go at once. */
+/* The request behind the Isendrecv calls, when their send cannot go at once. */
 #include "p2p/exchange.h"
 
 #include "base/hooks.h"
@@ -10,7 +10,7 @@ struct exchange {
     struct request *send;
     struct request *receive;
     int unfinished;
-    char copy[]; /* of the outgoing data, if the incoming replaces it */
+    void *copy; /* of the outgoing data, if the incoming replaces it */
 };
 
 static struct exchange *exchange_of(const struct request *request)
@@ -34,6 +34,7 @@ static void destroy(struct request *request)
     struct exchange *exchange = exchange_of(request);
     request_release(exchange->send);
     request_release(exchange->receive);
+    free(exchange->copy);
     free(exchange);
 }
 
@@ -62,22 +63,19 @@ static int retire(struct request *request)
 static const struct request_class exchange_class = {
     .destroy = destroy, .visit_awaited = visit_awaited, .cancel = cancel, .retire = retire};
 
-int exchange_start(struct request *send, struct request *receive, bool replaces, struct request **both)
+int exchange_copy_aside(struct buffer *outgoing, void **copy)
 {
-    size_t copied = replaces ? buffer_bytes(&send->buffer) : 0;
-    void *memory;
-    int code = try_allocate(sizeof(struct exchange) + copied, "a copy of the data to be replaced", &memory);
-    if (code != MPI_SUCCESS) {
-        request_release(send);
-        request_release(receive);
-        return code;
-    }
-    struct exchange *exchange = memory;
-    if (replaces) {
-        buffer_pack(&send->buffer, 0, exchange->copy, copied);
-        datatype_release(send->buffer.type);
-        send->buffer = buffer_of_bytes(exchange->copy, copied);
-    }
+    size_t bytes = buffer_bytes(outgoing);
+    TRY(try_allocate(bytes, "a copy of the data to be replaced", copy));
+    buffer_pack(outgoing, 0, *copy, bytes);
+    *outgoing = buffer_of_bytes(*copy, bytes);
+    return MPI_SUCCESS;
+}
+
+struct request *exchange_start(struct request *send, struct request *receive, void *copy)
+{
+    struct exchange *exchange = allocate(sizeof *exchange);
+    exchange->copy = copy;
     request_init_counted(&exchange->request, receive->endpoint, receive->comm, &exchange_class);
     request_set_state(&exchange->request, REQUEST_ACTIVE);
     exchange->send = send;
@@ -87,6 +85,5 @@ int exchange_start(struct request *send, struct request *receive, bool replaces,
     send->owner = receive->owner = exchange;
     send_start(send);
     receive_start(receive);
-    *both = &exchange->request;
-    return MPI_SUCCESS;
+    return &exchange->request;
 }

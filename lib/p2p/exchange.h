@@ -3,6 +3,8 @@
 
 #include "endpoint/request.h"
 
-/* With the lock. Starts two aimed requests from the pool, and takes them over even if it fails.
- * If they share their memory, say so with `replaces`: the send then goes from a copy. */
-int exchange_start(struct request *send, struct request *receive, bool replaces, struct request **both);
+/* For a send that shares its memory with the receive: points `outgoing` at a copy, which the caller must free. */
+int exchange_copy_aside(struct buffer *outgoing, void **copy);
+
+/* With the lock. Starts two aimed requests from the pool. It takes them over, and that copy, which may be NULL. */
+struct request *exchange_start(struct request *send, struct request *receive, void *copy);

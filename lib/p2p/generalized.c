@@ -181,6 +181,7 @@ int generalized_register(struct request *request, struct comm_core *comm, MPIX_G
     endpoint_lock(home);
     request->comm = comm;
     comm_core_retain(comm);
+    request_open_on(comm);
     operation->task.run = run_step;
     user_operation_begin(comm, &operation->task);
     user_task_submit(home, &operation->task);

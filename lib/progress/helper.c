@@ -18,6 +18,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -32,17 +33,29 @@ static const uint64_t progress_thread_tick = 25 * MICROSECONDS;
 /* When an endpoint needs the next look; the sooner, the higher. */
 enum urgency { WHEN_RUNG, AT_NEXT_TICK, AT_ONCE };
 
+/* Why it is looking. */
+struct occasion {
+    uint64_t now;
+    bool is_tick, is_safety_net;
+};
+
+/* What the helper knows of an endpoint. */
+struct charge {
+    uint64_t turns_seen;
+    uint64_t busy_at, called_at;
+    bool settled;     /* the last visit ended with its last look after arming */
+    bool owes_a_turn; /* since a CALL_FOR_TURN, none has been seen to find nothing left */
+};
+
 static struct {
     pthread_t thread;
     _Atomic bool stopping;
     _Atomic bool stands_in;
-    _Atomic(void (*)(void)) chore;
+    _Atomic(helper_chore *) chore;
 
     /* Its own. */
     uint64_t tick, next_tick, next_safety_net;
-    uint64_t turns_seen[MAX_FIFOS];
-    uint64_t busy_at[MAX_FIFOS];
-    bool settled[MAX_FIFOS]; /* the last visit ended with its last look after arming */
+    struct charge charges[MAX_FIFOS];
 } helper;
 
 void helper_stand_in(bool stands_in)
@@ -51,7 +64,7 @@ void helper_stand_in(bool stands_in)
     mailbox_wake_helper(job.process);
 }
 
-void helper_set_chore(void (*chore)(void))
+void helper_set_chore(helper_chore *chore)
 {
     atomic_store(&helper.chore, chore);
 }
@@ -59,6 +72,11 @@ void helper_set_chore(void (*chore)(void))
 static bool is_progress_thread(void)
 {
     return settings.progress == PROGRESS_THREAD;
+}
+
+static struct charge *charge_of(const struct endpoint *endpoint)
+{
+    return &helper.charges[endpoint->index];
 }
 
 /* Takes the lock, unless someone is inside or has come back since we adopted it. */
@@ -89,7 +107,7 @@ static bool may_settle(const struct endpoint *endpoint)
 {
     if (endpoint->network && fabric.lacks_events)
         return false;
-    return clock_nanoseconds() - helper.busy_at[endpoint->index] > DOORBELL_PATIENCE;
+    return clock_nanoseconds() - charge_of(endpoint)->busy_at > DOORBELL_PATIENCE;
 }
 
 static enum urgency serve(struct endpoint *endpoint, bool adopting)
@@ -103,7 +121,7 @@ static enum urgency serve(struct endpoint *endpoint, bool adopting)
         bool happened = progress_turn(endpoint);
         bool has_user_code = has_user_code_for_helper(endpoint);
         if (happened || adopting)
-            helper.busy_at[endpoint->index] = clock_nanoseconds();
+            charge_of(endpoint)->busy_at = clock_nanoseconds();
         bool is_quiet = !happened && !has_user_code;
         if (!is_quiet && helper.tick > shortest_tick)
             helper.tick = shortest_tick;
@@ -115,7 +133,7 @@ static enum urgency serve(struct endpoint *endpoint, bool adopting)
 
         adopting = has_user_code; /* that code takes the lock like any thread, which ends the adoption */
         if (has_user_code && !run_user_code(endpoint) && !happened) {
-            helper.turns_seen[endpoint->index] = atomic_load(&endpoint->turns);
+            charge_of(endpoint)->turns_seen = atomic_load(&endpoint->turns);
             return AT_NEXT_TICK;
         }
         if (is_idle && was_armed)
@@ -127,42 +145,102 @@ static enum urgency serve(struct endpoint *endpoint, bool adopting)
     return AT_ONCE;
 }
 
-static enum urgency look_after(struct endpoint *endpoint, bool is_tick, bool is_safety_net)
+static enum urgency adopt_if_unattended(struct endpoint *endpoint, struct occasion occasion)
 {
-    if (atomic_load(&endpoint->sleepers) > 0)
-        return WHEN_RUNG;
+    struct charge *charge = charge_of(endpoint);
     if (atomic_load(&endpoint->nappers) > 0 || scheduling_attends(endpoint))
         return AT_NEXT_TICK;
-    if (atomic_load(&endpoint->adopted)) {
-        bool is_quiet =
-            helper.settled[endpoint->index] && doorbell_is_armed(&endpoint->slot->doorbell, LISTENER_HELPER);
-        if (is_quiet && !is_safety_net)
+    bool is_adopted = atomic_load(&endpoint->adopted);
+    if (is_adopted) {
+        bool is_quiet = charge->settled && doorbell_is_armed(&endpoint->slot->doorbell, LISTENER_HELPER);
+        if (is_quiet && !occasion.is_safety_net)
             return WHEN_RUNG;
-        return serve(endpoint, false);
+    } else {
+        if (!occasion.is_tick)
+            return AT_NEXT_TICK;
+        uint64_t turns = atomic_load_explicit(&endpoint->turns, memory_order_relaxed); /* a sample */
+        bool is_attended = turns != charge->turns_seen;
+        charge->turns_seen = turns;
+        if (is_attended)
+            return AT_NEXT_TICK;
     }
-    if (!is_tick)
-        return AT_NEXT_TICK;
-    uint64_t turns = atomic_load_explicit(&endpoint->turns, memory_order_relaxed); /* a sample */
-    bool is_attended = turns != helper.turns_seen[endpoint->index];
-    helper.turns_seen[endpoint->index] = turns;
-    if (is_attended)
-        return AT_NEXT_TICK;
-    return serve(endpoint, true);
+    enum urgency urgency = serve(endpoint, !is_adopted);
+    charge->settled = urgency == WHEN_RUNG;
+    return urgency;
 }
 
-static enum urgency look_after_all(bool is_tick, bool is_safety_net)
+static bool is_relied_on(const struct endpoint *endpoint)
+{
+    return atomic_load(&endpoint->parked_count) + atomic_load(&endpoint->continuations) > 0;
+}
+
+static bool has_lasting_need(const struct endpoint *endpoint)
+{
+    return atomic_load(&endpoint->open_requests) > 0 || is_relied_on(endpoint) || atomic_load(&endpoint->failures) ||
+           is_progress_thread() || atomic_load(&helper.stands_in) || job_is_seeded();
+}
+
+/* Returns whether the helper watches the endpoint. */
+static bool take_calls(struct endpoint *endpoint, uint64_t now)
+{
+    _Atomic uint32_t *calls = &endpoint->slot->doorbell.calls;
+    uint32_t taken = atomic_load(calls);
+    if (taken == 0 && !has_lasting_need(endpoint))
+        return false;
+    if (taken != HELPER_WATCHES) {
+        taken = atomic_exchange(calls, HELPER_WATCHES);
+        charge_of(endpoint)->called_at = now;
+        charge_of(endpoint)->owes_a_turn |= (taken & CALL_FOR_TURN) != 0;
+    }
+    return true;
+}
+
+/* Takes a turn even if the endpoint is attended, since its thread may leave with a packet unread. */
+static bool has_nothing_left(struct endpoint *endpoint)
+{
+    if (!owner_lock_try_visit(&endpoint->lock))
+        return false;
+    bool is_idle = !progress_turn(endpoint) && !endpoint->has_chores;
+    endpoint_unlock(endpoint);
+    return is_idle;
+}
+
+/* The barrier shows what callers had done who still saw their earlier call standing. */
+static bool stop_watching(struct endpoint *endpoint, uint64_t now)
+{
+    struct charge *charge = charge_of(endpoint);
+    if (now - charge->called_at < DOORBELL_PATIENCE || has_lasting_need(endpoint))
+        return false;
+    charge->called_at = now;
+    doorbell_barrier();
+    charge->owes_a_turn = charge->owes_a_turn && !has_nothing_left(endpoint);
+    return !charge->owes_a_turn && !has_lasting_need(endpoint) &&
+           atomic_compare_exchange_strong(&endpoint->slot->doorbell.calls, &(uint32_t){HELPER_WATCHES}, 0);
+}
+
+static enum urgency look_after(struct endpoint *endpoint, struct occasion occasion)
+{
+    bool is_watched = take_calls(endpoint, occasion.now);
+    if (atomic_load(&endpoint->sleepers) > 0)
+        return WHEN_RUNG;
+    if (!is_watched || stop_watching(endpoint, occasion.now))
+        return WHEN_RUNG;
+    if (!charge_of(endpoint)->owes_a_turn && !has_lasting_need(endpoint))
+        return AT_NEXT_TICK;
+    return adopt_if_unattended(endpoint, occasion);
+}
+
+static enum urgency look_after_all(struct occasion occasion)
 {
     enum urgency soonest = WHEN_RUNG;
     bool helps = settings.help == SWITCH_ON || is_progress_thread() || atomic_load(&helper.stands_in);
     for (int index = 0; index < pool.size && endpoint_at(index); index++) {
-        bool is_relied_on =
-            atomic_load(&endpoint_at(index)->parked_count) + atomic_load(&endpoint_at(index)->continuations) > 0;
-        if (!helps && !is_relied_on && !atomic_load(&endpoint_at(index)->owes_writes))
+        struct endpoint *endpoint = endpoint_at(index);
+        if (!helps && !is_relied_on(endpoint) && !atomic_load(&endpoint->owes_writes))
             continue;
-        if (is_relied_on && helper.tick > parked_tick)
+        if (is_relied_on(endpoint) && helper.tick > parked_tick)
             helper.tick = parked_tick;
-        enum urgency urgency = look_after(endpoint_at(index), is_tick, is_safety_net);
-        helper.settled[index] = urgency == WHEN_RUNG;
+        enum urgency urgency = look_after(endpoint, occasion);
         if (urgency > soonest)
             soonest = urgency;
     }
@@ -208,7 +286,7 @@ static uint64_t attend_endpoints(uint64_t now)
     if (is_tick && helper.tick < longest_tick)
         helper.tick += shortest_tick / 4;
     atomic_store(&mailbox.helper_rests, true);
-    enum urgency urgency = look_after_all(is_tick, is_safety_net);
+    enum urgency urgency = look_after_all((struct occasion){now, is_tick, is_safety_net});
     if (urgency != WHEN_RUNG)
         atomic_store(&mailbox.helper_rests, false);
     if (is_tick)
@@ -233,6 +311,7 @@ static void *run(void *unused UNUSED)
     helper.tick = shortest_tick;
     helper.next_tick = 0;
     helper.next_safety_net = 0;
+    memset(helper.charges, 0, (size_t)pool.size * sizeof *helper.charges);
     while (!atomic_load(&helper.stopping)) {
         uint64_t now = clock_nanoseconds();
         uint64_t pause = attend_endpoints(now);
@@ -240,9 +319,9 @@ static void *run(void *unused UNUSED)
             baton_watch();
             pause = min_size(pause, longest_tick);
         }
-        void (*chore)(void) = atomic_load(&helper.chore);
+        helper_chore *chore = atomic_load(&helper.chore);
         if (chore)
-            chore();
+            pause = min_size(pause, chore());
         await_events(min_size(pause, monitors_serve_deadlines(now)));
     }
     return NULL;

@@ -2,8 +2,9 @@
  * the network's events on to those who sleep. Its event loop serves the monitors too. With WEFT_PROGRESS=thread it is
  * the progress thread.
  *
- * It ticks only while some endpoint is in use by a thread that is awake. An endpoint that took no turn between two
- * ticks is adopted: the helper drives it until it is idle, arms its doorbell, and then wakes only when that rings. */
+ * It watches an endpoint from a call for help (fifo/doorbell.h) until nothing has been pending for a while, and ticks
+ * only while it watches one whose thread is awake. If that has something pending and took no turn between two ticks, it
+ * is adopted: the helper drives it until it is idle, arms its doorbell, and then wakes only when that rings. */
 #pragma once
 
 #include "endpoint/endpoint.h"
@@ -15,5 +16,6 @@ void helper_stop(void);
  * once the program's own threads have all exited. */
 void helper_stand_in(bool stands_in);
 
-/* Has it call this whenever it wakes, which is at least once for each safety net. */
-void helper_set_chore(void (*chore)(void));
+/* It does this whenever it wakes, which is at least once for each safety net. Returns how long it may sleep. */
+typedef uint64_t helper_chore(void);
+void helper_set_chore(helper_chore *chore);

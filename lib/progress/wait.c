@@ -211,7 +211,8 @@ static void sleep_once(struct wait *wait)
     }
     atomic_fetch_sub(company, 1);
     count_sleep(endpoint, since);
-    mailbox_nudge_helper();
+    if (atomic_load(&endpoint->slot->doorbell.calls))
+        mailbox_nudge_helper();
 }
 
 /* Where no ring will tell it when to go on. False once it has polled for long. */

@@ -18,6 +18,14 @@ static struct request *new_finished_request(struct endpoint *endpoint)
     return request;
 }
 
+/* Only a poll shows what UCX has pending, so the helper always watches such an endpoint. */
+static void join_network(struct endpoint *endpoint)
+{
+    endpoint->network = network_create(endpoint);
+    endpoint->has_chores = true;
+    counter_add(&endpoint->open_requests, 1);
+}
+
 static struct endpoint *new_endpoint(int index)
 {
     struct endpoint *endpoint = allocate_lines(sizeof *endpoint);
@@ -37,8 +45,8 @@ static struct endpoint *new_endpoint(int index)
     list_init(&endpoint->parked_waiters);
     list_init(&endpoint->parked_probers);
     list_init(&endpoint->user_tasks);
-    endpoint->network = pool.uses_network ? network_create(endpoint) : NULL;
-    endpoint->has_chores = pool.uses_network;
+    if (pool.uses_network)
+        join_network(endpoint);
     if (job.survives)
         failures_of(endpoint);
     return endpoint;
@@ -63,8 +71,7 @@ void endpoints_join_network(void)
     for (int index = 0; index < pool.size && endpoint_at(index); index++) {
         struct endpoint *endpoint = endpoint_at(index);
         endpoint_lock(endpoint);
-        endpoint->network = network_create(endpoint);
-        endpoint->has_chores = true;
+        join_network(endpoint);
         endpoint_unlock(endpoint);
     }
     pool.uses_network = true;

@@ -77,6 +77,7 @@ static void start_answer(struct rma_peer *rma_peer)
     datatype_retain(later->source.target.type);
     list_append(&rma_peer->answers, &later->link);
     outgoing_submit(rma_peer->peer, &later->outgoing);
+    endpoint_call_helper(rma_peer->peer->endpoint);
 }
 
 static bool spans_overlap(const struct buffer *first, const struct buffer *second)

@@ -66,6 +66,8 @@ static void depart(struct target *target, struct departure *departure)
     target->is_held_up = departure->holds_up;
     rma_peer_gather(target->rma_peer);
     outgoing_submit(target->rma_peer->peer, &departure->outgoing);
+    if (peer_has_backlog(target->rma_peer->peer))
+        endpoint_call_helper(target->window->core.endpoint);
 }
 
 struct peer *target_peer(struct target *target)

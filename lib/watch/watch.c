@@ -36,6 +36,11 @@ static void publish_profile(void)
         close(earlier);
 }
 
+static bool is_watched_only_for_top(void)
+{
+    return watching() && !settings_ask_for_watching();
+}
+
 static void serve_weft_top(void)
 {
     static uint64_t last_asked;
@@ -46,17 +51,18 @@ static void serve_weft_top(void)
             start_watching();
         publish_profile();
         atomic_store(&pool.header->profile_given, question);
-    } else if (watching() && !settings_ask_for_watching() && clock_nanoseconds() - last_asked > patience_with_top) {
+    } else if (is_watched_only_for_top() && clock_nanoseconds() - last_asked > patience_with_top) {
         atomic_store(&is_watched, false);
     }
 }
 
-static void watch_from_helper(void)
+static uint64_t watch_from_helper(void)
 {
     serve_weft_top();
     files_save_part_if_due();
     if (settings.checks)
         end_job_if_deadlocked();
+    return is_watched_only_for_top() ? patience_with_top / 8 : UINT64_MAX;
 }
 
 static void drop_seed_unless_alone(void)

@@ -1,5 +1,5 @@
 /* lib/progress/helper.c. A thread tests or waits a few times and then leaves its endpoint for good, while messages come
- * at any time. The helper must not come to rest with one of them unanswered. */
+ * at any time and call the helper. That must not come to rest with one of them unanswered. */
 
 #define THREADS 3
 #define LOCATIONS 1
@@ -51,7 +51,15 @@ active proctype sender()
     byte word, count;
     for (count : 1 .. MESSAGES) {
         store(SELF, PUBLISHED, count, RELEASE);
-        doorbell_ring(ENDPOINT)
+        doorbell_ring(ENDPOINT);
+
+        /* doorbell_call_helper() */
+        if
+        :: calls[ENDPOINT] & CALL_FOR_TURN
+        :: else ->
+            d_step { FENCE(SELF); word = calls[ENDPOINT]; calls[ENDPOINT] = word | CALL_FOR_TURN }
+            d_step { helper_pipe = helper_pipe || word == 0; word = 0 }
+        fi
     }
 }
 
@@ -86,42 +94,59 @@ inline serve()
     atomic { turns = 0; was_armed = false; adopting = false }
 }
 
+inline stop_watching()
+{
+#ifndef STOPS_WITHOUT_BARRIER
+    doorbell_barrier();
+#endif
+    d_step { LOCK_IS_FREE; locked[ENDPOINT] = true; last_holder[ENDPOINT] = SELF }
+    turn();
+    endpoint_unlock();
+    if
+    :: d_step { !happened && calls[ENDPOINT] == HELPER_WATCHES; calls[ENDPOINT] = 0; urgency = WHEN_RUNG }
+    :: d_step { happened || calls[ENDPOINT] != HELPER_WATCHES; happened = false; urgency = AT_NEXT_TICK }
+    fi
+}
+
 active proctype helper()
 {
     byte word, turns;
-    bool happened, adopting, was_armed, settled;
+    bool happened, adopting, was_armed, settled, is_watched;
     mtype urgency;
     do
     :: helper_resting = true;
 
         /* look_after() */
+        d_step { is_watched = calls[ENDPOINT] != 0; calls[ENDPOINT] = (is_watched -> HELPER_WATCHES : 0) }
         if
-        :: sleepers[ENDPOINT] > 0 -> urgency = WHEN_RUNG
+        :: sleepers[ENDPOINT] > 0 || !is_watched -> urgency = WHEN_RUNG
         :: else ->
             if
+            :: stop_watching()
             :: adopted[ENDPOINT] ->
                 if
                 :: settled && bell[ENDPOINT] & HELPER -> urgency = WHEN_RUNG
-                :: else -> serve()
+                :: else -> serve(); settled = urgency == WHEN_RUNG
                 fi
             :: !adopted[ENDPOINT] -> /* on a tick, or between two */
                 if
                 :: urgency = AT_NEXT_TICK
                 :: d_step { has_turned; has_turned = false; urgency = AT_NEXT_TICK }
-                :: !has_turned -> adopting = true; serve()
+                :: !has_turned -> adopting = true; serve(); settled = urgency == WHEN_RUNG
                 fi
             fi
         fi;
-        atomic { settled = urgency == WHEN_RUNG; urgency = 0 }
+        is_watched = false;
 
         /* await_events() */
         if
-        :: settled ->
+        :: urgency == WHEN_RUNG ->
+            urgency = 0;
             if
             :: helper_pipe
             :: timeout -> assert(delivered == MESSAGES); break /* nothing else can move any more */
             fi
-        :: else -> helper_resting = false
+        :: else -> d_step { helper_resting = false; urgency = 0 }
         fi;
         helper_pipe = false
     od

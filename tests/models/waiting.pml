@@ -11,7 +11,10 @@
 #define ANY_LISTENER 3
 #define ONE_RING 4
 
-byte bell[ENDPOINTS];
+#define CALL_FOR_TURN 1
+#define HELPER_WATCHES 2
+
+byte bell[ENDPOINTS], calls[ENDPOINTS];
 byte futex[ENDPOINTS]; /* a bit for each thread that sleeps in the kernel */
 byte sleepers[ENDPOINTS];
 bool locked[ENDPOINTS], adopted[ENDPOINTS];
@@ -82,6 +85,14 @@ inline helper_nudge()
 #endif
 }
 
+inline nudge_if_called()
+{
+    if
+    :: calls[ENDPOINT] -> helper_nudge()
+    :: else
+    fi
+}
+
 /* As owner_lock.pml shows it to be: no fence for the usual holder, and the last holder's stores for any other. */
 #define LOCK_IS_FREE (!locked[ENDPOINT] && (last_holder[ENDPOINT] == SELF || FENCE(last_holder[ENDPOINT]) && !missed_at[SELF]))
 
@@ -125,7 +136,7 @@ inline wait_turn()
         :: !HAS_RUNG(bell[ENDPOINT]) -> doorbell_barrier(); has_napped = true
         fi;
         sleepers[ENDPOINT]--;
-        helper_nudge()
+        nudge_if_called()
     :: !happened && is_armed && has_napped -> /* sleep_once(), for good */
         endpoint_lock();
         prepare_sleep();
@@ -134,19 +145,17 @@ inline wait_turn()
         doorbell_sleep();
         d_step { is_armed = !HAS_RUNG(bell[ENDPOINT]); ticket = (is_armed -> ticket : 0) }
         sleepers[ENDPOINT]--;
-        helper_nudge()
+        nudge_if_called()
     fi
 }
 
 inline wait_end()
 {
     atomic { is_armed = false; has_napped = false; ticket = 0 }
-#ifndef NO_LOCK_AFTER_SLEEP
     if
     :: has_slept -> endpoint_lock(); endpoint_unlock(); has_slept = false
     :: else
     fi
-#endif
 }
 
 #define wait_until(condition) do :: (condition) -> break :: else -> wait_turn() od; wait_end()

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "fifo/mailbox.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -35,6 +36,15 @@ static int open_segment(const struct process_view *process, struct segment_heade
     return -1;
 }
 
+/* From another network namespace this fails, and the helper sees the question at its next safety net. */
+static void wake_helper(const struct segment_header *header)
+{
+    struct sockaddr_un place = mailbox_place(header->mailbox_name);
+    int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    sendto(sender, "", 1, MSG_DONTWAIT, (const struct sockaddr *)&place, sizeof place);
+    close(sender);
+}
+
 /* A question is any number that differs from the last. */
 static void ask(const struct job_view *job)
 {
@@ -47,6 +57,7 @@ static void ask(const struct job_view *job)
         if (pwrite(segment, &question, sizeof question, offsetof(struct segment_header, profile_asked)) < 0)
             die("cannot ask process %d for its profile", job->processes[i].rank);
         close(segment);
+        wake_helper(&header);
     }
 }
 
