@@ -6,6 +6,7 @@
 enum packet_kind {
     PACKET_MESSAGE,  /* an envelope and its data */
     PACKET_LANE,     /* later packets come by a new lane */
+    PACKET_SHUTTLE,  /* says where a packet lies */
     PACKET_THROTTLE, /* over the network, stands in for a FIFO's `crowded` flag */
     PACKET_ANNOUNCE,
     PACKET_CLEAR,

@@ -7,12 +7,25 @@
 
 void *packet_reserve(struct peer *peer, size_t bytes)
 {
-    assert(bytes <= peer->body_limit || peer->has_wide_lane);
+    assert(bytes <= peer->body_limit);
     if (peer->path == PATH_NETWORK)
         return connection_reserve(connection_of(peer), bytes);
     if (unlikely(peer->until_better_ring <= 0))
         move_to_better_ring(peer);
-    return reserve_in_ring(peer, bytes);
+    void *body = reserve_in_shuttle(peer, bytes);
+    return body ? body : reserve_in_ring(peer, bytes);
+}
+
+void *packet_reserve_piece(struct peer *peer, const struct packet_stream *stream, size_t *share)
+{
+    if (!peer->has_wide_lane)
+        return packet_reserve(peer, stream->head_bytes + *share);
+    void *body = stream->avoids_shuttles ? NULL : reserve_in_shuttle(peer, stream->head_bytes + *share);
+    if (body)
+        return body;
+    size_t longest_body = ring_left_in_lap(&peer->writer.at) + RING_SLACK - sizeof(struct packet);
+    *share = min_size(*share, longest_body - stream->head_bytes);
+    return reserve_in_ring(peer, stream->head_bytes + *share);
 }
 
 /* Takes the lines for a later packet of this size from the reader's cache before they are needed. In a stream the next
@@ -31,19 +44,28 @@ static void claim_lines_ahead(struct peer *peer, size_t bytes)
         prefetch_for_write(ring_packet(&writer->at, line));
 }
 
+static void publish_on_node(struct peer *peer, enum packet_kind kind, size_t bytes)
+{
+    if (peer->fills_shuttle) {
+        publish_in_shuttle(peer, kind, bytes);
+        return;
+    }
+    publish_in_ring(peer, kind, bytes);
+    if (!peer->has_lane)
+        peer->until_better_ring--;
+    else if (bytes > ONE_LINE_BODY && bytes <= FEW_LINES)
+        claim_lines_ahead(peer, bytes);
+}
+
 void packet_publish(struct peer *peer, enum packet_kind kind, size_t bytes)
 {
     peer_show_sending(peer);
     if (peer->path == PATH_NETWORK) {
         connection_publish(connection_of(peer), kind, bytes);
     } else {
-        publish_in_ring(peer, kind, bytes);
+        publish_on_node(peer, kind, bytes);
         if (kind >= FIRST_UNINVITED_PACKET)
             doorbell_call_helper(peer->doorbell, CALL_FOR_TURN);
-        if (!peer->has_lane)
-            peer->until_better_ring--;
-        else if (bytes > ONE_LINE_BODY && bytes <= FEW_LINES)
-            claim_lines_ahead(peer, bytes);
         if (bytes > KIB)
             peer_note_bulk(peer, bytes);
     }
@@ -200,6 +222,7 @@ static void peer_destroy(struct peer *peer)
         connection_destroy(peer->connection);
     free(peer->assembling);
     free(peer->timings);
+    free(peer->shuttles);
     free(peer);
 }
 

@@ -1,7 +1,7 @@
 /* Sending packets, on any path. All of these need the sending endpoint's lock. */
 #pragma once
 
-#include "endpoint/lane.h"
+#include "endpoint/shuttle.h"
 
 /* Sends a packet, whose body is `head` and then `tail`. Somebody waits for such a packet, so it leaves at once unless
  * the peer is corked. If there is no room it queues a copy. */
@@ -36,17 +36,19 @@ struct packet_stream {
     size_t piece_bytes; /* the largest share; in a wide lane it may pass the limit of a packet */
     size_t bytes;
     void (*fill)(void *state, void *body, size_t offset, size_t bytes); /* writes a packet's head and share */
+    bool
+        avoids_shuttles; /* its reader is waiting and sets the pace, and a ring's lines may reach it by way of memory */
 };
+
+/* As packet_reserve(), for a head and a share, which it may shorten. */
+void *packet_reserve_piece(struct peer *peer, const struct packet_stream *stream, size_t *share);
 
 /* For `push`: sends from *sent on, while there is room. Returns whether it has reached the end. */
 static ALWAYS_INLINE bool packets_stream(struct peer *peer, struct packet_stream stream, size_t *sent, void *state)
 {
     do {
         size_t bytes = min_size(stream.bytes - *sent, stream.piece_bytes);
-        if (peer->has_wide_lane)
-            bytes = min_size(bytes, ring_left_in_lap(&peer->writer.at) + RING_SLACK - sizeof(struct packet) -
-                                        stream.head_bytes);
-        void *body = packet_reserve(peer, stream.head_bytes + bytes);
+        void *body = packet_reserve_piece(peer, &stream, &bytes);
         if (!body)
             return false;
         stream.fill(state, body, *sent, bytes);

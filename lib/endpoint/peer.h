@@ -36,6 +36,8 @@ struct peer {
     uint64_t received_at_last_send; /* packets, by our endpoint */
     uint64_t last_bulk;             /* our endpoint's bulk_bytes when it last got some */
     int wide_lanes_lost;
+    struct shuttles *shuttles; /* or NULL; see shuttle.h */
+    bool fills_shuttle;        /* the packet that has been reserved lies in one */
     struct distance distance;
     int until_sample;             /* traffic until the distance is measured again */
     unsigned sends_since_turn;    /* that could have been copied directly */

@@ -12,13 +12,13 @@
 #include <unistd.h>
 
 /* These bound a process's lanes. The wide ones do not grow with the pool, or 512 ranks would take gigabytes. */
-enum { NARROW_LANES_PER_FIFO = 32, WIDE_LANES_PER_PROCESS = 32, USUAL_PARTNERS = 4 };
+enum { NARROW_LANES_PER_FIFO = 32, WIDE_LANES_PER_PROCESS = 32, SHUTTLES_PER_PROCESS = 256, USUAL_PARTNERS = 4 };
 enum { NARROW_LANES_OF_LARGE_POOL = 1024 }; /* its ranks share cores, and more lanes would only crowd the caches */
 
 struct pool pool;
 
 static _Atomic size_t lanes_end;
-static _Atomic long narrow_lanes_left, wide_lanes_left;
+static _Atomic long narrow_lanes_left, wide_lanes_left, shuttles_left;
 
 static size_t lane_bytes(size_t capacity)
 {
@@ -63,7 +63,9 @@ int pool_open(void)
     bool is_large = pool.size > MOST_FIFOS_WITH_LARGE_INBOXES;
     narrow_lanes_left = is_large ? NARROW_LANES_OF_LARGE_POOL : (long)pool.size * NARROW_LANES_PER_FIFO;
     wide_lanes_left = WIDE_LANES_PER_PROCESS;
-    size_t bytes = lanes_end + (size_t)narrow_lanes_left * lane_bytes(NARROW_LANE) +
+    shuttles_left = SHUTTLES_PER_PROCESS;
+    size_t bytes = lanes_end + (size_t)shuttles_left * SHUTTLE_BYTES +
+                   (size_t)narrow_lanes_left * lane_bytes(NARROW_LANE) +
                    (size_t)wide_lanes_left * lane_bytes(WIDEST_LANE);
     TRY(shared_memory_create(SEGMENT_LABEL, bytes, &pool.segment));
     TRY(shared_memory_reserve(&pool.segment, 0, segment_inbox_offset(pool.size, 0)));
@@ -106,23 +108,32 @@ size_t pool_wide_lane(void)
     return capacity;
 }
 
-static size_t take_room(size_t capacity)
+static size_t take_room(_Atomic long *left, size_t bytes)
 {
-    _Atomic long *left = capacity == NARROW_LANE ? &narrow_lanes_left : &wide_lanes_left;
     if (atomic_load(left) <= 0 || atomic_fetch_sub(left, 1) <= 0) /* those who ask again and again only read */
         return 0;
-    return atomic_fetch_add(&lanes_end, lane_bytes(capacity));
+    return atomic_fetch_add(&lanes_end, bytes);
+}
+
+static size_t take_and_reserve(_Atomic long *left, size_t bytes)
+{
+    size_t offset = take_room(left, bytes);
+    return offset && shared_memory_reserve(&pool.segment, offset, bytes) == MPI_SUCCESS ? offset : 0;
 }
 
 size_t pool_take_lane(size_t capacity)
 {
-    size_t offset = take_room(capacity);
-    return offset && shared_memory_reserve(&pool.segment, offset, lane_bytes(capacity)) == MPI_SUCCESS ? offset : 0;
+    return take_and_reserve(capacity == NARROW_LANE ? &narrow_lanes_left : &wide_lanes_left, lane_bytes(capacity));
+}
+
+size_t pool_take_shuttle(void)
+{
+    return take_and_reserve(&shuttles_left, SHUTTLE_BYTES);
 }
 
 void *pool_provide_stage(struct stage *stage, size_t bytes)
 {
-    stage->offset = stage->offset ? stage->offset : take_room(STAGE_BYTES);
+    stage->offset = stage->offset ? stage->offset : take_room(&wide_lanes_left, lane_bytes(STAGE_BYTES));
     if (!stage->offset || (bytes > stage->reserved && shared_memory_reserve(&pool.segment, stage->offset, bytes)))
         return NULL;
     stage->reserved = max_size(stage->reserved, bytes);

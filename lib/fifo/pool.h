@@ -4,7 +4,7 @@
 #include "fifo/mate.h"
 
 /* A sender starts in its peer's inbox, gets a narrow lane once it is busy, and a wide one once it sends in bulk. */
-enum { NARROW_LANE = 32 * KIB, WIDEST_LANE = 1 * MIB, STAGE_BYTES = WIDEST_LANE };
+enum { NARROW_LANE = 32 * KIB, WIDEST_LANE = 1 * MIB, STAGE_BYTES = WIDEST_LANE, SHUTTLE_BYTES = 36 * KIB };
 
 struct pool {
     int size;
@@ -32,6 +32,9 @@ void pool_place_inbox(int fifo);
 
 /* Gives the offset of a new lane in our segment, or 0 if the budget or the memory is used up. Any thread may call. */
 size_t pool_take_lane(size_t capacity);
+
+/* The same for a shuttle; see endpoint/shuttle.h. */
+size_t pool_take_shuttle(void);
 
 /* The capacity of a lane for bulk data. */
 size_t pool_wide_lane(void);

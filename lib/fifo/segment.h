@@ -113,7 +113,7 @@ struct fifo_slot {
 
     /* Of the endpoint whose inbox this is; see watch/counters.c. Only its sleepers and its lock's holder write them. */
     _Atomic uint64_t posted_receives, unexpected_messages, unexpected_bytes, unexpected_arrivals, sleeps, sleep_time,
-        collisions, times_given_way, shared_writes;
+        collisions, times_given_way, shared_writes, shuttled_packets;
     _Atomic uint64_t transfers[COUNTED_WAYS];   /* by each way of transfer/ways.h */
     _Atomic uint64_t plans[COUNTED_ALGORITHMS]; /* by each algorithm of coll/choices.h */
 

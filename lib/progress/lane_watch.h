@@ -5,6 +5,7 @@
 #pragma once
 
 #include "endpoint/network.h"
+#include "endpoint/shuttle.h"
 #include "progress/user_code.h"
 #include "protocol/message.h"
 
@@ -31,16 +32,13 @@ static ALWAYS_INLINE uint32_t lane_watch(const struct ring_cursor *reader)
     return stamp;
 }
 
-static ALWAYS_INLINE const struct envelope *lane_envelope(const struct ring_cursor *reader)
+static ALWAYS_INLINE void lane_consume(struct peer *sender, struct ring_cursor *reader, struct lane_packet packet)
 {
-    return (const void *)ring_packet(reader, reader->position)->body;
-}
-
-static ALWAYS_INLINE void lane_consume(const struct peer *sender, struct ring_cursor *reader, size_t body_bytes)
-{
-    reader->position = ring_after(reader, body_bytes);
+    reader->position =
+        ring_after(reader, unlikely(packet.shuttle) ? sizeof(struct shuttle_notice) : stamp_bytes(packet.stamp));
     mate_give_room(reader);
-    count_received(sender, body_bytes);
+    count_received(sender, stamp_bytes(packet.stamp));
+    lane_packet_finish(sender, packet);
 }
 
 /* In an exchange both sides write at about the same time. A look that comes just too early takes the line away from
@@ -65,9 +63,10 @@ static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct 
     if (unlikely(!stamp))
         return false;
     peer_show_receiving(sender);
-    const struct envelope *sent = lane_envelope(reader);
+    struct lane_packet packet = lane_packet_at(sender, reader, stamp);
+    const struct envelope *sent = packet.body;
     /* One condition, since gcc takes a chain of equalities for something that never holds. */
-    if (unlikely((stamp_kind(stamp) ^ PACKET_MESSAGE) | (stamp_bytes(stamp) ^ (sizeof envelope + bytes)) |
+    if (unlikely((stamp_kind(packet.stamp) ^ PACKET_MESSAGE) | (stamp_bytes(packet.stamp) ^ (sizeof envelope + bytes)) |
                  (sent->context ^ envelope.context) | (uint32_t)(sent->source ^ envelope.source) |
                  (uint32_t)(sent->tag ^ envelope.tag)))
         return false;
@@ -75,7 +74,7 @@ static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct 
         copy_small(data, (const char *)(sent + 1), bytes);
     else
         memcpy(data, sent + 1, bytes);
-    lane_consume(sender, reader, sizeof envelope + bytes);
+    lane_consume(sender, reader, packet);
     return true;
 }
 
@@ -99,7 +98,8 @@ static ALWAYS_INLINE bool may_be_claimed(const struct matcher *matcher, const st
 
 /* Whether the message that a user's receive would get is the lane's next packet, which stays there. It leaves some
  * calls to go the usual way. */
-static ALWAYS_INLINE bool probe_lane(struct peer *sender, struct envelope pattern, struct outcome *outcome)
+static ALWAYS_INLINE bool find_in_lane(struct peer *sender, struct envelope pattern, struct outcome *outcome,
+                                       struct lane_packet *packet)
 {
     struct endpoint *endpoint = sender->endpoint;
     if (unlikely(!endpoint_is_at_leisure(endpoint) || !may_watch_again(endpoint)))
@@ -107,14 +107,24 @@ static ALWAYS_INLINE bool probe_lane(struct peer *sender, struct envelope patter
     if (unlikely(matcher_has_unexpected(&endpoint->matcher)))
         return false;
     uint32_t stamp = lane_watch(sender->inbound);
-    if (unlikely(!stamp || stamp_kind(stamp) != PACKET_MESSAGE))
+    if (unlikely(!stamp))
         return false;
     peer_show_receiving(sender);
-    const struct envelope *sent = lane_envelope(sender->inbound);
+    *packet = lane_packet_at(sender, sender->inbound, stamp);
+    const struct envelope *sent = packet->body;
+    if (unlikely(stamp_kind(packet->stamp) != PACKET_MESSAGE))
+        return false;
     if (unlikely(!pattern_fits(&pattern, sent) || may_be_claimed(&endpoint->matcher, sent)))
         return false;
-    *outcome = (struct outcome){.source = sent->source, .tag = sent->tag, .bytes = stamp_bytes(stamp) - sizeof *sent};
+    *outcome =
+        (struct outcome){.source = sent->source, .tag = sent->tag, .bytes = stamp_bytes(packet->stamp) - sizeof *sent};
     return true;
+}
+
+static ALWAYS_INLINE bool probe_lane(struct peer *sender, struct envelope pattern, struct outcome *outcome)
+{
+    struct lane_packet packet;
+    return find_in_lane(sender, pattern, outcome, &packet);
 }
 
 /* The whole of that receive, if it can be done this way. */
@@ -122,9 +132,11 @@ static ALWAYS_INLINE bool receive_from_lane(struct peer *sender, struct envelope
                                             struct outcome *outcome)
 {
     size_t capacity = buffer_bytes(buffer);
-    if (unlikely(capacity > RING_BODY_LIMIT || !probe_lane(sender, pattern, outcome) || outcome->bytes > capacity))
+    struct lane_packet packet;
+    if (unlikely(capacity > RING_BODY_LIMIT || !find_in_lane(sender, pattern, outcome, &packet) ||
+                 outcome->bytes > capacity))
         return false;
-    unpack_message(buffer, (const char *)(lane_envelope(sender->inbound) + 1), outcome->bytes);
-    lane_consume(sender, sender->inbound, sizeof(struct envelope) + outcome->bytes);
+    unpack_message(buffer, (const char *)packet.body + sizeof(struct envelope), outcome->bytes);
+    lane_consume(sender, sender->inbound, packet);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/seed.h"
 #include "endpoint/failures.h"
 #include "endpoint/network.h"
+#include "endpoint/shuttle.h"
 #include "progress/lane_stream.h"
 #include "progress/late_packets.h"
 #include "protocol/stripes.h"
@@ -38,10 +39,12 @@ static OUT_OF_LINE void drain_lane(struct endpoint *endpoint, struct inbound_lan
     struct ring_cursor *reader = &lane->reader;
     int budget = PACKETS_PER_TURN;
     while (stamp) {
-        const struct packet *packet = ring_packet(reader, reader->position);
-        reader->position = ring_after(reader, stamp_bytes(stamp)); /* first, since the packet may replace the lane */
-        int source = ((const struct envelope *)(const void *)packet->body)->source; /* if it is a message */
-        if (!handle(endpoint, lane->from, stamp, packet->body))
+        struct lane_packet packet = lane_packet_at(lane->from, reader, stamp);
+        reader->position = ring_after(reader, stamp_bytes(stamp));   /* first, since the packet may replace the lane */
+        int source = ((const struct envelope *)packet.body)->source; /* if it is a message */
+        bool reads_on = handle(endpoint, lane->from, packet.stamp, packet.body);
+        lane_packet_finish(lane->from, packet);
+        if (!reads_on)
             break;
         if (stamp_bytes(stamp) > KIB)
             mate_give_room(reader);

@@ -1,6 +1,6 @@
 #include "protocol/pieces.h"
 
-#include "protocol/delivery.h"
+#include "protocol/message.h"
 #include "transfer/packing.h"
 #include "transfer/timing.h"
 
@@ -38,6 +38,11 @@ static void fill_piece(void *state, void *body, size_t offset, size_t bytes)
     *header = (struct piece_header){send->envelope, source->kind, send->partner, offset, send->wanted, 0};
 }
 
+static bool is_exchange(const struct request *send)
+{
+    return !list_is_empty(&send->endpoint->matcher.posted);
+}
+
 /* Each piece costs a wait for its stores, but a receiver that is not sending too is idle during the first. So a long
  * message goes in about four, unless it is part of an exchange. */
 static size_t bytes_for_each_piece(const struct request *send)
@@ -48,8 +53,7 @@ static size_t bytes_for_each_piece(const struct request *send)
     size_t quarter = round_up(send->wanted / 4, usual);
     if (!buffer_is_contiguous(&send->buffer))
         return min_size(quarter, packet_data_limit(send->peer));
-    bool is_exchange = !list_is_empty(&send->endpoint->matcher.posted);
-    return min_size(is_exchange ? round_up(send->wanted, usual) : quarter, LARGEST_PIECE);
+    return min_size(is_exchange(send) ? round_up(send->wanted, usual) : quarter, LARGEST_PIECE);
 }
 
 /* Sends from `moved` up to `end`, while there is room. Returns whether it got there. */
@@ -59,6 +63,7 @@ static bool send_pieces(struct request *send, enum piece_kind kind, size_t end)
                                    .head_bytes = sizeof(struct piece_header),
                                    .piece_bytes = bytes_for_each_piece(send),
                                    .bytes = end,
+                                   .avoids_shuttles = send->class == &blocking_send_class && !is_exchange(send),
                                    .fill = fill_piece};
     return packets_stream(send->peer, stream, &send->moved, &(struct piece_source){send, kind});
 }

@@ -73,7 +73,10 @@ static void fill_with_head_and_data(void *state, void *body, size_t offset, size
 
 static bool push_type(struct packet_operation *operation, struct peer *peer)
 {
-    struct packet_stream type = {PACKET_RMA_TYPE, 0, data_limit(peer, 1), operation->type_bytes, fill_with_type};
+    struct packet_stream type = {.kind = PACKET_RMA_TYPE,
+                                 .piece_bytes = data_limit(peer, 1),
+                                 .bytes = operation->type_bytes,
+                                 .fill = fill_with_type};
     if (operation->type_sent == type.bytes)
         return true;
     return packets_stream(peer, type, &operation->type_sent, operation);
@@ -83,8 +86,12 @@ static bool push_data(struct packet_operation *operation, struct peer *peer)
 {
     size_t total = operation->origin.type ? buffer_bytes(&operation->origin) : 0;
     size_t piece = total <= data_limit(peer, 1) ? total : data_limit(peer, operation->element);
-    struct packet_stream first = {PACKET_RMA_OPERATION, sizeof operation->head, piece, piece, fill_with_head_and_data};
-    struct packet_stream rest = {PACKET_RMA_MORE, 0, piece, total, fill_with_data};
+    struct packet_stream first = {.kind = PACKET_RMA_OPERATION,
+                                  .head_bytes = sizeof operation->head,
+                                  .piece_bytes = piece,
+                                  .bytes = piece,
+                                  .fill = fill_with_head_and_data};
+    struct packet_stream rest = {.kind = PACKET_RMA_MORE, .piece_bytes = piece, .bytes = total, .fill = fill_with_data};
     if (operation->data_sent == 0 && !packets_stream(peer, first, &operation->data_sent, operation))
         return false;
     if (operation->data_sent == total)

@@ -49,7 +49,11 @@ static void fill_answer(void *state, void *body, size_t offset UNUSED, size_t by
 static bool send_what_fits(struct answer *answer, struct peer *origin)
 {
     size_t limit = data_limit(origin, answer->source.op ? (size_t)answer->source.target.type->basic->size : 1);
-    struct packet_stream stream = {PACKET_RMA_ANSWER, sizeof(struct answer_head), limit, answer->bytes, fill_answer};
+    struct packet_stream stream = {.kind = PACKET_RMA_ANSWER,
+                                   .head_bytes = sizeof(struct answer_head),
+                                   .piece_bytes = limit,
+                                   .bytes = answer->bytes,
+                                   .fill = fill_answer};
     return packets_stream(origin, stream, &answer->sent, answer);
 }
 

@@ -4,7 +4,7 @@
 #include "datatype/buffer.h"
 #include "endpoint/packet.h"
 
-enum { LARGEST_PIECE = 32 * KIB };
+enum { LARGEST_PIECE = SHUTTLE_BODY_LIMIT - ONE_LINE_BODY };
 
 /* How much of that buffer is best put into one packet. */
 size_t piece_bytes(const struct peer *peer, const struct buffer *buffer);

@@ -19,7 +19,7 @@ struct contest {
 
 struct copy_timings {
     struct contest receiving[SIZE_STEPS];
-    struct contest sending[SIZE_STEPS];
+    struct contest sending[2][SIZE_STEPS]; /* into the ring, and into a shuttle */
 
     /* One receive at a time is on trial. */
     const struct request *timed;
@@ -128,7 +128,7 @@ static void copy_to_ring(char *to, const char *from, size_t bytes, bool streams)
  * the cache alone. */
 void copy_to_far_ring(struct peer *peer, char *to, const char *from, size_t bytes)
 {
-    struct contest *contest = &timings_of(peer)->sending[size_step(bytes, SMALLEST_FAR_COPY)];
+    struct contest *contest = &timings_of(peer)->sending[peer->fills_shuttle][size_step(bytes, SMALLEST_FAR_COPY)];
     bool streams = takes_special(contest) || settings.streaming_stores == STREAMING_ON;
     if (!trial_is_due(contest)) {
         copy_to_ring(to, from, bytes, streams);

@@ -24,6 +24,8 @@ const struct counter counter_table[COUNTERS] = {
      COUNTS_EVENTS, AT(times_given_way)},
     {"shared_writes", "traffic", "Batches of packets that have shared a write with those of other ranks", COUNTS_EVENTS,
      AT(shared_writes)},
+    {"shuttled_packets", "traffic", "Packets sent in a buffer that has come from their receiver", COUNTS_EVENTS,
+     AT(shuttled_packets)},
     [COUNTER_OF_COLLISIONS] = {"collisions", "waits", "Times that a thread took over an endpoint from another",
                                COUNTS_EVENTS, AT(collisions)},
     FOR_EACH_WAY(WAY_COUNTER) FOR_EACH_ALGORITHM(ALGORITHM_COUNTER)};

@@ -7,6 +7,7 @@ weft_test(every_path_carries_every_size AS striped SHAPES ucx ENVIRONMENT WEFT_S
 weft_test(every_path_carries_every_size AS progress_thread SHAPES mixed ucx ENVIRONMENT WEFT_PROGRESS=thread)
 weft_test(unattended_endpoint_answers ENVIRONMENT ${no_safety_net})
 weft_test(helper_rests_until_called RANKS 2 SHAPES processes threads ENVIRONMENT ${no_safety_net} WEFT_WAYS=packets)
+weft_test(shuttles_pass_to_and_fro RANKS 2 SHAPES processes threads)
 weft_test(wide_lanes_follow_the_traffic RANKS 8 SHAPES threads ENVIRONMENT ${no_safety_net} WEFT_WAYS=packets)
 
 # These make their own endpoints, so their shapes are the transports.
