@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 
-enum { ENDPOINT_BUDGET = 4 * MIB, LARGEST_KEPT = MIB, LARGEST_SPARE = 16 * KIB, PLANS_PER_TRIAL = 64 };
+enum { ENDPOINT_BUDGET = 4 * MIB, LARGEST_KEPT = MIB, LARGEST_SPARE = 16 * KIB, PLANS_PER_TRIAL = 512 };
 
 struct budget {
     struct extension extension;
@@ -119,6 +119,7 @@ static void destroy_history(struct extension *extension)
         if (history->kept[place])
             evict(budget_of(history->kept[place]->schedule.request.endpoint), history->kept[place]);
     free(history->spare.start);
+    free(history->spare.instructions);
     free(history);
 }
 
@@ -197,8 +198,16 @@ static OUT_OF_LINE bool has_same_lists(const struct cached *cached, const struct
            lists_are_same(&cached->receive_lists, call->receive.lists);
 }
 
+/* Counts that change from call to call would only push the useful schedules out, and looking for them takes time. */
+static bool lists_seldom_recur(const struct history *history)
+{
+    return history->new_lists > 2 * CACHED_PER_COMM;
+}
+
 struct cached *cache_search(struct history *history, const struct call *call)
 {
+    if ((call->kind & VARYING) && lists_seldom_recur(history))
+        return NULL;
     for (int place = 0; place < CACHED_PER_COMM && history->kept[place]; place++) {
         struct cached *cached = history->kept[place];
         if (cached_serves(cached, call) && suits_buffers(cached, call) &&
@@ -206,8 +215,8 @@ struct cached *cache_search(struct history *history, const struct call *call)
             cached->schedule.areas[AREA_SEND] = (void *)call->send.base;
             cached->schedule.areas[AREA_RECEIVE] = (void *)call->receive.base;
             move_to_front(history, cached, place);
-            if (call->kind & VARYING)
-                history->new_lists /= 2;
+            if ((call->kind & VARYING) && history->new_lists > 0)
+                history->new_lists--;
             return cached;
         }
     }
@@ -244,15 +253,14 @@ static bool make_room(struct budget *budget, size_t bytes)
     return true;
 }
 
-/* Counts that change from call to call would only push the useful schedules out, and keeping them takes time. */
 static bool is_likely_to_recur(struct history *history, const struct call *call)
 {
     if (!(call->kind & VARYING))
         return true;
     if (call->receive.lists && call->receive.lists->typed) /* the handles of its types may be reused */
         return false;
-    history->new_lists++;
-    return history->new_lists <= CACHED_PER_COMM || history->new_lists % PLANS_PER_TRIAL == 0;
+    history->new_lists = (history->new_lists + 1) % PLANS_PER_TRIAL;
+    return !lists_seldom_recur(history);
 }
 
 void cache_admit(struct history *history, struct cached *cached, const struct call *call, const struct collective *coll)
@@ -297,5 +305,6 @@ void cache_discard(struct cached *cached)
     }
     schedule_release(schedule);
     free(spare->start);
-    *spare = (struct spare_memory){schedule, schedule->footprint};
+    spare->start = schedule;
+    spare->bytes = schedule->footprint;
 }

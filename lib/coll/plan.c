@@ -5,16 +5,26 @@
 #include "fifo/pool.h"
 
 enum {
-    FIRST_CAPACITY = 8,
+    FIRST_CAPACITY = 24,
+    SMALL_SPARE = 4 * KIB,
     WORTH_WATCHING_FOR = 4 * KIB, /* a longer message takes its sender longer than a lane is watched */
 };
 
-struct instruction *plan_instruction(struct plan *plan, enum instruction_kind kind)
+static void grow(struct plan *plan)
 {
-    if (plan->instruction_count == plan->capacity) {
-        plan->capacity = max_size(2 * plan->capacity, FIRST_CAPACITY);
+    plan->capacity = max_size(2 * plan->capacity, FIRST_CAPACITY);
+    if (!plan->instructions && plan->spare && plan->spare->instructions) {
+        plan->instructions = plan->spare->instructions;
+        plan->spare->instructions = NULL;
+    } else {
         plan->instructions = reallocate(plan->instructions, plan->capacity, sizeof *plan->instructions);
     }
+}
+
+struct instruction *plan_instruction(struct plan *plan, enum instruction_kind kind)
+{
+    if (plan->instruction_count == plan->capacity)
+        grow(plan);
     if (kind == DO_USER_REDUCE || kind == DO_USER_CALL || kind == DO_NESTED)
         plan->runs_user_code = true;
     if (instruction_is_transfer(kind) || kind == DO_NESTED)
@@ -187,10 +197,10 @@ static void connect_transfers(struct schedule *schedule, const struct plan *plan
     }
 }
 
-/* NULL unless it is about that large. Raises *bytes to what it has. */
+/* NULL unless it is about that large, or small anyway. Raises *bytes to what it has. */
 static void *take_spare(struct spare_memory *spare, size_t *bytes)
 {
-    if (!spare || !spare->start || *bytes > spare->bytes || *bytes < spare->bytes / 2)
+    if (!spare || !spare->start || *bytes > spare->bytes || (*bytes < spare->bytes / 2 && spare->bytes > SMALL_SPARE))
         return NULL;
     void *memory = spare->start;
     *bytes = spare->bytes;
@@ -241,7 +251,10 @@ int plan_finish(struct plan *plan, size_t object_bytes, const struct request_cla
         memcpy(made->instructions, plan->instructions, plan->instruction_count * sizeof(struct instruction));
     made->instructions[plan->instruction_count].kind = DO_END;
     connect_transfers(made, plan, (struct request *)(void *)((char *)memory + transfers_at));
-    free(plan->instructions);
+    if (plan->spare && !plan->spare->instructions && plan->capacity == FIRST_CAPACITY)
+        plan->spare->instructions = plan->instructions;
+    else
+        free(plan->instructions);
     *schedule = made;
     return MPI_SUCCESS;
 }

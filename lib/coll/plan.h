@@ -6,10 +6,12 @@
 
 #include "coll/schedule.h"
 
-/* The memory of a schedule that was used once. The next may take it, since the C library's would cost two locks. */
+/* The memory of a schedule that was used once, and of a short plan. The next may take it, since the C library's would
+ * cost two locks. */
 struct spare_memory {
     void *start; /* or NULL */
     size_t bytes;
+    struct instruction *instructions; /* or NULL */
 };
 
 struct plan {

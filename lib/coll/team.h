@@ -32,10 +32,15 @@ static inline int team_start(const struct team *team, int member)
     return team->members ? team->members[member] : member;
 }
 
-/* The member `distance` places on, round and round. */
+/* The member `distance` places on, round and round. No caller goes far, so it need not divide. */
 static inline int team_shifted(const struct team *team, int member, int distance)
 {
-    return ((member + distance) % team->size + team->size) % team->size;
+    int shifted = member + distance;
+    while (shifted < 0)
+        shifted += team->size;
+    while (shifted >= team->size)
+        shifted -= team->size;
+    return shifted;
 }
 
 struct team team_of_everyone(const struct comm_core *comm, int root);
