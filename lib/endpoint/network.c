@@ -428,8 +428,11 @@ bool network_turn(struct network *network, bool thorough)
         return false;
     network_flush(network);
     network->polls++;
-    if (unlikely(network->polls % SPARE_POLL_INTERVAL == 0))
+    if (unlikely(network->polls % SPARE_POLL_INTERVAL == 0)) {
         poll_spares(network);
+        if (!doorbell_is_armed(&network->endpoint->slot->doorbell, ANY_LISTENER))
+            worker_unwatch(network_worker(network));
+    }
     network->packets_since_poll = 0;
     network->has_opened = false;
     struct worker *worker = network_worker(network);

@@ -54,6 +54,16 @@ bool worker_arm(struct worker *worker)
     return is_armed;
 }
 
+void worker_unwatch(struct worker *worker)
+{
+    if (!worker->is_watched)
+        return;
+    bool were_allowed = fabric_allow_syscalls();
+    epoll_ctl(mailbox.events, EPOLL_CTL_DEL, worker->descriptor, NULL);
+    scheduler_trap_syscalls(were_allowed);
+    worker->is_watched = false;
+}
+
 bool worker_admits(const struct worker *worker, const void *message, size_t bytes)
 {
     uint64_t key;

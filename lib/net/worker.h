@@ -61,6 +61,9 @@ static inline void worker_postpone(struct worker *worker, struct postponed *post
 /* Has the worker's next event reported once to the helper. False if there is an event already. */
 bool worker_arm(struct worker *worker);
 
+/* Undoes that for one who is polling. Even a spent arming costs the kernel a further step for each arrival. */
+void worker_unwatch(struct worker *worker);
+
 static inline bool worker_is_connected(const struct worker *worker)
 {
     return worker->connections.count > 0 || worker->was_greeted;
