@@ -194,6 +194,7 @@ static ALWAYS_INLINE void resume_by_shortcut(struct schedule *schedule)
         return;
     if (schedule->computes && float_mode_get() != schedule->float_mode)
         return;
+    let_sender_write(awaited->transfer.peer);
     if (!instruction_receive_from_lane(schedule, awaited))
         return;
     struct request *receive = awaited->transfer.request;

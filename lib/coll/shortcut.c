@@ -2,6 +2,18 @@
 
 #include "progress/wait.h"
 
+struct instruction *read_flags(const struct schedule *schedule, struct instruction *instruction)
+{
+    for (const struct instruction *later = instruction; later->kind == DO_RECEIVE_BYTES; later++) {
+        const struct ring_cursor *lane = later->transfer.peer->inbound;
+        if (lane)
+            __builtin_prefetch(ring_packet(lane, lane->position));
+    }
+    while (instruction->kind == DO_RECEIVE_BYTES && instruction_receive_from_lane(schedule, instruction))
+        instruction++;
+    return instruction;
+}
+
 /* False if the message has not come, or is not just what was expected. */
 static bool receive_at_once(const struct schedule *schedule, const struct instruction *instruction)
 {

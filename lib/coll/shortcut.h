@@ -1,7 +1,8 @@
 /* A blocking call runs its schedule's instructions one by one for as long as each can be finished on the spot: a send
  * that fits the ring, a receive whose message is in its lane or about to be, a local instruction. Between ranks that
  * keep pace, a small collective so ends without a request or a turn. The machine takes over at the first instruction
- * that cannot. A Wait on a nonblocking or persistent one takes the same shortcut from where that has stopped. */
+ * that cannot. So in a barrier or a small reduction, the next line of each lane serves as a flag with one writer. A
+ * Wait on a nonblocking or persistent one takes the same shortcut from where that has stopped. */
 #pragma once
 
 #include "coll/schedule.h"
@@ -25,6 +26,10 @@ static ALWAYS_INLINE bool instruction_receive_from_lane(const struct schedule *s
                                      (size_t)instruction->transfer.data.count);
 }
 
+/* For a row of receives whose first has come: the others' flags are probably raised too, and can travel together. Gives
+ * the first instruction that it has not run. */
+struct instruction *read_flags(const struct schedule *schedule, struct instruction *instruction);
+
 /* With the lock, and no transfer under way. Gives the first instruction that it has not run. */
 static ALWAYS_INLINE struct instruction *take_shortcut(struct schedule *schedule, struct instruction *instruction)
 {
@@ -36,9 +41,15 @@ static ALWAYS_INLINE struct instruction *take_shortcut(struct schedule *schedule
             instruction++;
         }
         if (instruction->kind == DO_RECEIVE_BYTES) {
+            let_sender_write(instruction->transfer.peer);
             if (unlikely(!instruction_receive_from_lane(schedule, instruction)))
                 return instruction;
             instruction++;
+        }
+        if (unlikely(instruction->kind == DO_RECEIVE_BYTES)) {
+            instruction = read_flags(schedule, instruction);
+            if (instruction->kind == DO_RECEIVE_BYTES)
+                return instruction;
         }
         if (instruction->kind == DO_WAIT)
             instruction++;

@@ -45,6 +45,8 @@ static ALWAYS_INLINE void lane_consume(struct peer *sender, struct ring_cursor *
  * its writer, and between far cores the extra trip costs much more than this delay. */
 static ALWAYS_INLINE void let_sender_write(struct peer *sender)
 {
+    if (unlikely(!sender->inbound || current_thread->spin_turns == 0))
+        return;
     if (unlikely(--sender->until_sample < 0))
         peer_sample_distance(sender);
     for (int pause = 0; sender->distance.is_far && pause < PAUSES_FOR_A_FAR_WRITE; pause++)
@@ -57,8 +59,6 @@ static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct 
                                                     size_t bytes)
 {
     struct ring_cursor *reader = sender->inbound;
-    if (likely(reader && current_thread->spin_turns > 0))
-        let_sender_write(sender);
     uint32_t stamp = lane_watch(reader);
     if (unlikely(!stamp))
         return false;
