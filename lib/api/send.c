@@ -13,6 +13,7 @@ static OUT_OF_LINE int send_by_request(struct p2p_call send, enum send_mode mode
     request_init(&request, endpoint, send.comm, &blocking_send_class);
     request.synchronous = mode == SEND_SYNCHRONOUS;
     send_aim(&request, peer_of_send(&send), envelope_of_send(&send), &send.buffer);
+    request.is_at_hand = true;
     p2p_call_keep(&send);
     send_start(&request);
     endpoint_unlock(endpoint);

@@ -34,6 +34,7 @@ static OUT_OF_LINE int complete_both(struct p2p_call send, struct p2p_call recei
     struct request sending;
     request_init(&sending, endpoint, send.comm, &send_class);
     send_aim(&sending, peer_of_send(&send), envelope_of_send(&send), &send.buffer);
+    sending.is_at_hand = true;
     p2p_call_keep(&send);
     send_start(&sending);
     code = receive_on_stack(&receive, status);

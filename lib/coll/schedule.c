@@ -38,6 +38,17 @@ static bool send_at_once(const struct schedule *schedule, const struct instructi
     return sent;
 }
 
+static bool sends_same_data(const struct instruction *send, const struct instruction *other)
+{
+    return instruction_is_send(other->kind) && other->transfer.data.at.area == send->transfer.data.at.area &&
+           other->transfer.data.at.offset == send->transfer.data.at.offset;
+}
+
+static bool is_sent_to_several(const struct schedule *schedule, const struct instruction *send)
+{
+    return sends_same_data(send, send + 1) || (send > schedule->instructions && sends_same_data(send, send - 1));
+}
+
 static OUT_OF_LINE void start_send(struct schedule *schedule, const struct instruction *instruction)
 {
     struct buffer data = buffer_at(schedule, &instruction->transfer.data);
@@ -52,6 +63,8 @@ static OUT_OF_LINE void start_send(struct schedule *schedule, const struct instr
     send->class = &send_class;
     send_aim(send, instruction->transfer.peer, instruction_envelope(schedule, instruction, schedule->envelope.source),
              &data);
+    send->is_at_hand = schedule->envelope.context % SPACE_COUNT == SPACE_BLOCKING_COLLECTIVES &&
+                       !is_sent_to_several(schedule, instruction);
     schedule->pending++;
     send_start(send);
     peer_flush(instruction->transfer.peer);

@@ -2,9 +2,9 @@
  * every path, and are handled under the receiving endpoint's lock. All of these need the sending endpoint's lock. */
 #pragma once
 
+#include "base/distance.h"
 #include "base/sanitizer.h"
 #include "endpoint/endpoint.h"
-#include "fifo/distance.h"
 #include "fifo/mate.h"
 #include "runtime/job.h"
 

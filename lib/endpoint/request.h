@@ -85,6 +85,7 @@ struct request {
     token_t partner; /* the other side's request */
     size_t wanted;   /* the bytes that will move */
     size_t moved;
+    bool is_at_hand; /* a send whose thread does nothing but wait for it, and whose data goes to nobody else */
 };
 
 static inline MPI_Request request_handle(struct request *request)

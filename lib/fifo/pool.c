@@ -1,9 +1,9 @@
 #include "fifo/pool.h"
 
 #include "base/clock.h"
+#include "base/distance.h"
 #include "base/error.h"
 #include "fifo/dealing.h"
-#include "fifo/distance.h"
 #include "fifo/mailbox.h"
 #include "runtime/job.h"
 #include "runtime/machine.h"

@@ -11,10 +11,11 @@ struct announcement {
     uint64_t bytes;
     token_t send;
     struct exposure exposure;
-    uint32_t signature;  /* of its types, if they are checked; or 0 */
-    uint16_t basic_type; /* the handle of the only one, or 0 */
-    int8_t claim;        /* which of the sender's copy_claims, or NO_CLAIM */
-    uint8_t has_data;    /* which then follows */
+    uint32_t signature;      /* of its types, if they are checked; or 0 */
+    uint16_t basic_type;     /* the handle of the only one, or 0 */
+    int8_t claim;            /* which of the sender's copy_claims, or NO_CLAIM */
+    uint8_t has_data : 1;    /* which then follows */
+    uint8_t offers_copy : 1; /* see shared_copy.h */
 };
 
 static_assert(sizeof(struct announcement) == ONE_LINE_BODY, "it is one line, and leaves a packet's room for data");

@@ -54,6 +54,7 @@ static ALWAYS_INLINE void send_aim(struct request *request, struct peer *peer, s
     request->peer = peer;
     request->envelope = envelope;
     request->buffer = *buffer;
+    request->is_at_hand = false;
 }
 
 static ALWAYS_INLINE void receive_aim(struct request *request, struct envelope pattern, const struct buffer *buffer)

@@ -22,7 +22,8 @@ static struct announcement announcement_of(const struct request *send, enum reac
                                 .bytes = buffer_bytes(&send->buffer),
                                 .send = send->token,
                                 .exposure = expose_buffer(&send->buffer, reach),
-                                .claim = (int8_t)send->claim};
+                                .claim = (int8_t)send->claim,
+                                .offers_copy = send->claim != NO_CLAIM && shared_copy_is_offered(send)};
     if (is_checked(&send->envelope)) {
         const struct datatype *basic = send->buffer.type->basic;
         made.signature = type_signature(send->buffer.type, made.bytes);
@@ -148,9 +149,10 @@ static void ask_for_pieces(struct request *receive, bool keeps_what_follows)
     packet_send(receive->peer, PACKET_CLEAR, &clearance, sizeof clearance, NULL, 0);
 }
 
-static void copy_directly(struct request *receive, const struct remote_memory *source, int claim)
+static void copy_directly(struct request *receive, const struct remote_memory *source,
+                          const struct announcement *announcement)
 {
-    if (!shared_copy_receive(receive, source, claim)) {
+    if (!shared_copy_receive(receive, source, announcement)) {
         ask_for_pieces(receive, false); /* the sender may still write, so its pieces must be last */
         return;
     }
@@ -190,7 +192,7 @@ static void accept(struct request *receive, const struct announced *message)
         break;
     case WAY_MAPPED:
     case WAY_KERNEL:
-        copy_directly(receive, &source, announcement->claim);
+        copy_directly(receive, &source, announcement);
         break;
     case WAY_FETCH:
         stripes_fetch(receive, message->payload);

@@ -1,6 +1,7 @@
 #include "protocol/shared_copy.h"
 
 #include "protocol/delivery.h"
+#include "scheduler/ready.h"
 #include "transfer/timing.h"
 
 enum { SMALLEST_PIECE = 16 * KIB, PIECES_WANTED = 16, SENDER_SHIFT = 32 };
@@ -17,6 +18,13 @@ struct copy_report {
     token_t receive;
     uint64_t bytes;
 };
+
+/* A far reader takes the lines of the sender's buffer away, and the program's next stores fetch them back one by one.
+ * Whole lines are written much faster. With a core to itself, a rank sends such data through the ring. */
+bool shared_copy_is_offered(const struct request *send)
+{
+    return send->is_at_hand && send->peer->path == PATH_THREAD && wakeup_is_far(&send->peer->doorbell->wakeup);
+}
 
 int shared_copy_take_claim(const struct request *send)
 {
@@ -95,8 +103,10 @@ static void invite_sender(struct request *receive)
     packet_send(receive->peer, PACKET_SHARE_COPY, &invitation, sizeof invitation, NULL, 0);
 }
 
-bool shared_copy_receive(struct request *receive, const struct remote_memory *source, int claim)
+bool shared_copy_receive(struct request *receive, const struct remote_memory *source,
+                         const struct announcement *announcement)
 {
+    int claim = announcement->claim;
     if (receive->class->absorb && source->reach == REACH_MAPPED) {
         receive->class->absorb(receive, 0, (const void *)source->start, source->bytes);
         receive->moved = source->bytes;
@@ -104,6 +114,8 @@ bool shared_copy_receive(struct request *receive, const struct remote_memory *so
     }
     if (claim != NO_CLAIM)
         invite_sender(receive);
+    if (announcement->offers_copy)
+        return true;
     uint64_t began = timing_begin_copy(receive);
     bool has_copied;
     if (claim == NO_CLAIM)

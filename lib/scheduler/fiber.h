@@ -11,6 +11,7 @@
  * All that the kernel keeps for a thread stays with the own thread, which sleeps meanwhile. */
 #pragma once
 
+#include "base/distance.h"
 #include "base/list.h"
 #include "base/runner_account.h"
 #include "scheduler/cpu_state.h"
@@ -78,9 +79,9 @@ struct runner {
     struct fiber *seen_by_tick;
     uint64_t waits_seen_by_tick;
     uint64_t seen_since;
-    uint64_t charged_time;     /* its processor time at the last tick */
-    uint64_t *hand_overs_seen; /* of each other runner, when this one last thought of stealing from it */
-    uint64_t next_look;        /* at those whose grain is fine */
+    uint64_t charged_time;      /* its processor time at the last tick */
+    struct distance *distances; /* to each other runner, sampled on its hand_overs before stealing from it */
+    uint64_t next_look;         /* at those whose grain is fine */
     unsigned looks;
 
     /* These seldom change. */

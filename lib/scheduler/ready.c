@@ -138,10 +138,10 @@ struct fiber *ready_take(struct runner *runner)
 
 static bool is_held_up(struct runner *thief, const struct runner *victim)
 {
-    uint64_t hand_overs = atomic_load_explicit(&victim->hand_overs, memory_order_relaxed); /* a sample */
-    uint64_t earlier = thief->hand_overs_seen[victim->index];
-    thief->hand_overs_seen[victim->index] = hand_overs;
-    return hand_overs == earlier;
+    struct distance *distance = &thief->distances[victim->index];
+    uint64_t earlier = distance->last_seen;
+    distance_sample(distance, &victim->hand_overs);
+    return distance->last_seen == earlier;
 }
 
 /* A runner that keeps handing over gets to a short queue sooner than the fiber's data would get to another core. But
@@ -192,6 +192,15 @@ bool ready_steal(struct runner *thief, bool takes_polling)
             return true;
     }
     return false;
+}
+
+bool wakeup_is_far(const struct wakeup *wakeup)
+{
+    const struct runner *here = current_fiber ? current_fiber->runner : NULL;
+    const struct fiber *other = wakeup->fiber;
+    if (!here || !other || !atomic_load(&other->is_away))
+        return false;
+    return here->distances[other->home->index].is_far;
 }
 
 static bool any_is_queued(void)

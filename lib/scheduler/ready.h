@@ -11,6 +11,9 @@ void ready_add_polling(struct fiber *fiber, struct runner *here);
 /* After publishing what the fiber may be waiting for. */
 void wakeup_ring(struct wakeup *wakeup, bool is_in_this_process);
 
+/* For one of this process: whether it and the caller both take turns on runners, and those are far apart. A hint. */
+bool wakeup_is_far(const struct wakeup *wakeup);
+
 /* The rest are for a runner to call. */
 static ALWAYS_INLINE bool ready_has_any(const struct runner *runner)
 {

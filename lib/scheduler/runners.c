@@ -92,7 +92,7 @@ static void make_runners(int count)
         grain_init(runner);
         list_init(&runner->ready.fibers);
         list_init(&runner->polling.fibers);
-        runner->hand_overs_seen = allocate_lines((size_t)count * sizeof *runner->hand_overs_seen);
+        runner->distances = allocate_lines((size_t)count * sizeof *runner->distances);
         runner->stacks = allocate(STACK_BYTES + SIGNAL_STACK_BYTES);
     }
 }
@@ -100,7 +100,7 @@ static void make_runners(int count)
 static void free_runners(void)
 {
     for (int index = 0; index < scheduler.runner_count; index++) {
-        free(scheduler.runners[index].hand_overs_seen);
+        free(scheduler.runners[index].distances);
         free(scheduler.runners[index].stacks);
     }
     free(scheduler.runners);

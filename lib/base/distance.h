@@ -3,7 +3,7 @@
  * A line in a near core's cache comes quickly. One in a far core's (another chiplet or socket) takes as long as one in
  * memory, and writing over it costs a second trip; where streaming stores are quick, bulk data can then go faster
  * by way of memory. The topology cannot tell which it is: threads move, and a virtual machine's host moves its cores
- * unseen. So a sender times its own reading of a word that the receiver wrote. Only x86-64 has the instructions;
+ * unseen. So one core times its reading of a word that the other wrote. Only x86-64 has the instructions;
  * elsewhere every core is near. */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "fifo/distance.h"
+#include "base/distance.h"
 #include "base/checkers.h"
 #include "base/settings.h"
 
