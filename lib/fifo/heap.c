@@ -7,7 +7,6 @@
 #include "base/rank_host.h"
 #include "base/settings.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -107,17 +106,24 @@ void heap_give_back(struct heap_block *block)
 
 /* Forks. A child would share the chunks, so it gets copies, which must be made before the parent can write again. */
 
+/* The program may have closed the descriptor, and used its number again. */
+static bool is_still_open(struct open_file file)
+{
+    struct stat status;
+    return fstat(file.descriptor, &status) == 0 && status.st_dev == file.device && status.st_ino == file.inode;
+}
+
 static char *copy_of(const struct heap_chunk *chunk)
 {
     char *copy = mmap(NULL, chunk->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (copy == MAP_FAILED)
         return NULL;
+    if (!is_still_open(chunk->file))
+        return memcpy(copy, (const char *)chunk->address, chunk->bytes);
     for (off_t start, end = 0; (start = lseek(chunk->file.descriptor, end, SEEK_DATA)) >= 0;) {
         end = lseek(chunk->file.descriptor, start, SEEK_HOLE);
         memcpy(copy + start, (const char *)chunk->address + start, (size_t)(end - start));
     }
-    if (errno != ENXIO) /* the program has closed the descriptor */
-        memcpy(copy, (const char *)chunk->address, chunk->bytes);
     return copy;
 }
 

@@ -1,13 +1,15 @@
 /* Other processes reach MPI_Alloc_mem's memory by loads and stores, but a forked child has its own. */
 #include "counters.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LARGE = 3 << 20, HUGE = 200 << 20, BLOCKS = 300, PARTITIONS = 4 };
+enum { LARGE = 3 << 20, HUGE = 200 << 20, BLOCKS = 300, PARTITIONS = 4, MOST_DESCRIPTORS = 1024 };
 
 static char *allocated(size_t bytes)
 {
@@ -122,6 +124,27 @@ static void forks_copy(void)
     CHECK_EQUAL(resident_bytes(memory, HUGE), 0);
 }
 
+/* As a program may that closes descriptors which it did not open. */
+static void forks_copy_without_descriptors(void)
+{
+    char *memory = allocated(LARGE), path[64], target[64];
+    int other = open("/proc/self/exe", O_RDONLY), status;
+    pattern_fill(memory, LARGE, 3);
+    for (int descriptor = 0; descriptor < MOST_DESCRIPTORS; descriptor++) {
+        snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+        memset(target, 0, sizeof target);
+        if (readlink(path, target, sizeof target - 1) > 0 && strstr(target, "weft-heap"))
+            dup2(other, descriptor);
+    }
+    pid_t child = fork();
+    if (child == 0)
+        _exit(pattern_holds(memory, LARGE, 3) ? EXIT_SUCCESS : EXIT_FAILURE);
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    CHECK_EQUAL(lseek(other, 0, SEEK_CUR), 0);
+    close(other);
+    MPI_Free_mem(memory);
+}
+
 void run_test(MPI_Comm comm)
 {
     blocks_stay_apart();
@@ -136,4 +159,6 @@ void run_test(MPI_Comm comm)
             forks_copy();
         MPI_Barrier(comm);
     }
+    if (rank_in(comm) == 0)
+        forks_copy_without_descriptors();
 }
