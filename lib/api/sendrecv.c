@@ -21,6 +21,16 @@ static ALWAYS_INLINE struct exchange_arguments replacement(struct p2p_arguments 
     return (struct exchange_arguments){send, receive, .replaces = true};
 }
 
+static void wait_for_both(struct request *first, struct request *second)
+{
+    const MPI_Request handles[] = {request_handle(first), request_handle(second)};
+    const struct awaited awaited = {.requests = handles, .request_count = LENGTH_OF(handles)};
+    struct wait wait = wait_on(first->endpoint, &awaited);
+    while (!request_is_done(first) || !request_is_done(second))
+        wait_turn(&wait);
+    wait_end(&wait);
+}
+
 /* Enters with the lock, and leaves without it. Its requests are on the stack, so that they do not call the helper. */
 static OUT_OF_LINE int complete_both(struct p2p_call send, struct p2p_call receive, bool replaces, MPI_Status *status)
 {
@@ -31,20 +41,30 @@ static OUT_OF_LINE int complete_both(struct p2p_call send, struct p2p_call recei
         endpoint_unlock(endpoint);
         return code;
     }
-    struct request sending;
+    struct request sending, receiving;
     request_init(&sending, endpoint, send.comm, &send_class);
+    request_init(&receiving, endpoint, receive.comm, &receive_class);
     send_aim(&sending, peer_of_send(&send), envelope_of_send(&send), &send.buffer);
+    receive_aim(&receiving, pattern_of_receive(&receive), &receive.buffer);
     sending.is_at_hand = true;
     p2p_call_keep(&send);
+    p2p_call_keep(&receive);
     send_start(&sending);
-    code = receive_on_stack(&receive, status);
-    request_wait(&sending);
+    receive_start(&receiving);
+    endpoint_unlock(endpoint);
+
+    wait_for_both(&receiving, &sending);
+    status_fill(status, &receiving.outcome);
+    if (watching())
+        watch_arrival(receive.comm, receiving.outcome);
+
     endpoint_lock(endpoint);
     peer_flush(peer_of_send(&send));
     p2p_call_let_go(&send);
+    p2p_call_let_go(&receive);
     endpoint_unlock(endpoint);
     free(copy);
-    return first_error(code, sending.outcome.error);
+    return first_error(receiving.outcome.error, sending.outcome.error);
 }
 
 /* Enters with the lock, and leaves without it. */

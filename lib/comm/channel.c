@@ -48,6 +48,7 @@ void channel_start_send(const struct channel *channel, struct channel_transfer *
     request_init(&transfer->request, endpoint, NULL, &send_class);
     endpoint_lock(endpoint);
     send_aim(&transfer->request, peer_at(endpoint, to), envelope_from(channel, endpoint->address), &data);
+    endpoint_open_request(endpoint);
     send_start(&transfer->request);
     endpoint_unlock(endpoint);
 }
@@ -60,6 +61,7 @@ void channel_start_receive(const struct channel *channel, struct channel_transfe
     request_init(&transfer->request, endpoint, NULL, &receive_class);
     endpoint_lock(endpoint);
     receive_aim(&transfer->request, envelope_from(channel, from), &data);
+    endpoint_open_request(endpoint);
     receive_start(&transfer->request);
     endpoint_unlock(endpoint);
 }
@@ -99,6 +101,9 @@ static int finish(const struct channel *channel, struct channel_transfer *transf
             wait_turn(&wait);
     }
     wait_end(&wait);
+    endpoint_lock(channel->endpoint);
+    endpoint_close_request(channel->endpoint);
+    endpoint_unlock(channel->endpoint);
     return transfer->request.outcome.error;
 }
 

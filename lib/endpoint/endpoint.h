@@ -47,7 +47,7 @@ struct endpoint {
     struct request *finished; /* the one request for all that completed at once and have nothing to report */
     struct fifo_slot *slot;
     _Atomic uint64_t turns;         /* the helper samples it to see whether anyone attends */
-    _Atomic uint64_t open_requests; /* on a communicator, until they are destroyed; a network counts as one */
+    _Atomic uint64_t open_requests; /* a network counts as one */
     bool has_chores;                /* a turn has more to do than to poll the rings */
     _Atomic bool has_user_tasks;
     unsigned watches;               /* see lane_watch.h */
@@ -129,6 +129,19 @@ static ALWAYS_INLINE void endpoint_unlock(struct endpoint *endpoint)
 static ALWAYS_INLINE void endpoint_wake(struct endpoint *endpoint)
 {
     doorbell_ring(&endpoint->slot->doorbell);
+}
+
+/* Around the life of a request that its thread may leave unattended. The helper watches while any is open. */
+static ALWAYS_INLINE void endpoint_open_request(struct endpoint *endpoint)
+{
+    counter_add(&endpoint->open_requests, 1);
+    doorbell_call_helper(&endpoint->slot->doorbell, CALL_FOR_REQUEST);
+}
+
+static ALWAYS_INLINE void endpoint_close_request(struct endpoint *endpoint)
+{
+    assert(endpoint->open_requests > 0);
+    counter_subtract(&endpoint->open_requests, 1);
 }
 
 /* For work that the caller may leave behind, and that no open request stands for. */

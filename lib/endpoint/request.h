@@ -136,19 +136,16 @@ static ALWAYS_INLINE bool request_is_done(const struct request *request)
 
 /* The rest need the lock. */
 
-/* For each request on a communicator, which takes over a reference to it. The helper watches while any is open. */
+/* For each request on a communicator, which takes over a reference to it. */
 static ALWAYS_INLINE void request_open_on(const struct comm_core *comm)
 {
-    struct endpoint *endpoint = comm->endpoint;
-    counter_add(&endpoint->open_requests, 1);
-    doorbell_call_helper(&endpoint->slot->doorbell, CALL_FOR_REQUEST);
+    endpoint_open_request(comm->endpoint);
 }
 
 /* Undoes that, and drops the reference. */
 static ALWAYS_INLINE void request_close_on(struct comm_core *comm)
 {
-    assert(comm->endpoint->open_requests > 0);
-    counter_subtract(&comm->endpoint->open_requests, 1);
+    endpoint_close_request(comm->endpoint);
     comm_core_release(comm);
 }
 

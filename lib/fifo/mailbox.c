@@ -175,14 +175,26 @@ void mailbox_serve(void)
     }
 }
 
+/* Gives 0 or an errno. */
+static int knock(int socket, const struct sockaddr_un *place)
+{
+    return sendto(socket, "", 1, MSG_DONTWAIT, (const struct sockaddr *)place, sizeof *place) < 0 ? errno : 0;
+}
+
+/* What others have yet to read counts against our socket, so only a fresh one shows whether it is their queue that is
+ * full. */
 bool mailbox_wake_helper(int process)
 {
-    struct mailbox_address address = address_of_mailbox(process);
-    struct sockaddr_un place = mailbox_place(address.name);
+    struct sockaddr_un place = mailbox_place(address_of_mailbox(process).name);
     bool were_allowed = scheduler_allow_syscalls();
-    ssize_t sent = sendto(mailbox.socket, "", 1, MSG_DONTWAIT, (const struct sockaddr *)&place, sizeof place);
+    int error = knock(mailbox.socket, &place);
+    if (error == EAGAIN) {
+        int fresh = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+        error = knock(fresh, &place);
+        close(fresh);
+    }
     scheduler_trap_syscalls(were_allowed);
-    return sent >= 0 || errno != ECONNREFUSED;
+    return error != ECONNREFUSED;
 }
 
 /* Sequentially consistent with the caller's change: either the helper's scan sees that, or we see it resting. */

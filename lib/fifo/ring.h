@@ -171,5 +171,11 @@ static ALWAYS_INLINE address_t inbox_take_sender(const struct packet *packet, ui
     return (address_t)high_bits << 32 | packet->from;
 }
 
+/* Unlike ring_peek(), it sees room that has only been reserved. */
+static inline bool inbox_is_empty(const struct ring_cursor *reader)
+{
+    return atomic_load(&reader->ring->reserved) == reader->position;
+}
+
 /* Moves the reader past a packet. */
 void inbox_consume(struct ring_cursor *reader, size_t bytes);

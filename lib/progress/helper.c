@@ -195,12 +195,13 @@ static bool take_calls(struct endpoint *endpoint, uint64_t now)
     return true;
 }
 
-/* Takes a turn even if the endpoint is attended, since its thread may leave with a packet unread. */
+/* Takes a turn even if the endpoint is attended, since its thread may leave with a packet unread. One may also wait
+ * behind room in the inbox that another sender has yet to fill. */
 static bool has_nothing_left(struct endpoint *endpoint)
 {
     if (!owner_lock_try_visit(&endpoint->lock))
         return false;
-    bool is_idle = !progress_turn(endpoint) && !endpoint->has_chores;
+    bool is_idle = !progress_turn(endpoint) && !endpoint->has_chores && inbox_is_empty(&endpoint->inbox);
     endpoint_unlock(endpoint);
     return is_idle;
 }
@@ -218,11 +219,22 @@ static bool stop_watching(struct endpoint *endpoint, uint64_t now)
            atomic_compare_exchange_strong(&endpoint->slot->doorbell.calls, &(uint32_t){HELPER_WATCHES}, 0);
 }
 
+/* In case a call has been missed. */
+static void look_around(struct endpoint *endpoint)
+{
+    struct charge *charge = charge_of(endpoint);
+    if (atomic_load(&endpoint->turns) == charge->turns_seen && !has_nothing_left(endpoint))
+        endpoint_call_helper(endpoint);
+    charge->turns_seen = atomic_load(&endpoint->turns);
+}
+
 static enum urgency look_after(struct endpoint *endpoint, struct occasion occasion)
 {
     bool is_watched = take_calls(endpoint, occasion.now);
     if (atomic_load(&endpoint->sleepers) > 0)
         return WHEN_RUNG;
+    if (!is_watched && occasion.is_safety_net)
+        look_around(endpoint);
     if (!is_watched || stop_watching(endpoint, occasion.now))
         return WHEN_RUNG;
     if (!charge_of(endpoint)->owes_a_turn && !has_lasting_need(endpoint))

@@ -28,7 +28,7 @@ struct fiber {
     struct list link;
     struct wakeup *wakeup;
     struct runner *volatile runner; /* that it is running on, or NULL; a signal can clear it unless it is pinned */
-    struct runner *home;            /* where its data is */
+    struct runner *_Atomic home;    /* where its data is */
     enum departure departure;
     volatile bool is_pinned; /* it is in the scheduler's code, or has its system calls let through */
     ucontext_t *frame;       /* where a signal interrupted it on a runner, or NULL */
