@@ -36,8 +36,7 @@ struct packet_stream {
     size_t piece_bytes; /* the largest share; in a wide lane it may pass the limit of a packet */
     size_t bytes;
     void (*fill)(void *state, void *body, size_t offset, size_t bytes); /* writes a packet's head and share */
-    bool
-        avoids_shuttles; /* its reader is waiting and sets the pace, and a ring's lines may reach it by way of memory */
+    bool avoids_shuttles;
 };
 
 /* As packet_reserve(), for a head and a share, which it may shorten. */

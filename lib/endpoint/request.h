@@ -46,6 +46,7 @@ struct request_class {
 
     bool is_collective;
     bool is_send;
+    bool is_blocking_send;
     bool is_receive;
     bool completes_without_lock; /* and so cannot alert a watcher */
 };

@@ -64,7 +64,7 @@ static bool push_bulk(struct request *send)
                                 .request = send,
                                 .peer = peer,
                                 .may_precede_receive = !send->synchronous && !peer_is_throttled(peer),
-                                .is_blocking = send->class == &blocking_send_class};
+                                .is_blocking = send->class->is_blocking_send};
     enum way way = way_choose(&transfer);
     if (way != WAY_EAGER)
         return rendezvous_announce(send, way, transfer.reach);
@@ -212,6 +212,6 @@ static void visit_receive(const struct request *request, awaited_visitor *visit,
 
 const struct request_class send_class = {
     .start = restart, .visit_awaited = visit_send, .cancel = cancel, .is_send = true};
-const struct request_class blocking_send_class = {.visit_awaited = visit_send};
+const struct request_class blocking_send_class = {.visit_awaited = visit_send, .is_blocking_send = true};
 const struct request_class receive_class = {
     .start = restart, .visit_awaited = visit_receive, .cancel = cancel, .is_receive = true};

@@ -1,6 +1,6 @@
 #include "protocol/pieces.h"
 
-#include "protocol/message.h"
+#include "protocol/delivery.h"
 #include "transfer/packing.h"
 #include "transfer/timing.h"
 
@@ -56,14 +56,15 @@ static size_t bytes_for_each_piece(const struct request *send)
     return min_size(is_exchange(send) ? round_up(send->wanted, usual) : quarter, LARGEST_PIECE);
 }
 
-/* Sends from `moved` up to `end`, while there is room. Returns whether it got there. */
+/* Sends from `moved` up to `end`, while there is room. Returns whether it got there. Outside an exchange the reader
+ * sets the pace, and it reads a far ring, which is written by way of memory, faster than a shuttle. */
 static bool send_pieces(struct request *send, enum piece_kind kind, size_t end)
 {
     struct packet_stream stream = {.kind = PACKET_PIECE,
                                    .head_bytes = sizeof(struct piece_header),
                                    .piece_bytes = bytes_for_each_piece(send),
                                    .bytes = end,
-                                   .avoids_shuttles = send->class == &blocking_send_class && !is_exchange(send),
+                                   .avoids_shuttles = send->class->is_blocking_send && !is_exchange(send),
                                    .fill = fill_piece};
     return packets_stream(send->peer, stream, &send->moved, &(struct piece_source){send, kind});
 }

@@ -106,7 +106,7 @@ static void invite_sender(struct request *receive)
 bool shared_copy_receive(struct request *receive, const struct remote_memory *source,
                          const struct announcement *announcement)
 {
-    int claim = announcement->claim;
+    int8_t claim = announcement->claim;
     if (receive->class->absorb && source->reach == REACH_MAPPED) {
         receive->class->absorb(receive, 0, (const void *)source->start, source->bytes);
         receive->moved = source->bytes;
