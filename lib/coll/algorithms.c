@@ -106,7 +106,7 @@ static bool is_long_vector_unless_on_a_node(const struct collective *coll)
 
 static bool has_bulk_blocks_on_a_node(const struct collective *coll)
 {
-    return has_bulk_shares_on_a_node(coll) || (coll->size == 2 && has_large_shares(coll));
+    return has_bulk_shares_on_a_node(coll) || coll->size == 2;
 }
 
 static bool is_long_and_far_flung(const struct collective *coll)

@@ -262,20 +262,22 @@ int collective_check(struct comm_core *comm, const struct call *call, const stru
                      struct collective *coll)
 {
     bool across = comm->is_inter && !(call->kind & WITHIN_ONE_GROUP);
-    *coll = (struct collective){
-        .kind = (enum collective_kind)(call->kind & KIND_MASK),
-        .comm = comm,
-        .rank = comm->rank,
-        .size = comm->size,
-        .peers = across ? comm->remote_size : comm->size,
-        .across = across,
-        .varies = call->kind & VARYING,
-        .root = call->root,
-        .send.first = no_data(),
-        .receive.first = no_data(),
-        .aliasing_distance = NEVER_ALIASED,
-        .neighbours = is_among_neighbours(call) ? neighbours : NULL,
-    };
+    /* One by one, since gcc clears so large a struct with a slow string instruction. */
+    coll->kind = (enum collective_kind)(call->kind & KIND_MASK);
+    coll->comm = comm;
+    coll->rank = comm->rank;
+    coll->size = comm->size;
+    coll->peers = across ? comm->remote_size : comm->size;
+    coll->across = across;
+    coll->varies = call->kind & VARYING;
+    coll->root = call->root;
+    coll->op = NULL;
+    coll->send = (struct blocks){.first = no_data()};
+    coll->receive = (struct blocks){.first = no_data()};
+    coll->in_place = false;
+    coll->bytes = 0;
+    coll->aliasing_distance = NEVER_ALIASED;
+    coll->neighbours = is_among_neighbours(call) ? neighbours : NULL;
     switch (coll->kind) {
     case COLL_BCAST:
         return check_bcast(call, coll);

@@ -30,8 +30,9 @@ static ALWAYS_INLINE bool withholds_data(const struct schedule *schedule)
 static bool send_at_once(const struct schedule *schedule, const struct instruction *instruction)
 {
     struct peer *peer = instruction->transfer.peer;
+    struct buffer data = buffer_at(schedule, &instruction->transfer.data);
     bool sent = send_in_one_packet(peer, instruction_envelope(schedule, instruction, schedule->envelope.source),
-                                   buffer_at(schedule, &instruction->transfer.data));
+                                   data.base, data.count, data.type);
     if (peer->path == PATH_NETWORK &&
         !(instruction_is_send(instruction[1].kind) && instruction[1].transfer.peer == peer))
         peer_flush(peer);

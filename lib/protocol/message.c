@@ -48,8 +48,9 @@ static ALWAYS_INLINE bool is_held_back(const struct envelope *envelope)
     return watching() && envelope->context % SPACE_COUNT == SPACE_MESSAGES && holds_back_messages();
 }
 
-bool send_in_one_packet(struct peer *peer, struct envelope envelope, struct buffer buffer)
+bool send_in_one_packet(struct peer *peer, struct envelope envelope, void *base, MPI_Count count, struct datatype *type)
 {
+    const struct buffer buffer = {base, count, type};
     return !peer_has_backlog(peer) && !is_held_back(&envelope) && goes_in_one_packet(peer, &buffer) &&
            push_whole(peer, &envelope, &buffer);
 }

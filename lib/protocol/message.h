@@ -36,7 +36,10 @@ static ALWAYS_INLINE bool send_in_one_line(struct peer *peer, struct envelope en
     return true;
 }
 
-bool send_in_one_packet(struct peer *peer, struct envelope envelope, struct buffer buffer);
+/* The buffer comes in registers. Copying it through memory would wait for all earlier stores, such as a last packet's.
+ */
+bool send_in_one_packet(struct peer *peer, struct envelope envelope, void *base, MPI_Count count,
+                        struct datatype *type);
 
 /* Sends a standard-mode message with no request, if it can go at once. If not, use send_start(). */
 static ALWAYS_INLINE bool send_now(struct peer *peer, struct envelope envelope, const struct buffer *buffer)
@@ -44,7 +47,7 @@ static ALWAYS_INLINE bool send_now(struct peer *peer, struct envelope envelope, 
     if (likely(buffer_is_contiguous(buffer) &&
                send_in_one_line(peer, envelope, buffer_start(buffer), buffer_bytes(buffer))))
         return true;
-    return send_in_one_packet(peer, envelope, *buffer);
+    return send_in_one_packet(peer, envelope, buffer->base, buffer->count, buffer->type);
 }
 
 /* Aiming takes no reference to the type. With a NULL peer or from MPI_PROC_NULL, the transfer does nothing. */
