@@ -16,6 +16,7 @@ set(not_with_check
     coll.bad_arguments_get_errors_and_hang_nobody
     coll.disagreements_name_both_calls
     # They rely on sends being buffered.
+    endpoints.helper_rests_until_called
     endpoints.unattended_endpoint_answers
     objects.tools_see_counters_and_events
     p2p.bad_arguments
@@ -23,7 +24,9 @@ set(not_with_check
 set(not_with_loader
     # They replace functions of the C library for Weft, which a thread rank can do only for itself.
     io.a_rank_may_lack_a_thread
-    io.failures_reach_every_rank)
+    io.failures_reach_every_rank
+    # It looks for the helper among its own threads, and a thread rank has a pid of its own.
+    endpoints.helper_rests_until_called)
 set(not_with_loader_ucx ${not_with_loader}
     comm.hardware_splits_follow_binding) # it tells nodes apart by pids, and each thread rank has its own
 set(not_with_routes
