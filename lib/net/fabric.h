@@ -7,10 +7,11 @@ struct ucp_worker;
 
 struct fabric {
     struct ucp_context *context;
-    bool has_rdma;       /* UCX has found something better than TCP */
-    bool reaches_memory; /* windows take UCX's puts and gets */
-    bool lacks_events;   /* some transport never wakes a sleeper */
-    size_t segment;      /* what the narrowest transport carries in one piece */
+    bool has_rdma;          /* UCX has found something better than TCP */
+    bool reaches_memory;    /* windows take UCX's puts and gets */
+    bool lacks_events;      /* some transport never wakes a sleeper */
+    _Atomic bool is_in_use; /* its workers have all been made */
+    size_t segment;         /* what the narrowest transport carries in one piece */
 };
 
 extern struct fabric fabric;

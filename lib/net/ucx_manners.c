@@ -1,8 +1,10 @@
 #include "net/ucx_manners.h"
 
 #include "base/error.h"
+#include "net/fabric.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -59,6 +61,15 @@ static void decide_who_logs(void)
     log_is_left_to_ucx = !strstr(text, "UCX_LOG_FILE=\n") || getenv("UCX_LOG_LEVEL_TRIGGER");
 }
 
+/* The connection is lost anyway, and UCX needs another descriptor to clear it away, for lack of which it aborts. */
+static void die_if_out_of_descriptors(ucs_log_level_t level, const char *text)
+{
+    bool is_the_cause = strstr(text, "ulimit -n") || strstr(text, strerror(EMFILE));
+    if (level <= UCS_LOG_LEVEL_ERROR && is_the_cause && atomic_load(&fabric.is_in_use))
+        die("UCX has no descriptor left for a connection; raise the limit on open files (ulimit -n). It says: %s",
+            text);
+}
+
 /* UCX opens its log as it loads, before a setting of ours could name the standard error for it. */
 static __attribute__((format(printf, 6, 0))) ucs_log_func_rc_t
 print_log_message(const char *file, unsigned line, const char *function UNUSED, ucs_log_level_t level,
@@ -68,10 +79,11 @@ print_log_message(const char *file, unsigned line, const char *function UNUSED, 
         return UCS_LOG_FUNC_RC_STOP;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, decide_who_logs);
+    char text[KIB];
+    vsnprintf(text, sizeof text, format, arguments); /* UCX starts the arguments anew for each handler */
+    die_if_out_of_descriptors(level, text);
     if (log_is_left_to_ucx)
         return UCS_LOG_FUNC_RC_CONTINUE;
-    char text[KIB];
-    vsnprintf(text, sizeof text, format, arguments);
     error_print("UCX %s at %s:%u: %s", ucs_log_level_names[level], basename(file), line, text);
     return UCS_LOG_FUNC_RC_STOP;
 }

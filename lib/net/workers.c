@@ -59,6 +59,7 @@ static int open_workers(int count)
     if (!error)
         error = directory_publish(directory);
     free(directory);
+    atomic_store(&fabric.is_in_use, error == MPI_SUCCESS);
     return error;
 }
 
@@ -99,6 +100,7 @@ static void close_worker(struct worker *worker)
 
 void workers_close(void)
 {
+    atomic_store(&fabric.is_in_use, false);
     for (int fifo = 0; fifo < worker_count; fifo++)
         close_worker(worker_at(fifo));
     convoys_close();
