@@ -1,6 +1,7 @@
 #include "net/ucx_manners.h"
 
 #include "base/error.h"
+#include "fifo/pool.h"
 #include "net/fabric.h"
 
 #include <dlfcn.h>
@@ -70,6 +71,12 @@ static void die_if_out_of_descriptors(ucs_log_level_t level, const char *text)
             text);
 }
 
+/* A goodbye may find its receiver gone already. peer_failed() hears of that too, and judges whether it matters. */
+static bool is_refused_goodbye(const char *text)
+{
+    return strstr(text, strerror(ECONNREFUSED)) && pool.header && atomic_load(&pool.header->phase) == PHASE_FINALIZING;
+}
+
 /* UCX opens its log as it loads, before a setting of ours could name the standard error for it. */
 static __attribute__((format(printf, 6, 0))) ucs_log_func_rc_t
 print_log_message(const char *file, unsigned line, const char *function UNUSED, ucs_log_level_t level,
@@ -84,7 +91,8 @@ print_log_message(const char *file, unsigned line, const char *function UNUSED, 
     die_if_out_of_descriptors(level, text);
     if (log_is_left_to_ucx)
         return UCS_LOG_FUNC_RC_CONTINUE;
-    error_print("UCX %s at %s:%u: %s", ucs_log_level_names[level], basename(file), line, text);
+    if (!is_refused_goodbye(text))
+        error_print("UCX %s at %s:%u: %s", ucs_log_level_names[level], basename(file), line, text);
     return UCS_LOG_FUNC_RC_STOP;
 }
 
