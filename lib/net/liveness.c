@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "net/fabric.h"
+#include "net/ucx_manners.h"
 #include "runtime/arbiter.h"
 #include "runtime/deaths.h"
 #include "runtime/job.h"
@@ -78,17 +79,25 @@ static void let_launcher_speak_first(void)
     nanosleep(&span, NULL);
 }
 
-void peer_failed(int process, enum loss loss, const char *cause)
+/* Whether the loss ends the job. */
+static bool judge(int process, enum loss loss)
 {
     if (excuse(process, loss))
-        return;
+        return false;
     if (job.survives) {
         if (!process_is_dead(process))
             arbiter_report_unreachable(process);
-        return;
+        return false;
     }
     let_launcher_speak_first();
-    if (excuse(process, loss)) /* its goodbye was waiting in another endpoint's worker */
+    return !excuse(process, loss); /* its goodbye may have waited in another endpoint's worker */
+}
+
+void peer_failed(int process, enum loss loss, const char *cause)
+{
+    bool is_fatal = judge(process, loss);
+    ucx_log_settle_complaint(is_fatal);
+    if (!is_fatal)
         return;
     const char *whose = job_includes(process) ? "" : " of a connected job";
     if (loss == LOSS_OF_TRANSFER)

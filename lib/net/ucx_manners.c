@@ -1,7 +1,6 @@
 #include "net/ucx_manners.h"
 
 #include "base/error.h"
-#include "fifo/pool.h"
 #include "net/fabric.h"
 
 #include <dlfcn.h>
@@ -71,15 +70,42 @@ static void die_if_out_of_descriptors(ucs_log_level_t level, const char *text)
             text);
 }
 
-/* A goodbye may find its receiver gone already. peer_failed() hears of that too, and judges whether it matters. */
-static bool is_refused_goodbye(const char *text)
+/* A process may leave just as it is dialled. peer_failed() hears of every such failure, and judges whether it matters.
+ */
+static bool concerns_one_connection(ucs_log_level_t level, const char *function)
 {
-    return strstr(text, strerror(ECONNREFUSED)) && pool.header && atomic_load(&pool.header->phase) == PHASE_FINALIZING;
+    static const char *const prefixes[] = {"ucs_socket_connect", "ucs_socket_getpeername", "uct_tcp_cm_",
+                                           "uct_tcp_ep_handle_io_err"};
+    for (size_t i = 0; i < LENGTH_OF(prefixes); i++)
+        if (strncmp(function, prefixes[i], strlen(prefixes[i])) == 0)
+            return level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN;
+    return false;
+}
+
+/* The first since the last verdict, for it names the address and the cause. */
+static char complaint[KIB];
+static pthread_mutex_t complaint_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void hold_complaint(const char *text)
+{
+    pthread_mutex_lock(&complaint_lock);
+    if (!*complaint)
+        snprintf(complaint, sizeof complaint, "%s", text);
+    pthread_mutex_unlock(&complaint_lock);
+}
+
+void ucx_log_settle_complaint(bool matters)
+{
+    pthread_mutex_lock(&complaint_lock);
+    if (matters && *complaint)
+        error_print("UCX says: %s", complaint);
+    *complaint = '\0';
+    pthread_mutex_unlock(&complaint_lock);
 }
 
 /* UCX opens its log as it loads, before a setting of ours could name the standard error for it. */
 static __attribute__((format(printf, 6, 0))) ucs_log_func_rc_t
-print_log_message(const char *file, unsigned line, const char *function UNUSED, ucs_log_level_t level,
+print_log_message(const char *file, unsigned line, const char *function, ucs_log_level_t level,
                   const ucs_log_component_config_t *component UNUSED, const char *format, va_list arguments)
 {
     if (log_is_muted)
@@ -91,7 +117,9 @@ print_log_message(const char *file, unsigned line, const char *function UNUSED, 
     die_if_out_of_descriptors(level, text);
     if (log_is_left_to_ucx)
         return UCS_LOG_FUNC_RC_CONTINUE;
-    if (!is_refused_goodbye(text))
+    if (concerns_one_connection(level, function))
+        hold_complaint(text);
+    else
         error_print("UCX %s at %s:%u: %s", ucs_log_level_names[level], basename(file), line, text);
     return UCS_LOG_FUNC_RC_STOP;
 }

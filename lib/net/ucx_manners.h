@@ -5,3 +5,6 @@
 
 /* For a call whose failure is expected and handled. It concerns only the calling thread. */
 void ucx_log_mute(bool is_muted);
+
+/* What UCX says of a failed connection is held back. This prints it or drops it. */
+void ucx_log_settle_complaint(bool matters);
