@@ -5,6 +5,7 @@
 #include "comm/agreement.h"
 #include "comm/channel.h"
 #include "io/domain.h"
+#include "runtime/job.h"
 
 #include <stdlib.h>
 
@@ -17,7 +18,7 @@ struct contribution {
     uint32_t low, high;
     uint32_t bits; /* from run_list_add() */
 
-    /* Only for an aggregator in the same process, which uses them in place. */
+    /* Only for an aggregator that uses them in place. */
     struct strided_runs *runs;
     char *data;
 };
@@ -36,6 +37,7 @@ struct aggregation {
     struct channel to_aggregators, from_aggregators; /* apart, for two ranks may be both to each other */
     int64_t domain_bytes, aggregators;
     int error;
+    bool has_lost_track; /* a death has ended a transfer, so the next message may not be the expected one */
 
     size_t round_start, position;         /* this round moves the positions between these */
     struct contribution *sent, *received; /* by rank */
@@ -47,7 +49,7 @@ struct aggregation {
     /* Of an aggregator. */
     int64_t index; /* among them, or -1 */
     struct domain domain;
-    struct strided_runs *remote_runs; /* of the rank in another process that it is serving */
+    struct strided_runs *remote_runs; /* of the rank that it is serving by messages */
     char *remote_data;
 };
 
@@ -70,14 +72,16 @@ static address_t address_of_rank(const struct aggregation *work, int rank)
     return work->comm->local->addresses[rank];
 }
 
-static bool is_in_our_process(const struct aggregation *work, int rank)
+/* After a death a rank may give up the call and free its memory, unknown to one that is using it. */
+static bool works_in_place_with(const struct aggregation *work, int rank)
 {
-    return address_process(address_of_rank(work, rank)) == address_process(work->comm->endpoint->address);
+    return address_process(address_of_rank(work, rank)) == job.process && !job.survives;
 }
 
 static void note(struct aggregation *work, int code)
 {
     work->error = first_error(work->error, code);
+    work->has_lost_track |= error_is_failure(code);
 }
 
 /* A rank's side. */
@@ -133,7 +137,7 @@ static void prepare_contributions(struct aggregation *work, int64_t round)
     for (int rank = 0; rank < work->comm->size; rank++)
         work->sent[rank].next_domain = domain;
     for (const struct share *share = work->shares; share < work->shares + work->share_count; share++) {
-        if (is_in_our_process(work, share->aggregator)) {
+        if (works_in_place_with(work, share->aggregator)) {
             work->sent[share->aggregator].runs = work->runs.items + share->first_run;
             work->sent[share->aggregator].data = share->data;
         }
@@ -149,7 +153,7 @@ static void start_share(struct aggregation *work, struct share *share)
 {
     const struct contribution *contribution = &work->sent[share->aggregator];
     address_t aggregator = address_of_rank(work, share->aggregator);
-    if (is_in_our_process(work, share->aggregator)) { /* an empty message says that it is done with our memory */
+    if (works_in_place_with(work, share->aggregator)) { /* an empty message says that it is done with our memory */
         channel_start_receive(&work->from_aggregators, &share->data_transfer, aggregator, buffer_of_bytes(NULL, 0));
         return;
     }
@@ -166,7 +170,7 @@ static void start_share(struct aggregation *work, struct share *share)
 static void finish_shares(struct aggregation *work)
 {
     for (struct share *share = work->shares; share < work->shares + work->share_count; share++) {
-        if (!is_in_our_process(work, share->aggregator))
+        if (!works_in_place_with(work, share->aggregator))
             note(work, channel_finish(&work->to_aggregators, &share->run_transfer));
         note(work, channel_finish(&work->to_aggregators, &share->data_transfer));
     }
@@ -202,6 +206,8 @@ static void serve_remote_rank(struct aggregation *work, int rank)
     struct buffer runs = buffer_of_bytes(work->remote_runs, given->run_count * sizeof(struct strided_runs));
     struct buffer data = buffer_of_bytes(work->remote_data, given->bytes);
     note(work, channel_receive(&work->to_aggregators, address, runs));
+    if (work->has_lost_track)
+        return;
     if (!domain_admits(&work->domain, work->remote_runs, given->run_count, given->bytes))
         reject_contribution(work, rank);
 
@@ -244,7 +250,7 @@ static bool measure_domain(struct aggregation *work, int64_t round)
     return true;
 }
 
-/* After an error it still serves, so that nobody waits, but leaves the file alone. */
+/* After an error it still serves, so that nobody waits, but leaves the file alone. A death ends all waits by itself. */
 static void serve_domain(struct aggregation *work)
 {
     struct storage *storage = &work->transfer->file->storage;
@@ -255,9 +261,9 @@ static void serve_domain(struct aggregation *work)
 
     for (int step = 1; step <= work->comm->size; step++) { /* each begins with another rank, and ends with itself */
         int rank = (work->comm->rank + step) % work->comm->size;
-        if (work->received[rank].bytes == 0)
+        if (work->received[rank].bytes == 0 || work->has_lost_track)
             continue;
-        if (is_in_our_process(work, rank))
+        if (works_in_place_with(work, rank))
             serve_rank_in_place(work, rank);
         else
             serve_remote_rank(work, rank);

@@ -5,6 +5,8 @@ add_test(NAME survival.random_deaths.ucx COMMAND ${seeds} 21 32 1 -x WEFT_TRANSP
 set_tests_properties(survival.random_deaths.ucx PROPERTIES LABELS ucx)
 add_test(NAME survival.random_deaths.loader COMMAND ${seeds} 33 42 2)
 set_tests_properties(survival.random_deaths.loader PROPERTIES LABELS unsanitized)
+add_test(NAME survival.random_deaths.in_files COMMAND ${seeds} 1 30 2)
+set_tests_properties(survival.random_deaths.in_files PROPERTIES LABELS unsanitized ENVIRONMENT ONLY_FILES=1)
 add_test(NAME survival.random_deaths.hosts CONFIGURATIONS hosts
          COMMAND ${PROJECT_SOURCE_DIR}/tools/two-hosts ${seeds} 43 50 1 -host left:3,right:2)
 set_tests_properties(survival.random_deaths.hosts PROPERTIES SKIP_RETURN_CODE 77 LABELS hosts)

@@ -197,6 +197,12 @@ static void use_file(struct piece *piece)
     MPI_Info hints;
     MPI_Info_create(&hints);
     MPI_Info_set(hints, "mpix_sync_on_close", "false");
+    if (piece->variant % 3) { /* through aggregators, in several rounds */
+        MPI_Info_set(hints, "romio_cb_write", "enable");
+        MPI_Info_set(hints, "romio_cb_read", "enable");
+        MPI_Info_set(hints, "cb_buffer_size", "16384");
+        MPI_Info_set(hints, "cb_nodes", "3");
+    }
     goes(piece, MPI_File_open(piece->comm, piece->file_name, MPI_MODE_CREATE | MPI_MODE_RDWR, hints, &file));
     MPI_Info_free(&hints);
     if (all_have_made(piece)) {
@@ -225,7 +231,10 @@ int work_at_random(MPI_Comm comm, uint64_t seed, const char *file_name)
     piece.in = test_allocate(items, sizeof(long));
     for (size_t i = 0; i < items; i++)
         piece.out[i] = item(&piece, piece.rank, (int)i);
-    kinds[random_next(&seed) % (sizeof kinds / sizeof *kinds)](&piece);
+    if (getenv("ONLY_FILES"))
+        use_file(&piece);
+    else
+        kinds[random_next(&seed) % (sizeof kinds / sizeof *kinds)](&piece);
     free(piece.out);
     free(piece.in);
     return piece.error;

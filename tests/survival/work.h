@@ -4,5 +4,5 @@
 #include "harness.h"
 
 /* The same seed on every rank chooses the same piece. Gives MPI_SUCCESS, or the error of a death or a revocation, in
- * which case it has revoked `comm`. */
+ * which case it has revoked `comm`. With the variable ONLY_FILES set, every piece uses the file. */
 int work_at_random(MPI_Comm comm, uint64_t seed, const char *file_name);
