@@ -54,13 +54,15 @@ static double time_iterations(const struct timer *timer, const struct bench_case
     return timer->sharers ? slowest_thread(timer->sharers, run, own) : slowest_rank(run, own);
 }
 
-/* Doubles as the warm-up, in which a library makes its connections and touches its buffers. */
+/* Doubles as the warm-up, in which a library makes its connections and touches its buffers. Some cases go
+ * round the ranks, and each has buffers of its own to touch. */
 static long iterations_for_a_sample(const struct timer *timer, const struct bench_case *which, struct run *run)
 {
-    long iterations = 1;
+    long iterations = 1, done = 0;
     double sample = timer->plan->sample_milliseconds * 1e6, spent = 0, in_all = 0;
-    for (int trial = 0; trial < 3 || spent < WARM_UP_SAMPLES * sample; trial++) {
+    for (int trial = 0; trial < 3 || done < run->size || spent < WARM_UP_SAMPLES * sample; trial++) {
         double took = time_iterations(timer, which, run, iterations);
+        done += iterations;
         double fitting = (double)iterations * sample / (took + 1);
         iterations = fitting > 4.0 * (double)iterations ? 4 * iterations : (long)fitting + 1;
         spent += took < sample ? took : sample;
