@@ -20,5 +20,5 @@ struct wakeup {
     _Atomic uint32_t state;
     int32_t distance; /* in bytes, from its queue */
     int32_t older;
-    struct fiber *fiber; /* an address in the owner's process */
+    struct fiber *_Atomic fiber; /* an address in the owner's process */
 };

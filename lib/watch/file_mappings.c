@@ -1,6 +1,5 @@
 #include "watch/file_mappings.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
 
 #include <inttypes.h>
@@ -9,14 +8,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-/* Each thread rank lengthens the maps and asks about its own files, so one reading must serve many questions. It soon
- * expires, since a library may give way to another at the same address. */
-enum { LIFE_IN_READING_TIMES = 50 };
-
+/* Each thread rank lengthens the maps and asks about its own files, so one reading must serve many questions. */
 static struct {
     pid_t process;
-    uint64_t expiry;
     struct file_mapping *mappings; /* by address */
     size_t count, room;
 } reading;
@@ -56,7 +52,6 @@ static void add_mappings(FILE *maps)
 
 static void read_maps(pid_t process)
 {
-    uint64_t began = clock_nanoseconds();
     while (reading.count > 0)
         free(reading.mappings[--reading.count].path);
     char name[sizeof "/proc/-2147483648/maps"];
@@ -67,7 +62,6 @@ static void read_maps(pid_t process)
         fclose(maps);
     }
     reading.process = process;
-    reading.expiry = began + LIFE_IN_READING_TIMES * (clock_nanoseconds() - began);
 }
 
 static int compare_with_mapping(const void *key, const void *element)
@@ -84,12 +78,21 @@ static const struct file_mapping *look_up(uint64_t address)
     return bsearch(&address, reading.mappings, reading.count, sizeof *reading.mappings, compare_with_mapping);
 }
 
+/* A library may have given way to another at the same address. */
+static bool is_still_there(pid_t process, const struct file_mapping *mapping)
+{
+    char name[sizeof "/proc/-2147483648/map_files/0123456789abcdef-0123456789abcdef"], path[PATH_MAX] = "";
+    snprintf(name, sizeof name, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, (int)process, mapping->start, mapping->end);
+    return readlink(name, path, sizeof path - 1) > 0 && strcmp(path, mapping->path) == 0;
+}
+
 const struct file_mapping *file_mapping_at(pid_t process, uint64_t address)
 {
     if (address == 0) /* with which every walk of a whole stack ends */
         return NULL;
-    bool is_fresh = reading.process == process && clock_nanoseconds() < reading.expiry;
-    if (!is_fresh || !look_up(address))
-        read_maps(process);
+    const struct file_mapping *known = reading.process == process ? look_up(address) : NULL;
+    if (known && is_still_there(process, known))
+        return known;
+    read_maps(process);
     return look_up(address);
 }

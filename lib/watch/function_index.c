@@ -4,6 +4,7 @@
 
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct function {
     uint64_t start, end;
@@ -57,4 +58,12 @@ const char *function_index_find(const struct function_index *index, uint64_t add
         return NULL;
     *offset = address - index->functions[low - 1].start;
     return index->functions[low - 1].symbol;
+}
+
+uint64_t function_index_start_of(const struct function_index *index, const char *symbol)
+{
+    for (size_t i = 0; i < index->count; i++)
+        if (strcmp(index->functions[i].symbol, symbol) == 0)
+            return index->functions[i].start;
+    return 0;
 }

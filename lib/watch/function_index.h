@@ -12,3 +12,6 @@ struct function_index *function_index_of(struct Dwfl_Module *module);
 
 /* The symbol of the function that holds the address, or NULL. */
 const char *function_index_find(const struct function_index *index, uint64_t address, uint64_t *offset);
+
+/* 0 if there is no such function. */
+uint64_t function_index_start_of(const struct function_index *index, const char *symbol);

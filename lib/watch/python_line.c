@@ -32,7 +32,7 @@ struct python {
 
 static bool find_calls(struct python *python, uint64_t address)
 {
-#define FIND(call) (python->call = (__typeof__(python->call))symbol_beside(getpid(), address, #call))
+#define FIND(call) (python->call = (__typeof__(python->call))function_beside(getpid(), address, #call))
     return FIND(Py_IsInitialized) && FIND(PyGILState_GetThisThreadState) && FIND(PyGILState_Check) &&
            FIND(PyGILState_Ensure) && FIND(PyGILState_Release) && FIND(PyGC_Disable) && FIND(PyGC_Enable) &&
            FIND(PyErr_Fetch) && FIND(PyErr_Restore) && FIND(PyThreadState_GetFrame) && FIND(PyFrame_GetBack) &&

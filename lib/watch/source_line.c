@@ -119,21 +119,23 @@ const char *module_file_at(pid_t process, uint64_t address)
     return file;
 }
 
-uint64_t symbol_beside(pid_t process, uint64_t address, const char *name)
+/* Needs the lock. */
+static const struct function_index *functions_of(Dwfl_Module *module)
 {
-    uint64_t found = 0;
+    void **index; /* libdw keeps a pointer of ours with each module */
+    dwfl_module_info(module, &index, NULL, NULL, NULL, NULL, NULL, NULL);
+    if (!*index)
+        *index = function_index_of(module);
+    return *index;
+}
+
+uint64_t function_beside(pid_t process, uint64_t address, const char *name)
+{
     pthread_mutex_lock(&modules_lock);
     struct copy copy = copy_at(process, address);
-    int count = copy.module ? dwfl_module_getsymtab(copy.module) : 0;
-    for (int i = 0; i < count && !found; i++) {
-        GElf_Sym entry;
-        GElf_Addr place;
-        const char *symbol = dwfl_module_getsym_info(copy.module, i, &entry, &place, NULL, NULL, NULL);
-        if (symbol && entry.st_shndx != SHN_UNDEF && strcmp(symbol, name) == 0)
-            found = place - copy.shift;
-    }
+    uint64_t start = copy.module ? function_index_start_of(functions_of(copy.module), name) : 0;
     pthread_mutex_unlock(&modules_lock);
-    return found;
+    return start ? start - copy.shift : 0;
 }
 
 uint64_t program_frame(pid_t process, const struct call_stack *stack)
@@ -159,12 +161,8 @@ static bool print_file_and_line(Dwfl_Module *module, uint64_t address, char text
 
 static bool print_function(Dwfl_Module *module, uint64_t address, char text[SOURCE_LINE_BYTES])
 {
-    void **index; /* libdw keeps a pointer of ours with each module */
-    dwfl_module_info(module, &index, NULL, NULL, NULL, NULL, NULL, NULL);
-    if (!*index)
-        *index = function_index_of(module);
     uint64_t offset;
-    const char *symbol = function_index_find(*index, address, &offset);
+    const char *symbol = function_index_find(functions_of(module), address, &offset);
     if (!symbol)
         return false;
     char name[SOURCE_LINE_BYTES - sizeof "+0x0123456789abcdef"];

@@ -15,8 +15,8 @@ struct call_stack call_stack_here(void);
 /* The name, without its folder, of the program or library that holds the address; or empty. */
 const char *module_file_at(pid_t process, uint64_t address);
 
-/* The address of a symbol of that program or library, or 0. */
-uint64_t symbol_beside(pid_t process, uint64_t address, const char *name);
+/* The address of a function of that program or library, or 0. */
+uint64_t function_beside(pid_t process, uint64_t address, const char *name);
 
 /* The innermost return address outside Weft's libraries, or 0. */
 uint64_t program_frame(pid_t process, const struct call_stack *stack);
