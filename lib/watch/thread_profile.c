@@ -157,7 +157,8 @@ static struct call_site *site_of(struct thread_profile *profile, const char *cal
     return likely(site) ? site : &profile->sites[0];
 }
 
-OUT_OF_LINE void watch_enter_call(const char *call, void *return_address)
+/* The hooks are cold to their callers, which would keep the compiler from inlining anything into them. */
+__attribute__((flatten)) void watch_enter_call(const char *call, void *return_address)
 {
     if (job_is_seeded()) {
         baton_enter_call();
@@ -227,7 +228,7 @@ static void note_depth(_Atomic uint64_t *deepest, const _Atomic uint64_t *depth)
         set_sample(deepest, now);
 }
 
-OUT_OF_LINE int watch_leave_call(int code)
+__attribute__((flatten)) int watch_leave_call(int code)
 {
     if (job_is_seeded())
         baton_leave_call();
@@ -273,7 +274,7 @@ static struct peer_wait *wait_for(struct thread_profile *profile, address_t peer
     return wait;
 }
 
-OUT_OF_LINE void watch_turn(const struct endpoint *endpoint, bool progressed)
+__attribute__((flatten)) void watch_turn(const struct endpoint *endpoint, bool progressed)
 {
     struct thread_profile *profile = thread_profile_of_call();
     if (!profile)
