@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "fifo/pool.h"
 #include "progress/timed_wait.h"
 #include "runtime/arbiter.h"
 
@@ -23,6 +24,7 @@ static bool count_moved(ssize_t result, size_t *moved)
 
 bool link_swap(struct comm_core *comm, int link, struct buffer sent, struct buffer received, uint64_t deadline)
 {
+    atomic_store(&pool.header->has_awaited_another_job, true);
     size_t to_send = buffer_bytes(&sent);
     size_t to_receive = buffer_bytes(&received);
     size_t out = 0;

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "dynamic/link.h"
 #include "dynamic/listener.h"
+#include "fifo/pool.h"
 #include "progress/timed_wait.h"
 
 #include <errno.h>
@@ -319,6 +320,7 @@ static bool has_caller_or_is_closed(void *acceptor)
 /* Gives -1 if the time runs out, or another thread was quicker. */
 static int await_caller(struct endpoint *endpoint, const struct port_name *name, uint64_t deadline, int *link)
 {
+    atomic_store(&pool.header->has_awaited_another_job, true);
     struct acceptor acceptor = {.endpoint = endpoint, .secret = name->secret};
     monitors_lock();
     list_append(&acceptors, &acceptor.link);

@@ -13,7 +13,7 @@
 #define SEGMENT_MAGIC UINT64_C(0x736f666974666577)
 
 enum {
-    SEGMENT_VERSION = 11, /* rises with every change of layout */
+    SEGMENT_VERSION = 12, /* rises with every change of layout */
     SEGMENT_PAGE = 4 * KIB,
     MOST_FIFOS_WITH_LARGE_INBOXES = 512,
     COPY_CLAIMS = 32,
@@ -61,7 +61,8 @@ struct segment_header {
     _Atomic uint32_t profile_asked, profile_given;
     _Atomic int32_t profile_descriptor;
     _Atomic bool asks_for_threads; /* MPI_THREAD_MULTIPLE */
-    _Atomic int32_t first_rank;    /* endpoint 0's rank in it */
+    _Atomic bool has_awaited_another_job;
+    _Atomic int32_t first_rank; /* endpoint 0's rank in it */
     /* Of a job that survives: the first of the dead, each by its number less that of this job's rank 0. */
     _Atomic int32_t death_count;
     int32_t deaths[DEATHS_SHOWN];

@@ -82,18 +82,19 @@ static uint64_t patience_for(const struct survey *survey)
 void end_job_if_deadlocked(void)
 {
     static uint64_t packets, still_since;
-    if (job.rank != 0 || job.host_size != job.size || (job.size > 1 && settings.transport == TRANSPORT_UCX) ||
-        contacts_were_met())
+    if (job.rank != 0 || job.host_size != job.size || (job.size > 1 && settings.transport == TRANSPORT_UCX))
         return;
     struct survey survey = {.all_wait = true};
     for (int rank = 0; rank < job.size; rank++) {
         const struct mate *mate = mapped_mate_of(job.first + rank);
         if (!mate) /* it has made no communicator with us yet */
             return;
+        if (mate->header->has_awaited_another_job) /* which we cannot survey */
+            return;
         survey_process(mate, &survey);
     }
     uint64_t now = clock_nanoseconds();
-    if (!survey.all_wait || !survey.any_waits || survey.packets != packets)
+    if (!survey.all_wait || !survey.any_waits || survey.packets != packets || still_since == 0)
         still_since = now;
     packets = survey.packets;
     if (now - still_since < patience_for(&survey))

@@ -16,6 +16,10 @@ foreach(case meet_on_the_node meet_over_the_network only_the_server_is_checked o
     set_tests_properties(dynamic.separate_jobs.${case} PROPERTIES TIMEOUT 120)
 endforeach()
 
+weft_program(awaiting_another_job_is_no_deadlock)
+set(name dynamic.awaiting_another_job_is_no_deadlock)
+weft_job(${name} 2 -genv WEFT_CHECK on -genv WEFT_SAFETY_NET_MS 100 $<TARGET_FILE:${name}>) # it looks that often
+
 weft_program(freed_requests_complete_at_the_end)
 foreach(ending disconnect finalize session spawn endpoints)
     set(name dynamic.freed_requests_complete_at_the_end.${ending})
