@@ -34,6 +34,7 @@ struct fiber {
     ucontext_t *frame;       /* where a signal interrupted it on a runner, or NULL */
     bool has_run_long;
     struct runner_account *account; /* NULL unless it is a thread rank */
+    uint64_t paid_until;            /* the start of this visit, plus what it has been charged since */
 
     _Atomic bool is_away;     /* from its own thread */
     _Atomic bool is_recalled; /* it must go back there */

@@ -143,6 +143,7 @@ static OUT_OF_LINE bool join_if_due(struct fiber *self)
         self->joins_again_at = now + longest_pause;
         return false;
     }
+    self->paid_until = now;
     atomic_fetch_add(&scheduler.away_count, 1);
     counter_add(&self->waits, 1);
     fiber_pin(self);

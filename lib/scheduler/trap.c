@@ -103,13 +103,18 @@ static uint64_t read_clock(clockid_t clock)
     return (uint64_t)now.tv_sec * SECONDS + (uint64_t)now.tv_nsec;
 }
 
-/* Whoever runs at a tick pays for the time since the last, so that a hand-over need not read a clock. */
-static void charge(struct runner *runner, const struct fiber *fiber)
+/* Whoever runs at a tick pays for the time since the last, so that a hand-over need not read a clock. A runner that
+ * yields much can miss many ticks, so a fiber pays no more than its visit has lasted, and the rest is left for others.
+ */
+static void charge(struct runner *runner, struct fiber *fiber)
 {
-    uint64_t before = runner->charged_time;
-    runner->charged_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
-    if (fiber && fiber->account)
-        atomic_fetch_add(&fiber->account->nanoseconds, runner->charged_time - before);
+    uint64_t unpaid = read_clock(CLOCK_THREAD_CPUTIME_ID) - runner->charged_time;
+    if (fiber && fiber->account) {
+        unpaid = min_size(unpaid, read_clock(CLOCK_MONOTONIC) - fiber->paid_until);
+        fiber->paid_until += unpaid;
+        atomic_fetch_add(&fiber->account->nanoseconds, unpaid);
+    }
+    runner->charged_time += unpaid;
 }
 
 static bool has_run_long(struct runner *runner, struct fiber *fiber)
