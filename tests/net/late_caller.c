@@ -45,6 +45,7 @@ static void hold_up_once(atomic_bool *is_wanted)
     create("left");
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int connect(int socket, __CONST_SOCKADDR_ARG address, socklen_t length)
 {
     hold_up_once(&holds_up_before);
