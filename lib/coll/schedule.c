@@ -1,6 +1,7 @@
 /* A failure is noted and the instructions go on, so that other ranks get their messages. */
 #include "coll/schedule.h"
 
+#include "base/copy.h"
 #include "base/memory.h"
 #include "coll/fingerprint.h"
 #include "coll/nested.h"
@@ -141,7 +142,7 @@ static OUT_OF_LINE void copy(struct schedule *schedule, const struct instruction
         note_outcome(schedule, error_too_short(bytes, room));
     }
     if (bytes && buffer_is_contiguous(&from) && buffer_is_contiguous(&to))
-        memmove(buffer_start(&to), buffer_start(&from), bytes);
+        copy_data(buffer_start(&to), buffer_start(&from), bytes);
     else if (bytes)
         buffer_copy(&from, &to, 0, bytes);
 }

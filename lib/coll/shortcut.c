@@ -1,5 +1,6 @@
 #include "coll/shortcut.h"
 
+#include "base/copy.h"
 #include "progress/wait.h"
 
 struct instruction *read_flags(const struct schedule *schedule, struct instruction *instruction)
@@ -28,7 +29,7 @@ static bool receive_at_once(const struct schedule *schedule, const struct instru
         return false;
     arrival_take(endpoint, arrival);
     if (bytes > 0)
-        memcpy(data, arrival->body, bytes);
+        copy_data(data, arrival->body, bytes);
     arrival_free(arrival);
     return true;
 }

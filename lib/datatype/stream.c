@@ -3,10 +3,9 @@
  * A part of a loop is the end of one iteration, whole iterations, and the start of another. Finding it takes a
  * division for each loop and a bisection for each list, so a piece costs the same wherever in the stream it lies. */
 #include "base/checkers.h"
+#include "base/copy.h"
 #include "datatype/buffer.h"
 #include "datatype/strided.h"
-
-#include <string.h>
 
 enum {
     BOUNCE_BYTES = 4 * KIB,
@@ -43,9 +42,9 @@ static ALWAYS_INLINE void move_run(struct walk *walk, char *start, size_t bytes)
         return;
     }
     if (walk->action == PACK)
-        memcpy(walk->packed, start, bytes);
+        copy_data(walk->packed, start, bytes);
     else
-        memcpy(start, walk->packed, bytes);
+        copy_data(start, walk->packed, bytes);
     walk->packed += bytes;
 }
 
@@ -278,7 +277,7 @@ void buffer_copy(const struct buffer *from, const struct buffer *to, size_t offs
     char *source = address_plus(buffer_start(from), (MPI_Count)offset);
     char *target = address_plus(buffer_start(to), (MPI_Count)offset);
     if (buffer_is_contiguous(from) && buffer_is_contiguous(to))
-        memmove(target, source, bytes);
+        copy_data(target, source, bytes);
     else if (buffer_is_contiguous(from))
         buffer_unpack(to, offset, source, bytes);
     else if (buffer_is_contiguous(to))

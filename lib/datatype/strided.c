@@ -55,7 +55,7 @@ void copy_strided(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t fro
         copy_exactly(runs, 16);
     else if (bytes > 2 * WIDEST_MOVE)
         for (ptrdiff_t i = 0; i < runs.count; i++)
-            memcpy(to + i * to_stride, from + i * from_stride, bytes);
+            copy_data(to + i * to_stride, from + i * from_stride, bytes);
     else if (bytes > WIDEST_MOVE)
         copy_both_ends(runs, bytes, WIDEST_MOVE);
     else if (bytes > 32)

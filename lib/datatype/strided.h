@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/compiler.h"
+#include "base/copy.h"
 
 #include <string.h>
 
@@ -25,5 +26,5 @@ static ALWAYS_INLINE void copy_run(char *to, const char *from, size_t bytes)
     else if (bytes > 16 && bytes <= 32)
         copy_ends(to, from, bytes, 16);
     else
-        memcpy(to, from, bytes);
+        copy_data(to, from, bytes);
 }

@@ -1,5 +1,6 @@
 #include "net/batch.h"
 
+#include "base/copy.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "net/fabric.h"
@@ -72,7 +73,7 @@ bool worker_send_with_payload(struct worker *worker, address_t to, const struct 
     struct outgoing_payload *outgoing = allocate(sizeof *outgoing + bytes);
     outgoing->worker = worker;
     outgoing->process = address_process(to);
-    memcpy(outgoing->batch, batch, bytes);
+    copy_data(outgoing->batch, batch, bytes);
     memcpy(outgoing->batch + offsetof(struct batch_header, key), &connection->key, sizeof connection->key);
     worker->payloads_out++;
     ucp_request_param_t options = send_options(UCP_AM_SEND_FLAG_RNDV, payload_answered, outgoing);
@@ -98,7 +99,7 @@ struct arrived_batch *batch_copy(const void *data, size_t bytes)
     struct arrived_batch *batch = allocate(sizeof *batch + bytes);
     batch->bytes = bytes;
     batch->payload = NULL;
-    memcpy(batch->data, data, bytes);
+    copy_data(batch->data, data, bytes);
     return batch;
 }
 

@@ -1,6 +1,7 @@
 #include "net/convoy.h"
 
 #include "base/clock.h"
+#include "base/copy.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/yield.h"
@@ -156,7 +157,7 @@ static bool board(struct convoy *convoy, struct member member, const struct batc
     char *place = convoy->members + convoy->used;
     memset(place + room - sizeof(uint64_t), 0, sizeof(uint64_t));
     memcpy(place, &member, sizeof member);
-    memcpy(place + sizeof member, batch, member.bytes);
+    copy_data(place + sizeof member, batch, member.bytes);
     convoy->used += room;
     return true;
 }

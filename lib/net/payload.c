@@ -1,5 +1,6 @@
 #include "net/payload.h"
 
+#include "base/copy.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "fifo/pool.h"
@@ -137,7 +138,7 @@ static ucs_status_t stripe_arrived(void *state, const void *raw_header, size_t h
         start_fetch(worker, data, (struct fetch){landing, bytes, (int)header.process}, header.stripe.offset);
         return UCS_INPROGRESS;
     }
-    memcpy(landing->base + header.stripe.offset, data, bytes);
+    copy_data(landing->base + header.stripe.offset, data, bytes);
     landing->missing -= bytes;
     return UCS_OK;
 }

@@ -4,6 +4,7 @@
  * one message, so whoever uses it must take real turns now and then. What returns false has changed nothing. */
 #pragma once
 
+#include "base/copy.h"
 #include "endpoint/network.h"
 #include "endpoint/shuttle.h"
 #include "progress/user_code.h"
@@ -73,7 +74,7 @@ static ALWAYS_INLINE bool receive_exactly_from_lane(struct peer *sender, struct 
     if (likely(bytes <= ONE_LINE_MESSAGE && !memory_is_checked))
         copy_small(data, (const char *)(sent + 1), bytes);
     else
-        memcpy(data, sent + 1, bytes);
+        copy_data(data, sent + 1, bytes);
     lane_consume(sender, reader, packet);
     return true;
 }

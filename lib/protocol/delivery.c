@@ -1,5 +1,6 @@
 #include "protocol/delivery.h"
 
+#include "base/copy.h"
 #include "base/hooks.h"
 #include "base/memory.h"
 #include "endpoint/failures.h"
@@ -209,7 +210,7 @@ void arrivals_close_context(struct endpoint *endpoint, uint64_t context)
 void arrival_keep(struct peer *from, const struct envelope *envelope, const void *data, size_t bytes)
 {
     struct arrival *arrival = arrival_create(from, envelope, bytes, bytes);
-    memcpy(arrival->body, data, bytes);
+    copy_data(arrival->body, data, bytes);
     arrival_queue(arrival);
 }
 

@@ -1,5 +1,6 @@
 #include "protocol/pieces.h"
 
+#include "base/copy.h"
 #include "protocol/delivery.h"
 #include "transfer/packing.h"
 #include "transfer/timing.h"
@@ -124,7 +125,7 @@ static void assemble(struct peer *from, size_t offset, const void *data, size_t 
     struct arrival *arrival = from->assembling;
     if (unlikely(offset > arrival->bytes || bytes > arrival->bytes - offset))
         packet_reject(from, "lies outside its message");
-    memcpy(arrival->body + offset, data, bytes);
+    copy_data(arrival->body + offset, data, bytes);
     if (offset + bytes < arrival->bytes)
         return;
     from->assembling = NULL;

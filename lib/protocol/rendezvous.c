@@ -1,5 +1,6 @@
 #include "protocol/rendezvous.h"
 
+#include "base/copy.h"
 #include "base/hooks.h"
 #include "datatype/type_signature.h"
 #include "protocol/pieces.h"
@@ -223,7 +224,7 @@ static void announced(struct peer *from, const void *body, size_t bytes)
         return;
     }
     struct arrival *arrival = arrival_create(from, &announcement->envelope, announcement->bytes, bytes);
-    memcpy(arrival->body, announcement, bytes);
+    copy_data(arrival->body, announcement, bytes);
     arrival->announced = true;
     arrival->payload = payload;
     arrival_queue(arrival);

@@ -1,6 +1,7 @@
 /* The two ways to apply an accumulate: word by word with the processor's atomics, or in chunks under the guard. */
 #include "rma/atomic.h"
 
+#include "base/copy.h"
 #include "rma/failure.h"
 #include "rma/visibility.h"
 
@@ -215,9 +216,9 @@ void update_if_equal(const struct update *update, const char *operands, char *pr
     size_t bytes = buffer_bytes(&update->target);
     enum method method = begin(update);
     if (method == GUARDED_PLAIN) {
-        memcpy(previous, place, bytes);
+        copy_data(previous, place, bytes);
         if (memcmp(place, operands + bytes, bytes) == 0)
-            memcpy(place, operands, bytes);
+            copy_data(place, operands, bytes);
     } else {
         union word old = word_at(operands + bytes, bytes);
         word_swap_if(place, bytes, &old, word_at(operands, bytes));

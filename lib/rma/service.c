@@ -5,6 +5,7 @@
  * overwrite it, the answer first saves what it has yet to send. That keeps program order without holding anyone up. */
 #include "rma/service.h"
 
+#include "base/copy.h"
 #include "base/memory.h"
 #include "rma/attachments.h"
 #include "rma/deadlock.h"
@@ -30,7 +31,7 @@ struct answer {
 static void read_source(const struct answer *answer, char *packed, size_t bytes)
 {
     if (answer->saved)
-        memcpy(packed, answer->saved + (answer->sent - answer->saved_from), bytes);
+        copy_data(packed, answer->saved + (answer->sent - answer->saved_from), bytes);
     else if (answer->source.op)
         update_part(&answer->source, answer->sent, bytes, NULL, packed);
     else

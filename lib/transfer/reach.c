@@ -1,9 +1,8 @@
 #include "transfer/reach.h"
 
+#include "base/copy.h"
 #include "fifo/heap.h"
 #include "runtime/machine.h"
-
-#include <string.h>
 
 enum reach reach_of_peer(const struct peer *peer)
 {
@@ -65,7 +64,7 @@ static void copy_mapped(const struct remote_memory *memory, void *to, const void
     if (streaming_pays && outgrows_caches(memory->bytes))
         copy_by_way_of_memory(to, from, bytes, KEEP_REST_OF_LINE);
     else
-        memcpy(to, from, bytes);
+        copy_data(to, from, bytes);
 }
 
 bool remote_read(const struct remote_memory *memory, size_t offset, void *to, size_t bytes)

@@ -1,9 +1,8 @@
 #include "transfer/timing.h"
 
 #include "base/clock.h"
+#include "base/copy.h"
 #include "base/memory.h"
-
-#include <string.h>
 
 enum { SIZE_STEPS = 8, TIMINGS_EACH = 2, WARM_UP = 16, USUAL_PERIOD = 64, LONGEST_PERIOD = 1024 };
 
@@ -120,7 +119,7 @@ static void copy_to_ring(char *to, const char *from, size_t bytes, bool streams)
     if (streams)
         copy_by_way_of_memory(to, from, bytes, CLEAR_REST_OF_LINE);
     else
-        memcpy(to, from, bytes);
+        copy_data(to, from, bytes);
 }
 
 /* The fences keep other stores out of the time, and ours in it. For a single packet, streaming must win by a third,

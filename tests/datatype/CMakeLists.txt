@@ -1,3 +1,4 @@
+weft_test(copies_at_every_distance RANKS 1 SHAPES processes)
 foreach(name
         bad_input_is_refused
         bounds_follow_the_standard
