@@ -12,6 +12,7 @@
  * lock, so that those of different threads leave in parallel. Their piece then only says so. */
 #include "p2p/partitioned.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "endpoint/failures.h"
 #include "progress/turn.h"
@@ -20,6 +21,10 @@
 #include "transfer/packing.h"
 
 #include <limits.h>
+
+/* Between far cores a packet costs some tenths of a microsecond. Short partitions that follow each other more closely
+ * than this wait for one another, though no longer than until the next turn. */
+static const uint64_t quick_succession = 2 * MICROSECONDS;
 
 enum mark { UNMARKED, MARKED, COPIED };
 
@@ -52,6 +57,14 @@ struct partitioned {
     struct request greeter; /* sends or receives `greeting` */
     struct greeting greeting;
     bool is_released; /* it stays until the greeter is done, or later pairs would be matched out of order */
+
+    /* How a sender's partitions are marked. */
+    const struct thread *last_marker;
+    bool has_several_markers;
+    bool is_marked_quickly; /* as it was in the last round */
+    bool is_gathering;      /* `send_gathered` is deferred */
+    uint64_t first_marked_at;
+    struct task send_gathered;
 
     /* A sender's. The partitions order[0..sent) have left, and request.moved bytes of the next `run`. */
     bool may_go;
@@ -102,6 +115,8 @@ static void forget(struct partitioned *side)
 {
     token_retire(side->request.endpoint, &side->request.token);
     list_remove(&side->link);
+    if (side->is_gathering)
+        list_remove(&side->send_gathered.link);
     free(side);
 }
 
@@ -279,7 +294,8 @@ static enum way way_for_partitions(const struct partitioned *send, struct partit
                                          .reach = send->destination.reach,
                                          .bytes = send->partition_bytes,
                                          .here = &send->request.buffer,
-                                         .peer = send->request.peer});
+                                         .peer = send->request.peer,
+                                         .has_several_threads = send->has_several_markers});
 }
 
 /* Without the lock. The request cannot complete meanwhile, since these partitions are not marked yet. */
@@ -294,6 +310,48 @@ static bool copy_directly(const struct partitioned *send, struct partition_choic
     return true;
 }
 
+/* GO may have come, or room for more. */
+static void turn_if_held_up(const struct partitioned *send)
+{
+    if (!send->may_go || send->is_flowing)
+        progress_turn(send->request.endpoint);
+}
+
+static void note_marking(struct partitioned *send, long count)
+{
+    send->has_several_markers |= send->last_marker && send->last_marker != current_thread;
+    send->last_marker = current_thread;
+    if (send->partition_bytes >= SMALLEST_COPIED_PARTITION || count == send->partitions || !send->request.peer)
+        return;
+    if (send->marked == count)
+        send->first_marked_at = clock_nanoseconds();
+    else if (send->marked == send->partitions)
+        send->is_marked_quickly =
+            clock_nanoseconds() - send->first_marked_at < (uint64_t)(send->partitions - 1) * quick_succession;
+}
+
+static void send_gathered(struct task *task)
+{
+    struct partitioned *send = CONTAINER_OF(task, struct partitioned, send_gathered);
+    send->is_gathering = false;
+    if (is_active(send))
+        flow(send);
+}
+
+static void gather_or_flow(struct partitioned *send)
+{
+    size_t gathered = (size_t)(send->marked - send->sent) * send->partition_bytes;
+    if (send->marked == send->partitions || gathered >= LARGEST_PIECE) {
+        flow(send);
+        if (is_active(send))
+            turn_if_held_up(send);
+    } else if (!send->is_gathering) {
+        send->is_gathering = true;
+        send->send_gathered.run = send_gathered;
+        endpoint_defer(send->request.endpoint, &send->send_gathered);
+    }
+}
+
 int partitioned_mark_ready(struct request *request, struct partition_choice choice)
 {
     if (request->class != &partitioned_send_class)
@@ -302,8 +360,9 @@ int partitioned_mark_ready(struct request *request, struct partition_choice choi
     struct endpoint *endpoint = request->endpoint;
     struct peer *peer = request->peer;
     endpoint_lock(endpoint);
-    if (!send->may_go || send->is_flowing)
-        progress_turn(endpoint); /* GO may have come, or room for more */
+    bool gathers = send->is_marked_quickly;
+    if (!gathers)
+        turn_if_held_up(send);
     enum way way = way_for_partitions(send, choice);
     if (way != WAY_PACKETS) {
         peer_note_bulk(peer, send->partition_bytes);
@@ -313,8 +372,13 @@ int partitioned_mark_ready(struct request *request, struct partition_choice choi
         endpoint_lock(endpoint);
     }
     int error = mark_all_or_none(send, choice, way == WAY_PACKETS ? MARKED : COPIED);
-    if (!error && choice.count > 0)
-        flow(send);
+    if (!error && choice.count > 0) {
+        note_marking(send, choice.count);
+        if (gathers)
+            gather_or_flow(send);
+        else
+            flow(send);
+    }
     if (!error && peer) {
         way_count(endpoint, way);
         peer_flush(peer);

@@ -6,9 +6,6 @@
 
 static_assert((int)WAY_COUNT == COUNTED_WAYS, "a FIFO's slot counts each way");
 
-/* From this size on, the thread that marks a partition copies it, so that those of several threads leave at once. */
-enum { SMALLEST_COPIED_PARTITION = 8 * KIB };
-
 static struct way_list forced;
 
 static bool always(const struct transfer *transfer UNUSED)
@@ -29,9 +26,8 @@ static bool fits_wide_lane(const struct transfer *transfer)
 /* Where one thread marks them all, a direct copy gains only if it is the quicker. */
 static bool copying_partitions_pays(const struct transfer *transfer, bool is_quick)
 {
-    bool has_several_threads = atomic_load(&transfer->peer->endpoint->slot->collisions) > 0;
     return transfer->bytes >= SMALLEST_COPIED_PARTITION &&
-           (is_quick || has_several_threads || !fits_wide_lane(transfer));
+           (is_quick || transfer->has_several_threads || !fits_wide_lane(transfer));
 }
 
 /* Staged */

@@ -14,6 +14,9 @@ enum { EAGER_LIMIT = 192 * KIB, RDMA_EAGER_LIMIT = 64 * KIB };
 /* The least that a block of RDMA should have, on average: packing beats an operation for each shorter one. */
 enum { SMALLEST_RDMA_BLOCK = 512 };
 
+/* From this size on, the thread that marks a partition copies it, so that those of several threads leave at once. */
+enum { SMALLEST_COPIED_PARTITION = 8 * KIB };
+
 enum transfer_use { USE_SEND, USE_RECEIVE, USE_PARTITIONS, USE_WINDOW };
 
 struct transfer {
@@ -30,6 +33,7 @@ struct transfer {
     bool has_payload;         /* a receive whose sender has made all that it wants fetchable */
     bool target_attends;      /* in a window: it will soon see packets, which cost less than the kernel */
     bool is_put;
+    bool has_several_threads; /* that mark the partitions */
 };
 
 /* Takes in WEFT_WAYS. */

@@ -72,6 +72,36 @@ static void partitions_arrive_one_by_one(struct circle circle, int twelfth)
     free(in);
 }
 
+/* Rounds in a row teach the sender to gather its partitions. One that it marks alone must still leave. */
+static void gathered_partitions_are_not_held_back(struct circle circle, int words)
+{
+    enum { PARTITIONS = 40, ROUNDS = 60, ROUNDS_PER_PAUSE = 25 };
+    int *out = test_allocate(PARTITIONS * words, sizeof *out), *in = test_allocate(PARTITIONS * words, sizeof *in);
+    struct pair pair;
+    MPI_Precv_init(in, PARTITIONS, words, MPI_INT, circle.left, TAG, circle.comm, MPI_INFO_NULL, &pair.receive);
+    MPI_Psend_init(out, PARTITIONS, words, MPI_INT, circle.right, TAG, circle.comm, MPI_INFO_NULL, &pair.send);
+    for (int round = 1; round <= ROUNDS; round++) {
+        start(&pair);
+        for (int i = 0; i < PARTITIONS * words; i++)
+            out[i] = i + round + circle.rank;
+        MPI_Pready(0, pair.send);
+        if (round % ROUNDS_PER_PAUSE == 0) {
+            while (!has_arrived(pair.receive, 0)) {
+            }
+            CHECK_EQUAL(in[words - 1], words - 1 + round + circle.left);
+            MPI_Barrier(circle.comm);
+        }
+        for (int partition = 1; partition < PARTITIONS; partition++)
+            MPI_Pready(round % 2 ? partition : PARTITIONS - partition, pair.send);
+        finish(&pair);
+        for (int i = 0; i < PARTITIONS * words; i++)
+            CHECK_EQUAL(in[i], i + round + circle.left);
+    }
+    free_pair(&pair);
+    free(out);
+    free(in);
+}
+
 enum { MANY = 600, PARTITION_BYTES = 999 };
 
 struct worker {
@@ -197,6 +227,8 @@ void run_test(MPI_Comm comm)
     struct circle circle = circle_of(comm);
     partitions_arrive_one_by_one(circle, 1);
     partitions_arrive_one_by_one(circle, 40001);
+    gathered_partitions_are_not_held_back(circle, 1);
+    gathered_partitions_are_not_held_back(circle, 300);
     threads_mark_while_another_waits(circle);
     requests_pair_in_the_order_made(circle);
     empty_transfers_complete(circle);
