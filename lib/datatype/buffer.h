@@ -56,7 +56,7 @@ static inline size_t buffer_bytes(const struct buffer *buffer)
 
 static inline bool buffer_is_contiguous(const struct buffer *buffer)
 {
-    return buffer->type->contiguous;
+    return likely(buffer->type->contiguous) || (buffer->type->is_one_run && buffer->count == 1);
 }
 
 /* The first byte of a contiguous buffer. */

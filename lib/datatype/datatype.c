@@ -65,8 +65,8 @@ void datatype_adopt_layout(struct datatype *type, struct layout layout)
     bool first = !type->committed;
     if (first) {
         type->layout = layout;
-        type->contiguous =
-            type->size == 0 || (loop_is_one_run(layout_outermost(&layout)) && type->extent == type->size);
+        type->is_one_run = type->size > 0 && loop_is_one_run(layout_outermost(&layout));
+        type->contiguous = type->size == 0 || (type->is_one_run && type->extent == type->size);
         type->committed = true;
     }
     pthread_mutex_unlock(&changes);

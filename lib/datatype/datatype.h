@@ -46,8 +46,9 @@ struct datatype {
     MPI_Count true_lb;
     bool committed;
     bool contiguous; /* any number of elements is one run of bytes, in order, from true_lb */
+    bool is_one_run; /* one element of a derived type is, whatever its extent: as a plane of a larger array */
     bool predefined;
-    struct layout layout; /* this and `contiguous` are set by commit */
+    struct layout layout; /* this, `contiguous` and `is_one_run` are set by commit */
     MPI_Count lb;
     MPI_Count true_extent;
     MPI_Datatype handle;

@@ -196,7 +196,7 @@ static ALWAYS_INLINE void walk_buffer(struct walk *walk, const struct buffer *bu
     const struct datatype *type = buffer->type;
     if (bytes == 0)
         return;
-    if (type->contiguous) {
+    if (buffer_is_contiguous(buffer)) {
         move_run(walk, address_plus(buffer_start(buffer), (MPI_Count)offset), bytes);
         return;
     }

@@ -34,6 +34,20 @@ static void send_message(MPI_Comm comm, char *data, int bytes)
         MPI_Recv(data, bytes, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);
 }
 
+/* The middle plane of three, which has no gaps although its extent is the whole array's. */
+static void send_plane(MPI_Comm comm, char *data, int bytes)
+{
+    MPI_Datatype plane;
+    MPI_Type_create_subarray(2, (int[]){3, bytes}, (int[]){1, bytes}, (int[]){1, 0}, MPI_ORDER_C, MPI_BYTE, &plane);
+    MPI_Type_commit(&plane);
+    char *array = (char *)((uintptr_t)data - (uintptr_t)bytes);
+    if (rank_in(comm) == 0)
+        MPI_Send(array, 1, plane, 1, 0, comm);
+    else
+        MPI_Recv(array, 1, plane, 0, 0, comm, MPI_STATUS_IGNORE);
+    MPI_Type_free(&plane);
+}
+
 static void send_partitions(MPI_Comm comm, char *data, int bytes)
 {
     MPI_Request request;
@@ -121,8 +135,10 @@ void run_test(MPI_Comm comm)
     MPI_T_init_thread(MPI_THREAD_MULTIPLE, &provided);
     if (ways[forced].uses & MEDIUM_MESSAGE)
         check_use(comm, forced, send_message, MEDIUM);
-    if (ways[forced].uses & LARGE_MESSAGE)
+    if (ways[forced].uses & LARGE_MESSAGE) {
         check_use(comm, forced, send_message, LARGE);
+        check_use(comm, forced, send_plane, LARGE);
+    }
     if (ways[forced].uses & PARTITIONED)
         check_use(comm, forced, send_partitions, LARGE);
     if (ways[forced].uses & WINDOW)
