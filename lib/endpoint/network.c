@@ -322,18 +322,6 @@ static struct connection *sender_of(struct network *network, const struct batch_
     return connection_of(from);
 }
 
-static bool open_in_place(void *state, const void *data, size_t bytes)
-{
-    struct network *network = state;
-    const struct batch_header *header = data;
-    struct connection *connection = sender_of(network, header);
-    if (!connection || header->number != connection->next_to_open || connection->early.count > 0)
-        return false;
-    open_batch(connection, data, bytes, NULL);
-    network->has_opened = true;
-    return true;
-}
-
 /* The batch that is due next, if it came early, or NULL. */
 static struct arrived_batch *take_due_batch(struct connection *connection)
 {
@@ -372,6 +360,19 @@ static bool open_queued_batches(struct network *network, struct worker *worker)
         any = true;
     }
     return any;
+}
+
+static bool open_in_place(void *state, const void *data, size_t bytes, struct borrowed *payload)
+{
+    struct network *network = state;
+    network->has_opened |= open_queued_batches(network, network_worker(network));
+    const struct batch_header *header = data;
+    struct connection *connection = sender_of(network, header);
+    if (!connection || header->number != connection->next_to_open || connection->early.count > 0)
+        return false;
+    open_batch(connection, data, bytes, payload);
+    network->has_opened = true;
+    return true;
 }
 
 static bool finish_rdma_transfers(struct worker *worker)

@@ -103,11 +103,9 @@ struct arrived_batch *batch_copy(const void *data, size_t bytes)
     return batch;
 }
 
-static struct arrived_batch *keep_batch(struct worker *worker, const void *data, size_t bytes)
+static bool opens_at_once(struct worker *worker, const void *data, size_t bytes, struct borrowed *payload)
 {
-    struct arrived_batch *batch = batch_copy(data, bytes);
-    list_append(&worker->batches, &batch->link);
-    return batch;
+    return worker->opener && worker->opener(worker->opener_state, data, bytes, payload);
 }
 
 void worker_accept_handed_batches(struct worker *worker)
@@ -128,24 +126,30 @@ static ucs_status_t batch_arrived(void *state, const void *header UNUSED, size_t
         return UCS_OK;
     require_header(bytes);
     bool is_aligned = (uintptr_t)data % alignof(struct batch_header) == 0;
-    if (!worker->opener || !is_aligned || !worker->opener(worker->opener_state, data, bytes))
-        keep_batch(worker, data, bytes);
+    if (!is_aligned || !opens_at_once(worker, data, bytes, NULL))
+        list_append(&worker->batches, &batch_copy(data, bytes)->link);
     return UCS_OK;
 }
 
+/* The fetch must be asked for at once. The peer's own may come in the same read, and UCX answers that straight away, so
+ * over TCP a later question would wait behind all our data, and the two directions would take turns. */
 static ucs_status_t payload_arrived(void *state, const void *header, size_t header_bytes, void *data, size_t bytes,
                                     const ucp_am_recv_param_t *how)
 {
     struct worker *worker = state;
     if (!worker_admits(worker, header, header_bytes))
         return UCS_OK;
-    struct arrived_batch *batch = keep_batch(worker, header, header_bytes);
-    if (!data_is_still_remote(how))
-        return UCS_OK;
-    const struct batch_header *kept = (const void *)batch->data;
-    batch->payload = borrowed_new(&worker->payloads, data, address_process(kept->from));
-    batch->payload->bytes = bytes;
-    return UCS_INPROGRESS;
+    struct arrived_batch *batch = batch_copy(header, header_bytes);
+    if (data_is_still_remote(how)) {
+        const struct batch_header *kept = (const void *)batch->data;
+        batch->payload = borrowed_new(&worker->payloads, data, address_process(kept->from));
+        batch->payload->bytes = bytes;
+    }
+    if (opens_at_once(worker, batch->data, batch->bytes, batch->payload))
+        free(batch);
+    else
+        list_append(&worker->batches, &batch->link);
+    return data_is_still_remote(how) ? UCS_INPROGRESS : UCS_OK;
 }
 
 int batches_listen(struct worker *worker)

@@ -66,9 +66,29 @@ void worker_fetch_payload(struct worker *worker, struct borrowed *payload, struc
     start_fetch(worker, borrowed_release(payload), fetch, 0);
 }
 
+struct declined {
+    struct postponed release;
+    struct worker *worker;
+    void *descriptor;
+};
+
+static void release_declined(struct postponed *release)
+{
+    struct declined *declined = CONTAINER_OF(release, struct declined, release);
+    ucp_am_data_release(declined->worker->ucx, declined->descriptor);
+    free(declined);
+}
+
+/* UCX still uses a descriptor when the callback that brought it returns. */
 void worker_decline_payload(struct worker *worker, struct borrowed *payload)
 {
-    ucp_am_data_release(worker->ucx, borrowed_release(payload));
+    struct declined *declined = allocate(sizeof *declined);
+    *declined =
+        (struct declined){.release.run = release_declined, .worker = worker, .descriptor = borrowed_release(payload)};
+    if (worker->is_polling)
+        worker_postpone(worker, &declined->release);
+    else
+        release_declined(&declined->release);
 }
 
 /* Landings that await stripes. One table serves the process, since a transfer's stripes come to several workers. */

@@ -10,8 +10,11 @@
 /* The kinds of active message. Each starts with its receiver's key, and one that does not is dropped. */
 enum handler { HANDLER_BATCH, HANDLER_PAYLOAD, HANDLER_STRIPE, HANDLER_GREETING, HANDLER_CONVOY };
 
-/* Reads a batch where UCX has it, and must not poll. If it returns false, the batch is queued. */
-typedef bool batch_opener(void *state, const void *data, size_t bytes);
+struct borrowed;
+
+/* Reads a batch as it arrives, after those that are queued, and must not poll. If it returns false, the batch is
+ * queued. */
+typedef bool batch_opener(void *state, const void *data, size_t bytes, struct borrowed *payload);
 
 struct worker {
     alignas(CACHE_LINE) struct ucp_worker *ucx;
