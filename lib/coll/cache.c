@@ -3,7 +3,11 @@
 
 #include "base/memory.h"
 
-enum { ENDPOINT_BUDGET = 4 * MIB, LARGEST_KEPT = MIB, LARGEST_SPARE = 16 * KIB, PLANS_PER_TRIAL = 512 };
+enum { ENDPOINT_BUDGET = 4 * MIB, LARGEST_KEPT = MIB, LARGEST_SPARE = 16 * KIB };
+
+/* While calls seldom recur, all are kept again for a trial now and then. Plain forms are still looked for meanwhile, so
+ * a sample of them is kept, at a prime period that few loops share. */
+enum { PLANS_PER_TRIAL = 512, PLANS_PER_SAMPLE = 13 };
 
 struct budget {
     struct extension extension;
@@ -198,15 +202,21 @@ static OUT_OF_LINE bool has_same_lists(const struct cached *cached, const struct
            lists_are_same(&cached->receive_lists, call->receive.lists);
 }
 
-/* Counts that change from call to call would only push the useful schedules out, and looking for them takes time. */
-static bool lists_seldom_recur(const struct history *history)
+static unsigned *new_calls_like(struct history *history, const struct call *call)
 {
-    return history->new_lists > 2 * CACHED_PER_COMM;
+    return &history->new_calls[(call->kind & VARYING) != 0];
+}
+
+/* Counts that change from call to call would only push the useful schedules out, and looking for lists takes time. */
+static bool seldom_recur(unsigned new_calls)
+{
+    return new_calls > 2 * CACHED_PER_COMM;
 }
 
 struct cached *cache_search(struct history *history, const struct call *call)
 {
-    if ((call->kind & VARYING) && lists_seldom_recur(history))
+    unsigned *new_calls = new_calls_like(history, call);
+    if ((call->kind & VARYING) && seldom_recur(*new_calls))
         return NULL;
     for (int place = 0; place < CACHED_PER_COMM && history->kept[place]; place++) {
         struct cached *cached = history->kept[place];
@@ -215,8 +225,8 @@ struct cached *cache_search(struct history *history, const struct call *call)
             cached->schedule.areas[AREA_SEND] = (void *)call->send.base;
             cached->schedule.areas[AREA_RECEIVE] = (void *)call->receive.base;
             move_to_front(history, cached, place);
-            if ((call->kind & VARYING) && history->new_lists > 0)
-                history->new_lists--;
+            if (*new_calls > 0)
+                --*new_calls;
             return cached;
         }
     }
@@ -255,12 +265,12 @@ static bool make_room(struct budget *budget, size_t bytes)
 
 static bool is_likely_to_recur(struct history *history, const struct call *call)
 {
-    if (!(call->kind & VARYING))
-        return true;
     if (call->receive.lists && call->receive.lists->typed) /* the handles of its types may be reused */
         return false;
-    history->new_lists = (history->new_lists + 1) % PLANS_PER_TRIAL;
-    return !lists_seldom_recur(history);
+    unsigned *new_calls = new_calls_like(history, call);
+    *new_calls = (*new_calls + 1) % PLANS_PER_TRIAL;
+    bool is_sample = !(call->kind & VARYING) && *new_calls % PLANS_PER_SAMPLE == 0;
+    return is_sample || !seldom_recur(*new_calls);
 }
 
 void cache_admit(struct history *history, struct cached *cached, const struct call *call, const struct collective *coll)

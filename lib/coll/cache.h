@@ -46,7 +46,7 @@ struct history {
     struct cached *kept[CACHED_PER_COMM]; /* the latest first, and then NULLs */
     struct list unkept;                   /* the other schedules that are in use, the oldest first */
     struct spare_memory spare;
-    unsigned new_lists;          /* by how many the v forms that had to be planned outnumber those that did not */
+    unsigned new_calls[2];       /* by how many the planned outnumber those found: of plain forms, and of v forms */
     uint32_t numbers_free_until; /* of nonblocking collectives: those before it have a tag that no active one has */
 };
 

@@ -59,6 +59,7 @@ weft_test(intercommunicator_collectives_match_a_serial_oracle RANKS 6 SOURCES ${
 weft_test(neighbourhood_collectives_match_a_serial_oracle RANKS 6 SOURCES ${oracle})
 weft_test(bad_arguments_get_errors_and_hang_nobody SOURCES invoke.c)
 weft_test(repeated_collectives_stay_right_and_small RANKS 2 3 SHAPES processes threads)
+weft_test(repeated_calls_are_kept RANKS 2 SHAPES processes threads)
 weft_test(an_old_collective_keeps_its_tag RANKS 2 SHAPES processes LABELS unsanitized)
 weft_test(long_alltoalls_go_in_rounds RANKS 5 SHAPES processes mixed)
 weft_test(disagreements_name_both_calls RANKS 2 SHAPES processes threads ucx)
