@@ -287,6 +287,8 @@ int attribute_delete(struct attribute_holder holder, int keyval)
 
 int attributes_delete_all(struct attribute_holder holder)
 {
+    if (!holder.attributes->newest) /* no other thread may use it now, and other objects share its lock */
+        return MPI_SUCCESS;
     pthread_mutex_lock(lock_of(holder));
     int code = delete_matching(holder, NULL);
     pthread_mutex_unlock(lock_of(holder));

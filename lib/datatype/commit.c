@@ -133,7 +133,7 @@ static struct loop summary_of(const struct builder *builder, const struct dataty
 }
 
 /* Out of line, so that the recursion below needs little stack. */
-static OUT_OF_LINE void summarise(struct builder *builder, const struct datatype *type)
+static OUT_OF_LINE struct loop summarise(struct builder *builder, const struct datatype *type)
 {
     const struct definition *definition = &type->definition;
     struct loop_list *pending = &builder->pending;
@@ -152,25 +152,27 @@ static OUT_OF_LINE void summarise(struct builder *builder, const struct datatype
     }
     find_strides(pending);
     struct loop body = pending->length == 1 ? pending->loops[0] : enclose(builder, pending->loops, pending->length);
-    append(&builder->summaries, repeat(builder, body, definition->repeats, definition->stride));
-    table_set(&builder->places, table_key_of((uintptr_t)type), (void *)builder->summaries.length);
+    return repeat(builder, body, definition->repeats, definition->stride);
 }
 
-static void summarise_nest(struct builder *builder, const struct datatype *type)
+static void summarise_inner_types(struct builder *builder, const struct datatype *type)
 {
-    if (is_single_value(type) || place_of(builder, type))
-        return;
-    for (size_t i = 0; i < type->definition.block_count; i++)
-        summarise_nest(builder, type->definition.blocks[i].type);
-    summarise(builder, type);
+    for (size_t i = 0; i < type->definition.block_count; i++) {
+        const struct datatype *inner = type->definition.blocks[i].type;
+        if (is_single_value(inner) || place_of(builder, inner))
+            continue;
+        summarise_inner_types(builder, inner);
+        append(&builder->summaries, summarise(builder, inner));
+        table_set(&builder->places, table_key_of((uintptr_t)inner), (void *)builder->summaries.length);
+    }
 }
 
 /* Flattens and merges the type's definition. The caller frees `loops`. */
 static struct layout layout_of(const struct datatype *type)
 {
     struct builder builder = {0};
-    summarise_nest(&builder, type);
-    struct loop outermost = summary_of(&builder, type);
+    summarise_inner_types(&builder, type);
+    struct loop outermost = is_single_value(type) ? summary_of(&builder, type) : summarise(&builder, type);
     outermost.before = 0;
     append(&builder.layout, outermost);
     free(builder.pending.loops);

@@ -6,11 +6,7 @@
 #include "base/own_state.h"
 #include "base/text.h"
 
-#include <pthread.h>
 #include <string.h>
-
-/* Guards the two things that change after construction: the step to committed, and the name. */
-static pthread_mutex_t changes = PTHREAD_MUTEX_INITIALIZER;
 
 static COLD int refuse_handle(MPI_Datatype handle)
 {
@@ -47,21 +43,22 @@ struct datatype *datatype_new(void)
     struct datatype *type = allocate_zeroed(1, sizeof *type);
     type->handle = (MPI_Datatype)type;
     type->alignment = 1;
+    pthread_mutex_init(&type->changes, NULL);
     atomic_init(&type->references, 1);
     return type;
 }
 
-bool datatype_is_committed(const struct datatype *type)
+bool datatype_is_committed(struct datatype *type)
 {
-    pthread_mutex_lock(&changes);
+    pthread_mutex_lock(&type->changes);
     bool committed = type->committed;
-    pthread_mutex_unlock(&changes);
+    pthread_mutex_unlock(&type->changes);
     return committed;
 }
 
 void datatype_adopt_layout(struct datatype *type, struct layout layout)
 {
-    pthread_mutex_lock(&changes);
+    pthread_mutex_lock(&type->changes);
     bool first = !type->committed;
     if (first) {
         type->layout = layout;
@@ -69,14 +66,14 @@ void datatype_adopt_layout(struct datatype *type, struct layout layout)
         type->contiguous = type->size == 0 || (type->is_one_run && type->extent == type->size);
         type->committed = true;
     }
-    pthread_mutex_unlock(&changes);
+    pthread_mutex_unlock(&type->changes);
     if (!first)
         free((void *)layout.loops);
 }
 
-static char *name_of(const struct datatype *type)
+static char *name_of(struct datatype *type)
 {
-    return type->predefined ? own_state((char *)type->name, type->name, sizeof type->name) : (char *)type->name;
+    return type->predefined ? own_state(type->name, type->name, sizeof type->name) : type->name;
 }
 
 struct attribute_holder datatype_attribute_holder(struct datatype *type)
@@ -89,16 +86,16 @@ struct attribute_holder datatype_attribute_holder(struct datatype *type)
 
 void datatype_set_name(struct datatype *type, const char *name)
 {
-    pthread_mutex_lock(&changes);
+    pthread_mutex_lock(&type->changes);
     text_set_name(name_of(type), name);
-    pthread_mutex_unlock(&changes);
+    pthread_mutex_unlock(&type->changes);
 }
 
-void datatype_get_name(const struct datatype *type, char name[MPI_MAX_OBJECT_NAME])
+void datatype_get_name(struct datatype *type, char name[MPI_MAX_OBJECT_NAME])
 {
-    pthread_mutex_lock(&changes);
+    pthread_mutex_lock(&type->changes);
     memcpy(name, name_of(type), strlen(name_of(type)) + 1);
-    pthread_mutex_unlock(&changes);
+    pthread_mutex_unlock(&type->changes);
 }
 
 /* Like datatype_release(), but queues the type, so that a deep nest is destroyed without recursion. */

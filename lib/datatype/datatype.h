@@ -8,6 +8,8 @@
 #include "datatype/numbers.h"
 #include "datatype/scalar.h"
 
+#include <pthread.h>
+
 enum { FIRST_PREDEFINED_TYPE = 0x200, PREDEFINED_TYPE_SLOTS = 0x100, MAX_DATATYPE_DEPTH = 4096 };
 
 /* `length` elements of `type`, one extent apart. */
@@ -65,6 +67,7 @@ struct datatype {
     struct datatype *next;     /* in the list of Fortran kinds, or of types being destroyed */
     _Atomic long references;
     _Atomic long user_handles; /* each is also a reference */
+    pthread_mutex_t changes;   /* guards the step to committed, and the name */
     struct attributes attributes;
     char name[MPI_MAX_OBJECT_NAME];
 };
@@ -101,9 +104,9 @@ int datatype_resolve_committed(MPI_Datatype handle, struct datatype **type);
 
 /* Commits it, and takes over the loops. Of two threads that race for one type, the first wins. */
 void datatype_adopt_layout(struct datatype *type, struct layout layout);
-bool datatype_is_committed(const struct datatype *type);
+bool datatype_is_committed(struct datatype *type);
 void datatype_set_name(struct datatype *type, const char *name);
-void datatype_get_name(const struct datatype *type, char name[MPI_MAX_OBJECT_NAME]);
+void datatype_get_name(struct datatype *type, char name[MPI_MAX_OBJECT_NAME]);
 
 /* An empty derived type with one reference. */
 struct datatype *datatype_new(void);

@@ -8,7 +8,8 @@ static_assert(sizeof(long) == 8 && sizeof(MPI_Aint) == 8 && sizeof(wchar_t) == 4
 
 /* A handle is a pointer and so cannot index an initializer: each row repeats the low byte of its handle. */
 #define COMMON(slot, text, bytes)                                                                                      \
-    .size = (bytes), .committed = true, .predefined = true, .basic = &predefined_types[slot], .name = {text}
+    .size = (bytes), .committed = true, .predefined = true, .basic = &predefined_types[slot], .name = {text},          \
+    .changes = PTHREAD_MUTEX_INITIALIZER
 
 #define SINGLE(slot, mpi_name, bytes, aligned, external, its_scalar, its_family)                                       \
     [slot] = {COMMON(slot, #mpi_name, bytes),                                                                          \

@@ -6,7 +6,7 @@
 enum { WORD_BITS = 64 };
 
 static _Atomic bool forbidden;
-static _Atomic int operations_in_process;
+static _Atomic bool any_operation_has_begun; /* a count would be one line for all thread ranks to fight over */
 
 static void alert_all(struct list *parked)
 {
@@ -34,10 +34,12 @@ void user_operation_join(struct endpoint *endpoint)
     struct thread *self = thread_self();
     self->started_on[endpoint->index / WORD_BITS] |= UINT64_C(1) << endpoint->index % WORD_BITS;
     self->started_user_code = true;
-    atomic_fetch_add(&endpoint->user_operations, 1);
+    if (!atomic_load(&any_operation_has_begun))
+        atomic_store(&any_operation_has_begun, true);
+    bool is_first = atomic_fetch_add(&endpoint->user_operations, 1) == 0;
     alert_all(&endpoint->parked_waiters);
     alert_all(&endpoint->parked_probers);
-    if (atomic_fetch_add(&operations_in_process, 1) == 0 && atomic_load(&routes_are_in_use))
+    if (is_first && atomic_load(&routes_are_in_use))
         rouse_routes();
 }
 
@@ -54,7 +56,6 @@ void user_operation_begin(const struct comm_core *comm, struct user_task *task)
 void user_operation_end(struct endpoint *endpoint)
 {
     atomic_fetch_sub(&endpoint->user_operations, 1);
-    atomic_fetch_sub(&operations_in_process, 1);
 }
 
 /* The flag stays up while tasks run, so that a step which resubmits itself wakes nobody. */
@@ -211,9 +212,16 @@ bool user_code_is_pending_elsewhere(const struct endpoint *here)
 
 bool user_code_is_pending_on_routes(void)
 {
-    if (!atomic_load(&routes_are_in_use) || atomic_load(&operations_in_process) == 0)
+    if (!atomic_load(&routes_are_in_use) || !atomic_load(&any_operation_has_begun))
         return false;
-    return !thread_self()->stepping && endpoint_of_caller() == endpoint_at(0);
+    if (thread_self()->stepping || endpoint_of_caller() != endpoint_at(0))
+        return false;
+    for (int index = 0; index < MOST_ROUTES && index < pool.size; index++) {
+        const struct endpoint *route = endpoint_at(index);
+        if (route && atomic_load(&route->user_operations) > 0)
+            return true;
+    }
+    return false;
 }
 
 bool user_code_drive_route(struct endpoint *route)
