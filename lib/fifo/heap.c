@@ -70,9 +70,15 @@ static bool could_be_shared(void)
            settings.direct_copy == SWITCH_ON && !memory_is_checked;
 }
 
+/* Asking takes a system call, which a small block is spared. */
+static bool exceeds_memory(size_t bytes)
+{
+    return bytes > FIRST_CHUNK && bytes / page_bytes() > (size_t)sysconf(_SC_PHYS_PAGES);
+}
+
 struct heap_block *heap_take(size_t bytes, size_t alignment)
 {
-    if (!could_be_shared() || alignment > page_bytes() || bytes / page_bytes() > (size_t)sysconf(_SC_PHYS_PAGES))
+    if (!could_be_shared() || alignment > page_bytes() || exceeds_memory(bytes))
         return NULL;
     int size_class = 0;
     while ((size_t)1 << size_class < max_size(bytes, alignment))
