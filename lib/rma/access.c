@@ -119,13 +119,15 @@ static enum reach reach_for(struct target *target, const struct access *access)
     return reach_of_peer(target_peer(target));
 }
 
-/* A fence waits for the target anyway. Otherwise we trust one that has just answered for an accumulate, and only once,
- * since it may leave MPI at any moment. */
-static bool target_attends(struct target *target)
+/* A fence waits for the target anyway, and a small put before a complete needs no answer. Otherwise we trust one that
+ * has just answered for an accumulate, and only once, since it may leave MPI at any moment. */
+static bool target_attends(struct target *target, const struct access *access)
 {
     enum epoch epoch = window_epoch(target->window);
     uint64_t answered_at = target->accumulate_answered_at;
     target->accumulate_answered_at = 0;
+    if (epoch == EPOCH_START)
+        return access->action == ACTION_PUT && access->bytes <= RING_BODY_LIMIT;
     return epoch == EPOCH_FENCED || epoch == EPOCH_FENCE ||
            (answered_at && clock_nanoseconds() - answered_at < a_moment);
 }
@@ -140,7 +142,7 @@ static enum way way_for(struct target *target, const struct access *access)
                                          .bytes = access->bytes,
                                          .here = access_local_buffer(access),
                                          .there = &access->target,
-                                         .target_attends = target_attends(target)});
+                                         .target_attends = target_attends(target, access)});
 }
 
 /* Gives up the lock meanwhile. False if the kernel refused. */
