@@ -110,7 +110,8 @@ static bool extends_burst(struct peer *peer)
     return peer->sends_since_turn > 2;
 }
 
-/* It spares a message the handshake. A direct copy is faster in a burst, and in a collective on shared cores. */
+/* It spares a message the handshake. A direct copy is faster to the own rank, in a burst, and in a collective on
+ * shared cores. */
 static bool going_eagerly_pays(const struct transfer *transfer)
 {
     struct peer *peer = transfer->peer;
@@ -122,7 +123,7 @@ static bool going_eagerly_pays(const struct transfer *transfer)
     if (transfer->is_blocking || !direct_copy_pays(transfer))
         return true;
     bool is_collective = transfer->request->envelope.context % SPACE_COUNT != SPACE_MESSAGES;
-    if (is_collective && thread_shares_its_core())
+    if (peer->address == peer->endpoint->address || (is_collective && thread_shares_its_core()))
         return false;
     return !extends_burst(peer);
 }
