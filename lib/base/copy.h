@@ -1,8 +1,8 @@
 /* Copying a program's data, whose addresses are not ours to choose.
  *
- * Before 2.40, glibc copies from just over 2 KiB up to the size of the second cache by `rep movsb`. On AMD's Zen 3 that
- * runs at a twentieth of its speed if the target lies 1 to 31 bytes further into its page than the source. Such pairs
- * are common: a large block of malloc's starts 16 bytes into a page, and a packet's data 24. */
+ * glibc 2.36 copies from just over 2 KiB up to the size of the second cache by `rep movsb`. On AMD's Zen 3 that runs at
+ * a twentieth of its speed if the target lies 1 to 31 bytes further into its page than the source. Such pairs are
+ * common: a large block of malloc's starts 16 bytes into a page, and a packet's data 24. */
 #pragma once
 
 #include "base/compiler.h"
