@@ -15,6 +15,8 @@ set(not_with_check
     # They make mistakes on purpose, and expect what the library says without the checker.
     coll.bad_arguments_get_errors_and_hang_nobody
     coll.disagreements_name_both_calls
+    # It counts kept schedules, and the checker's own collective takes a place among them.
+    coll.repeated_calls_are_kept
     # They rely on sends being buffered.
     endpoints.helper_rests_until_called
     endpoints.unattended_endpoint_answers
